@@ -1,0 +1,1 @@
+"""Arrays in, values out: terms, forms, methods, validation, intervals and diagnostics."""

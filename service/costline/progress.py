@@ -1,0 +1,49 @@
+"""Lets whoever started a long computation follow it, and stop it by raising."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+Watcher = Callable[[float | None], None]
+
+_watcher: ContextVar[Watcher] = ContextVar("watcher", default=lambda done: None)
+
+
+def checkpoint(done: float | None = None) -> None:
+    """Called often from inside long loops, with the share of the work done where that is known."""
+    _watcher.get()(done)
+
+
+@contextmanager
+def watching(watcher: Watcher) -> Iterator[None]:
+    """Call `watcher` at each checkpoint, as well as any watcher already in place."""
+    outer = _watcher.get()
+
+    def both(done: float | None) -> None:
+        outer(done)
+        watcher(done)
+
+    with _replaced(both):
+        yield
+
+
+@contextmanager
+def step(index: int, count: int) -> Iterator[None]:
+    """Report the progress made inside as one of `count` equal parts."""
+    outer = _watcher.get()
+    outer(index / count)
+    with _replaced(lambda done: outer(None if done is None else (index + done) / count)):
+        yield
+
+
+@contextmanager
+def _replaced(watcher: Watcher) -> Iterator[None]:
+    token = _watcher.set(watcher)
+    try:
+        yield
+    finally:
+        _watcher.reset(token)
+
+
+class Stopped(Exception):
+    """Raised by a watcher. Unlike a `Refusal`, no fold or candidate treats it as its own failure."""

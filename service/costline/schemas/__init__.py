@@ -1,0 +1,1 @@
+"""The contract: what requests may say and what responses hold."""

@@ -1,0 +1,62 @@
+"""Pieces that every resource shares."""
+
+import math
+from typing import Annotated, Generic, Literal, TypeVar
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+
+WarningCode = Literal[
+    "total_row_skipped",
+    "unreadable_cell",
+    "duplicate_column",
+    "categories_merged",
+    "rows_dropped",
+    "predictor_set_aside",
+    "small_sample",
+    "wide_range",
+    "collinearity",
+    "influential_rows",
+    "heteroscedastic",
+    "overfit",
+    "post_selection",
+    "unstable_fit",
+    "negative_learning",
+    "extrapolation",
+    "negative_estimate",
+]
+
+
+def _null_if_undefined(value: float | None) -> float | None:
+    return value if value is not None and math.isfinite(value) else None
+
+
+Statistic = Annotated[float | None, AfterValidator(_null_if_undefined)]
+# Strict, so that `true` is never taken for 1.
+Number = Annotated[float, Field(strict=True, ge=-1e100, le=1e100)]
+Positive = Annotated[float, Field(strict=True, ge=1e-100, le=1e100)]
+NonNegative = Annotated[float, Field(strict=True, ge=0, le=1e100)]
+Fraction = Annotated[float, Field(strict=True, gt=0, lt=1)]
+Count = Annotated[int, Field(strict=True, ge=1, le=2**31)]
+Name = Annotated[str, Field(max_length=500)]
+Id = Annotated[str, Field(max_length=100)]
+
+
+class Request(BaseModel):
+    """A mistyped option must not be ignored, so unknown fields are refused."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class Notice(BaseModel):
+    """A warning, in an analyst's words."""
+
+    code: WarningCode
+    message: str
+
+
+Item = TypeVar("Item")
+
+
+class Page(BaseModel, Generic[Item]):
+    items: list[Item]
+    next: str | None

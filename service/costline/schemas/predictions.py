@@ -1,0 +1,57 @@
+"""Requests for estimates, and their answers."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, Field
+
+from costline.schemas.common import Notice, Request
+
+Family = Literal["t", "log_t", "logit_normal"]
+
+
+class PredictionOptions(Request):
+    """In the JSON body, or in the query when the body is a file."""
+
+    level: Annotated[float, Field(gt=0, lt=1)] = 0.8
+    percentiles: Annotated[tuple[Annotated[float, Field(gt=0, lt=100)], ...], Field(max_length=99)] = ()
+    distribution: bool = False
+
+
+class PredictionRequest(PredictionOptions):
+    """One of `rows` and `columns`. Inputs bind by name, and extra columns are ignored."""
+
+    rows: list[dict[str, Any]] | None = None
+    columns: dict[str, list[Any]] | None = None
+
+
+class Distribution(BaseModel):
+    """location + scale * T(df), exponentiated for `log_t`, and through the logistic for `logit_normal`."""
+
+    family: Family
+    location: float
+    scale: float
+    df: float | None
+
+
+class Prediction(BaseModel):
+    estimate: float = Field(description="The mean, since budgets add; a probability for a logistic model")
+    median: float
+    lower: float | None
+    upper: float | None
+    mean_lower: float | None
+    mean_upper: float | None
+    extrapolation: bool
+    percentiles: dict[str, float | None] | None = None
+    distribution: Distribution | None = None
+    class_: bool | float | str | None = Field(None, alias="class")
+    lot_total: float | None = None
+
+
+class Predictions(BaseModel):
+    """`predictions` answers rows and files; `columns` answers columns."""
+
+    model_id: str
+    level: float
+    predictions: list[Prediction] | None = None
+    columns: dict[str, Any] | None = None
+    warnings: list[Notice]

@@ -1,0 +1,178 @@
+"""Models and comparisons as they are stored and returned."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, Field
+
+from costline.columns import ColumnType
+from costline.errors import ErrorCode
+from costline.schemas.common import Notice, Statistic
+from costline.schemas.fitting import FormName, ModelRequest, RankBy
+
+
+class Coefficient(BaseModel):
+    term: str
+    estimate: float
+    std_error: Statistic = None
+    statistic: Statistic = None
+    p_value: Statistic = None
+    lower: Statistic = None
+    upper: Statistic = None
+    vif: Statistic = None
+    odds_ratio: Statistic = None
+
+
+class Statistics(BaseModel):
+    """The fit in its own space: logs for a log-space fit."""
+
+    sigma: Statistic = None
+    df: int | Statistic = None
+    r2: Statistic = None
+    adj_r2: Statistic = None
+    f: Statistic = None
+    f_p_value: Statistic = None
+    aic: Statistic = None
+    bic: Statistic = None
+    press: Statistic = None
+    spe: Statistic = None
+    grsq: Statistic = None
+    deviance: Statistic = None
+
+
+class RegressionMetrics(BaseModel):
+    n: int
+    rmse: Statistic
+    mae: Statistic
+    r2: Statistic
+    adj_r2: Statistic
+    mape: Statistic
+    pred25: Statistic
+    bias: Statistic
+
+
+class ClassMetrics(BaseModel):
+    n: int
+    log_loss: Statistic
+    brier: Statistic
+    auc: Statistic
+    accuracy: Statistic
+
+
+Scores = RegressionMetrics | ClassMetrics
+
+
+class Metrics(BaseModel):
+    """In the target's units, so that any two models compare."""
+
+    train: Scores | None = None
+    test: Scores | None = None
+    cv: Scores | None = None
+
+
+class Advice(BaseModel):
+    rows_recommended: int
+    likely_shape: Literal["linear", "nonlinear", "unclear"]
+
+
+class ModelInput(BaseModel):
+    """A column that a prediction needs, with the values that the model has seen."""
+
+    name: str
+    type: ColumnType
+    min: float | None = None
+    max: float | None = None
+    levels: tuple[str, ...] = ()
+
+
+class LeftOut(BaseModel):
+    reason: str
+    rows: list[int]
+
+
+class RowAccount(BaseModel):
+    """uploaded = train + test + the rows left out."""
+
+    uploaded: int
+    train: int
+    test: int
+    left_out: list[LeftOut]
+
+
+class Model(BaseModel):
+    id: str
+    name: str
+    created_at: str
+    software_version: str
+    dataset_id: str | None = None
+    parent_id: str | None = None
+    target: str
+    form: FormName
+    method: str = Field(description="A method's name, or `published`")
+    spec: dict[str, Any] = Field(description="The request with every default filled in")
+    equation: str
+    excel_formula: str = Field(description="Reads the inputs from A2, B2 and so on, in the order of `inputs`")
+    inputs: list[ModelInput]
+    coefficients: list[Coefficient]
+    statistics: Statistics
+    metrics: Metrics
+    rows: RowAccount | None = None
+    details: dict[str, Any]
+    advice: Advice | None = None
+    warnings: list[Notice]
+
+
+class Diagnostic(BaseModel):
+    row: int
+    actual: float
+    fitted: float
+    residual: float = Field(description="actual - fitted, in the target's units")
+    leverage: Statistic
+    studentized: Statistic
+    cooks_distance: Statistic
+
+
+class Ranked(BaseModel):
+    rank: int
+    name: str
+    spec: ModelRequest
+    equation: str
+    metrics: Metrics
+    std_error: Statistic = Field(description="Of the cross-validated score that ranks the candidates")
+    tied_with_best: bool
+    warnings: list[Notice]
+
+
+class Failed(BaseModel):
+    name: str
+    code: ErrorCode
+    detail: str
+
+
+class Challenger(BaseModel):
+    name: str
+    metrics: Metrics
+    std_error: Statistic
+
+
+class Recommendation(BaseModel):
+    name: str
+    model_id: str
+    reason: str
+
+
+class Comparison(BaseModel):
+    id: str
+    name: str
+    created_at: str
+    software_version: str
+    dataset_id: str
+    target: str
+    spec: dict[str, Any]
+    rank_by: RankBy
+    rows: RowAccount
+    ranking: list[Ranked]
+    failed: list[Failed]
+    challengers: list[Challenger]
+    recommendation: Recommendation
+    advice: Advice
+    warnings: list[Notice]

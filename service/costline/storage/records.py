@@ -1,0 +1,22 @@
+"""What is stored. A `document` is the resource's JSON, kept and returned byte for byte."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class ModelRecord:
+    id: str
+    dataset_id: str | None
+    document: bytes
+    # Versioned JSON that predicts without the training data.
+    fitted: bytes
+    # A parent, and any model that served as a prior.
+    refers_to: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class ComparisonRecord:
+    id: str
+    dataset_id: str
+    document: bytes
+    recommended: ModelRecord
