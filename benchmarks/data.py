@@ -1,0 +1,91 @@
+"""Seeded tables to measure on, and the files that hold them."""
+
+import io
+
+import numpy as np
+import polars as pl
+import xlsxwriter
+
+TARGET = "y"
+R_SQUARED = 0.8
+CATEGORY_LEVELS = 6
+
+
+def predictor_names(count: int) -> list[str]:
+    return [f"x{number}" for number in range(1, count + 1)]
+
+
+def correlated_normals(rng: np.random.Generator, rows: int, columns: int, correlation: float) -> np.ndarray:
+    """Standard normal columns with AR(1) correlation."""
+    values = rng.standard_normal((columns, rows))
+    for column in range(1, columns):
+        values[column] = correlation * values[column - 1] + np.sqrt(1 - correlation**2) * values[column]
+    return values.T
+
+
+def linear_table(rows: int, predictors: int, correlation: float = 0.5, seed: int = 0) -> pl.DataFrame:
+    """Columns x1, x2, ... and y, with a third of the slopes non-zero and R² about 0.8."""
+    rng = np.random.default_rng(seed)
+    x = correlated_normals(rng, rows, predictors, correlation)
+    slopes = np.zeros(predictors)
+    active = rng.choice(predictors, max(1, round(predictors / 3)), replace=False)
+    slopes[active] = rng.uniform(0.5, 1.5, active.size) * rng.choice([-1, 1], active.size)
+    signal = x @ slopes
+    noise = rng.normal(0, signal.std() * np.sqrt(1 / R_SQUARED - 1), rows)
+    return pl.DataFrame(x, schema=predictor_names(predictors), orient="row").with_columns(
+        pl.Series(TARGET, signal + noise)
+    )
+
+
+def cost_table(rows: int, predictors: int, correlation: float = 0.5, seed: int = 0) -> pl.DataFrame:
+    """Positive drivers x1, x2, ..., a category `kind`, a power-law cost y, and a yes/no `overrun`."""
+    rng = np.random.default_rng(seed)
+    z = correlated_normals(rng, rows, predictors, correlation)
+    # Few rows get few levels, so that every level is seen several times.
+    levels = min(CATEGORY_LEVELS, max(2, rows // 10))
+    kind = rng.permutation(rows) % levels
+    signal = z @ rng.dirichlet(np.ones(predictors)) * 0.7 + rng.normal(0, 0.2, levels)[kind]
+    cost = 200 + 1000 * np.exp(signal)
+    drivers = np.exp(0.7 * z + rng.uniform(1, 6, predictors))
+    return pl.DataFrame(drivers, schema=predictor_names(predictors), orient="row").with_columns(
+        pl.Series("kind", np.array([f"Type {letter}" for letter in "ABCDEF"])[kind]),
+        pl.Series(TARGET, cost * rng.lognormal(0, 0.25, rows)),
+        pl.Series("overrun", (rng.random(rows) < 1 / (1 + np.exp(-signal))).astype(int)),
+    )
+
+
+def lot_table(rows: int, seed: int = 0) -> pl.DataFrame:
+    """Consecutive production lots, `first` to `last`, whose average unit cost y follows an 87% curve."""
+    rng = np.random.default_rng(seed)
+    sizes = rng.integers(5, 40, rows)
+    last = sizes.cumsum()
+    first = last - sizes + 1
+    cost = 1000 * ((first + last) / 2) ** -0.2 * rng.lognormal(0, 0.05, rows)
+    return pl.DataFrame({"first": first, "last": last, TARGET: cost})
+
+
+def study(dataset_id: str, table: pl.DataFrame) -> dict[str, object]:
+    """The part of a request that explains y by x1, x2, ..."""
+    predictors = [name for name in table.columns if name.startswith("x")]
+    return {"dataset_id": dataset_id, "target": TARGET, "predictors": predictors}
+
+
+def as_csv(table: pl.DataFrame, separator: str = ",") -> bytes:
+    file = io.BytesIO()
+    table.write_csv(file, separator=separator)
+    return file.getvalue()
+
+
+def as_parquet(table: pl.DataFrame) -> bytes:
+    file = io.BytesIO()
+    table.write_parquet(file, compression="snappy")
+    return file.getvalue()
+
+
+def as_xlsx(table: pl.DataFrame) -> bytes:
+    file = io.BytesIO()
+    with xlsxwriter.Workbook(file, {"in_memory": True}) as workbook:
+        sheet = workbook.add_worksheet()
+        for number, row in enumerate([table.columns, *table.iter_rows()]):
+            sheet.write_row(number, 0, row)
+    return file.getvalue()
