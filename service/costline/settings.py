@@ -1,0 +1,81 @@
+"""The COSTLINE_* environment variables."""
+
+import re
+from typing import Annotated, Any, Literal
+
+from platformdirs import user_data_path
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, field_validator
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+from sqlalchemy import URL, make_url
+from sqlalchemy.exc import ArgumentError
+
+from costline.limits import Limits
+
+Role = Literal["write", "estimate"]
+
+SHORTEST_KEY = 16
+HOW_TO_SET_A_KEY = (
+    "Set COSTLINE_API_KEYS=write:KEY, or write:KEY,estimate:KEY. "
+    'To make a key, run: python -c "import secrets; print(secrets.token_urlsafe(32))"'
+)
+
+
+def _default_database() -> str:
+    path = user_data_path("costline", appauthor=False) / "costline.db"
+    return URL.create("sqlite", database=str(path)).render_as_string()
+
+
+class Settings(BaseSettings, Limits):
+    model_config = SettingsConfigDict(
+        env_prefix="COSTLINE_", env_ignore_empty=True, hide_input_in_errors=True
+    )
+
+    database_url: str = Field(default_factory=_default_database, repr=False)
+    api_keys: Annotated[dict[str, Role], NoDecode] = Field(default_factory=dict, repr=False)
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
+
+    max_concurrent_files: PositiveInt = 8
+    table_cache_bytes: NonNegativeInt = 512 * 2**20
+    model_cache_bytes: NonNegativeInt = 128 * 2**20
+
+    run_jobs: bool = True
+    max_concurrent_jobs: PositiveInt = 2
+    max_queued_jobs: PositiveInt = 1_000
+    worker_timeout_seconds: Annotated[float, Field(ge=1, le=3600)] = 15
+    keep_jobs_days: Annotated[PositiveFloat, Field(le=3650)] = 7
+
+    @field_validator("database_url")
+    @classmethod
+    def _supported_database(cls, text: str) -> str:
+        forms = "give sqlite:///path/to/costline.db or postgresql://user:password@host/database"
+        try:
+            url = make_url(text)
+        except (ArgumentError, ValueError):
+            raise ValueError(forms) from None
+        backend = url.get_backend_name()
+        if backend in ("postgres", "postgresql"):
+            return url.set(drivername="postgresql+psycopg").render_as_string(hide_password=False)
+        if backend != "sqlite" or url.database in (None, "", ":memory:"):
+            raise ValueError(forms)
+        return text
+
+    @field_validator("api_keys", mode="before")
+    @classmethod
+    def _roles_by_key(cls, text: Any) -> Any:
+        if not isinstance(text, str):
+            return text
+        roles: dict[str, str] = {}
+        # An entry is named by its position, since any part of it may be a secret.
+        for position, entry in enumerate(text.split(","), 1):
+            role, _, key = (part.strip() for part in entry.partition(":"))
+            if role not in ("write", "estimate"):
+                raise ValueError(f"entry {position} is not write:KEY or estimate:KEY. {HOW_TO_SET_A_KEY}")
+            if len(key) < SHORTEST_KEY:
+                raise ValueError(
+                    f"key {position} is too short: use {SHORTEST_KEY} characters or more. {HOW_TO_SET_A_KEY}"
+                )
+            if not re.fullmatch(r"[!-~]+", key):
+                raise ValueError(f"key {position} must be ASCII with no spaces. {HOW_TO_SET_A_KEY}")
+            if roles.setdefault(key, role) != role:
+                raise ValueError(f"key {position} is given both roles: use a different key for each")
+        return roles

@@ -1,0 +1,122 @@
+"""Connections and transactions: all that differs between SQLite and Postgres."""
+
+import logging
+import sqlite3
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sa
+
+from costline.errors import Refusal
+
+log = logging.getLogger(__name__)
+
+_LOCK_WAIT_SECONDS = 60
+_POSTGRES_LOCK = int.from_bytes(b"costline", "big")
+_POSTGRES_OPTIONS = {
+    "client_encoding": "utf8",
+    "connect_timeout": "3",
+    "tcp_user_timeout": "10000",
+    "keepalives_idle": "5",
+    "keepalives_interval": "2",
+}
+_SQLITE_PRAGMAS = (
+    "page_size=16384",
+    "foreign_keys=ON",
+    "synchronous=FULL",
+    f"journal_size_limit={64 * 2**20}",
+)
+
+
+class Unavailable(Refusal):
+    """The database is down, or has no room."""
+
+    def __init__(self) -> None:
+        super().__init__(
+            "busy",
+            "The database is not answering, or its disk is full. Try again shortly, "
+            "and tell the operator if this lasts.",
+        )
+
+
+class Database:
+    def __init__(self, url: str) -> None:
+        self.url = sa.make_url(url)
+        self.is_sqlite = self.url.get_backend_name() == "sqlite"
+        self._engine = self._sqlite_engine() if self.is_sqlite else self._postgres_engine()
+        # SQLite's own wait for its one writer sleeps in long steps, so threads queue here instead.
+        self._turn: AbstractContextManager[Any] = threading.Lock() if self.is_sqlite else nullcontext()
+
+    @property
+    def location(self) -> str:
+        """Where the data is, with no password."""
+        if self.is_sqlite:
+            return str(Path(str(self.url.database)).resolve())
+        return self.url.set(query={}).render_as_string(hide_password=True)
+
+    @contextmanager
+    def read(self) -> Iterator[sa.Connection]:
+        """A connection on which each statement is its own transaction."""
+        try:
+            with self._engine.connect() as connection:
+                yield connection
+        except (sa.exc.OperationalError, sa.exc.InterfaceError, sa.exc.TimeoutError) as error:
+            log.error("The database is unavailable: %s", getattr(error, "orig", error))
+            raise Unavailable from error
+
+    @contextmanager
+    def write(self, *, alone: bool = False) -> Iterator[sa.Connection]:
+        """One transaction. With `alone`, no other write runs beside it, on any replica."""
+        with self._turn, self.read() as connection:
+            if self.is_sqlite:
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+            else:
+                lock = "pg_advisory_xact_lock" if alone else "pg_advisory_xact_lock_shared"
+                connection.exec_driver_sql(f"BEGIN; SELECT {lock}({_POSTGRES_LOCK})")
+            yield connection
+            connection.commit()
+
+    def use_write_ahead_log(self) -> None:
+        """Let SQLite's readers run beside its writer. The file remembers this."""
+        deadline = time.monotonic() + _LOCK_WAIT_SECONDS
+        with self.read() as connection:
+            while self.is_sqlite:
+                try:
+                    connection.exec_driver_sql("PRAGMA journal_mode=WAL").close()
+                    return
+                except sa.exc.OperationalError as error:
+                    # This one statement ignores the busy timeout when two processes start together.
+                    if "locked" not in str(error.orig) or time.monotonic() > deadline:
+                        raise
+                    time.sleep(0.02)
+
+    def close(self) -> None:
+        self._engine.dispose()
+
+    def _sqlite_engine(self) -> sa.Engine:
+        path = Path(self.location)
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if not path.exists():
+            path.touch(mode=0o600)
+        engine = _engine(self.url, connect_args={"timeout": _LOCK_WAIT_SECONDS})
+        sa.event.listen(engine, "connect", _configure_sqlite)
+        return engine
+
+    def _postgres_engine(self) -> sa.Engine:
+        self.url = self.url.set(query={**_POSTGRES_OPTIONS, **self.url.query})
+        return _engine(self.url, pool_pre_ping=True)
+
+
+def _engine(url: sa.URL, **options: Any) -> sa.Engine:
+    return sa.create_engine(
+        url, isolation_level="AUTOCOMMIT", hide_parameters=True, max_overflow=15, pool_timeout=10, **options
+    )
+
+
+def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:
+    for pragma in _SQLITE_PRAGMAS:
+        connection.execute(f"PRAGMA {pragma}")
