@@ -1,0 +1,91 @@
+"""Dates as people write them, and as decimal years."""
+
+import re
+from calendar import isleap
+from datetime import date
+from math import nan
+
+import numpy as np
+from numpy.typing import NDArray
+
+_MONTH_NAMES = "january february march april may june july august september october november december"
+_MONTHS = {
+    spelling: number
+    for number, name in enumerate(_MONTH_NAMES.split(), 1)
+    for spelling in (name, name[:3], name[:4])
+}
+_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?"
+_TIME = r"(?:(?:t|,? )\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)? ?(?:[ap]m)? ?(?:z|utc|gmt|[+-]\d\d(?::?\d\d)?)?)?"
+_DAY, _NAME, _YEAR = (
+    r"(?P<day>\d\d?)(?:st|nd|rd|th|\.)?",
+    r"(?P<month>[a-z]{3,9})\.?",
+    r"(?P<year>\d{4}|\d\d)",
+)
+_SPELLINGS = [
+    re.compile(_WEEKDAY + spelling + _TIME, re.ASCII)
+    for spelling in (
+        r"(?P<year>\d{4})(?P<gap>[-/.])(?P<month>\d\d?|[a-z]{3})(?P=gap)(?P<day>\d\d?)",
+        rf"(?P<day>\d\d?)(?P<either>[-/])(?P<month>\d\d?)(?P=either){_YEAR}",
+        # With a short year, 1.2.10 is more often a WBS code.
+        r"(?P<day>\d\d?)(?P<either>\.) ?(?P<month>\d\d?)\. ?(?P<year>\d{4})",
+        rf"{_DAY}[-/ ]?{_NAME},?[-/ ]?{_YEAR}",
+        rf"{_NAME}[-/ ]{_DAY},?[-/ ]{_YEAR}",
+        rf"{_NAME},?[-/ ](?P<year>\d{{4}})",
+        r"(?P<year>\d{4})[-/](?P<month>\d\d)",
+        r"(?P<month>\d\d?)/(?P<year>\d{4})",
+    )
+]
+_FISCAL_YEAR = re.compile(r"\d\d(\d\d)[-/](\d\d)")
+FIRST_YEAR, LAST_YEAR = 1600, 2400
+_CENTURY_PIVOT = 50
+
+
+def parse_date(text: str) -> tuple[float, float] | None:
+    """Decimal years with the day first and with the month first; NaN where no such date exists."""
+    text = text.lower()
+    found = next(filter(None, (spelling.fullmatch(text) for spelling in _SPELLINGS)), None)
+    if not found:
+        return None
+    parts = found.groupdict()
+    year, day = int(parts["year"]), int(parts.get("day", 1))
+    if len(parts["year"]) == 2:
+        year += 2000 if year < _CENTURY_PIVOT else 1900
+    month = int(parts["month"]) if parts["month"].isdigit() else _MONTHS.get(parts["month"], 0)
+    day_first = _decimal_year(year, month, day)
+    month_first = _decimal_year(year, day, month) if "either" in parts else day_first
+    return None if day_first != day_first and month_first != month_first else (day_first, month_first)
+
+
+def is_fiscal_year(text: str) -> bool:
+    """2010-11 may be a span of two years, and not November."""
+    found = _FISCAL_YEAR.fullmatch(text)
+    return found is not None and int(found[1]) + 1 == int(found[2])
+
+
+def _decimal_year(year: int, month: int, day: int) -> float:
+    if not FIRST_YEAR <= year <= LAST_YEAR:
+        return nan
+    try:
+        elapsed = date(year, month, day) - date(year, 1, 1)
+    except ValueError:
+        return nan
+    return year + elapsed.days / (365 + isleap(year))
+
+
+def to_days(years: NDArray[np.float64]) -> NDArray[np.datetime64]:
+    known = np.nan_to_num(years, nan=1970)
+    start, length = _year_spans((np.floor(known) - 1970).astype(np.int64).astype("datetime64[Y]"))
+    days = start + np.rint(known % 1 * length).astype("timedelta64[D]")
+    return np.where(np.isnan(years), np.datetime64("NaT", "D"), days)
+
+
+def to_years(days: NDArray[np.datetime64]) -> NDArray[np.float64]:
+    years = days.astype("datetime64[Y]")
+    start, length = _year_spans(years)
+    return years.astype(np.float64) + 1970 + (days - start) / np.timedelta64(1, "D") / length
+
+
+def _year_spans(years: NDArray[np.datetime64]) -> tuple[NDArray[np.datetime64], NDArray[np.float64]]:
+    start = years.astype("datetime64[D]")
+    end = (years + np.timedelta64(1, "Y")).astype("datetime64[D]")
+    return start, (end - start) / np.timedelta64(1, "D")

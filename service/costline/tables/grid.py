@@ -1,0 +1,201 @@
+"""A file's cells as arrays, whatever its format. Plain numbers are read in bulk, and other texts once each."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from costline.limits import Limits
+from costline.tables.cells import BLANK, NUMBER, Cell, number_text, parse_cell, text_of, visible
+
+# The first codes need no text. EITHER is 1.200 or 1,200, whose mark may be decimal or thousands.
+EMPTY, PLAIN, EITHER = range(3)
+FIRST_TEXT = 3
+# `places` for a fraction whose spelling is of no interest, as with an exponent.
+MANY_PLACES = 99
+EXACT_INTEGERS = 10**15
+
+Indexes = NDArray[np.intp]
+Encoded = tuple[NDArray[np.float64], NDArray[np.int8], NDArray[np.int32]]
+
+_TEXT = pl.col("text")
+_TRIMMED = _TEXT.str.strip_chars(" ")
+_PLAIN = r"^ *-?(0|[1-9][0-9]{0,14})([.,][0-9]{1,40})?([eE][+-]?[0-9]{1,2})? *$"
+_ENCODING = {
+    "number": pl.when(_TEXT.str.contains(_PLAIN)).then(
+        _TRIMMED.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+    ),
+    "length": _TRIMMED.str.len_bytes().cast(pl.Int32).fill_null(0),
+    "point": _TRIMMED.str.find(".", literal=True).cast(pl.Int32).fill_null(-1),
+    "comma": _TRIMMED.str.find(",", literal=True).cast(pl.Int32).fill_null(-1),
+    "exponent": _TEXT.str.contains("[eE]").fill_null(False),
+}
+
+
+class Lexicon:
+    """The distinct texts of a file, each with a code."""
+
+    def __init__(self) -> None:
+        self.cells = [Cell(BLANK, ""), Cell(NUMBER, ""), Cell(NUMBER, "")]
+        self.raw = ["", "", ""]
+        self._codes: dict[str, int] = {}
+
+    def code(self, raw: str) -> int:
+        code = self._codes.get(raw)
+        if code is None:
+            cell = parse_cell(raw)
+            code = self._codes[raw] = EMPTY if cell.kind == BLANK else len(self.cells)
+            if code:
+                self.cells.append(cell)
+                self.raw.append(raw)
+        return code
+
+    def encode_texts(self, texts: pl.Series) -> Encoded:
+        parts = texts.to_frame("text").select(**_ENCODING).get_columns()
+        numbers, length, point, comma, exponent = (part.to_numpy() for part in parts)
+        plain = ~np.isnan(numbers)
+        mark = np.maximum(point, comma)
+        places = np.where(exponent, MANY_PLACES, length - mark - 1) * (plain & (mark >= 0))
+        either = (places == 3) & (abs(numbers) >= 1) & (abs(numbers) < 1000)
+        codes = plain.astype(np.int32) + either
+        others = np.flatnonzero(~plain & (length > 0))
+        if others.size:
+            codes[others] = list(map(self.code, texts.gather(others).to_list()))
+        return numbers, np.where(comma >= 0, -places, places).astype(np.int8), codes
+
+    def encode_values(self, values: Sequence[Any]) -> Encoded:
+        """Cells that come typed, from JSON or a workbook."""
+        numbers = np.array(
+            [
+                one
+                if one.__class__ is float or (one.__class__ is int and abs(one) < EXACT_INTEGERS)
+                else np.nan
+                for one in values
+            ],
+            dtype=np.float64,
+        )
+        numbers, places, codes = encode_numbers(numbers)
+        others = [at for at in np.flatnonzero(codes == EMPTY).tolist() if values[at] is not None]
+        if others:
+            texts = pl.Series([visible(text_of(values[at])) for at in others], dtype=pl.String)
+            numbers[others], places[others], codes[others] = self.encode_texts(texts)
+        return numbers, places, codes
+
+
+def encode_numbers(numbers: NDArray[np.float64]) -> Encoded:
+    finite = np.isfinite(numbers)
+    if not finite.all():
+        numbers = np.where(finite, numbers, np.nan)
+    return numbers, np.zeros(numbers.shape, np.int8), finite.astype(np.int32)
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Arrays are indexed by column, then row."""
+
+    numbers: NDArray[np.float64]  # of plain cells, taking any mark as decimal
+    places: NDArray[np.int8]  # digits written after a point; negated after a comma
+    codes: NDArray[np.int32]
+    lines: Indexes  # what the user calls each row
+    lexicon: Lexicon = field(default_factory=Lexicon)
+    lengths: Indexes | None = None  # how many cells each line of a text file had
+    first_letter: int | None = None  # of a sheet's first column
+
+    @classmethod
+    def blank(cls, width: int, height: int, limits: Limits) -> "Grid":
+        check_size(width, height, limits)
+        shape = (width, height)
+        lines = np.arange(1, height + 1)
+        return cls(np.full(shape, np.nan), np.zeros(shape, np.int8), np.zeros(shape, np.int32), lines)
+
+    def put(self, where: Any, encoded: Encoded) -> None:
+        self.numbers[where], self.places[where], self.codes[where] = encoded
+
+    @property
+    def width(self) -> int:
+        return self.codes.shape[0]
+
+    @property
+    def height(self) -> int:
+        return self.codes.shape[1]
+
+    @cached_property
+    def has_text(self) -> NDArray[np.bool_]:
+        """For each column."""
+        return self.codes.max(axis=1, initial=0) >= FIRST_TEXT
+
+    @cached_property
+    def kinds(self) -> NDArray[np.int8]:
+        kinds = (self.codes != EMPTY).view(np.int8)
+        by_code = np.array([cell.kind for cell in self.lexicon.cells], np.int8)
+        for column in np.flatnonzero(self.has_text):
+            kinds[column] = by_code[self.codes[column]]
+        return kinds
+
+    def take(self, rows: Indexes) -> "Grid":
+        if len(rows) == self.height:
+            return self
+        return replace(
+            self,
+            numbers=take_rows(self.numbers, rows),
+            places=take_rows(self.places, rows),
+            codes=take_rows(self.codes, rows),
+            lines=self.lines[rows],
+            lengths=None if self.lengths is None else self.lengths[rows],
+        )
+
+    def distinct(self, column: int) -> tuple[list[int], list[Cell], Indexes]:
+        """A column's codes, their cells, and each row's place among them."""
+        codes, place = np.unique(self.codes[column], return_inverse=True)
+        return codes.tolist(), [self.lexicon.cells[code] for code in codes.tolist()], place
+
+    def text(self, column: int, row: int) -> str:
+        code = self.codes[column, row]
+        if code not in (PLAIN, EITHER):
+            return self.lexicon.cells[code].text
+        return plain_text(float(self.numbers[column, row]), int(self.places[column, row]))
+
+    def texts(self, row: int) -> list[str]:
+        """A row's filled cells."""
+        return [self.text(column, row) for column in np.flatnonzero(self.codes[:, row]).tolist()]
+
+    def row_name(self, row: int) -> str:
+        return f"{'row' if self.lengths is None else 'line'} {self.lines[row]}"
+
+    def cell_name(self, column: int, row: int) -> str:
+        if self.first_letter is None:
+            return self.row_name(row)
+        letters, number = "", self.first_letter + column + 1
+        while number:
+            number, letter = divmod(number - 1, 26)
+            letters = chr(ord("A") + letter) + letters
+        return f"cell {letters}{self.lines[row]}"
+
+    def quote(self, column: int, row: int) -> str:
+        return f"'{self.text(column, row)[:40]}' in {self.cell_name(column, row)}"
+
+
+def plain_text(number: float, places: int) -> str:
+    text = f"{number:.{abs(places)}f}" if 0 < abs(places) < 10 else number_text(number)
+    return text.replace(".", ",") if places < 0 else text
+
+
+def take_rows(cells: NDArray[Any], rows: Indexes) -> NDArray[Any]:
+    """A view, when the rows have no gaps."""
+    if len(rows) and rows[-1] - rows[0] == len(rows) - 1:
+        return cells[:, rows[0] : rows[-1] + 1]
+    return cells.take(rows, axis=1)
+
+
+def check_size(width: int, height: int, limits: Limits, spare_rows: int = 100) -> None:
+    """Titles, headers and notes are spared until it is known which rows they are."""
+    way_out = "Send only the rows and columns that you need, and clear any stray cell far from the table."
+    limits.check("max_columns", width, "columns", way_out)
+    if height > limits.max_rows + spare_rows:
+        limits.check("max_rows", height, "rows", way_out)
+    if width * (height - spare_rows) > limits.max_cells:
+        limits.check("max_cells", width * height, "cells", way_out)

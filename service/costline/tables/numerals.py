@@ -1,0 +1,81 @@
+"""A number as people write it: signs, currencies, thousands, percents and units."""
+
+import re
+from math import isfinite, nan
+from typing import NamedTuple
+
+DASHES = "-−–—‒‑"
+_CODES = "USD|EUR|GBP|CAD|AUD|NZD|CHF|JPY|CNY|RMB|INR|SEK|NOK|DKK|PLN|CZK|BRL|MXN|ZAR|KRW|SGD|HKD|AED|SAR"
+CURRENCY = rf"(?:US|AU|CA|NZ|HK|[ACRS])?\$|[€£¥₹₩₽₺₪₫₦฿]|{_CODES}|kr\.?|zł|Kč|Rs\.?"
+_SAME_CURRENCY = {"USD": "$", "US$": "$", "EUR": "€", "GBP": "£", "JPY": "¥", "INR": "₹"}
+MEASURES = (
+    r"(?:[kcm]?m|ft|in|yd|mi)[23²³]?|[km]?g|lbs?|t|tons?|tonnes?|oz|sq\.? ?(?:ft|m)|sf|ha|acres?|m?l|gal|gpm"
+    r"|[kmg]?wh?|hp|k?v|kva|kn|lbf|[kmg]?hz|psi|bar|[km]?pa|rpm|mph|km/h|m/s|kts?|[kmgt]b|k?s?loc|°[cf]?"
+    r"|s|sec|min|h|hrs?|hours?|days?|weeks?|mo|months?|yrs?|years?|ea|each|pcs|units?"
+)
+_POWERS = {"k": 3, "thousand": 3, "m": 6, "mm": 6, "mn": 6, "million": 6, "b": 9, "bn": 9, "billion": 9}
+SCALED = "a multiple such as K or M"
+
+_NUMERAL = re.compile(
+    rf"(?P<lead>[(+{DASHES[1:]} -]*)(?P<before>{CURRENCY})?(?P<sign>[(+{DASHES[1:]} -]*)"
+    r"(?P<digits>[0-9](?:[0-9.,'’ ]*[0-9])?\.?|[.,][0-9]+)(?:[eE](?P<power>[+−-]?[0-9]{1,3}))?"
+    rf"(?P<close>\))? ?(?P<suffix>%|(?i:{'|'.join(_POWERS)}|{MEASURES}))?"
+    rf" ?(?P<after>{CURRENCY})?(?P<trail>[){DASHES[1:]} -]*)"
+)
+_SIGNS = {"": "", "+": "", "-": "-", "()": "-"}
+_AS_MINUS = str.maketrans(dict.fromkeys(DASHES, "-") | {" ": None})
+
+
+def _digits_with(decimal: str, thousands: str) -> re.Pattern[str]:
+    grouped = rf"[1-9][0-9]{{0,2}}(?P<gap>[{thousands}'’ ])[0-9]{{3}}(?:(?P=gap)[0-9]{{3}})*"
+    lakhs = r"|[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}" if thousands == "," else ""
+    return re.compile(rf"(?P<whole>[0-9]*|{grouped}{lakhs})(?:[{decimal}](?P<fraction>[0-9]*))?")
+
+
+_WITH_POINT, _WITH_COMMA = _digits_with(".", ","), _digits_with(",", ".")
+_NO_GAPS = str.maketrans("", "", ".,'’ ")
+
+
+class Numeral(NamedTuple):
+    """The value under each decimal mark, or NaN where the digits do not fit that mark."""
+
+    with_point: float
+    with_comma: float
+    currency: str
+    unit: str
+    like_accounts: bool
+
+
+def parse_numeral(text: str) -> Numeral | None:
+    found = _NUMERAL.fullmatch(text)
+    if not found:
+        return None
+    lead, before, inner, digits, exponent, close, suffix, after, trail = found.groups("")
+    marks = (lead + inner + close + trail).translate(_AS_MINUS)
+    if marks not in _SIGNS or (before and after and not after.isupper()):
+        return None
+    currency = after or before
+    unit, power = suffix.lower(), int(exponent.replace("−", "-") or 0)
+    if unit == "%":
+        power -= 2
+    elif unit in _POWERS and (currency or len(unit) > 2):
+        unit, power = SCALED, power + _POWERS[unit]
+    elif unit in _POWERS and suffix not in ("m", "mm"):
+        return None  # Without a currency, 747B and 4K are names.
+    # No one writes thousands before an exponent.
+    grouping = not exponent
+    point = _value(_WITH_POINT, digits, _SIGNS[marks], power, grouping)
+    comma = _value(_WITH_COMMA, digits, _SIGNS[marks], power, grouping)
+    if point != point and comma != comma:
+        return None
+    like_accounts = bool(currency) or marks == "()"
+    return Numeral(point, comma, _SAME_CURRENCY.get(currency, currency), unit, like_accounts)
+
+
+def _value(pattern: re.Pattern[str], digits: str, sign: str, power: int, grouping: bool) -> float:
+    found = pattern.fullmatch(digits)
+    if not found or (found["gap"] and not grouping):
+        return nan
+    # Scaling in the exponent rounds once, so 12.3% is the double nearest to 0.123.
+    value = float(f"{sign}{found['whole'].translate(_NO_GAPS)}.{found['fraction'] or 0}e{power}")
+    return value if isfinite(value) else nan

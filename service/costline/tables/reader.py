@@ -1,0 +1,191 @@
+"""The one way in for uploads and prediction files: bytes, then layout, conventions, totals and types."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from polars.exceptions import PanicException
+
+from costline.columns import ColumnType, Names
+from costline.errors import Refusal, listing
+from costline.limits import Limits
+from costline.schemas.common import Notice
+from costline.schemas.datasets import Reading, ReadOptions, SkippedRow, SkipReason
+from costline.tables.body import Body
+from costline.tables.cells import NUMBER, visible
+from costline.tables.conventions import settle
+from costline.tables.delimited import read_delimited
+from costline.tables.grid import Grid, check_size, take_rows
+from costline.tables.header import find_header
+from costline.tables.names import distinct_names, wanted_names
+from costline.tables.records import grid_of_columns, grid_of_parquet, grid_of_rows
+from costline.tables.table import Table
+from costline.tables.totals import find_totals
+from costline.tables.typed import Typist
+from costline.tables.workbook import read_workbook, workbook_format
+
+Wanted = Mapping[str, ColumnType] | None
+
+_NO_OPTIONS = ReadOptions()
+_MOST_LISTED = 100
+
+
+@dataclass(frozen=True)
+class Upload:
+    table: Table
+    reading: Reading
+    warnings: list[Notice]
+
+
+def read_file(content: bytes, options: ReadOptions, limits: Limits, wanted: Wanted = None) -> Upload:
+    """`wanted` gives a model's inputs and their types. Then only they are read, under those names."""
+    limits.check("max_body_bytes", len(content), "bytes", "Send only the rows and columns that you need.")
+    with _refusing_damage():
+        if content.startswith(b"PAR1") and b"\0" in content:
+            grid, names = grid_of_parquet(content, limits, lambda names: _positions(names, wanted))
+            return _Intake(Reading(format="parquet"), options, limits, wanted).records(grid, names)
+        if format := workbook_format(content, limits):
+            grid, sheet, sheets = read_workbook(
+                content, format, options.sheet, limits, lambda grid: _holds_table(grid, wanted)
+            )
+            reading = Reading(format=format, sheet=visible(sheet), sheets=list(map(visible, sheets)))
+        else:
+            grid, encoding, separator = read_delimited(content, options, limits)
+            reading = Reading(format="csv", encoding=encoding, separator=separator)
+        return _Intake(reading, options, limits, wanted).sheet(grid)
+
+
+def read_rows(
+    rows: Sequence[Mapping[str, Any]], limits: Limits, options: ReadOptions = _NO_OPTIONS
+) -> Upload:
+    with _refusing_damage():
+        return _Intake(Reading(format="json"), options, limits, None).records(*grid_of_rows(rows, limits))
+
+
+def read_columns(
+    columns: Mapping[str, Sequence[Any]], limits: Limits, options: ReadOptions = _NO_OPTIONS
+) -> Upload:
+    with _refusing_damage():
+        return _Intake(Reading(format="json"), options, limits, None).records(
+            *grid_of_columns(columns, limits)
+        )
+
+
+@contextmanager
+def _refusing_damage() -> Iterator[None]:
+    """The libraries raise many things at a damaged file, and a Rust panic is not even an Exception."""
+    try:
+        with np.errstate(all="ignore"):
+            yield
+    except Refusal:
+        raise
+    except BaseException as error:
+        if not isinstance(error, (Exception, PanicException)) and type(error).__name__ != "PanicException":
+            raise
+        cause = visible(str(error)).strip().partition("\n")[0][:200] or type(error).__name__
+        raise Refusal(
+            "unreadable_file", f"The file seems damaged ({cause}). Save it again as CSV, xlsx or Parquet."
+        ) from error
+
+
+def _positions(names: list[str], wanted: Wanted) -> list[int]:
+    return list(range(len(names)) if wanted is None else wanted_names(dict(enumerate(names)), names, wanted))
+
+
+def _holds_table(grid: Grid, wanted: Wanted) -> bool:
+    if wanted:
+        texts = Names(cell.text for cell in grid.lexicon.cells)
+        return all(texts.matches(name) for name in wanted)
+    numbers = grid.kinds == NUMBER
+    return bool(numbers.sum(axis=1).max(initial=0) >= 3 or (numbers.sum(axis=0) >= 2).sum() >= 2)
+
+
+class _Intake:
+    """Takes one grid to a table, and records what it leaves out."""
+
+    def __init__(self, reading: Reading, options: ReadOptions, limits: Limits, wanted: Wanted) -> None:
+        self.reading, self.options, self.limits, self.wanted = reading, options, limits, wanted
+        self.warnings: list[Notice] = []
+
+    def records(self, grid: Grid, written: list[str]) -> Upload:
+        names = self._name(written, [""] * grid.width, range(grid.width))
+        return self._finish(grid, names, None)
+
+    def sheet(self, whole: Grid) -> Upload:
+        used = whole.codes.any(axis=0)
+        if self.options.last_row:
+            past = used & (whole.lines > self.options.last_row)
+            self._skip(whole, dict.fromkeys(np.flatnonzero(past).tolist(), "past_last_row"))
+            used &= ~past
+        rows = np.flatnonzero(used)
+        if not rows.size:
+            raise Refusal("unreadable_file", "The file is empty. Send a row of column names, then the items.")
+        grid = whole.take(rows)
+        self.reading.empty_rows = int(rows[-1]) + 1 - len(rows)
+        header = find_header(grid, self.options, self.wanted or ())
+        self.reading.header_row = None if header.row is None else int(grid.lines[header.row])
+        self._skip(grid, header.skipped)
+        body = Body(grid, header, self.options, None if self.wanted is None else [])
+        others = body.other_rows()
+        self._skip(body.grid, others)
+        kept = np.delete(np.arange(body.grid.height), list(others))
+        items = body.grid.take(kept)
+        filled = items.codes.any(axis=1).tolist()
+        columns = [at for at, name in enumerate(header.names) if name or filled[at]]
+        self.reading.empty_columns = grid.width - len(columns)
+        if self.wanted is not None and len(columns) == 1 and items.height:
+            # In a single column, an empty row is an item whose input is blank.
+            inside = (whole.lines > grid.lines[header.first_item - 1]) & (whole.lines < items.lines[-1])
+            items = whole.take(np.flatnonzero((inside & ~used) | np.isin(whole.lines, items.lines)))
+            body.check_lengths(kept)
+            return self._finish(items, self._name(header.names, header.groups, columns), None)
+        return self._finish(items, self._name(header.names, header.groups, columns), (body, kept))
+
+    def _name(self, written: list[str], groups: list[str], columns: Sequence[int]) -> dict[int, str]:
+        names, warnings = distinct_names(written, groups, columns)
+        if self.wanted is not None:
+            return wanted_names(names, written, self.wanted)
+        self.warnings += warnings
+        return names
+
+    def _finish(self, grid: Grid, names: dict[int, str], lined_up: Any) -> Upload:
+        reading = self.reading
+        if not grid.height or (not names and self.wanted is None):
+            under = f" under the column names in row {reading.header_row}" if reading.header_row else ""
+            raise Refusal("unreadable_file", f"There are no rows of data{under}.")
+        has_own_mark = reading.separator == "," or reading.format in ("json", "parquet")
+        one_column = reading.format == "csv" and reading.separator is None
+        values = settle(grid, self.options, "." if has_own_mark else None, one_column)
+        uncued = self.wanted is None and reading.format not in ("json", "parquet")
+        totals = [] if self.options.keep_totals else find_totals(grid, values.cells, uncued)
+        items = np.delete(np.arange(grid.height), totals)
+        if lined_up:
+            lined_up[0].check_lengths(lined_up[1][items])
+        if totals:
+            self._report_totals(grid, totals)
+            grid, values = grid.take(items), replace(values, cells=take_rows(values.cells, items))
+        check_size(len(names), grid.height, self.limits, spare_rows=0)
+        typist = Typist(grid, values, self.options)
+        table = typist.table(names, self.wanted)
+        reading.decimal, reading.notes = values.decimal, typist.notes[:_MOST_LISTED]
+        reading.date_order = values.date_order
+        reading.skipped = sorted(reading.skipped, key=lambda skipped: skipped.row)[:_MOST_LISTED]
+        return Upload(table, reading, self.warnings + typist.warnings)
+
+    def _skip(self, grid: Grid, reasons: Mapping[int, SkipReason]) -> None:
+        self.reading.skipped_count += len(reasons)
+        self.reading.skipped += [
+            SkippedRow(row=int(grid.lines[row]), reason=reasons[row], text=" | ".join(grid.texts(row))[:120])
+            for row in sorted(reasons)[:_MOST_LISTED]
+        ]
+
+    def _report_totals(self, grid: Grid, rows: list[int]) -> None:
+        self._skip(grid, dict.fromkeys(rows, "total"))
+        named = [f"{grid.row_name(row)} ({' | '.join(grid.texts(row)[:3])[:50]})" for row in rows[:8]]
+        more = [f"{len(rows) - len(named):,} more"] if len(rows) > len(named) else []
+        message = (
+            f"Left out as a total or other summary: {listing(named + more)}. Set 'keep_totals' to keep them."
+        )
+        self.warnings.append(Notice(code="total_row_skipped", message=message))

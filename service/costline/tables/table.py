@@ -1,0 +1,166 @@
+"""A typed table in memory, and its stored form."""
+
+from collections.abc import Iterable, Sequence
+from io import BytesIO
+from typing import Any
+
+import numpy as np
+import orjson
+import polars as pl
+from numpy.typing import NDArray
+
+from costline.columns import Column, ColumnType, Names, folded
+from costline.schemas.datasets import ColumnSummary
+from costline.tables.answers import parquet_bytes
+from costline.tables.cells import number_text
+from costline.tables.dates import to_days, to_years
+
+# The rows whose text says more than their value, such as WBS 1.10, by that text.
+Spellings = dict[str, list[int]]
+
+_METADATA_KEY = "costline"
+_VERSION = 1
+_LABELS_SHOWN = 20
+_BYTES_PER_OBJECT = 60
+
+
+class Table:
+    """Never changes, so threads share it and its arrays."""
+
+    def __init__(
+        self, columns: Sequence[Column], row_count: int, spellings: dict[str, Spellings] | None = None
+    ) -> None:
+        self.row_count = row_count
+        self.names = [column.name for column in columns]
+        self._columns = dict(zip(self.names, columns, strict=True))
+        self._finder = Names(self.names)
+        self._spellings = spellings or {}
+        for column in columns:
+            column.values.setflags(write=False)
+
+    def column(self, name: str, as_category: bool = False) -> Column:
+        column = self._columns.get(name) or self._columns[self._finder.column(name)]
+        if as_category and column.type != "category":
+            return _as_category(column, self._spellings.get(column.name, {}))
+        return column
+
+    def rows(self, offset: int, limit: int) -> list[dict[str, Any]]:
+        cells = [_json_cells(one, one.values[offset : offset + limit]) for one in self._columns.values()]
+        return [dict(zip(self.names, row, strict=True)) for row in zip(*cells, strict=True)]
+
+    def summaries(self) -> list[ColumnSummary]:
+        return [_summary(column) for column in self._columns.values()]
+
+    @property
+    def nbytes(self) -> int:
+        labels = [label for column in self._columns.values() for label in column.labels]
+        spelled = sum(len(rows) for one in self._spellings.values() for rows in one.values())
+        texts = sum(map(len, labels)) + _BYTES_PER_OBJECT * (len(labels) + spelled)
+        return 8 * self.row_count * len(self.names) + texts
+
+    def to_bytes(self) -> bytes:
+        """Ordinary Parquet that any tool can open. Its metadata adds the version and the spellings."""
+        about = {
+            "version": _VERSION,
+            "rows": self.row_count,
+            "names": self.names,
+            "spellings": self._spellings,
+        }
+        series = [_to_series(column) for column in self._columns.values()]
+        return parquet_bytes(series, {_METADATA_KEY: orjson.dumps(about).decode()})
+
+    @classmethod
+    def from_bytes(cls, data: bytes, names: Iterable[str] | None = None) -> "Table":
+        """With `names`, only the columns that they mean; one that means none is `unknown_column`."""
+        about = orjson.loads(pl.read_parquet_metadata(BytesIO(data))[_METADATA_KEY])
+        if about["version"] != _VERSION:
+            raise ValueError(f"A table stored in format {about['version']} needs a newer Costline")
+        positions = None
+        if names is not None:
+            chosen = set(map(Names(about["names"]).column, names))
+            positions = [at for at, name in enumerate(about["names"]) if name in chosen]
+        series = [] if positions == [] else read_parquet_columns(data, positions)
+        return cls([_from_series(one) for one in series], about["rows"], about["spellings"])
+
+
+def read_parquet_columns(data: bytes, positions: list[int] | None) -> list[pl.Series]:
+    """By position, since polars takes a name such as `*` or `^a$` for a pattern."""
+    frame = pl.scan_parquet(data)
+    return (frame if positions is None else frame.select(pl.nth(positions))).collect().get_columns()
+
+
+def _as_category(column: Column, spellings: Spellings) -> Column:
+    values = column.values.copy()
+    keyed: dict[tuple[float, str], Any] = {}
+    for text, rows in spellings.items():
+        # Words come after the numbers.
+        keyed[float(np.nan_to_num(values[rows[0]], nan=np.inf)), text] = rows
+        values[rows] = np.nan
+    known = ~np.isnan(values)
+    levels, level_of_row = np.unique(values[known], return_inverse=True)
+    plain = list(zip(levels.tolist(), _level_texts(column.type, levels), strict=True))
+    order = sorted(
+        {*keyed, *plain}, key=lambda key: (key[0], len(key[1]) * (key[0] < np.inf), folded(key[1]))
+    )
+    index = {key: at for at, key in enumerate(order)}
+    values[known] = np.array([index[key] for key in plain])[level_of_row]
+    for key, rows in keyed.items():
+        values[rows] = index[key]
+    return Column(column.name, "category", values, tuple(text for _, text in order))
+
+
+def _level_texts(type: ColumnType, levels: NDArray[np.float64]) -> list[str]:
+    if type == "date":
+        return to_days(levels).astype(str).tolist()
+    if type == "boolean":
+        return ["true" if level else "false" for level in levels]
+    return [number_text(level) for level in levels.tolist()]
+
+
+def _json_cells(column: Column, values: NDArray[np.float64]) -> list[Any]:
+    if column.type == "date":
+        return [day and day.isoformat() for day in to_days(values).tolist()]
+    cells = [value if value == value else None for value in values.tolist()]
+    if column.type == "number":
+        return cells
+    meanings = column.labels if column.type == "category" else (False, True)
+    return [None if cell is None else meanings[int(cell)] for cell in cells]
+
+
+def _summary(column: Column) -> ColumnSummary:
+    blank = np.isnan(column.values)
+    missing = int(np.count_nonzero(blank))
+    known = column.values[~blank] if missing else column.values
+    facts: dict[str, Any] = {}
+    if column.type == "category":
+        facts = {"distinct": len(column.labels), "labels": list(column.labels[:_LABELS_SHOWN])}
+    elif known.size:
+        if column.type != "boolean":
+            facts["min"], facts["max"] = _json_cells(column, np.array([known.min(), known.max()]))
+        if column.type != "date":
+            # Dividing first keeps the largest doubles from overflowing.
+            facts["mean"] = float((known / 2**32).sum()) / known.size * 2**32
+    return ColumnSummary(name=column.name, type=column.type, missing=missing, **facts)
+
+
+def _to_series(column: Column) -> pl.Series:
+    if column.type == "date":
+        return pl.Series(column.name, to_days(column.values))
+    series = pl.Series(column.name, column.values, nan_to_null=True)
+    if column.type == "category":
+        return pl.Series(column.name, column.labels, dtype=pl.Enum(column.labels)).gather(
+            series.cast(pl.UInt32)
+        )
+    return series.cast(pl.Boolean) if column.type == "boolean" else series
+
+
+def _from_series(series: pl.Series) -> Column:
+    dtype = series.dtype
+    if isinstance(dtype, pl.Float64):
+        return Column(series.name, "number", series.to_numpy())
+    if isinstance(dtype, pl.Date):
+        return Column(series.name, "date", to_years(series.to_numpy()))
+    values = series.to_physical().cast(pl.Float64).to_numpy()
+    if isinstance(dtype, pl.Enum):
+        return Column(series.name, "category", values, tuple(dtype.categories))
+    return Column(series.name, "boolean", values)
