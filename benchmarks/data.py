@@ -1,11 +1,20 @@
 """Seeded tables to measure on, and the files that hold them."""
 
 import io
+import subprocess
+import tempfile
+from pathlib import Path
 
 import numpy as np
 import polars as pl
 import xlsxwriter
 
+from benchmarks.servers import program, to_json
+
+CSV = "text/csv"
+BOUNDARY = "costline-benchmark-boundary"
+MULTIPART = f"multipart/form-data; boundary={BOUNDARY}"
+PARQUET = "application/vnd.apache.parquet"
 TARGET = "y"
 R_SQUARED = 0.8
 CATEGORY_LEVELS = 6
@@ -70,6 +79,14 @@ def study(dataset_id: str, table: pl.DataFrame) -> dict[str, object]:
     return {"dataset_id": dataset_id, "target": TARGET, "predictors": predictors}
 
 
+def as_json_rows(table: pl.DataFrame) -> bytes:
+    return to_json({"rows": table.to_dicts()})
+
+
+def as_json_columns(table: pl.DataFrame) -> bytes:
+    return to_json({"columns": table.to_dict(as_series=False)})
+
+
 def as_csv(table: pl.DataFrame, separator: str = ",") -> bytes:
     file = io.BytesIO()
     table.write_csv(file, separator=separator)
@@ -89,3 +106,19 @@ def as_xlsx(table: pl.DataFrame) -> bytes:
         for number, row in enumerate([table.columns, *table.iter_rows()]):
             sheet.write_row(number, 0, row)
     return file.getvalue()
+
+
+def converted(xlsx: bytes, suffix: str) -> bytes:
+    """The workbook as LibreOffice saves it, in `xls` or `ods`."""
+    with tempfile.TemporaryDirectory(prefix="costline-") as name:
+        folder = Path(name)
+        (folder / "table.xlsx").write_bytes(xlsx)
+        profile = f"-env:UserInstallation={(folder / 'profile').as_uri()}"
+        command = [program("soffice"), profile, "--headless", "--convert-to", suffix, "table.xlsx"]
+        subprocess.run(command, cwd=folder, check=True, capture_output=True)
+        return (folder / f"table.{suffix}").read_bytes()
+
+
+def as_multipart(file: bytes) -> bytes:
+    head = f'--{BOUNDARY}\r\nContent-Disposition: form-data; name="file"; filename="table"\r\n\r\n'
+    return b"".join([head.encode(), file, f"\r\n--{BOUNDARY}--\r\n".encode()])

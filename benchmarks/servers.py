@@ -2,7 +2,7 @@
 
 import http.client
 import os
-import socket
+import shutil
 import subprocess
 import tempfile
 import time
@@ -19,6 +19,12 @@ HOST = "127.0.0.1"
 JSON = "application/json"
 START_SECONDS = 120
 REQUEST_SECONDS = 600
+DEBIAN_PACKAGES = {
+    "Rscript": "r-cran-glmnet r-cran-jsonlite r-cran-leaps r-cran-pls",
+    "java": "default-jre-headless",
+    "soffice": "libreoffice-calc-nogui",
+    "wrk": "wrk",
+}
 
 
 class RequestFailed(Exception):
@@ -78,10 +84,10 @@ def to_json(value: Any) -> bytes:
     return orjson.dumps(value, option=orjson.OPT_SERIALIZE_NUMPY)
 
 
-def free_port() -> int:
-    with socket.socket() as probe:
-        probe.bind((HOST, 0))
-        return probe.getsockname()[1]
+def program(name: str) -> str:
+    if path := shutil.which(name):
+        return path
+    raise RuntimeError(f"{name} is not installed. On Debian: apt-get install {DEBIAN_PACKAGES[name]}")
 
 
 @contextmanager

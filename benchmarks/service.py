@@ -10,7 +10,8 @@ from typing import Any
 
 import orjson
 
-from benchmarks.servers import HOST, Server, free_port, running
+from benchmarks.servers import HOST, Server, running
+from tests.support.tools import free_port
 
 
 class Costline(Server):

@@ -1,0 +1,156 @@
+"""The requests that the survey and the budgets time, each built off the clock."""
+
+import statistics
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple, get_args
+
+import polars as pl
+
+from benchmarks import data
+from benchmarks.measure import timed
+from benchmarks.servers import JSON, to_json
+from benchmarks.service import Costline, predictions_path
+from costline.schemas.methods import MethodName
+
+METHODS = get_args(MethodName)
+NONLINEAR_METHODS = ("nls", "mupe", "zmpe")
+# No further round starts once a call has had this long.
+PATIENCE_SECONDS = 3
+
+
+@dataclass(frozen=True)
+class Call:
+    path: str
+    body: bytes | None = None
+    headers: Mapping[str, str] = field(default_factory=dict)
+
+    def send(self, service: Costline) -> bytes:
+        return service.request("GET" if self.body is None else "POST", self.path, self.body, self.headers)
+
+
+class Cost(NamedTuple):
+    seconds: float
+    peak_bytes: int
+    reply_bytes: int
+
+
+def cost_of(call: Call, service: Costline, rounds: int) -> Cost:
+    """The median time, and the server's peak memory during the first round."""
+    service.reset_peak_memory()
+    first, reply = timed(call.send, service)
+    peak, times = service.peak_memory(), [first]
+    while len(times) < rounds and sum(times) < PATIENCE_SECONDS:
+        times.append(timed(call.send, service).seconds)
+    return Cost(statistics.median(times), peak, len(reply))
+
+
+@dataclass
+class Subject:
+    """A table, and whatever must be stored of it before a call can be made."""
+
+    service: Costline
+    table: pl.DataFrame
+    target: str
+    predictors: list[str]
+
+    @cached_property
+    def study(self) -> dict[str, Any]:
+        dataset_id = self.service.upload(data.as_parquet(self.table))
+        return {"dataset_id": dataset_id, "target": self.target, "predictors": self.predictors}
+
+    @cached_property
+    def lots_dataset_id(self) -> str:
+        return self.service.upload(data.as_parquet(data.lot_table(self.table.height)))
+
+    @cached_property
+    def model_id(self) -> str:
+        return self.service.fit(**self.study, form="power")["id"]
+
+    @cached_property
+    def comparison_id(self) -> str:
+        return self.service.compare(**self.study)["id"]
+
+    @cached_property
+    def xlsx(self) -> bytes:
+        return data.as_xlsx(self.table)
+
+
+def cost_subject(
+    service: Costline, rows: int, predictors: int, correlation: float, seed: int, category: bool = False
+) -> Subject:
+    names = data.predictor_names(predictors) + (["kind"] if category else [])
+    return Subject(service, data.cost_table(rows, predictors, correlation, seed), data.TARGET, names)
+
+
+Case = Callable[[Subject], Call]
+
+
+class Format(NamedTuple):
+    content_type: str
+    encode: Callable[[Subject], bytes]
+
+
+BINARY = "application/octet-stream"
+FORMATS = {
+    "csv": Format(data.CSV, lambda subject: data.as_csv(subject.table)),
+    "tsv": Format(BINARY, lambda subject: data.as_csv(subject.table, "\t")),
+    "utf-16 csv": Format(BINARY, lambda subject: data.as_csv(subject.table).decode().encode("utf-16")),
+    "multipart csv": Format(data.MULTIPART, lambda subject: data.as_multipart(data.as_csv(subject.table))),
+    "json rows": Format(JSON, lambda subject: data.as_json_rows(subject.table)),
+    "json columns": Format(JSON, lambda subject: data.as_json_columns(subject.table)),
+    "parquet": Format(data.PARQUET, lambda subject: data.as_parquet(subject.table)),
+    "xlsx": Format(BINARY, lambda subject: subject.xlsx),
+    "xls": Format(BINARY, lambda subject: data.converted(subject.xlsx, "xls")),
+    "ods": Format(BINARY, lambda subject: data.converted(subject.xlsx, "ods")),
+}
+
+
+def _post(path: str, request: dict[str, Any]) -> Call:
+    return Call(path, to_json(request), {"Content-Type": JSON})
+
+
+def upload(format_name: str) -> Case:
+    content_type, encode = FORMATS[format_name]
+    return lambda subject: Call("/v1/datasets", encode(subject), {"Content-Type": content_type})
+
+
+def predict(format_name: str, accept: str = JSON) -> Case:
+    content_type, encode = FORMATS[format_name]
+    headers = {"Content-Type": content_type, "Accept": accept}
+    return lambda subject: Call(predictions_path(subject.model_id), encode(subject), headers)
+
+
+def fit(**request: Any) -> Case:
+    return lambda subject: _post("/v1/models", subject.study | request)
+
+
+def fit_by(method: str) -> Case:
+    """The method on the kind of model that it is for."""
+    if method == "logistic":
+        # A handful of rows is often separable, which only a penalised fit survives.
+        return lambda subject: fit(
+            target="overrun", method={"name": method, "l2": 0.01 if subject.table.height < 100 else 0}
+        )(subject)
+    if method == "bayes":
+        return fit(method={"name": method, "priors": [{"kind": "level", "mean": 1400, "cv": 0.2}]})
+    return fit(method=method, form="power" if method in NONLINEAR_METHODS else "linear")
+
+
+def fit_curve(form: str, method: str) -> Case:
+    lots = {"first_unit": "first", "last_unit": "last", "rate": True}
+    request = {"target": data.TARGET, "predictors": [], "lots": lots, "form": form, "method": method}
+    return lambda subject: _post("/v1/models", {"dataset_id": subject.lots_dataset_id, **request})
+
+
+def compare(**request: Any) -> Case:
+    return lambda subject: _post("/v1/comparisons", subject.study | request)
+
+
+def of_model(part: str) -> Case:
+    return lambda subject: Call(f"/v1/models/{subject.model_id}/{part}")
+
+
+def of_comparison(part: str) -> Case:
+    return lambda subject: Call(f"/v1/comparisons/{subject.comparison_id}/{part}")

@@ -1,0 +1,1 @@
+"""Costline beside other tools, in turns and on the same data."""
