@@ -17,7 +17,7 @@ x-costline: &costline
 
 services:
   postgres:
-    image: postgres:17.6-bookworm
+    image: postgres:17.10-bookworm
     restart: unless-stopped
     environment:
       POSTGRES_USER: costline
