@@ -34,6 +34,7 @@ class Settings(BaseSettings, Limits):
     api_keys: Annotated[dict[str, Role], NoDecode] = Field(default_factory=dict, repr=False)
     log_level: Literal["debug", "info", "warning", "error"] = "info"
 
+    max_fit_request_bytes: PositiveInt = 16 * 2**20
     max_concurrent_files: PositiveInt = 8
     table_cache_bytes: NonNegativeInt = 512 * 2**20
     model_cache_bytes: NonNegativeInt = 128 * 2**20

@@ -1,0 +1,1 @@
+"""Routes, errors, access and metrics: HTTP and nothing else."""

@@ -16,7 +16,11 @@ from costline.errors import Refusal
 log = logging.getLogger(__name__)
 
 _LOCK_WAIT_SECONDS = 60
-_POSTGRES_LOCK = int.from_bytes(b"costline", "big")
+# The timeout frees the lock from a replica that froze or lost its network while holding it.
+_BEGIN_ALONE = (
+    "BEGIN; SET LOCAL idle_in_transaction_session_timeout = '30s'; "
+    f"SELECT pg_advisory_xact_lock({int.from_bytes(b'costline')})"
+)
 _POSTGRES_OPTIONS = {
     "client_encoding": "utf8",
     "connect_timeout": "3",
@@ -47,7 +51,7 @@ class Database:
     def __init__(self, url: str) -> None:
         self.url = sa.make_url(url)
         self.is_sqlite = self.url.get_backend_name() == "sqlite"
-        self._engine = self._sqlite_engine() if self.is_sqlite else self._postgres_engine()
+        self.engine = self._sqlite_engine() if self.is_sqlite else self._postgres_engine()
         # SQLite's own wait for its one writer sleeps in long steps, so threads queue here instead.
         self._turn: AbstractContextManager[Any] = threading.Lock() if self.is_sqlite else nullcontext()
 
@@ -58,11 +62,19 @@ class Database:
             return str(Path(str(self.url.database)).resolve())
         return self.url.set(query={}).render_as_string(hide_password=True)
 
+    @property
+    def secret_url(self) -> str:
+        return self.url.render_as_string(hide_password=False)
+
+    def ping(self) -> None:
+        with self.read() as connection:
+            connection.exec_driver_sql("SELECT version_num FROM alembic_version").all()
+
     @contextmanager
     def read(self) -> Iterator[sa.Connection]:
         """A connection on which each statement is its own transaction."""
         try:
-            with self._engine.connect() as connection:
+            with self.engine.connect() as connection:
                 yield connection
         except (sa.exc.OperationalError, sa.exc.InterfaceError, sa.exc.TimeoutError) as error:
             log.error("The database is unavailable: %s", getattr(error, "orig", error))
@@ -70,13 +82,12 @@ class Database:
 
     @contextmanager
     def write(self, *, alone: bool = False) -> Iterator[sa.Connection]:
-        """One transaction. With `alone`, no other write runs beside it, on any replica."""
+        """One transaction. Those that ask to be `alone` take turns, across all replicas."""
         with self._turn, self.read() as connection:
             if self.is_sqlite:
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
             else:
-                lock = "pg_advisory_xact_lock" if alone else "pg_advisory_xact_lock_shared"
-                connection.exec_driver_sql(f"BEGIN; SELECT {lock}({_POSTGRES_LOCK})")
+                connection.exec_driver_sql(_BEGIN_ALONE if alone else "BEGIN")
             yield connection
             connection.commit()
 
@@ -95,7 +106,7 @@ class Database:
                     time.sleep(0.02)
 
     def close(self) -> None:
-        self._engine.dispose()
+        self.engine.dispose()
 
     def _sqlite_engine(self) -> sa.Engine:
         path = Path(self.location)

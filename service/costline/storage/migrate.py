@@ -30,4 +30,4 @@ def migrate(database: Database) -> None:
     with database.write(alone=True) as connection:
         config.attributes["connection"] = connection
         command.upgrade(config, "head")
-    DBOS.migrate(database.url.render_as_string(hide_password=False))
+    DBOS.migrate(database.secret_url)

@@ -77,6 +77,10 @@ class Store:
     def comparison_document(self, id: str) -> bytes:
         return self.document("comparison", id)
 
+    def recommended_model_id(self, comparison_id: str) -> str:
+        with self._database.read() as connection:
+            return find(connection, comparisons, comparison_id, "model_id").model_id
+
     def dataset_parquet(self, id: str) -> bytes:
         with self._database.read() as connection:
             return find(connection, datasets, id, "parquet").parquet

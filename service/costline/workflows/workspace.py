@@ -5,8 +5,9 @@ from uuid import uuid4
 
 from costline.settings import Settings
 from costline.storage.database import Database
+from costline.storage.jobs import JobStore
 from costline.storage.migrate import migrate
-from costline.storage.store import Store
+from costline.storage.store import Kind, Store
 from costline.tables import Table
 from costline.workflows.cache import BoundedCache
 
@@ -27,6 +28,7 @@ class Workspace:
         self.database = Database(settings.database_url)
         migrate(self.database)
         self.store = Store(self.database)
+        self.jobs = JobStore(self.database)
         self.tables = BoundedCache[Table](settings.table_cache_bytes)
 
     def table(self, dataset_id: str) -> Table:
@@ -37,6 +39,12 @@ class Workspace:
             table = Table.from_bytes(self.store.dataset_parquet(dataset_id))
             self.tables.put(dataset_id, table, table.nbytes)
         return table
+
+    def delete(self, kind: Kind, id: str, *, cascade: bool) -> list[str]:
+        """Return the ids of all that was deleted."""
+        deleted = self.store.delete(kind, id, cascade=cascade)
+        self.tables.discard(deleted)
+        return deleted
 
     def close(self) -> None:
         self.database.close()

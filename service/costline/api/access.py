@@ -1,0 +1,72 @@
+"""Who may make a request. Whatever is not listed here needs a `write` key."""
+
+import re
+from collections.abc import Mapping
+from functools import lru_cache
+from hmac import compare_digest
+from ipaddress import ip_address
+
+from costline.errors import Refusal
+from costline.settings import HOW_TO_SET_A_KEY, Role
+
+PUBLIC = re.compile(r"(GET|HEAD) /(|health|ready|docs|openapi\.json|static-offline-docs/[\w.-]+)")
+# Diagnostics, reports and workbooks hold a dataset's rows, so they are not here.
+ESTIMATE = re.compile(r"POST /v1/models/[^/]+/predictions|(GET|HEAD) /(metrics|v1/models(/[^/]+)?)")
+
+_HOST_AND_PORT = re.compile(rb"(?:\[([0-9a-fA-F:.]+)\]|([\w.-]+))(?::\d+)?")
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ip_address(host).is_loopback
+    except ValueError:
+        return host.lower() == "localhost"
+
+
+class Access:
+    def __init__(self, api_keys: Mapping[str, Role]) -> None:
+        self._keys = [(key.encode(), role) for key, role in api_keys.items()]
+
+    def check(self, operation: str, headers: Mapping[bytes, bytes]) -> None:
+        """Refuse an `operation`, such as `GET /v1/models`, that these headers do not entitle."""
+        if not self._keys:
+            return _require_local(headers)
+        role = self._role(headers.get(b"authorization", b""))
+        if role == "write" or (role and ESTIMATE.fullmatch(operation)) or PUBLIC.fullmatch(operation):
+            return
+        if role is None:
+            raise Refusal(
+                "unauthorized",
+                "The API key is missing or not known. Send it as the header `Authorization: Bearer KEY`.",
+            )
+        raise Refusal(
+            "forbidden",
+            "An `estimate` key may read models and get predictions. This request needs a `write` key.",
+        )
+
+    def _role(self, authorization: bytes) -> Role | None:
+        scheme, _, offered = authorization.partition(b" ")
+        # Every key is compared, so that the time taken says nothing of which one matched.
+        roles = [role for key, role in self._keys if compare_digest(offered.strip(), key)]
+        return roles[0] if roles and scheme.lower() == b"bearer" else None
+
+
+def _require_local(headers: Mapping[bytes, bytes]) -> None:
+    """A web page can reach loopback: directly, which sets Origin, or by a name that it points there."""
+    host = headers.get(b"host", b"")
+    if not _names_loopback(host):
+        raise Refusal(
+            "forbidden",
+            f"With no API key set, the Host header must name localhost or loopback. {HOW_TO_SET_A_KEY}",
+        )
+    if headers.get(b"origin") not in (None, b"http://" + host):
+        raise Refusal(
+            "forbidden",
+            f"With no API key set, a web page of another Origin may not call Costline. {HOW_TO_SET_A_KEY}",
+        )
+
+
+@lru_cache(maxsize=16)
+def _names_loopback(host: bytes) -> bool:
+    match = _HOST_AND_PORT.fullmatch(host)
+    return match is not None and is_loopback((match[1] or match[2]).decode())

@@ -1,0 +1,75 @@
+"""Puts the service together."""
+
+import sys
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, closing, nullcontext
+from functools import cache, partial
+from typing import NoReturn
+
+from fastapi import Depends, FastAPI, Request
+from fastapi.concurrency import contextmanager_in_threadpool
+from fastapi.exceptions import RequestValidationError
+from fastapi.routing import iter_route_contexts
+from fastapi_offline import FastAPIOffline
+from starlette.exceptions import HTTPException
+
+from costline import __version__
+from costline.api import comparisons, datasets, jobs, models, openapi, operations, predictions, reports
+from costline.api.gateway import Gateway
+from costline.api.queries import refuse_unknown_query
+from costline.api.service import Service
+from costline.api.validation import invalid_query
+from costline.errors import Refusal
+from costline.settings import Settings
+from costline.workflows.worker import running_jobs
+
+# How long a fit's thread may keep the event loop waiting. Python's default is 5 ms, at every turn.
+_SWITCH_SECONDS = 0.0005
+
+
+def create_app(settings: Settings) -> FastAPI:
+    service = Service(settings)
+    app = FastAPIOffline(
+        title="Costline",
+        version=__version__,
+        description=openapi.DESCRIPTION,
+        redoc_url=None,
+        swagger_ui_parameters={"validatorUrl": None, "tryItOutEnabled": True},
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+        generate_unique_id_function=lambda route: route.name,
+        # The redirect would repeat the caller's Host header, and lose https behind a proxy.
+        redirect_slashes=False,
+        exception_handlers={HTTPException: _refuse_route, RequestValidationError: _refuse_query},
+        lifespan=_lifespan,
+    )
+    app.state.service = service
+    for module in (datasets, models, predictions, comparisons, reports, jobs):
+        app.include_router(module.router, dependencies=[Depends(refuse_unknown_query)])
+    app.include_router(operations.router)
+    app.add_middleware(predictions.Shortcut, service=service)
+    app.add_middleware(Gateway, service=service, routes=list(iter_route_contexts(app.routes)))
+    app.openapi = cache(partial(openapi.completed, app.openapi))  # type: ignore[method-assign]
+    return app
+
+
+@asynccontextmanager
+async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
+    sys.setswitchinterval(_SWITCH_SECONDS)
+    with closing(app.state.service.workspace) as workspace:
+        worker = running_jobs(workspace) if workspace.settings.run_jobs else nullcontext()
+        async with contextmanager_in_threadpool(worker):
+            yield
+
+
+async def _refuse_route(request: Request, error: HTTPException) -> NoReturn:
+    if error.status_code == 405:
+        raise Refusal(
+            "invalid_request",
+            "This path does not take that method. The Allow header lists those that it takes.",
+            status=405,
+        )
+    raise Refusal("not_found", f"There is nothing at {request.scope['path'][:200]!r}. /docs lists the paths.")
+
+
+async def _refuse_query(_request: Request, error: RequestValidationError) -> NoReturn:
+    raise invalid_query(error.errors())

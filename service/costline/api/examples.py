@@ -1,0 +1,65 @@
+"""The requests shown in /docs. The data is made up."""
+
+from typing import Any
+
+Examples = dict[str, dict[str, Any]]
+
+_ANTENNAS: dict[str, list[Any]] = {
+    "weight": [12, 18, 25, 31, 40, 47, 58, 66, 79, 90, 104, 120],
+    "power": [30, 22, 55, 41, 38, 80, 62, 95, 70, 120, 88, 140],
+    "band": ["X", "Ka", "X", "X", "Ka", "Ka", "X", "Ka", "X", "Ka", "X", "Ka"],
+    "cost": [118, 151, 226, 232, 301, 405, 398, 540, 489, 690, 622, 861],
+}
+_ROWS = list(zip(*_ANTENNAS.values(), strict=True))
+_STUDY = {"dataset_id": "DATASET_ID", "target": "cost", "predictors": ["weight", "power"]}
+
+DATASET_CSV = "".join(",".join(map(str, row)) + "\n" for row in [tuple(_ANTENNAS), *_ROWS])
+DATASETS: Examples = {
+    "Columns": {"name": "Antennas", "columns": _ANTENNAS},
+    "Rows": {"name": "Antennas", "rows": [dict(zip(_ANTENNAS, row, strict=True)) for row in _ROWS]},
+}
+
+MODELS: Examples = {
+    "A straight line": _STUDY,
+    "A power law with a category": {
+        **_STUDY,
+        "name": "Antenna cost",
+        "predictors": ["weight", "band"],
+        "form": "power",
+        "exclude": [{"row": 3, "reason": "A prototype"}],
+    },
+    "Ridge, tuned by cross-validation": {**_STUDY, "method": "ridge", "validation": {"folds": 4}},
+}
+
+EQUATIONS: Examples = {
+    "A published line": {
+        "name": "Antenna cost, from a handbook",
+        "target": "cost",
+        "intercept": {"estimate": 420, "std_error": 12},
+        "terms": [{"column": "weight", "estimate": 6.3, "center": 57.5, "std_error": 0.4}],
+        "sigma": 41,
+        "n": 12,
+    }
+}
+
+UPDATES: Examples = {
+    "A similar item's actual cost": {
+        "priors": [
+            {"kind": "analogy", "inputs": {"weight": 70, "power": 75, "band": "X"}, "actual": 510, "cv": 0.1}
+        ]
+    },
+    "A belief about a typical item": {
+        "priors": [{"kind": "level", "mean": 450, "confidence": 0.7, "within": 0.2}]
+    },
+}
+
+COMPARISONS: Examples = {
+    "Let Costline choose the candidates": _STUDY,
+    "Named candidates": {**_STUDY, "candidates": [{"method": "ols"}, {"method": "lasso"}, {"form": "power"}]},
+}
+
+PREDICTION_CSV = "weight,power,band\n50,60,X\n85,100,Ka\n"
+PREDICTIONS: Examples = {
+    "One item": {"rows": [{"weight": 50, "power": 60, "band": "X"}], "level": 0.8, "percentiles": [50, 80]},
+    "Columns": {"columns": {"weight": [50, 85], "power": [60, 100], "band": ["X", "Ka"]}},
+}

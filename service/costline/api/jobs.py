@@ -1,0 +1,45 @@
+"""Routes for jobs, and the choice between doing a fit now and queueing it."""
+
+import re
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, Header, Request, Response
+from starlette.concurrency import run_in_threadpool
+
+from costline.api import responses
+from costline.api.service import CurrentService, Service
+from costline.schemas.fitting import ComparisonRequest, ModelRequest
+from costline.schemas.jobs import Job
+from costline.workflows import jobs
+
+router = APIRouter(prefix="/v1/jobs", tags=["Jobs"])
+
+_RESPOND_ASYNC = re.compile(r"(^|,)\s*respond-async\s*($|[,;])", re.IGNORECASE)
+
+
+async def _prefers_a_job(
+    request: Request,
+    prefer: Annotated[str, Header(description="`respond-async` answers 202 with a job")] = "",
+) -> bool:
+    # `prefer` is here for the docs: it holds only the first of several such headers.
+    return any(map(_RESPOND_ASYNC.search, request.headers.getlist("prefer")))
+
+
+PrefersAJob = Annotated[bool, Depends(_prefers_a_job)]
+
+
+async def queue(service: Service, request: ModelRequest | ComparisonRequest) -> Response:
+    job = await run_in_threadpool(jobs.submit, service.workspace, request)
+    headers = {"Location": f"/v1/jobs/{job.id}", "Preference-Applied": "respond-async"}
+    return Response(job.model_dump_json(), 202, headers, responses.JSON)
+
+
+@router.get("/{job_id}")
+def read_job(job_id: str, service: CurrentService) -> Job:
+    return service.workspace.jobs.get(job_id)
+
+
+@router.delete("/{job_id}", status_code=204)
+def cancel_job(job_id: str, service: CurrentService) -> None:
+    """Stops the work and stores nothing. A job that has already ended stays as it is."""
+    jobs.cancel(service.workspace, job_id)

@@ -1,0 +1,34 @@
+"""Routes for whoever runs the service."""
+
+from fastapi import APIRouter, Response
+from fastapi.responses import PlainTextResponse, RedirectResponse
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
+
+from costline import __version__
+from costline.api.service import CurrentService
+
+router = APIRouter(tags=["Operations"])
+
+
+@router.get("/", include_in_schema=False)
+async def home() -> RedirectResponse:
+    return RedirectResponse("docs")
+
+
+@router.get("/health")
+async def health() -> dict[str, str]:
+    """Answers while the process lives."""
+    return {"status": "ok", "version": __version__}
+
+
+@router.get("/ready")
+def ready(service: CurrentService) -> dict[str, str]:
+    """Answers while the database does."""
+    service.workspace.database.ping()
+    return {"status": "ok"}
+
+
+@router.get("/metrics", response_class=PlainTextResponse)
+def metrics(service: CurrentService) -> Response:
+    """Counts and durations of requests, for Prometheus."""
+    return Response(service.metrics.exposition(), media_type=CONTENT_TYPE_PLAIN_0_0_4)

@@ -1,0 +1,93 @@
+"""JSON with nothing left to a guess: no repeated key, NaN, NUL or unbounded nesting."""
+
+import codecs
+import json
+from collections import Counter
+from itertools import chain
+from typing import Any
+
+import orjson
+
+from costline.errors import Refusal
+from costline.limits import Limits
+
+_NOT_STRUCTURE = bytes(set(range(256)) - set(b'{}[]:"'))
+_ONE_KIND_OF_BRACKET = bytes.maketrans(b"{}", b"[]")
+
+
+def parse_object(content: bytes, limits: Limits) -> dict[str, Any]:
+    content = content.removeprefix(codecs.BOM_UTF8)
+    try:
+        value = orjson.loads(content)
+    except orjson.JSONDecodeError as error:
+        raise _too_deep(limits) if "depth" in error.msg else _malformed(error) from None
+    if not isinstance(value, dict):
+        raise Refusal("invalid_request", 'The body must be a JSON object, as in {"name": "value"}.')
+    structure = _structure(content)
+    if _is_deeper(structure, limits.max_json_depth):
+        raise _too_deep(limits)
+    if _count_keys(value, structure.count(b"{")) != structure.count(b":"):
+        # orjson keeps the last of a repeated key and says nothing, so a slower parser has to name it.
+        json.loads(content, object_pairs_hook=_refuse_repeats)
+    return value
+
+
+def _structure(content: bytes) -> bytes:
+    """The brackets and colons of valid JSON, without those inside its strings."""
+    if b"\\" in content:
+        content = content.replace(b"\\\\", b"")
+        if b"\\u0000" in content:
+            raise Refusal(
+                "invalid_request", "The JSON holds a NUL character (\\u0000) in its text. Remove it."
+            )
+        content = content.replace(b'\\"', b"")
+    marks = content.translate(None, _NOT_STRUCTURE).replace(b'""', b"")
+    return b"".join(marks.split(b'"')[::2])
+
+
+def _is_deeper(structure: bytes, depth: int) -> bool:
+    brackets = structure.translate(_ONE_KIND_OF_BRACKET, b":")
+    # Each pass takes away the innermost level.
+    while brackets and depth:
+        brackets, depth = brackets.replace(b"[]", b""), depth - 1
+    return bool(brackets)
+
+
+def _count_keys(value: dict[str, Any], objects: int) -> int:
+    """Level by level, stopping at the last of the `objects` so that long arrays of cells go unvisited."""
+    keys = 0
+    level: list[Any] = [value]
+    while level:
+        found = [item for item in level if type(item) is dict]
+        keys += sum(map(len, found))
+        objects -= len(found)
+        if not objects:
+            break
+        inside = chain.from_iterable(item.values() if type(item) is dict else item for item in level)
+        level = [item for item in inside if type(item) in (dict, list)]
+    return keys
+
+
+def _refuse_repeats(pairs: list[tuple[str, Any]]) -> None:
+    for key, count in Counter(key for key, _ in pairs).items():
+        if count > 1:
+            raise Refusal(
+                "invalid_request",
+                f"The key {key[:100]!r} appears {count} times in one JSON object. Keep one.",
+            )
+
+
+def _malformed(error: orjson.JSONDecodeError) -> Refusal:
+    return Refusal(
+        "invalid_request",
+        f"The body is not valid JSON: {error.msg}, at line {error.lineno}, column {error.colno}. "
+        "Send UTF-8 with text in double quotes and finite numbers: for NaN or Infinity, write null.",
+    )
+
+
+def _too_deep(limits: Limits) -> Refusal:
+    return Refusal(
+        "too_large",
+        f"The JSON's nesting is past the limit of {limits.max_json_depth} levels (COSTLINE_MAX_JSON_DEPTH). "
+        "Send flat rows or columns.",
+    )

@@ -1,0 +1,92 @@
+"""Words pydantic's errors as a refusal that names each field and the way out."""
+
+from collections.abc import Mapping, Sequence
+from difflib import get_close_matches
+from functools import cache
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from costline.errors import Refusal, listing
+
+Schema = TypeVar("Schema", bound=BaseModel)
+Fault = Mapping[str, Any]
+
+_MOST_FAULTS = 8
+
+
+def validated(schema: type[Schema], given: dict[str, Any]) -> Schema:
+    try:
+        return schema.model_validate(given)
+    except ValidationError as error:
+        faults = error.errors(include_url=False, include_input=False)
+    messages: dict[str, list[str]] = {}
+    for fault in faults[: 4 * _MOST_FAULTS]:
+        messages.setdefault(_field(fault, given), []).append(_message(fault, schema))
+    raise _refusal(messages)
+
+
+def invalid_query(faults: Sequence[Fault]) -> Refusal:
+    return _refusal({f"?{'.'.join(map(str, fault['loc'][1:2]))}": [_plain(fault)] for fault in faults})
+
+
+def unknown_name(name: str, known: Sequence[str]) -> str:
+    close = get_close_matches(name[:100], known, 1, 0.7)
+    if close and close[0] != name:
+        return f"is not known. Did you mean '{close[0]}'? If not, remove it"
+    return "does not apply here. Remove it: /docs lists what does"
+
+
+def _refusal(messages: Mapping[str, list[str]]) -> Refusal:
+    # A field that may be one of several types fails once for each.
+    sentences = [
+        f"{f'`{field}`' if field else 'The request'} {', or '.join(dict.fromkeys(said)).rstrip('.')}."
+        for field, said in messages.items()
+    ]
+    more = " Other fields are wrong too." if len(sentences) > _MOST_FAULTS else ""
+    return Refusal("invalid_request", " ".join(sentences[:_MOST_FAULTS]) + more)
+
+
+def _field(fault: Fault, given: Any) -> str:
+    """`predictors[0].column`: the fault's place, without the names that pydantic gives to a union's arms."""
+    path = ""
+    for position, step in enumerate(fault["loc"], 1):
+        if isinstance(step, int) and isinstance(given, list):
+            path, given = f"{path}[{step}]", given[step]
+        elif isinstance(given, dict) and step in given:
+            path, given = f"{path}.{step[:100]}", given[step]
+        elif fault["type"] == "missing" and position == len(fault["loc"]):
+            path = f"{path}.{step}"
+    return path.removeprefix(".")
+
+
+def _message(fault: Fault, schema: type[BaseModel]) -> str:
+    match fault["type"]:
+        case "missing":
+            return "is required"
+        case "extra_forbidden":
+            return unknown_name(str(fault["loc"][-1]), _field_names(schema))
+        case "union_tag_invalid":
+            choices = listing(fault["ctx"]["expected_tags"].split(", "), 30)
+            return f"cannot be {fault['ctx']['tag'][:100]!r}: the choices are {choices}"
+        case "union_tag_not_found":
+            return f"needs the field {fault['ctx']['discriminator']}"
+        case "model_type" | "model_attributes_type" | "dict_type":
+            return "should be a JSON object"
+        case "list_type" | "tuple_type":
+            return "should be a list"
+    return _plain(fault)
+
+
+def _plain(fault: Fault) -> str:
+    subject, should, rest = fault["msg"].partition(" should ")
+    if should and " " not in subject:
+        return f"should {rest}"
+    return f"is refused: {fault['msg'].removeprefix('Value error, ')}"
+
+
+@cache
+def _field_names(schema: type[BaseModel]) -> list[str]:
+    document = schema.model_json_schema()
+    parts = [document, *document.get("$defs", {}).values()]
+    return sorted({name for part in parts for name in part.get("properties", {})})

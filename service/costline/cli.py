@@ -1,0 +1,134 @@
+"""The `costline` command."""
+
+import logging
+import os
+import signal
+import tempfile
+import threading
+from contextlib import ExitStack, closing
+from typing import Annotated, NoReturn
+
+import typer
+import uvicorn
+from pydantic import ValidationError
+
+from costline import __version__
+from costline.api.access import is_loopback
+from costline.api.logs import configure_logging
+from costline.settings import HOW_TO_SET_A_KEY, Settings
+from costline.storage.database import Database, Unavailable
+from costline.storage.migrate import NewerDatabase, migrate
+
+log = logging.getLogger("costline")
+
+app = typer.Typer(
+    help="Cost estimating relationships over HTTP. Settings are COSTLINE_* environment variables.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+)
+
+
+@app.command()
+def serve(
+    host: Annotated[
+        str, typer.Option(help="Any address but loopback needs COSTLINE_API_KEYS.")
+    ] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535)] = 8000,
+    workers: Annotated[int, typer.Option(min=1, help="Processes that answer requests and run jobs.")] = 1,
+) -> None:
+    """Migrate the database, then serve the API and run jobs."""
+    settings = _settings()
+    if not settings.api_keys and not is_loopback(host):
+        _fail(f"With no API key, Costline listens on loopback only, and not on {host!r}. {HOW_TO_SET_A_KEY}")
+    _prepare(settings)
+    log.info(
+        "Once started, the API is described at http://%s:%d/docs", f"[{host}]" if ":" in host else host, port
+    )
+    with ExitStack() as stack:
+        if workers > 1:
+            # Where the processes pool their metrics.
+            folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="costline-metrics-"))
+            os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
+        uvicorn.run(
+            "costline.cli:served_app",
+            factory=True,
+            host=host,
+            port=port,
+            workers=workers,
+            lifespan="on",
+            ws="none",
+            log_config=None,
+            access_log=False,
+            proxy_headers=False,
+            server_header=False,
+            timeout_graceful_shutdown=round(settings.max_fit_seconds) + 10,
+            timeout_worker_healthcheck=60,
+        )
+
+
+@app.command()
+def worker() -> None:
+    """Run jobs from the same database as `costline serve`, with no HTTP port."""
+    settings = _settings()
+    _prepare(settings)
+    from costline.workflows.worker import running_jobs
+    from costline.workflows.workspace import Workspace
+
+    stop = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: stop.set())
+    with closing(Workspace(settings)) as workspace, running_jobs(workspace):
+        log.info("Waiting for jobs")
+        # In steps, because Windows delivers no signal during a wait.
+        while not stop.wait(1):
+            pass
+
+
+@app.command()
+def version() -> None:
+    """Print the version."""
+    typer.echo(__version__)
+
+
+def served_app() -> object:
+    """What each of uvicorn's processes serves."""
+    from costline.api.app import create_app
+
+    settings = Settings()
+    configure_logging(settings.log_level)
+    return create_app(settings)
+
+
+def _settings() -> Settings:
+    try:
+        return Settings()
+    except ValidationError as error:
+        _fail(
+            "\n".join(
+                f"COSTLINE_{str(fault['loc'][0]).upper()}: {fault['msg'].removeprefix('Value error, ')}"
+                for fault in error.errors()
+            )
+        )
+
+
+def _prepare(settings: Settings) -> None:
+    # Fits run side by side, and BLAS threads would only fight over the cores. numpy reads these as it
+    # loads, which is why this module imports the workflows late.
+    for variable in ("OMP_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
+        os.environ.setdefault(variable, "1")
+    configure_logging(settings.log_level)
+    try:
+        with closing(Database(settings.database_url)) as database:
+            log.info("Database: %s", database.location)
+            migrate(database)
+    except NewerDatabase as error:
+        _fail(str(error))
+    except (Unavailable, OSError) as error:
+        cause = getattr(error.__cause__, "orig", error)
+        _fail(f"The database cannot be opened: {cause}\nCheck COSTLINE_DATABASE_URL.")
+
+
+def _fail(message: str) -> NoReturn:
+    typer.echo(message, err=True)
+    raise typer.Exit(1)

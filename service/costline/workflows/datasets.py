@@ -1,0 +1,60 @@
+"""Reads an upload and stores it as a dataset."""
+
+import hashlib
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime
+from typing import Any
+
+from costline.schemas.datasets import Dataset, DatasetRequest, ReadOptions
+from costline.tables import Upload, read_columns, read_file, read_rows
+from costline.workflows.workspace import Workspace, now
+
+_MOST_CELLS_IN_A_PAGE = 500_000
+
+
+def create_from_file(
+    workspace: Workspace, id: str, name: str | None, content: bytes, options: ReadOptions
+) -> bytes:
+    return _create(workspace, id, name, content, lambda: read_file(content, options, workspace.settings))
+
+
+def create_from_json(
+    workspace: Workspace, id: str, name: str | None, content: bytes, request: DatasetRequest
+) -> bytes:
+    def read() -> Upload:
+        if request.columns is not None:
+            return read_columns(request.columns, workspace.settings)
+        return read_rows(request.rows or [], workspace.settings)
+
+    return _create(workspace, id, request.name or name, content, read)
+
+
+def rows(workspace: Workspace, id: str, offset: int, limit: int) -> tuple[list[dict[str, Any]], int]:
+    """Up to `limit` rows, and how many the dataset has."""
+    table = workspace.table(id)
+    return table.rows(offset, min(limit, _MOST_CELLS_IN_A_PAGE // len(table.names) or 1)), table.row_count
+
+
+def _create(
+    workspace: Workspace, id: str, name: str | None, content: bytes, read: Callable[[], Upload]
+) -> bytes:
+    # Hashing lets go of the interpreter, so it runs beside the reading.
+    with ThreadPoolExecutor(1) as beside:
+        digest = beside.submit(hashlib.sha256, content)
+        upload = read()
+    table = upload.table
+    dataset = Dataset(
+        id=id,
+        name=name or f"Dataset {id[:8]}",
+        created_at=datetime.fromisoformat(now()),
+        sha256=digest.result().hexdigest(),
+        row_count=table.row_count,
+        columns=table.summaries(),
+        reading=upload.reading,
+        warnings=upload.warnings,
+    )
+    document = dataset.model_dump_json().encode()
+    workspace.store.add_dataset(id, document, table.to_bytes())
+    workspace.tables.put(id, table, table.nbytes)
+    return document

@@ -1,0 +1,67 @@
+"""A throwaway Postgres server on loopback."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+from contextlib import contextmanager
+from pathlib import Path
+from uuid import uuid4
+
+import psycopg
+
+from tests.support.tools import free_port, require
+
+
+class Postgres:
+    def __init__(self, programs, folder):
+        self._programs = programs
+        self._folder = folder
+        self._port = free_port()
+        self._password = uuid4().hex
+        # The server refuses to run as root.
+        self._user = "postgres" if os.name == "posix" and os.geteuid() == 0 else None
+
+    def run(self, program, *arguments):
+        """Run one of Postgres's own programs as the server's user."""
+        command = [self._programs / program, *arguments]
+        return subprocess.run(command, user=self._user, cwd=self._folder, check=True, capture_output=True)
+
+    def create(self):
+        (self._folder / "password").write_text(self._password)
+        if self._user:
+            shutil.chown(self._folder, self._user)
+        self.run("initdb", "-D", "data", "-U", "costline", "-E", "UTF8", "--no-locale", "--no-sync",
+                 "--auth=password", "--pwfile=password")  # fmt: skip
+
+    def start(self):
+        options = f"-h 127.0.0.1 -p {self._port} -c unix_socket_directories= -c fsync=off"
+        self.run("pg_ctl", "start", "-D", "data", "-l", "log", "-o", options)
+
+    def stop(self):
+        if (self._folder / "data" / "postmaster.pid").exists():
+            self.run("pg_ctl", "stop", "-D", "data", "-m", "immediate")
+
+    def url(self, database="postgres"):
+        return f"postgresql://costline:{self._password}@127.0.0.1:{self._port}/{database}"
+
+    def new_database(self):
+        name = f"test_{uuid4().hex}"
+        with psycopg.connect(self.url(), autocommit=True) as connection:
+            connection.execute(f"CREATE DATABASE {name}")
+        return self.url(name)
+
+
+@contextmanager
+def running_postgres():
+    pg_config = require(shutil.which("pg_config"), "Postgres")
+    programs = Path(subprocess.check_output([pg_config, "--bindir"], text=True).strip())
+    require(shutil.which("initdb", path=programs), "the Postgres server")
+    with tempfile.TemporaryDirectory(prefix="costline-postgres-") as folder:
+        server = Postgres(programs, Path(folder))
+        server.create()
+        server.start()
+        try:
+            yield server
+        finally:
+            server.stop()
