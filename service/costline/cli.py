@@ -3,6 +3,7 @@
 import logging
 import os
 import signal
+import sys
 import tempfile
 import threading
 from contextlib import ExitStack, closing
@@ -11,6 +12,7 @@ from typing import Annotated, NoReturn
 import typer
 import uvicorn
 from pydantic import ValidationError
+from sqlalchemy.exc import DBAPIError
 
 from costline import __version__
 from costline.api.access import is_loopback
@@ -45,6 +47,8 @@ def serve(
     log.info(
         "Once started, the API is described at http://%s:%d/docs", f"[{host}]" if ":" in host else host, port
     )
+    # uvicorn raises the signal again once it has shut down, which would report a clean stop as a failure.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     with ExitStack() as stack:
         if workers > 1:
             # Where the processes pool their metrics.
@@ -124,8 +128,8 @@ def _prepare(settings: Settings) -> None:
             migrate(database)
     except NewerDatabase as error:
         _fail(str(error))
-    except (Unavailable, OSError) as error:
-        cause = getattr(error.__cause__, "orig", error)
+    except (Unavailable, DBAPIError, OSError) as error:
+        cause = error.__cause__ or error
         _fail(f"The database cannot be opened: {cause}\nCheck COSTLINE_DATABASE_URL.")
 
 

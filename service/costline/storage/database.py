@@ -15,6 +15,8 @@ from costline.errors import Refusal
 
 log = logging.getLogger(__name__)
 
+# InternalError is what a write gets from a Postgres that has turned read-only.
+_OUTAGES = (sa.exc.OperationalError, sa.exc.InterfaceError, sa.exc.InternalError, sa.exc.TimeoutError)
 _LOCK_WAIT_SECONDS = 60
 # The timeout frees the lock from a replica that froze or lost its network while holding it.
 _BEGIN_ALONE = (
@@ -76,9 +78,10 @@ class Database:
         try:
             with self.engine.connect() as connection:
                 yield connection
-        except (sa.exc.OperationalError, sa.exc.InterfaceError, sa.exc.TimeoutError) as error:
-            log.error("The database is unavailable: %s", getattr(error, "orig", error))
-            raise Unavailable from error
+        except _OUTAGES as error:
+            cause = getattr(error, "orig", error)
+            log.error("The database is unavailable: %s", cause)
+            raise Unavailable from cause
 
     @contextmanager
     def write(self, *, alone: bool = False) -> Iterator[sa.Connection]:

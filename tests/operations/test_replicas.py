@@ -1,0 +1,45 @@
+"""Several processes on one database."""
+
+import re
+from concurrent.futures import ThreadPoolExecutor
+
+import httpx2
+import pytest
+
+from tests.support.calls import estimate, every, fit, predict, refused, study, upload
+from tests.support.service import eventually
+
+
+def test_replicas_start_together_and_share_models_and_deletions(start, database_url):
+    starting = [start("serve", database_url=database_url) for _ in range(3)]
+    first, *others = (server.ready().client for server in starting)
+    dataset_id = upload(first)
+    model_id = fit(others[0], dataset_id)
+
+    assert [estimate(client, model_id) for client in (first, *others)] == pytest.approx([30.8] * 3)
+    assert first.delete(f"/v1/datasets/{dataset_id}?cascade=true").status_code == 204
+    refused(others[0].post("/v1/models", json=study(dataset_id)), 404, "not_found")
+    for client in others:
+        eventually(lambda: predict(client, model_id).status_code == 404)  # noqa: B023
+
+
+def test_sixteen_writers_on_two_workers_all_succeed_and_are_all_counted(start, database_url):
+    server = start("serve", "--workers", "2", database_url=database_url, max_concurrent_fits=16).ready()
+    eventually(lambda: server.output.count("startup complete") == 2)
+
+    def write(_):
+        with httpx2.Client(
+            base_url=server.url, headers=server.client.headers, timeout=90, trust_env=False
+        ) as client:
+            kept, dropped = (upload(client) for _ in range(2))
+            fit(client, dropped)
+            assert client.delete(f"/v1/datasets/{dropped}?cascade=true").status_code == 204
+            return fit(client, kept)
+
+    with ThreadPoolExecutor(16) as pool:
+        acknowledged = set(pool.map(write, range(32)))
+
+    assert {model["id"] for model in every(server.client, "/v1/models")} == acknowledged
+    assert "locked" not in server.output
+    counted = r'costline_requests_total\{method="POST",route="/v1/models",status="201"\} (\S+)'
+    assert re.findall(counted, server.client.get("/metrics").text) == ["64.0"]

@@ -1,0 +1,108 @@
+"""Jobs in real processes."""
+
+import httpx2
+import pytest
+
+from tests.support.calls import AS_JOB, estimate, every, fit, ok, slow_comparison, study, upload
+from tests.support.service import eventually
+
+# Enough work to be caught in the middle, and little enough to wait for.
+SOME, ENDLESS = 4, 50
+QUICK_TAKEOVER = {"worker_timeout_seconds": 2}
+
+
+def submit(client, request, path="/v1/comparisons"):
+    return client.post(path, json=request, headers=AS_JOB).headers["location"]
+
+
+def part_done(client, job):
+    def running():
+        state = ok(client.get(job))
+        assert state["status"] in ("queued", "running"), state
+        return state["progress"] > 0
+
+    eventually(running)
+
+
+def ended(client, job):
+    eventually(lambda: ok(client.get(job))["status"] not in ("queued", "running"))
+    return ok(client.get(job))
+
+
+def assert_stored_once(client, job):
+    result = ok(client.get(ended(client, job)["result_url"]))
+    assert every(client, "/v1/comparisons") == [result]
+    assert [model["id"] for model in every(client, "/v1/models")] == [result["recommendation"]["model_id"]]
+
+
+def test_cancelling_frees_the_worker_for_the_next_job(start, database_url):
+    client = start("serve", database_url=database_url, max_concurrent_jobs=1).ready().client
+    endless = submit(client, slow_comparison(client, ENDLESS))
+    part_done(client, endless)
+    waiting = submit(client, study(upload(client)), "/v1/models")
+
+    assert ok(client.get(waiting))["status"] == "queued"
+    assert client.delete(endless).status_code == 204
+    model = ok(client.get(ended(client, waiting)["result_url"]))
+    assert estimate(client, model["id"]) == pytest.approx(30.8)
+    assert ok(client.get(endless))["status"] == "cancelled"
+    assert every(client, "/v1/comparisons") == []
+
+
+def test_a_killed_job_is_finished_after_a_restart(start):
+    server = start("serve", **QUICK_TAKEOVER).ready()
+    job = submit(server.client, slow_comparison(server.client, SOME))
+    part_done(server.client, job)
+    server.kill()
+
+    assert_stored_once(start("serve", **QUICK_TAKEOVER).ready().client, job)
+
+
+def test_a_killed_job_is_finished_by_another_worker(start, postgres):
+    settings = {"database_url": postgres.new_database(), **QUICK_TAKEOVER}
+    first = start("worker", **settings)
+    client = start("serve", run_jobs=False, **settings).ready().client
+    job = submit(client, slow_comparison(client, SOME))
+    part_done(client, job)
+    first.kill()
+    start("worker", **settings)
+
+    assert_stored_once(client, job)
+
+
+def test_sigterm_hands_a_job_back_to_the_queue(start):
+    worker = start("worker")
+    client = start("serve", run_jobs=False).ready().client
+    job = submit(client, slow_comparison(client, SOME))
+    part_done(client, job)
+    worker.system.terminate()
+
+    assert worker.exit_code() == 0
+    assert ok(client.get(job))["status"] == "queued"
+    start("worker")
+    assert_stored_once(client, job)
+
+
+def test_a_job_whose_worker_dies_every_time_is_given_up(start):
+    client = start("serve", run_jobs=False).ready().client
+    job = submit(client, slow_comparison(client, ENDLESS))
+    for _ in range(3):
+        before = ok(client.get(job))["progress"]
+        worker = start("worker", worker_timeout_seconds=1)
+        eventually(lambda: ok(client.get(job))["progress"] != before)  # noqa: B023
+        part_done(client, job)
+        worker.kill()
+    start("worker", worker_timeout_seconds=1)
+
+    assert "given up" in ended(client, job)["error"]["detail"]
+
+
+def test_a_fit_stops_when_its_caller_hangs_up(start):
+    server = start("serve", max_concurrent_fits=1).ready()
+    client = server.client
+    with pytest.raises(httpx2.ReadTimeout):
+        client.post("/v1/comparisons", json=slow_comparison(client, ENDLESS), timeout=0.5)
+    eventually(lambda: any(line.get("status") == 499 for line in server.log))
+
+    assert estimate(client, fit(client, upload(client))) == pytest.approx(30.8)
+    assert every(client, "/v1/comparisons") == []

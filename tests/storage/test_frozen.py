@@ -1,0 +1,34 @@
+"""Databases as earlier releases wrote them. `freeze.py` adds one."""
+
+import json
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from tests.support.calls import every, ok
+
+DUMPS = sorted((Path(__file__).parent / "frozen").glob("*.sql"))
+
+
+def test_there_is_a_frozen_database():
+    assert DUMPS
+
+
+@pytest.mark.parametrize("dump", DUMPS, ids=lambda dump: dump.stem)
+def test_an_earlier_database_opens_with_the_same_rows_and_predictions(dump, make_client, tmp_path):
+    expected = json.loads(dump.with_suffix(".json").read_text(encoding="utf-8"))
+    with closing(sqlite3.connect(tmp_path / "earlier.db")) as connection:
+        connection.executescript(dump.read_text(encoding="utf-8"))
+    client = make_client(database_url=f"sqlite:///{tmp_path / 'earlier.db'}")
+    rows = every(client, f"/v1/datasets/{expected['dataset_id']}/rows")
+
+    assert {name: [row[name] for row in rows] for name in rows[0]} == expected["columns"]
+    assert {model["id"] for model in every(client, "/v1/models")} == set(expected["answers"])
+    for id, then in expected["answers"].items():
+        now = ok(client.post(f"/v1/models/{id}/predictions", json=expected["question"]))["predictions"]
+        for row_now, row_then in zip(now, then, strict=True):
+            # A later version may add fields.
+            for field, value in row_then.items():
+                assert row_now[field] == pytest.approx(value, rel=1e-10), (id, field)

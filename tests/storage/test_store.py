@@ -1,0 +1,110 @@
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from costline.errors import Refusal
+from costline.storage.records import ComparisonRecord, ModelRecord
+from costline.storage.store import Store
+
+AWKWARD = '{"z": 1.10, "a": "Größe 費用 \\u0000 \'%s;--", "tiny": 5e-324}'.encode()
+
+
+def model(id, dataset_id="data", refers_to=()):
+    return ModelRecord(id, dataset_id, f'"{id}"'.encode(), AWKWARD, refers_to)
+
+
+def ids(store, kind):
+    return {document.strip('"') for document in store.page(kind, 1000, None)[0]}
+
+
+def code_of(call):
+    with pytest.raises(Refusal) as caught:
+        call()
+    return caught.value.code
+
+
+@pytest.fixture
+def store(database):
+    store = Store(database)
+    store.add_dataset("data", b'"data"', b"PAR1")
+    return store
+
+
+def test_what_is_stored_comes_back_byte_for_byte(store):
+    store.add_dataset("other", AWKWARD, bytes(range(256)) * 1000)
+    store.add_model(model("parent"))
+    store.add_model(model("child", None, ("parent",)))
+
+    assert store.dataset_document("other") == AWKWARD
+    assert store.dataset_parquet("other") == bytes(range(256)) * 1000
+    assert store.model("child") == model("child", None, ("parent",))
+
+
+@pytest.mark.parametrize("id", ["absent", "", "a\0b", "\ud800", "' OR '1'='1", "x" * 5000], ids=range(6))
+def test_an_unknown_id_is_not_found(store, id):
+    assert code_of(lambda: store.model(id)) == "not_found"
+    assert code_of(lambda: store.delete("dataset", id)) == "not_found"
+
+
+def test_adding_the_same_id_at_once_stores_it_once(store):
+    def add(attempt):
+        store.add_comparison(ComparisonRecord("race", "data", b'"race"', model(f"attempt{attempt}")))
+        store.add_model(model("alone"))
+
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(add, range(8)))
+
+    assert ids(store, "comparison") == {"race"}
+    assert ids(store, "model") == {"alone", store.recommended_model_id("race")}
+
+
+def test_a_referent_that_has_gone_leaves_nothing_half_stored(store):
+    orphan = model("orphan", refers_to=("gone",))
+
+    assert code_of(lambda: store.add_model(model("orphan", "gone"))) == "not_found"
+    assert code_of(lambda: store.add_model(orphan)) == "not_found"
+    assert code_of(lambda: store.add_comparison(ComparisonRecord("c", "data", b"{}", orphan))) == "not_found"
+    assert ids(store, "model") == ids(store, "comparison") == set()
+
+
+def test_a_cascade_follows_references_and_spares_the_rest(store):
+    store.add_dataset("other", b'"other"', b"PAR1")
+    store.add_model(model("root"))
+    store.add_model(model("child", "other", ("root",)))
+    store.add_comparison(ComparisonRecord("c", "other", b'"c"', model("grandchild", "other", ("child",))))
+    store.add_model(model("bystander", "other"))
+
+    for kind, id in [("dataset", "data"), ("model", "root"), ("model", "grandchild")]:
+        assert code_of(lambda: store.delete(kind, id)) == "in_use"  # noqa: B023
+    assert set(store.delete("dataset", "data", cascade=True)) == {"data", "root", "child", "grandchild", "c"}
+    assert (ids(store, "dataset"), ids(store, "model")) == ({"other"}, {"bystander"})
+    assert ids(store, "comparison") == set()
+
+
+def test_a_cascade_that_races_with_new_models_leaves_no_orphan(store):
+    def act(number):
+        try:
+            if number == 20:
+                store.delete("dataset", "data", cascade=True)
+            else:
+                store.add_model(model(f"m{number}"))
+        except Refusal as refusal:
+            return refusal.code
+
+    with ThreadPoolExecutor(8) as pool:
+        outcomes = list(pool.map(act, range(60)))
+
+    assert outcomes[20] is None
+    assert set(outcomes) <= {None, "not_found"}
+    assert ids(store, "model") == ids(store, "dataset") == set()
+
+
+def test_pages_hold_steady_while_items_come_and_go(store):
+    for id in "abcde":
+        store.add_model(model(id))
+    first, following = store.page("model", 2, None)
+    store.delete("model", "d")
+    store.add_model(model("f"))
+
+    assert first == ['"e"', '"d"']
+    assert store.page("model", 3, following) == (['"c"', '"b"', '"a"'], None)

@@ -1,0 +1,86 @@
+"""Costline in real processes, on loopback."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from contextlib import suppress
+
+import httpx2
+import psutil
+
+from tests.support.tools import free_port
+
+WRITE_KEY = "write-key-for-tests-only"
+ESTIMATE_KEY = "estimate-key-for-tests-only"
+KEYS = f"write:{WRITE_KEY},estimate:{ESTIMATE_KEY}"
+PATIENCE_SECONDS = 90
+
+
+def bearer(key):
+    return {"Authorization": f"Bearer {key}"}
+
+
+def eventually(condition):
+    """Wait for `condition()` to be truthy, and return it."""
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "the condition never held"
+        time.sleep(0.05)
+    return value
+
+
+class Process:
+    """`costline ARGUMENTS`, with `settings` as COSTLINE_* variables."""
+
+    def __init__(self, log_path, *arguments, **settings):
+        self._log_path = log_path
+        variables = {f"COSTLINE_{name.upper()}": str(value) for name, value in settings.items()}
+        with log_path.open("wb") as log:
+            self.system = psutil.Popen(
+                [sys.executable, "-m", "costline", *arguments],
+                env={**os.environ, **variables},
+                stdout=log,
+                stderr=subprocess.STDOUT,
+            )
+
+    @property
+    def output(self):
+        return self._log_path.read_text()
+
+    @property
+    def log(self):
+        return [json.loads(line) for line in self.output.splitlines()]
+
+    def exit_code(self):
+        return self.system.wait(PATIENCE_SECONDS)
+
+    def kill(self):
+        with suppress(psutil.NoSuchProcess):
+            for member in [self.system, *self.system.children(recursive=True)]:
+                member.kill()
+        self.exit_code()
+
+
+class Server(Process):
+    def __init__(self, log_path, *arguments, **settings):
+        self.port = free_port()
+        self.url = f"http://127.0.0.1:{self.port}"
+        super().__init__(log_path, "serve", "--port", str(self.port), *arguments, **settings)
+        self.client = httpx2.Client(
+            base_url=self.url, headers=bearer(WRITE_KEY), timeout=PATIENCE_SECONDS, trust_env=False
+        )
+
+    def ready(self):
+        def answers():
+            assert self.system.poll() is None, self.output
+            with suppress(httpx2.TransportError):
+                return self.client.get("/ready").is_success
+
+        eventually(answers)
+        return self
+
+    def kill(self):
+        super().kill()
+        self.client.close()
