@@ -81,7 +81,7 @@ class Reading(BaseModel):
     encoding: str | None = None
     separator: str | None = None
     decimal: str | None = None
-    date_order: DateOrder | None = None
+    date_order: str | None = None
     sheet: str | None = None
     sheets: list[str] | None = None
     header_row: int | None = None

@@ -7,14 +7,14 @@ from numpy.typing import NDArray
 
 from costline.columns import folded
 from costline.errors import Refusal
-from costline.schemas.datasets import ReadOptions, SkipReason
+from costline.schemas.datasets import SkipReason
 from costline.tables.cells import BLANK, BOOLEAN, NUMBER, TEXT
-from costline.tables.grid import Grid
+from costline.tables.grid import Grid, Indexes
 from costline.tables.header import NOTE_START, Header
 
 _FOOTNOTE = re.compile(
-    r"[*†‡¹²³]|[(\[]\w[)\]] |\w\) |(?:sources?|notes?|footnotes?)\b|©|page \d|end of |\(?\d+ (?:rows|records)"
-    r"|(?:prepared|generated|exported|printed|updated|compiled) (?:by|on|at|from)\b"
+    r"[*†‡¹²³©]|[(\[]\w[)\]] |\w\) |(?:sources?|notes?|footnotes?)(?:$| ?[-–.(])|page \d|end of "
+    r"|\(?\d+ (?:rows|records)|(?:prepared|generated|exported|printed|updated|compiled) (?:by|on|at|from)\b"
     r"|(?:all )?(?:costs|prices|figures|amounts|values) (?:are|in)\b",
     re.IGNORECASE,
 )
@@ -25,134 +25,139 @@ _WORDS_IN_SENTENCE = 5
 class Body:
     """The rows from the first item on. The grid has no empty rows."""
 
-    def __init__(self, grid: Grid, header: Header, options: ReadOptions, inputs: list[int] | None) -> None:
+    def __init__(self, grid: Grid, header: Header, for_model: bool) -> None:
         self.grid = grid.take(np.arange(header.first_item, grid.height))
-        self._options, self._inputs = options, inputs
+        self._for_model = for_model
         self._header_cells = [] if header.row is None else list(map(folded, grid.texts(header.row)))
         self._header_length = 0 if header.row is None or grid.lengths is None else grid.lengths[header.row]
         self._named = np.array([bool(name) for name in header.names]) | (header.row is None)
-        self._after_gap = np.diff(grid.lines, prepend=0)[header.first_item :] > 1
-        kinds = self.grid.kinds
-        self._filled, self._texts = kinds != BLANK, kinds == TEXT
-        self._values = (kinds >= NUMBER) & (kinds <= BOOLEAN)
-        self._valued = _count(self._values) > _count(self._texts)
+        self._kinds = self.grid.kinds
+        self._valued = self._kinds.any(axis=1) & ~self.grid.has_text
+        for column in np.flatnonzero(self.grid.has_text):
+            kinds = self._kinds[column]
+            self._valued[column] = 2 * np.count_nonzero(_is_value(kinds)) > np.count_nonzero(kinds == TEXT)
 
     def other_rows(self) -> dict[int, SkipReason]:
         """Notes and repeated headers."""
-        if self._options.keep_notes:
-            return {}
         found: dict[int, SkipReason] = dict.fromkeys(self._footnotes(), "note")
-        words = self._texts[self._valued].sum(axis=0, dtype=np.int16)
-        valueless = ~self._values.any(axis=0) & self._texts.any(axis=0)
-        codes = self.grid.codes[int(self._named.argmax())]
-        openers = [
-            code
-            for code in np.unique(codes).tolist()
-            if folded(self.grid.lexicon.cells[code].text) in self._header_cells[:1]
-        ]
-        for row in np.flatnonzero(valueless | (words > 0) | np.isin(codes, openers)).tolist():
+        for row in self._odd_rows().tolist():
             if row in found:
                 continue
             cells = list(map(folded, self.grid.texts(row)))
             if cells == self._header_cells and (len(cells) > 1 or self._valued.any()):
                 found[row] = "repeated_header"
-            elif valueless[row] and self._valued.any() and NOTE_START.match(cells[0]):
+            elif _is_value(self._kinds[:, row]).any() or not self._valued.any():
+                continue
+            elif NOTE_START.match(cells[0]):
                 found[row] = "note"
-            elif self._starts_another_table(row, cells, int(words[row])):
+            elif self._starts_another_table(row, cells):
+                line = self.grid.lines[row]
                 raise Refusal(
                     "unreadable_file",
-                    f"Another table seems to start at {self.grid.row_name(row)}. Set 'last_row' to "
-                    f"{self.grid.lines[row] - 1} for the first, or 'header_row' to {self.grid.lines[row]} "
-                    "for the second, or 'keep_notes' if it is all one table.",
+                    f"A second table may start at {self.grid.row_name(row)}. Set 'last_row' to {line - 1} "
+                    f"for the first, 'header_row' to {line} for the second, or 'keep_notes' if they are one.",
                 )
         return found
 
-    def _starts_another_table(self, row: int, cells: list[str], words: int) -> bool:
-        if row == 0 or len(cells) < 2 or self._values[:, row].any() or not self._values[:, row:].any():
+    def _odd_rows(self) -> Indexes:
+        """Those that start as the header or a note does, or have words and no values where values belong."""
+        odd = np.zeros(self.grid.height, bool)
+        wordy = self._valued & self.grid.has_text
+        if wordy.any():
+            odd = (self._kinds[wordy] == TEXT).any(axis=0) & ~_is_value(self._kinds).any(axis=0)
+        first = int(self._named.argmax())
+        if self.grid.has_text[first]:
+            _, cells, place = self.grid.distinct(first)
+            opener = "".join(self._header_cells[:1]) or None
+            starts = [cell.text.casefold() == opener or bool(NOTE_START.match(cell.text)) for cell in cells]
+            odd |= np.array(starts)[place]
+        return np.flatnonzero(odd)
+
+    def _starts_another_table(self, row: int, cells: list[str]) -> bool:
+        if row == 0 or len(cells) < 2 or TEXT not in self._kinds[self._valued, row]:
             return False
         shares_names = len(set(cells).intersection(self._header_cells)) >= 2
-        titled = self._filled[:, row - 1].sum() == 1 and self._after_gap[row - 1]
-        return bool(words and (shares_names or self._after_gap[row] or titled))
+        titled = np.count_nonzero(self._kinds[:, row - 1]) == 1 and self.grid.after_gap[row - 1]
+        values_follow = _is_value(self._kinds[:, row : row + _MOST_NOTES]).any()
+        return bool(values_follow and (shares_names or self.grid.after_gap[row] or titled))
 
     def _footnotes(self) -> list[int]:
-        """The last rows, for as long as they are notes."""
-        rows = list(range(max(self.grid.height - _MOST_NOTES, 1), self.grid.height))
-        sparse = []
-        while rows and (self._may_be_note(rows[-1])):
-            sparse.append(rows.pop())
-        # What follows a note is a note, and so is whatever is set off from the table.
-        for at, row in enumerate(reversed(sparse)):
-            if self._is_note(row):
-                return sparse[: len(sparse) - at]
-        return []
+        """The last sparse rows, from the first that reads as a note: what follows a note is one too."""
+        first = height = self.grid.height
+        while first > max(height - _MOST_NOTES, 1) and self._is_sparse(first - 1):
+            first -= 1
+        return list(range(next(filter(self._is_note, range(first, height)), height), height))
 
-    def _may_be_note(self, row: int) -> bool:
-        filled = np.flatnonzero(self._filled[:, row])
+    def _is_sparse(self, row: int) -> bool:
+        kinds = self._kinds[:, row]
+        filled, values = np.flatnonzero(kinds), _is_value(kinds)
         first = self.grid.text(filled[0], row)
-        if NOTE_START.match(first) and not first.startswith("#") and not self._is_full(row):
+        is_full = self._valued.any() and values[self._valued].all()
+        if NOTE_START.match(first) and not first.startswith("#") and not is_full:
             return True
-        if not self._texts[filled[0], row]:
-            return False
-        if not self._values[:, row].any():
-            return (
-                len(filled) == 1
-                or bool(self._valued.any() and not self._filled[self._valued, row].any())
-                or (bool(_FOOTNOTE.match(first)) and bool(self._valued.any()))
-            )
-        return len(filled) == 2 and first.endswith(":")
+        if kinds[filled[0]] != TEXT:
+            # A numbered note.
+            is_pair = len(filled) == 2 and kinds[filled[1]] == TEXT and self._valued[filled[1]]
+            return bool(is_pair and not self._for_model and " " in self.grid.text(filled[1], row))
+        if values.any():
+            return len(filled) == 2 and first.endswith(":") and not is_full
+        if len(filled) == 1 or not self._valued.any():
+            return len(filled) == 1
+        return not kinds[self._valued].any() or bool(_FOOTNOTE.match(first)) or self._is_sentence(row)
 
-    def _is_full(self, row: int) -> bool:
-        return bool(self._valued.any() and self._values[self._valued, row].all())
+    def _is_sentence(self, row: int) -> bool:
+        """Perhaps cut at its commas."""
+        return len(self.grid.texts(row)[0].split()) >= _WORDS_IN_SENTENCE
 
     def _is_note(self, row: int) -> bool:
-        column = int(self._filled[:, row].argmax())
+        column = int(np.flatnonzero(self._kinds[:, row])[0])
         text = self.grid.text(column, row)
         if NOTE_START.match(text) or text.endswith(":"):
             return True
         if self._named.sum() == 1 and not self._valued.any():
             return False
-        sentence = len(text.split()) >= _WORDS_IN_SENTENCE
-        if self._inputs is not None:
+        if _FOOTNOTE.match(text):
+            return True
+        if self._for_model:
             # An item with blank inputs must reach the model, which refuses it.
-            return bool(_FOOTNOTE.match(text) or (sentence and self._after_gap[row]))
-        unseparated = self.grid.lengths is not None and self.grid.lengths[row] == 1 < self._header_length
-        misplaced = self._valued[column] and self._named.sum() > 1
-        return bool(_FOOTNOTE.match(text) or sentence or self._after_gap[row] or unseparated or misplaced)
+            return bool(self.grid.after_gap[row]) and self._is_sentence(row)
+        alone = np.count_nonzero(self._kinds[:, row]) == 1 and self._named.sum() > 1
+        unseparated = self.grid.lengths is not None and self.grid.lengths[row] == 1
+        out_of_place = alone and (unseparated or self._valued[column] or self._is_sentence(row))
+        return bool(self.grid.after_gap[row] or out_of_place)
 
-    def check_lengths(self, rows: NDArray[np.intp]) -> None:
-        """A line with a cell too many or too few has its values under the wrong names."""
-        if self.grid.lengths is None or not rows.size:
+    def check_lengths(self, lines: Indexes, pad_rows: bool) -> None:
+        """One of these lines with a cell too many or too few has its values under the wrong names."""
+        if self.grid.lengths is None:
             return
-        lengths = self.grid.lengths[rows]
-        expected = self._header_length or int(np.bincount(lengths).argmax())
-        if (lengths == expected).all():
+        expected = self._header_length or int(np.bincount(self.grid.lengths).argmax())
+        if (self.grid.lengths == expected).all():
             return
+        rows = np.flatnonzero(np.isin(self.grid.lines, lines))
+        lengths, kinds = self.grid.lengths[rows], self._kinds[:, rows]
         last = int(np.flatnonzero(self._named[:expected]).max(initial=0))
-        too_long = lengths > expected
-        spills = self._filled[last + 1 :, rows].any(axis=0)
+        spills = kinds[last + 1 :].any(axis=0)
         # A spare separator is harmless, unless it may have pushed a value into a last cell that was blank.
-        ends_filled = self._filled[last, rows]
-        if not too_long.all() and not ends_filled[~too_long].all():
-            spills |= ends_filled
-        bad = too_long & spills
+        longer = lengths > max(expected, np.bincount(lengths, minlength=1).argmax())
+        if BLANK in kinds[last, ~longer]:
+            spills |= longer & (kinds[last] != BLANK)
+        bad = (lengths > expected) & spills
         way_out = "Put quotes around a cell that holds the separator, as in \"1,200\", or set 'separator'."
-        if not bad.any() and not self._options.pad_rows:
+        if not bad.any() and not pad_rows:
             # Only labels can be left off the end without doubt about which cell is missing.
             needed = np.flatnonzero(self._valued[: last + 1]).max(initial=-1) + 1
-            shifted = self._texts[self._valued][:, rows].any(axis=0) & (lengths <= last)
-            bad = ((lengths < needed) | shifted) & (
-                self._values[:, rows].any(axis=0) | (self._inputs is not None)
-            )
+            shifted = (kinds[self._valued] == TEXT).any(axis=0) & (lengths <= last)
+            bad = ((lengths < needed) | shifted) & _is_value(kinds).any(axis=0)
             way_out = "Write a separator for each blank cell, or set 'pad_rows' if the last cells are blank."
         if bad.any():
             at = int(bad.argmax())
-            others = f" (and {bad.sum() - 1:,} more lines do not fit)" if bad.sum() > 1 else ""
+            others = f", and {bad.sum() - 1:,} more do not fit" if bad.sum() > 1 else ""
             raise Refusal(
                 "unreadable_file",
-                f"The table has {expected} columns but {self.grid.row_name(rows[at])} has "
-                f"{lengths[at]}{others}. {way_out}",
+                f"Line {self.grid.lines[rows[at]]} has {lengths[at]} cell{'s' * int(lengths[at] > 1)} where "
+                f"the table has {expected}{others}. {way_out}",
             )
 
 
-def _count(cells: NDArray[np.bool_]) -> NDArray[np.intp]:
-    return np.fromiter(map(np.count_nonzero, cells), np.intp, len(cells))
+def _is_value(kinds: NDArray[np.int8]) -> NDArray[np.bool_]:
+    return (kinds >= NUMBER) & (kinds <= BOOLEAN)

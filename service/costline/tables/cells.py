@@ -28,7 +28,7 @@ _LONGEST_VALUE = 400
 
 
 class Cell(NamedTuple):
-    """`first` and `second` are the two readings: point and comma for a number, day and month first for a date."""
+    """`first` and `second` are its readings: with a point and a comma, or the day and the month first."""
 
     kind: int
     text: str
@@ -45,7 +45,7 @@ def parse_cell(raw: str) -> Cell:
         return Cell(BLANK, "")
     if len(text) > _LONGEST_VALUE:
         return Cell(TEXT, text)
-    plain = text if text.isascii() else text.translate(_FROM_FULL_WIDTH)
+    plain = narrow(text)
     if _DIGIT.search(plain):
         # Exports write '007 or ="007" to keep a spreadsheet from changing the digits.
         if numeral := parse_numeral(plain.lstrip("'=").strip('"') if plain[0] in "'=" else plain):
@@ -58,14 +58,24 @@ def parse_cell(raw: str) -> Cell:
             return Cell(BOOLEAN, text, _BOOLEANS[word], _BOOLEANS[word])
         if _PLACEHOLDERS.fullmatch(word):
             return Cell(PLACEHOLDER, text)
+        # An accounting format writes zero as a dash after the currency, or padded to the decimals' width.
         if dash := _DASH.fullmatch(plain):
-            return Cell(DASH, text, like_accounts=any(dash.groups()))
+            return Cell(DASH, text, like_accounts=any(dash.groups()) or raw.endswith("  "))
     return Cell(ERROR if _ERROR.fullmatch(plain) else TEXT, text)
+
+
+def may_group_with_point(cell: Cell) -> bool:
+    """€1.200 is more likely 1200 than 1.2, even where the point is usually decimal."""
+    return cell.currency not in ("", "$", "£") and abs(cell.second) > abs(cell.first)
 
 
 def visible(text: str) -> str:
     """Without characters that no one can see, and that a database may refuse."""
     return text if text.isprintable() else _INVISIBLE.sub("", text)
+
+
+def narrow(text: str) -> str:
+    return text if text.isascii() else text.translate(_FROM_FULL_WIDTH)
 
 
 def tidy(text: str) -> str:

@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from costline.errors import Refusal
 from costline.schemas.datasets import ReadOptions
-from costline.tables.cells import DATE, NUMBER, TEXT
-from costline.tables.grid import EITHER, PLAIN, Grid
+from costline.tables.cells import DATE, NUMBER, TEXT, may_group_with_point
+from costline.tables.grid import EITHER, PLAIN, Floats, Grid
 
 # The two readings of each cell of a column. NaN where a reading is impossible.
 Readings = NDArray[np.float64]
@@ -21,18 +21,26 @@ class _Question:
     way_out: str
 
 
-_DECIMAL = _Question(NUMBER, (".", ","), "Set 'decimal' to 'point' or 'comma', whichever marks the fraction.")
+_DECIMAL = _Question(NUMBER, (".", ","), "Set 'decimal' to 'point' or 'comma', whichever is decimal.")
 _DATE_ORDER = _Question(DATE, ("dmy", "mdy"), "Set 'date_order' to 'dmy' or 'mdy'.")
 
 
 @dataclass
 class Values:
-    """Each cell's number or decimal year. A doubt refuses the file only if its column is read as that kind."""
+    """Each cell's number or decimal year. A doubt refuses the file only if its column is of that kind."""
 
     cells: NDArray[np.float64]
     decimal: str | None = None
     date_order: str | None = None
     doubts: dict[tuple[int, int], str] = field(default_factory=dict)
+
+    def put(self, grid: Grid, column: int, rows: NDArray[np.bool_], readings: Floats) -> None:
+        """The grid's own array serves until a plain number would change, since its text depends on it."""
+        if self.cells is grid.numbers:
+            plain = grid.codes[column, rows] <= EITHER
+            if (self.cells[column, rows] != readings)[plain].any():
+                self.cells = self.cells.copy()
+        self.cells[column, rows] = readings
 
     def check(self, column: int, kind: int, name: str) -> None:
         if doubt := self.doubts.get((column, kind)):
@@ -41,33 +49,34 @@ class Values:
 
 def settle(grid: Grid, options: ReadOptions, usual_mark: str | None, one_column: bool) -> Values:
     """`usual_mark` is the format's own decimal mark, for a file that shows no sign of either."""
-    marked = grid.places.any(axis=1)
-    pointed = np.zeros(grid.width, bool)
-    ready = ~grid.has_text
-    if marked.any():
-        pointed = ((grid.places > 0) & (grid.codes == PLAIN)).any(axis=1)
-        points_stand = (grid.places.min(axis=1) >= 0) & pointed & (options.decimal != ",")
-        ready &= ~marked | points_stand
-    if ready.all():
-        return Values(grid.numbers, "." if pointed.any() else options.decimal)
-    values = Values(grid.numbers.copy())
-    others = np.flatnonzero(~ready).tolist()
-    numeric = [column for column in others if (grid.kinds[column] == NUMBER).any()]
-    dated = [column for column in others if (grid.kinds[column] == DATE).any()]
-    if not usual_mark and _implies_point(grid, numeric, one_column):
-        usual_mark = "."
-    seen = {0} if (pointed & ready).any() else set()
-    values.decimal = _answer(_DECIMAL, grid, numeric, values, options.decimal, usual_mark, seen)
+    values = Values(grid.numbers, options.decimal)
+    seen: set[int] = set()
+    others = grid.has_text.copy()
+    for side, (mark, sign) in enumerate(zip(_DECIMAL.answers, (1, -1), strict=True)):
+        # Most columns are plain numbers that show their own mark, and so are already read correctly.
+        marked = sign * grid.places > 0
+        if marked.any():
+            shown = (marked & (grid.codes == PLAIN)).any(axis=1) & ~(sign * grid.places < 0).any(axis=1)
+            shown &= ~grid.has_text & (options.decimal in (None, mark))
+            others |= marked.any(axis=1) & ~shown
+            seen |= {side} if shown.any() else set()
+    columns = np.flatnonzero(others).tolist()
+    numeric = [column for column in columns if NUMBER in grid.kinds[column]]
+    dated = [column for column in columns if DATE in grid.kinds[column]]
+    usual = _usual_mark(grid, numeric, usual_mark, one_column)
+    values.decimal = _answer(_DECIMAL, grid, numeric, values, options.decimal, usual, seen)
     values.date_order = _answer(_DATE_ORDER, grid, dated, values, options.date_order, None, set())
     return values
 
 
-def _implies_point(grid: Grid, columns: list[int], one_column: bool) -> bool:
-    """A lone column of 1.250 is an ordinary CSV, and $1,250 is English."""
-    if one_column and (grid.codes == EITHER).any() and grid.places.min() >= 0:
-        return True
-    cells = (cell for column in columns if grid.has_text[column] for cell in grid.distinct(column)[1])
-    return any(cell.text.lstrip("(-").startswith(("$", "£")) and "," in cell.text for cell in cells)
+def _usual_mark(grid: Grid, columns: list[int], of_format: str | None, one_column: bool) -> str | None:
+    """A lone column of 1.250 is an ordinary CSV, and $1,250 is English, but €1.250 may be anything."""
+    cells = [cell for column in columns if grid.has_text[column] for cell in grid.distinct(column)[1]]
+    if any(map(may_group_with_point, cells)):
+        return None
+    english = any(cell.text.lstrip("(-").startswith(("$", "£")) and "," in cell.text for cell in cells)
+    no_commas = one_column and grid.places.min() >= 0 and not any("," in cell.text for cell in cells)
+    return "." if english or no_commas else of_format
 
 
 def _readings(grid: Grid, column: int, kind: int) -> Readings:
@@ -101,10 +110,11 @@ def _answer(
         possible = ~np.isnan(readings)
         proofs = possible & ~possible[::-1]
         own = np.flatnonzero(proofs.any(axis=1)).tolist()
-        if possible.any(axis=0).sum() > (grid.kinds[column] == TEXT).sum():
+        of_kind = possible[0] | possible[1]
+        if of_kind.sum() > (grid.kinds[column] == TEXT).sum():
             seen.update(own)
         side = question.answers.index(told) if told else own[0] if own else 0
-        np.copyto(values.cells[column], readings[side], where=possible.any(axis=0))
+        values.put(grid, column, of_kind, readings[side, of_kind])
         if told:
             continue
         if len(own) == 2:
@@ -112,12 +122,12 @@ def _answer(
             doubt = f"{first} and {second} follow different conventions. Correct one. {question.way_out}"
             values.doubts[column, question.kind] = doubt
         elif not own and (differs := possible[0] & (readings[0] != readings[1])).any():
-            undecided.append((column, differs, readings[1, differs]))
+            undecided.append((column, differs))
     answer = told or (question.answers[min(seen)] if len(seen) == 1 else None if seen else usual)
-    for column, differs, second_readings in undecided:
+    for column, differs in undecided:
         if answer is None:
             doubt = f"{grid.quote(column, int(differs.argmax()))} can be read in two ways. {question.way_out}"
             values.doubts[column, question.kind] = doubt
         elif answer == question.answers[1]:
-            values.cells[column, differs] = second_readings
+            values.put(grid, column, differs, _readings(grid, column, question.kind)[1, differs])
     return answer

@@ -14,7 +14,9 @@ _MONTHS = {
     for number, name in enumerate(_MONTH_NAMES.split(), 1)
     for spelling in (name, name[:3], name[:4])
 }
-_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?"
+_DAY_NAMES = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
+_OPENINGS = (*_DAY_NAMES, *(name[:3] for name in _MONTH_NAMES.split()))
+_WEEKDAY = rf"(?:(?:{'|'.join(_DAY_NAMES)})[a-z]*\.?,? )?"
 _TIME = r"(?:(?:t|,? )\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)? ?(?:[ap]m)? ?(?:z|utc|gmt|[+-]\d\d(?::?\d\d)?)?)?"
 _DAY, _NAME, _YEAR = (
     r"(?P<day>\d\d?)(?:st|nd|rd|th|\.)?",
@@ -43,6 +45,8 @@ _CENTURY_PIVOT = 50
 def parse_date(text: str) -> tuple[float, float] | None:
     """Decimal years with the day first and with the month first; NaN where no such date exists."""
     text = text.lower()
+    if not (text[0].isdigit() or text.startswith(_OPENINGS)):
+        return None
     found = next(filter(None, (spelling.fullmatch(text) for spelling in _SPELLINGS)), None)
     if not found:
         return None

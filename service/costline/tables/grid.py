@@ -1,4 +1,4 @@
-"""A file's cells as arrays, whatever its format. Plain numbers are read in bulk, and other texts once each."""
+"""A file's cells as arrays, in any format. Plain numbers are read in bulk, and other texts once each."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -19,6 +19,7 @@ FIRST_TEXT = 3
 MANY_PLACES = 99
 EXACT_INTEGERS = 10**15
 
+Floats = NDArray[np.float64]
 Indexes = NDArray[np.intp]
 Encoded = tuple[NDArray[np.float64], NDArray[np.int8], NDArray[np.int32]]
 
@@ -41,6 +42,7 @@ class Lexicon:
 
     def __init__(self) -> None:
         self.cells = [Cell(BLANK, ""), Cell(NUMBER, ""), Cell(NUMBER, "")]
+        self.kinds = bytearray([BLANK, NUMBER, NUMBER])
         self.raw = ["", "", ""]
         self._codes: dict[str, int] = {}
 
@@ -51,6 +53,7 @@ class Lexicon:
             code = self._codes[raw] = EMPTY if cell.kind == BLANK else len(self.cells)
             if code:
                 self.cells.append(cell)
+                self.kinds.append(cell.kind)
                 self.raw.append(raw)
         return code
 
@@ -64,7 +67,10 @@ class Lexicon:
         codes = plain.astype(np.int32) + either
         others = np.flatnonzero(~plain & (length > 0))
         if others.size:
-            codes[others] = list(map(self.code, texts.gather(others).to_list()))
+            rest = texts.gather(others)
+            distinct = rest.unique(maintain_order=True)
+            place = rest.cast(pl.Enum(distinct)).to_physical().to_numpy()
+            codes[others] = np.array(list(map(self.code, distinct.to_list())))[place]
         return numbers, np.where(comma >= 0, -places, places).astype(np.int8), codes
 
     def encode_values(self, values: Sequence[Any]) -> Encoded:
@@ -101,6 +107,7 @@ class Grid:
     places: NDArray[np.int8]  # digits written after a point; negated after a comma
     codes: NDArray[np.int32]
     lines: Indexes  # what the user calls each row
+    after_gap: NDArray[np.bool_]  # whether an empty row sets each row apart from the one above
     lexicon: Lexicon = field(default_factory=Lexicon)
     lengths: Indexes | None = None  # how many cells each line of a text file had
     first_letter: int | None = None  # of a sheet's first column
@@ -109,11 +116,14 @@ class Grid:
     def blank(cls, width: int, height: int, limits: Limits) -> "Grid":
         check_size(width, height, limits)
         shape = (width, height)
-        lines = np.arange(1, height + 1)
-        return cls(np.full(shape, np.nan), np.zeros(shape, np.int8), np.zeros(shape, np.int32), lines)
+        cells = np.full(shape, np.nan), np.zeros(shape, np.int8), np.zeros(shape, np.int32)
+        return cls(*cells, lines=np.arange(1, height + 1), after_gap=np.zeros(height, bool))
 
-    def put(self, where: Any, encoded: Encoded) -> None:
-        self.numbers[where], self.places[where], self.codes[where] = encoded
+    def put(self, where: Any, encoded: Encoded, shape: tuple[int, ...] = (-1,)) -> None:
+        numbers, places, codes = encoded
+        self.numbers[where] = numbers.reshape(shape)
+        self.places[where] = places.reshape(shape)
+        self.codes[where] = codes.reshape(shape)
 
     @property
     def width(self) -> int:
@@ -131,7 +141,7 @@ class Grid:
     @cached_property
     def kinds(self) -> NDArray[np.int8]:
         kinds = (self.codes != EMPTY).view(np.int8)
-        by_code = np.array([cell.kind for cell in self.lexicon.cells], np.int8)
+        by_code = np.array(self.lexicon.kinds, np.int8)
         for column in np.flatnonzero(self.has_text):
             kinds[column] = by_code[self.codes[column]]
         return kinds
@@ -145,13 +155,23 @@ class Grid:
             places=take_rows(self.places, rows),
             codes=take_rows(self.codes, rows),
             lines=self.lines[rows],
+            after_gap=self.after_gap[rows],
             lengths=None if self.lengths is None else self.lengths[rows],
         )
 
+    def without_empty_rows(self) -> "Grid":
+        rows = np.flatnonzero(self.codes.any(axis=0))
+        after_gap = np.diff(rows, prepend=rows[:1]) > 1
+        # In a file that is double-spaced throughout, a gap means nothing.
+        if len(rows) > 3 and after_gap[-3:].all() and after_gap.mean() > 0.6:
+            after_gap[:] = False
+        return replace(self.take(rows), after_gap=after_gap)
+
     def distinct(self, column: int) -> tuple[list[int], list[Cell], Indexes]:
         """A column's codes, their cells, and each row's place among them."""
-        codes, place = np.unique(self.codes[column], return_inverse=True)
-        return codes.tolist(), [self.lexicon.cells[code] for code in codes.tolist()], place
+        codes = np.unique(self.codes[column])
+        cells = [self.lexicon.cells[code] for code in codes.tolist()]
+        return codes.tolist(), cells, np.searchsorted(codes, self.codes[column])
 
     def text(self, column: int, row: int) -> str:
         code = self.codes[column, row]

@@ -1,14 +1,25 @@
 """JSON prediction inputs, whose types the model already knows."""
 
-from math import isfinite, nan
+import builtins
+from math import isfinite, isnan, nan
 from typing import Any
 
 import numpy as np
 
 from costline.columns import Column, ColumnType, folded
-from costline.tables.cells import BOOLEAN, DASH, DATE, NUMBER, Cell, label_of, parse_cell, text_of, tidy
+from costline.tables.cells import (
+    BOOLEAN,
+    DASH,
+    DATE,
+    NUMBER,
+    Cell,
+    label_of,
+    may_group_with_point,
+    parse_cell,
+    text_of,
+    tidy,
+)
 from costline.tables.dates import FIRST_YEAR, LAST_YEAR
-from costline.tables.numerals import SCALED
 
 _PLAIN = {float, int}
 _LARGEST = 1.7e308
@@ -19,7 +30,7 @@ def column_from_cells(name: str, cells: list[Any], type: ColumnType) -> Column:
     """A cell that is blank, or cannot be read in just one way, is NaN."""
     if type == "category":
         return _category(name, cells)
-    if type == "number" and len(cells) > _FEW and _PLAIN.issuperset(one.__class__ for one in cells):
+    if type == "number" and len(cells) > _FEW and _PLAIN.issuperset(map(builtins.type, cells)):
         try:
             values = np.array(cells, dtype=np.float64)
         except OverflowError:
@@ -27,7 +38,14 @@ def column_from_cells(name: str, cells: list[Any], type: ColumnType) -> Column:
         else:
             values[np.isinf(values)] = nan
             return Column(name, type, values)
-    return Column(name, type, np.array([_value(cell, type) for cell in cells], dtype=np.float64))
+    parsed = {text: parse_cell(text) for text in cells if isinstance(text, str)}
+    # JSON's own decimal mark is the point, unless a text shows otherwise.
+    comma = bool(parsed) and any(one.kind == NUMBER and isnan(one.first) for one in parsed.values())
+    numbers = [
+        _text_value(parsed[cell], type, comma) if isinstance(cell, str) else _value(cell, type)
+        for cell in cells
+    ]
+    return Column(name, type, np.array(numbers, dtype=np.float64))
 
 
 def fits_type(numbers: Any, type: ColumnType) -> Any:
@@ -39,22 +57,20 @@ def fits_type(numbers: Any, type: ColumnType) -> Any:
     return abs(numbers) <= _LARGEST
 
 
-def is_measured(cell: Cell) -> bool:
-    """A model does not know its inputs' units, so '5 t' cannot be taken for 5."""
-    return cell.unit not in ("", "%", SCALED)
+def has_unit(cell: Cell) -> bool:
+    """A model does not know its inputs' units, so neither '5 t' nor '$5M' can be given a value."""
+    return cell.unit not in ("", "%")
 
 
 def _value(value: object, type: ColumnType) -> float:
     if isinstance(value, bool):
         return float(value) if type == "boolean" else nan
-    if isinstance(value, (float, int)):
-        return float(value) if fits_type(value, type) else nan
-    if not isinstance(value, str):
-        return nan
-    cell = parse_cell(value)
-    if cell.kind == NUMBER and not is_measured(cell):
-        # JSON's own decimal mark is the point.
-        return _value(cell.first if isfinite(cell.first) else cell.second, type)
+    return float(value) if isinstance(value, (float, int)) and fits_type(value, type) else nan
+
+
+def _text_value(cell: Cell, type: ColumnType, comma: bool) -> float:
+    if cell.kind == NUMBER and not has_unit(cell) and (comma or not may_group_with_point(cell)):
+        return _value(cell.second if comma else cell.first, type)
     if cell.kind == DASH and cell.like_accounts and type == "number":
         return 0.0
     if (cell.kind, type) in ((DATE, "date"), (BOOLEAN, "boolean")):

@@ -62,6 +62,8 @@ def parse_numeral(text: str) -> Numeral | None:
         unit, power = SCALED, power + _POWERS[unit]
     elif unit in _POWERS and suffix not in ("m", "mm"):
         return None  # Without a currency, 747B and 4K are names.
+    elif len(unit) == 1 and suffix.isupper() and " " not in text:
+        return None  # Nor is 5G five grams.
     # No one writes thousands before an exponent.
     grouping = not exponent
     point = _value(_WITH_POINT, digits, _SIGNS[marks], power, grouping)

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from polars.exceptions import PanicException
 
 from costline.columns import ColumnType, Names
 from costline.errors import Refusal, listing
@@ -14,8 +13,8 @@ from costline.limits import Limits
 from costline.schemas.common import Notice
 from costline.schemas.datasets import Reading, ReadOptions, SkippedRow, SkipReason
 from costline.tables.body import Body
-from costline.tables.cells import NUMBER, visible
-from costline.tables.conventions import settle
+from costline.tables.cells import NUMBER, TEXT, visible
+from costline.tables.conventions import Values, settle
 from costline.tables.delimited import read_delimited
 from costline.tables.grid import Grid, check_size, take_rows
 from costline.tables.header import find_header
@@ -82,7 +81,7 @@ def _refusing_damage() -> Iterator[None]:
     except Refusal:
         raise
     except BaseException as error:
-        if not isinstance(error, (Exception, PanicException)) and type(error).__name__ != "PanicException":
+        if not isinstance(error, Exception) and type(error).__name__ != "PanicException":
             raise
         cause = visible(str(error)).strip().partition("\n")[0][:200] or type(error).__name__
         raise Refusal(
@@ -102,6 +101,11 @@ def _holds_table(grid: Grid, wanted: Wanted) -> bool:
     return bool(numbers.sum(axis=1).max(initial=0) >= 3 or (numbers.sum(axis=0) >= 2).sum() >= 2)
 
 
+def _gist(grid: Grid, row: int) -> str:
+    words = np.flatnonzero(grid.kinds[:, row] == TEXT)
+    return f"'{grid.text(words[0], row)[:40]}'" if words.size else "no label"
+
+
 class _Intake:
     """Takes one grid to a table, and records what it leaves out."""
 
@@ -111,37 +115,36 @@ class _Intake:
 
     def records(self, grid: Grid, written: list[str]) -> Upload:
         names = self._name(written, [""] * grid.width, range(grid.width))
-        return self._finish(grid, names, None)
+        return self._typed(*self._items(grid, eager=False), names)
 
     def sheet(self, whole: Grid) -> Upload:
-        used = whole.codes.any(axis=0)
+        grid = whole.without_empty_rows()
         if self.options.last_row:
-            past = used & (whole.lines > self.options.last_row)
-            self._skip(whole, dict.fromkeys(np.flatnonzero(past).tolist(), "past_last_row"))
-            used &= ~past
-        rows = np.flatnonzero(used)
-        if not rows.size:
+            past = grid.lines > self.options.last_row
+            self._skip(grid, dict.fromkeys(np.flatnonzero(past).tolist(), "past_last_row"))
+            grid = grid.take(np.flatnonzero(~past))
+        if not grid.height:
             raise Refusal("unreadable_file", "The file is empty. Send a row of column names, then the items.")
-        grid = whole.take(rows)
-        self.reading.empty_rows = int(rows[-1]) + 1 - len(rows)
         header = find_header(grid, self.options, self.wanted or ())
         self.reading.header_row = None if header.row is None else int(grid.lines[header.row])
+        self.reading.empty_rows = int(np.searchsorted(whole.lines, grid.lines[-1])) + 1 - grid.height
         self._skip(grid, header.skipped)
-        body = Body(grid, header, self.options, None if self.wanted is None else [])
-        others = body.other_rows()
+        body = Body(grid, header, for_model=self.wanted is not None)
+        others = {} if self.options.keep_notes else body.other_rows()
         self._skip(body.grid, others)
-        kept = np.delete(np.arange(body.grid.height), list(others))
-        items = body.grid.take(kept)
-        filled = items.codes.any(axis=1).tolist()
-        columns = [at for at, name in enumerate(header.names) if name or filled[at]]
+        rows = body.grid.take(np.delete(np.arange(body.grid.height), list(others)))
+        filled = set(np.flatnonzero(rows.codes.any(axis=1)).tolist())
+        columns = [at for at, name in enumerate(header.names) if name or at in filled]
         self.reading.empty_columns = grid.width - len(columns)
-        if self.wanted is not None and len(columns) == 1 and items.height:
-            # In a single column, an empty row is an item whose input is blank.
-            inside = (whole.lines > grid.lines[header.first_item - 1]) & (whole.lines < items.lines[-1])
-            items = whole.take(np.flatnonzero((inside & ~used) | np.isin(whole.lines, items.lines)))
-            body.check_lengths(kept)
-            return self._finish(items, self._name(header.names, header.groups, columns), None)
-        return self._finish(items, self._name(header.names, header.groups, columns), (body, kept))
+        if self.wanted is not None and len(columns) == 1 and rows.after_gap.any():
+            # In a single column, an empty row between items is an item whose input is blank.
+            between = (
+                (whole.lines > rows.lines[0]) & (whole.lines < rows.lines[-1]) & ~whole.codes.any(axis=0)
+            )
+            rows = whole.take(np.flatnonzero(between | np.isin(whole.lines, rows.lines)))
+        items, values = self._items(rows, eager=self.wanted is None)
+        body.check_lengths(items.lines, self.options.pad_rows)
+        return self._typed(items, values, self._name(header.names, header.groups, columns))
 
     def _name(self, written: list[str], groups: list[str], columns: Sequence[int]) -> dict[int, str]:
         names, warnings = distinct_names(written, groups, columns)
@@ -150,22 +153,26 @@ class _Intake:
         self.warnings += warnings
         return names
 
-    def _finish(self, grid: Grid, names: dict[int, str], lined_up: Any) -> Upload:
+    def _items(self, grid: Grid, eager: bool) -> tuple[Grid, Values]:
+        """The rows that are not totals, and their values."""
         reading = self.reading
-        if not grid.height or (not names and self.wanted is None):
+        if not grid.height or not (grid.width or self.wanted is not None):
             under = f" under the column names in row {reading.header_row}" if reading.header_row else ""
             raise Refusal("unreadable_file", f"There are no rows of data{under}.")
         has_own_mark = reading.separator == "," or reading.format in ("json", "parquet")
         one_column = reading.format == "csv" and reading.separator is None
         values = settle(grid, self.options, "." if has_own_mark else None, one_column)
-        uncued = self.wanted is None and reading.format not in ("json", "parquet")
-        totals = [] if self.options.keep_totals else find_totals(grid, values.cells, uncued)
+        totals = [] if self.options.keep_totals else find_totals(grid, values.cells, eager)
+        if not totals:
+            return grid, values
+        self._report_totals(grid, totals)
         items = np.delete(np.arange(grid.height), totals)
-        if lined_up:
-            lined_up[0].check_lengths(lined_up[1][items])
-        if totals:
-            self._report_totals(grid, totals)
-            grid, values = grid.take(items), replace(values, cells=take_rows(values.cells, items))
+        if not items.size:
+            raise Refusal("unreadable_file", "Every row is a total. Set 'keep_totals' to read them as items.")
+        return grid.take(items), replace(values, cells=take_rows(values.cells, items))
+
+    def _typed(self, grid: Grid, values: Values, names: dict[int, str]) -> Upload:
+        reading = self.reading
         check_size(len(names), grid.height, self.limits, spare_rows=0)
         typist = Typist(grid, values, self.options)
         table = typist.table(names, self.wanted)
@@ -183,7 +190,7 @@ class _Intake:
 
     def _report_totals(self, grid: Grid, rows: list[int]) -> None:
         self._skip(grid, dict.fromkeys(rows, "total"))
-        named = [f"{grid.row_name(row)} ({' | '.join(grid.texts(row)[:3])[:50]})" for row in rows[:8]]
+        named = [f"{grid.row_name(row)} ({_gist(grid, row)})" for row in rows[:8]]
         more = [f"{len(rows) - len(named):,} more"] if len(rows) > len(named) else []
         message = (
             f"Left out as a total or other summary: {listing(named + more)}. Set 'keep_totals' to keep them."

@@ -64,9 +64,11 @@ def _encode(series: pl.Series, lexicon: Lexicon) -> Encoded:
         )
     if dtype.is_float() or dtype.is_integer():
         numbers = np.asarray(series.to_numpy(), dtype=np.float64)
-        # Long identifiers go on as text, to keep their last digits.
-        if dtype.is_float() or not (abs(numbers) >= EXACT_INTEGERS).any():
+        # An infinity goes on as text so that it is named, and a long identifier so that it keeps its digits.
+        if not (np.isinf(numbers) if dtype.is_float() else abs(numbers) >= EXACT_INTEGERS).any():
             return encode_numbers(numbers)
+        if dtype.is_float():
+            return lexicon.encode_values(series.fill_nan(None).to_list())
     if isinstance(dtype, pl.Decimal):
         return encode_numbers(series.cast(pl.String).cast(pl.Float64).to_numpy())
     if isinstance(dtype, pl.Datetime):

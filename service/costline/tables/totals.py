@@ -1,234 +1,199 @@
 """Total, subtotal and average rows, told from items by their labels and their arithmetic."""
 
-import re
 from collections import Counter
-from collections.abc import Callable
-from enum import IntEnum
 
 import numpy as np
 from numpy.typing import NDArray
 
-from costline.tables.cells import BLANK, DASH, DATE, NUMBER, PLACEHOLDER, TEXT
-from costline.tables.grid import Grid
+from costline.tables import arithmetic
+from costline.tables.cells import BLANK, DASH, DATE, KINDS, NUMBER, PLACEHOLDER, TEXT
+from costline.tables.grid import Floats, Grid, Indexes
+from costline.tables.summary_words import Cue, cue_in
 
-Floats = NDArray[np.float64]
-
-
-class Cue(IntEnum):
-    """What, besides its numbers, suggests that a row is not an item."""
-
-    NONE = 0
-    UNLABELLED = 1
-    MENTION = 2  # Total station, Airframe total
-    STATISTIC = 3  # Average, which is also a level of complexity
-    TOTAL = 4  # which is also an oil company
-    CERTAIN = 5  # Subtotal
-
-
-_TOTAL = (
-    r"totals?|sums?|overall|totale[ns]?|totaal|totalt|totaux|summe|gesamt|insgesamt|summa|suma|somme|soma"
-    r"|razem|итого|всего|合計|合计|总计|합계|σ|∑"
-)
-_STATISTIC = (
-    r"(?:weighted |geometric )?(?:averages?|avg|mean)|median|min(?:imum)?|max(?:imum)?|count|n|mode|range"
-    r"|st(?:d|andard)?\.? ?dev(?:iation)?|std|sd|cv|var(?:iance)?|quartile ?\d|q[13]|p\d\d|\w+ (?:percent|quart)ile"
-    r"|mittelwert|durchschnitt|moyenne|promedio|media|média|gemiddelde"
-)
-_CERTAIN = r"sub[- ]?totals?|grand totals?|sous[- ]total|total général|zwischensumme|gesamt(?:summe|ergebnis)|小計|小计"
-_LABELS = re.compile(
-    rf"\W*(?:(?P<TOTAL>{_TOTAL})|(?P<STATISTIC>{_STATISTIC}))\W*(?:\(.*\))?$"
-    rf"|.*?\b(?P<CERTAIN>{_CERTAIN})\b|(?P<MENTION>all\b|.*?\b(?:{_TOTAL}|averages?|avg|mean)\b)"
-)
-_LONGEST_LABEL = 80
-_STATISTICS: tuple[Callable[..., Floats], ...] = (np.nanmedian, np.nanmin, np.nanmax)
 _GROUPS_BACK = 30
+_LAST_ROWS = 30
 _MOST_FAILURES = 50
 _NEIGHBOURS = 200
 
 
-def find_totals(grid: Grid, values: Floats, uncued: bool) -> list[int]:
-    """With `uncued`, arithmetic alone can show that the first or last row is a total."""
-    if grid.height < 2 or not (uncued or grid.has_text.any()):
+def find_totals(grid: Grid, values: Floats, eager: bool) -> list[int]:
+    """Unless `eager`, a row is left out only on the word of its label and its numbers together."""
+    if grid.height < 2 or not (eager or grid.has_text.any()):
         return []
-    return _Search(grid, values).run(uncued)
+    search = _Search(grid, values, eager)
+    search.scan_down()
+    search.settle_last_rows()
+    if eager:
+        search.scan_for_bare_subtotals()
+    search.try_ends()
+    return np.flatnonzero(~search.is_item).tolist()
 
 
 class _Search:
-    def __init__(self, grid: Grid, values: Floats) -> None:
-        self.grid = grid
-        self.labelled = np.zeros(grid.width, bool)
+    def __init__(self, grid: Grid, values: Floats, eager: bool) -> None:
+        self.grid, self.values, self.eager = grid, values, eager
+        self.is_item = np.ones(grid.height, bool)
+        self.label_columns: list[int] = []
         self.amounts = np.ones(grid.width, bool)
         self.cues = np.zeros(grid.height, np.int8)
         self.cue_columns = np.zeros(grid.height, np.intp)
         for column in np.flatnonzero(grid.has_text).tolist():
             self._read_labels(column)
-        self.values = values
-        if self.labelled.any():
-            unlabelled = np.isin(grid.kinds[self.labelled], (BLANK, DASH)).all(axis=0)
-            self.cues[unlabelled & (self.cues == Cue.NONE)] = Cue.UNLABELLED
-        self.is_item = np.ones(grid.height, bool)
+        # Without labels, the first column numbers the items.
+        if naming := self.label_columns[:1] or [0] * eager:
+            unlabelled = _is_void(grid.kinds[naming[0]])
+            if 2 * unlabelled.sum() < grid.height:
+                self.cues[unlabelled & (self.cues == Cue.NONE)] = Cue.UNLABELLED
 
     def _read_labels(self, column: int) -> None:
-        kinds = np.bincount(self.grid.kinds[column], minlength=TEXT + 1)
+        kinds = np.bincount(self.grid.kinds[column], minlength=len(KINDS))
         self.amounts[column] = kinds[NUMBER] > 0 and kinds[NUMBER] + 2 >= kinds[TEXT] + kinds[DATE]
-        self.labelled[column] = kinds[TEXT] + kinds[DATE] > max(kinds[NUMBER], kinds[BLANK])
+        if kinds[TEXT] + kinds[DATE] > max(kinds[NUMBER], kinds[BLANK]):
+            self.label_columns.append(column)
         if kinds[TEXT]:
             _, cells, place = self.grid.distinct(column)
-            cues = np.array([_cue(cell.text) if cell.kind == TEXT else 0 for cell in cells], np.int8)[place]
+            cues = np.array([cue_in(cell.text) if cell.kind == TEXT else 0 for cell in cells], np.int8)[place]
             self.cue_columns[cues > self.cues] = column
             np.maximum(self.cues, cues, out=self.cues)
 
-    def run(self, uncued: bool) -> list[int]:
-        self._scan_down()
-        self._settle_last_rows()
-        items = np.flatnonzero(self.is_item)
-        for row, others in ((items[-1], items[:-1]), (items[0], items[1:])) if len(items) > 2 else ():
-            if (uncued or self.cues[row]) and self._towers_over(row, others[:_NEIGHBOURS]):
-                sums, counts = self._add_up(0, self.grid.height, without=row)
-                if self._is_summary(row, sums[None], counts[None]):
-                    self.is_item[row] = False
-                    break
-        return np.flatnonzero(~self.is_item).tolist()
-
-    def _scan_down(self) -> None:
+    def scan_down(self) -> None:
         """Tries each cued row against the items since each earlier total, since groups nest."""
         running, reached = np.zeros((2, self.grid.width)), 0
         starts = [running.copy()]
         failures: Counter[int] = Counter()
         for row in np.flatnonzero(self.cues).tolist():
-            label = int(self.grid.codes[self.cue_columns[row], row])
-            if failures[label] > _MOST_FAILURES and row < self.grid.height - _GROUPS_BACK:
+            cue = int(self.cues[row])
+            if failures[cue] > _MOST_FAILURES and row < self.grid.height - _LAST_ROWS:
                 continue
             running += self._add_up(reached, row)
             reached = row
-            groups = running - np.array([starts[0], *starts[1:][-_GROUPS_BACK:]])
-            if self.cues[row] == Cue.CERTAIN or self._is_summary(row, groups[:, 0], groups[:, 1]):
+            groups = running - np.array([starts[0], *starts[max(1, len(starts) - _GROUPS_BACK) :]])
+            goes_with_total = cue in (Cue.STATISTIC, Cue.AVERAGE) and row and not self.is_item[row - 1]
+            if (
+                cue == Cue.CERTAIN
+                or (goes_with_total and not self._is_named(row))
+                or self._sums_up(row, groups)
+            ):
                 self.is_item[row] = False
                 starts.append(running.copy())
-                failures[label] = 0
+                failures[cue] = 0
             else:
-                failures[label] += 1
-        # A level such as Average, which other items have too, matched by chance.
-        for row in np.flatnonzero(~self.is_item & (self.cues == Cue.STATISTIC)).tolist()[:_NEIGHBOURS]:
-            column = self.cue_columns[row]
-            same = self.grid.codes[column] == self.grid.codes[column, row]
-            self.is_item[row] = self.is_item[same].sum() * 2 >= same.sum()
+                failures[cue] += 1
+        self._restore_levels()
 
-    def _add_up(self, start: int, stop: int, without: int | None = None) -> Floats:
+    def _restore_levels(self) -> None:
+        """A level such as Average, which other items have too, matched by chance."""
+        rows = np.flatnonzero(~self.is_item & (self.cues >= Cue.STATISTIC) & (self.cues < Cue.CERTAIN))
+        columns = self.cue_columns[rows]
+        for column, code in set(zip(columns.tolist(), self.grid.codes[columns, rows].tolist(), strict=True)):
+            same = self.grid.codes[column] == code
+            if 2 * self.is_item[same].sum() > same.sum():
+                self.is_item[same] = True
+
+    def settle_last_rows(self) -> None:
+        """Under the items, a label can be enough: a total may be stale, and few statistics can be checked."""
+        first = height = self.grid.height
+        while first > max(1, height - _LAST_ROWS) and (self.cues[first - 1] or self._lacks_cells(first - 1)):
+            first -= 1
+        for row in range(first, height):
+            if self.is_item[row] and self.is_item[:row].any():
+                self.is_item[row] = not self._ends_table(row, np.flatnonzero(self.is_item[:row]))
+
+    def _ends_table(self, row: int, items: Indexes) -> bool:
+        cue, column = self.cues[row], self.cue_columns[row]
+        follows_total = not self.is_item[row - 1]
+        if cue <= Cue.UNLABELLED:
+            # Such as 'Contingency' or 'Cost per unit', under the total of all the items.
+            is_footer = self.eager and follows_total and self._lacks_cells(row)
+            return is_footer and not self._is_group_total(row - 1)
+        own = self._own(row)
+        numbers, others = self.values[own, row], self.values[:, items[-100_000:]][own]
+        labels = self.grid.codes[column, items]
+        if self._is_named(row) or (labels == self.grid.codes[column, row]).sum() > 1:
+            return False
+        towers = arithmetic.towers_over(numbers, others)
+        set_apart = self.eager and (self.grid.after_gap[row] or self._lacks_cells(row))
+        if self.amounts[column] and column not in self.label_columns:
+            return bool(cue >= Cue.STATISTIC or towers or follows_total)
+        if cue == Cue.MENTION:
+            return bool((set_apart or follows_total) and towers)
+        if cue == Cue.TOTAL:
+            return bool(towers or set_apart or follows_total or not numbers.any())
+        if self.grid.codes[column, row] in labels:
+            return False
+        among_names = self.eager and cue == Cue.AVERAGE and len(np.unique(labels)) == len(labels) > 4
+        return bool(set_apart or follows_total or among_names or arithmetic.is_statistic(numbers, others))
+
+    def scan_for_bare_subtotals(self) -> None:
+        """Rows that only their numbers give away, such as those labelled with a group's name."""
+        start = 0
+        while start < self.grid.height:
+            block = slice(start, start + _NEIGHBOURS)
+            cells = np.nan_to_num(self.values[self.amounts, block]) * self.is_item[block]
+            agreeing = (abs(cells.cumsum(axis=1) - 2 * cells) < abs(cells) * arithmetic.TOLERANCE).sum(axis=0)
+            rows = np.flatnonzero(agreeing >= max(2, len(cells) // 2)) + start
+            found = next((row for row in rows.tolist() if self._is_bare_total(row, start, row)), None)
+            if found is None:
+                return
+            self.is_item[found], start = False, found + 1
+
+    def try_ends(self) -> None:
+        """A total of everything may come first or last, with or without a label, and a mean after it."""
+        items = np.flatnonzero(self.is_item)
+        if len(items) < 3:
+            return
+        first, last = items[0], items[-1]
+        if self.eager and len(items) <= _NEIGHBOURS * 50:
+            own = self._own(last)
+            others = self.values[own][:, items[:-1]]
+            has_total = self._is_bare_total(items[-2], 0, last)
+            if arithmetic.is_bare_mean(self.values[own, last], others[:, :-1] if has_total else others):
+                self.is_item[last], last = False, items[-2]
+        for row in (last, first):
+            if (self.eager or self.cues[row]) and self._is_bare_total(row, 0, self.grid.height):
+                self.is_item[row] = False
+                return
+
+    def _is_bare_total(self, row: int, start: int, stop: int) -> bool:
+        own = self._own(row)
+        near = np.flatnonzero(self.is_item[start:stop]) + start
+        others = self.values[:, near[near != row][-_NEIGHBOURS:]][own]
+        if others.shape[1] < 2 or not arithmetic.towers_over(self.values[own, row], others):
+            return False
+        if not self.cues[row] and arithmetic.could_be_series(self.values[own, row], others):
+            return False
+        return self._sums_up(row, self._add_up(start, stop, without=row)[None])
+
+    def _add_up(self, start: int, stop: int, without: int = -1) -> Floats:
         """Each column's sum and count of items."""
         cells = self.values[:, start:stop]
-        known = ~np.isnan(cells) & self.is_item[start:stop]
-        if without is not None:
-            known[:, without - start] = False
+        known = ~np.isnan(cells) & self.is_item[start:stop] & (np.arange(start, stop) != without)
         return np.array([cells.sum(axis=1, where=known), known.sum(axis=1)])
+
+    def _sums_up(self, row: int, groups: Floats) -> bool:
+        own = self._own(row)
+        return arithmetic.sums_up(
+            self.values[own, row], Cue(self.cues[row]), groups[:, 0, own], groups[:, 1, own]
+        )
 
     def _own(self, row: int) -> NDArray[np.bool_]:
         return self.amounts & (self.grid.kinds[:, row] == NUMBER) & ~np.isnan(self.values[:, row])
 
-    def _towers_over(self, row: int, others: NDArray[np.intp]) -> bool:
-        """Whether some value is larger than the others' largest, and most of their sum."""
-        own = self._own(row)
-        cells = abs(np.nan_to_num(self.values[:, others][own]))
-        value = abs(self.values[own, row])
-        return bool(((value > cells.max(axis=1, initial=0)) & (value >= cells.sum(axis=1) / 2)).any())
+    def _is_group_total(self, row: int) -> bool:
+        """Whether another total comes before it, with items between."""
+        return bool((np.diff(self.is_item[: row + 1].view(np.int8)) < 0).sum() > 1)
 
-    def _is_summary(self, row: int, sums: Floats, counts: Floats) -> bool:
-        """Whether the row is the sum or the mean of any of the groups. A weaker cue needs more proof."""
-        own, cue = self._own(row), self.cues[row]
-        value, sums, counts = self.values[own, row], sums[:, own], counts[:, own]
-        if not value.any():
-            return False
-        step = _last_digit(value)
-        # The parts may have been rounded for display after they were added.
-        slack = np.minimum(step * (counts + 1) / 2, abs(value) * (0.01 if cue >= Cue.MENTION else 0.002))
-        is_sum = (abs(sums - value) <= np.maximum(slack, abs(value) * 1e-9)) & (value != 0) & (counts > 0)
-        means = sums / np.maximum(counts, 1)
-        is_mean = (abs(means - value) <= np.minimum(step * 0.51, abs(value) * 0.01) + abs(value) * 1e-9) & (
-            counts > 1
-        )
-        # Three digits seldom agree by chance, as 1 + 2 = 3 does.
-        telling = abs(value) >= 100 * step
-        size, filled = counts.max(axis=1), np.count_nonzero(value)
-        summed, averaged = is_sum.sum(axis=1), (is_mean & (value != 0)).sum(axis=1)
-        sure_sum, sure_mean = (is_sum & telling).any(axis=1), (is_mean & telling).any(axis=1)
-        if cue == Cue.TOTAL:
-            found = (summed > 0) | (2 * averaged > filled)
-        elif cue == Cue.STATISTIC:
-            found = (size >= 3) & (2 * averaged > filled)
-        elif cue == Cue.MENTION:
-            found = (2 * summed > filled) | (sure_sum & (size >= 2)) | (sure_mean & (averaged == filled))
-            found &= (size >= 2) | (summed == filled)
-        elif cue == Cue.UNLABELLED:
-            found = (size >= 2) & ((summed == filled) | (sure_sum & (2 * summed >= filled)))
-            found |= (size >= 3) & ((sure_sum & (size >= 5)) | (sure_mean & (averaged == filled)))
-        else:
-            found = (size >= 3) & (summed >= 2) & (sure_sum | ((size >= 4) & (summed == filled)))
-            found |= (size >= 5) & sure_sum & (2 * summed >= filled)
-            found &= not self._doubles_each_time(row, own)
-        return bool(found.any())
+    def _is_named(self, row: int) -> bool:
+        """Whether it has an ordinary name of its own, beside the word that cued it."""
+        names = [column for column in self.label_columns[:1] if column != self.cue_columns[row]]
+        return any(self.grid.kinds[at, row] == TEXT and not cue_in(self.grid.text(at, row)) for at in names)
 
-    def _doubles_each_time(self, row: int, own: NDArray[np.bool_]) -> bool:
-        """In 1, 1, 2, 4, 8 and in 1, 2, 4 ... 1024, every row is about the sum of those above."""
-        if row < 2:
-            return False
-        last = self.values[own, row - 2 : row + 1]
-        doubles = np.isclose(last[:, 1:], 2 * last[:, :-1], rtol=0.01).all(axis=1)
-        return bool((doubles & (last[:, -1] != 0)).any())
-
-    def _settle_last_rows(self) -> None:
-        """Under the items, a label can be enough: a total may be stale, and few statistics can be checked."""
-        first = self.grid.height
-        while first > 1 and self.grid.height - first < _GROUPS_BACK and self._may_end_table(first - 1):
-            first -= 1
-        for row in range(first, self.grid.height):
-            items = np.flatnonzero(self.is_item[:row])
-            if not self.is_item[row] or not items.size:
-                continue
-            cue, column = self.cues[row], self.cue_columns[row]
-            follows_total = not self.is_item[row - 1]
-            if cue <= Cue.UNLABELLED:
-                # Such as 'Contingency' or 'Cost per unit' under the total.
-                self.is_item[row] = not (follows_total and self._lacks_cells(row, items))
-                continue
-            if (self.grid.codes[column, items] == self.grid.codes[column, row]).any():
-                continue
-            set_apart = follows_total or self.amounts[column] or self._lacks_cells(row, items)
-            set_apart |= self.grid.lines[row] > self.grid.lines[row - 1] + 1
-            towers = self._towers_over(row, items[-_NEIGHBOURS:])
-            if cue == Cue.TOTAL:
-                empty = not self.values[self._own(row), row].any()
-                self.is_item[row] = not (set_apart or towers or empty)
-            elif cue == Cue.STATISTIC:
-                self.is_item[row] = not (set_apart or self._is_order_statistic(row, items))
-            else:
-                self.is_item[row] = not (self.amounts[column] or (set_apart and (towers or follows_total)))
-
-    def _may_end_table(self, row: int) -> bool:
-        return bool(self.cues[row]) or self._lacks_cells(row, np.arange(min(row, _NEIGHBOURS)))
-
-    def _lacks_cells(self, row: int, items: NDArray[np.intp]) -> bool:
+    def _lacks_cells(self, row: int) -> bool:
         """Whether it is blank in a column that the items fill."""
-        items = items[:_NEIGHBOURS]
-        items = items[self.is_item[items]]
-        blank = np.isin(self.grid.kinds[:, row], (BLANK, PLACEHOLDER))
-        filled = ~np.isin(self.grid.kinds[:, items][blank], (BLANK, PLACEHOLDER))
-        return bool(items.size and (filled.mean(axis=1) > 0.9).any())
-
-    def _is_order_statistic(self, row: int, items: NDArray[np.intp]) -> bool:
-        own = self._own(row)
-        cells, value = self.values[own][:, items], self.values[own, row]
-        if len(items) < 3 or not own.any() or np.isnan(cells).all(axis=1).any():
-            return False
-        return any(np.allclose(statistic(cells, axis=1), value, rtol=1e-3) for statistic in _STATISTICS)
+        items = np.flatnonzero(self.is_item[: min(row, _NEIGHBOURS)])
+        blank = _is_void(self.grid.kinds[:, row])
+        return bool(items.size and (_is_void(self.grid.kinds[:, items][blank]).mean(axis=1) < 0.1).any())
 
 
-def _cue(text: str) -> Cue:
-    found = len(text) <= _LONGEST_LABEL and _LABELS.match(text.lower())
-    return Cue[found.lastgroup] if found and found.lastgroup else Cue.NONE
-
-
-def _last_digit(values: Floats) -> Floats:
-    """The size of each value's last decimal digit, at most 1."""
-    scaled = np.minimum(abs(values), 1e15)[:, None] * 10.0 ** np.arange(9)
-    fractional = abs(scaled - np.rint(scaled)) > scaled * 1e-13
-    return 10.0 ** -np.cumprod(fractional, axis=1).sum(axis=1)
+def _is_void(kinds: NDArray[np.int8]) -> NDArray[np.bool_]:
+    return (kinds == BLANK) | (kinds == PLACEHOLDER) | (kinds == DASH)

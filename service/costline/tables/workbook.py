@@ -7,7 +7,14 @@ from itertools import chain, islice
 from zipfile import ZipFile
 
 import numpy as np
-from python_calamine import CalamineWorkbook, CellError, PasswordError, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineWorkbook,
+    CellError,
+    PasswordError,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 from costline.columns import Names
 from costline.errors import Refusal, quoted
@@ -64,7 +71,9 @@ def _named(sheet: str, names: list[str]) -> str:
 def _read_sheet(workbook: CalamineWorkbook, name: str, format: FileFormat, limits: Limits) -> Grid:
     try:
         sheet = workbook.get_sheet_by_name(name, load_merged_cells=format != "ods")
-    except MemoryError:
+    except CalamineError as error:
+        if "Cell limit" not in str(error):
+            raise
         raise Refusal(
             "too_large", f"Sheet '{name}' spans too many cells. Clear any stray cell far from the table."
         ) from None
@@ -76,11 +85,13 @@ def _read_sheet(workbook: CalamineWorkbook, name: str, format: FileFormat, limit
     rows = islice(sheet.iter_rows(preserve_errors=True, empty_as_none=True), top, None)
     step = max(1, _BATCH_CELLS // grid.width)
     for start in range(0, grid.height, step):
+        batch = list(islice(rows, step))
+        if all(row.count(None) == grid.width for row in batch):
+            continue
         cells = [
-            cell if cell.__class__ is not CellError else cell.value for cell in chain(*islice(rows, step))
+            cell.value if cell.__class__ is CellError else cell for cell in chain(*zip(*batch, strict=True))
         ]
-        numbers, places, codes = (one.reshape(-1, grid.width).T for one in grid.lexicon.encode_values(cells))
-        grid.put(np.s_[:, start : start + step], (numbers, places, codes))
+        grid.put(np.s_[:, start : start + step], grid.lexicon.encode_values(cells), (grid.width, -1))
     for (first_row, column), (last_row, _) in sheet.merged_cell_ranges if format != "ods" else ():
         _fill_down(grid, column - left, first_row - top, last_row - top)
     return replace(grid, lines=grid.lines + top, first_letter=left)
