@@ -91,7 +91,11 @@ def _beside_a_request(database_url: str) -> Iterator[Timing]:
         stopped = pool.submit(_seconds_to_refuse, "MAX_FIT_SECONDS", lambda: service.compare(**heavy))
         time.sleep(0.3)
         yield _one_row_load("beside a heavy comparison", service, model_id)
-        yield "Refuse one fit too many", _seconds_to_refuse("MAX_CONCURRENT_FITS", lambda: service.fit(**small)), 3
+        yield (
+            "Refuse one fit too many",
+            _seconds_to_refuse("MAX_CONCURRENT_FITS", lambda: service.fit(**small)),
+            3,
+        )
         yield "Refuse a fit, from its time limit", stopped.result() - time_limit, 3
 
 
@@ -101,7 +105,11 @@ def _beside_a_job(database_url: str) -> Iterator[Timing]:
         job = _running_job(service, _heavy_comparison(service))
         yield _one_row_load("beside a heavy job", service, model_id)
         service.request("DELETE", job)
-        yield "A cancelled job leaves the processor", _wait_until(lambda: service.process.cpu_percent(0.1) < 15), 3
+        yield (
+            "A cancelled job leaves the processor",
+            _wait_until(lambda: service.process.cpu_percent(0.1) < 15),
+            3,
+        )
 
 
 def _size_refusals(database_url: str) -> Iterator[Timing]:

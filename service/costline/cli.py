@@ -33,9 +33,7 @@ app = typer.Typer(
 
 @app.command()
 def serve(
-    host: Annotated[
-        str, typer.Option(help="Any address but loopback needs COSTLINE_API_KEYS.")
-    ] = "127.0.0.1",
+    host: Annotated[str, typer.Option(help="Any address but loopback needs COSTLINE_API_KEYS.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535)] = 8000,
     workers: Annotated[int, typer.Option(min=1, help="Processes that answer requests and run jobs.")] = 1,
 ) -> None:
@@ -44,9 +42,7 @@ def serve(
     if not settings.api_keys and not is_loopback(host):
         _fail(f"With no API key, Costline listens on loopback only, and not on {host!r}. {HOW_TO_SET_A_KEY}")
     _prepare(settings)
-    log.info(
-        "Once started, the API is described at http://%s:%d/docs", f"[{host}]" if ":" in host else host, port
-    )
+    log.info("Once started, the API is described at http://%s:%d/docs", f"[{host}]" if ":" in host else host, port)
     # uvicorn raises the signal again once it has shut down, which would report a clean stop as a failure.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     with ExitStack() as stack:

@@ -26,9 +26,7 @@ def _default_database() -> str:
 
 
 class Settings(BaseSettings, Limits):
-    model_config = SettingsConfigDict(
-        env_prefix="COSTLINE_", env_ignore_empty=True, hide_input_in_errors=True
-    )
+    model_config = SettingsConfigDict(env_prefix="COSTLINE_", env_ignore_empty=True, hide_input_in_errors=True)
 
     database_url: str = Field(default_factory=_default_database, repr=False)
     api_keys: Annotated[dict[str, Role], NoDecode] = Field(default_factory=dict, repr=False)

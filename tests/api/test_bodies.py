@@ -62,9 +62,7 @@ def test_a_fit_sent_by_plain_curl_is_read_as_json(client):
 
 
 def test_a_file_is_predicted_with_options_from_the_query(client, predictions):
-    answer = ok(
-        client.post(f"{predictions}?level=0.9&percentiles=50,80&percentiles=95", content=b"x\n3\n4\n")
-    )
+    answer = ok(client.post(f"{predictions}?level=0.9&percentiles=50,80&percentiles=95", content=b"x\n3\n4\n"))
     same = {"rows": [{"x": 3}, {"x": 4}], "level": 0.9, "percentiles": [50, 80, 95]}
 
     assert [row["estimate"] for row in answer["predictions"]] == pytest.approx([30.8, 40.7])
@@ -106,6 +104,14 @@ def test_bad_rows_are_listed(client, predictions):
 
     refused(response, 422, "missing_value")
     assert response.json()["rows"] == [2, 4]
+
+
+@pytest.mark.parametrize(
+    ("option", "said"),
+    [({"levle": 0.9}, "Did you mean 'level'?"), ({"percentiles": [50, 100]}, "`percentiles[1]` should be less")],
+)
+def test_a_bad_option_of_a_prediction_is_named(client, predictions, option, said):
+    assert said in refused(client.post(predictions, json={"rows": [{"x": 3}], **option}), 422, "invalid_request")
 
 
 def test_an_option_that_would_be_ignored_is_refused(client, predictions):

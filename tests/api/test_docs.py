@@ -23,8 +23,7 @@ def test_every_request_has_examples_and_they_run_in_order(client):
     for path in (path for path in paths if "post" in paths[path]):
         content = paths[path]["post"]["requestBody"]["content"]
         bodies = [
-            ("application/json", json.dumps(one["value"]))
-            for one in content["application/json"]["examples"].values()
+            ("application/json", json.dumps(one["value"])) for one in content["application/json"]["examples"].values()
         ]
         bodies += [("text/csv", content["text/csv"]["example"])] if "text/csv" in content else []
         assert bodies

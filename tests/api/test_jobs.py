@@ -43,9 +43,7 @@ def test_a_failed_job_holds_the_problem_that_a_request_would_get(any_client):
     job = work(any_client, submit(any_client, predictors=["z"]))
 
     assert job["status"] == "failed"
-    assert (
-        job["error"] == any_client.post("/v1/models", json=study(upload(any_client), predictors=["z"])).json()
-    )
+    assert job["error"] == any_client.post("/v1/models", json=study(upload(any_client), predictors=["z"])).json()
 
 
 def test_what_can_be_refused_at_once_makes_no_job(client):

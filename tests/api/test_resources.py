@@ -105,6 +105,4 @@ def test_a_refusal_stores_nothing(any_client):
 def test_text_that_postgres_cannot_hold_is_no_error_of_the_service(any_client):
     refused(any_client.get("/v1/models/a%00b"), 404, "not_found")
     refused(any_client.get("/v1/jobs/%ed%a0%80"), 404, "not_found")
-    assert "NUL" in refused(
-        any_client.post("/v1/datasets?name=a%00", content=LINE_CSV), 422, "invalid_request"
-    )
+    assert "NUL" in refused(any_client.post("/v1/datasets?name=a%00", content=LINE_CSV), 422, "invalid_request")

@@ -37,9 +37,7 @@ def test_nesting_is_measured_exactly(value):
 @seeded
 @given(texts, values, values, values)
 def test_a_repeated_key_is_found_however_it_is_spelled(key, first, second, beside):
-    pairs = (
-        f"{json.dumps(key)}: {json.dumps(first)}, {json.dumps(key, ensure_ascii=False)}: {json.dumps(second)}"
-    )
+    pairs = f"{json.dumps(key)}: {json.dumps(first)}, {json.dumps(key, ensure_ascii=False)}: {json.dumps(second)}"
     content = f'{{"rows": [{json.dumps(beside)}, {{{pairs}}}]}}'.encode()
 
     with pytest.raises(Refusal, match="appears 2 times"):

@@ -58,14 +58,10 @@ def fill(client):
     study = {"dataset_id": dataset_id, "target": "cost", "predictors": ["weight", "power"]}
     ids = [create("/v1/models", study | fit)["id"] for fit in FITS]
     ids.append(create("/v1/models/from-equation", examples.EQUATIONS["A published line"])["id"])
-    ids.append(
-        create(f"/v1/models/{ids[-1]}/updates", examples.UPDATES["A similar item's actual cost"])["id"]
-    )
+    ids.append(create(f"/v1/models/{ids[-1]}/updates", examples.UPDATES["A similar item's actual cost"])["id"])
     comparison = create("/v1/comparisons", study | {"candidates": [{"method": "ols"}, {"form": "power"}]})
     ids.append(comparison["recommendation"]["model_id"])
-    answers = {
-        id: ok(client.post(f"/v1/models/{id}/predictions", json=QUESTION))["predictions"] for id in ids
-    }
+    answers = {id: ok(client.post(f"/v1/models/{id}/predictions", json=QUESTION))["predictions"] for id in ids}
     return {"dataset_id": dataset_id, "columns": COLUMNS, "question": QUESTION, "answers": answers}
 
 

@@ -15,8 +15,6 @@ from costline.api.validation import Schema, validated
 from costline.errors import Refusal
 from costline.settings import Settings
 
-# Set in the ASGI scope once the whole body has arrived.
-BODY_READ = "costline.body_read"
 # Up to here, the work on a body takes less time than handing it to a thread.
 SMALL_BYTES = 8192
 
@@ -74,14 +72,11 @@ async def _chunks(request: Request, settings: Settings, limit: str) -> AsyncGene
         size += len(chunk)
         settings.check(limit, size, "bytes or more", _WAYS_OUT[limit])
         yield chunk
-    request.scope[BODY_READ] = True
 
 
 async def _read_form(request: Request, settings: Settings) -> Body:
     how = "Send one file in the field `file`, as `curl -F file=@costs.csv` does."
-    parser = MultiPartParser(
-        request.headers, _chunks(request, settings, "max_body_bytes"), max_files=1, max_fields=100
-    )
+    parser = MultiPartParser(request.headers, _chunks(request, settings, "max_body_bytes"), max_files=1, max_fields=100)
     # Proprietary data stays out of temporary files.
     parser.spool_max_size = settings.max_body_bytes
     try:

@@ -28,18 +28,14 @@ class UploadOptions(ReadOptions):
     "",
     status_code=201,
     response_model=Dataset,
-    openapi_extra=openapi.json_or_file_body(
-        DatasetRequest, examples.DATASETS, UploadOptions, examples.DATASET_CSV
-    ),
+    openapi_extra=openapi.json_or_file_body(DatasetRequest, examples.DATASETS, UploadOptions, examples.DATASET_CSV),
 )
 async def upload_dataset(request: Request, service: CurrentService) -> Response:
     """Store JSON rows or columns, or a CSV, TSV, xlsx, xls, ods or Parquet file."""
     body = await read_data(request, service.settings)
     chosen = options(UploadOptions, [*request.query_params.multi_items(), *body.form_fields])
     id = new_id()
-    return responses.created(
-        "dataset", id, await service.files.run(lambda: _create(service, id, body, chosen))
-    )
+    return responses.created("dataset", id, await service.files.run(lambda: _create(service, id, body, chosen)))
 
 
 def _create(service: Service, id: str, body: Body, chosen: UploadOptions) -> bytes:
@@ -47,9 +43,7 @@ def _create(service: Service, id: str, body: Body, chosen: UploadOptions) -> byt
         name = chosen.name or (body.file_name or "")[:200]
         return datasets.create_from_file(service.workspace, id, name, body.content, chosen)
     if for_files := sorted(chosen.model_fields_set - {"name"}):
-        raise Refusal(
-            "invalid_request", f"The body is JSON, so remove what is for files: {quoted(for_files)}."
-        )
+        raise Refusal("invalid_request", f"The body is JSON, so remove what is for files: {quoted(for_files)}.")
     data = validated(DatasetRequest, parse_object(body.content, service.settings))
     return datasets.create_from_json(service.workspace, id, chosen.name, body.content, data)
 

@@ -44,13 +44,9 @@ EQUATIONS: Examples = {
 
 UPDATES: Examples = {
     "A similar item's actual cost": {
-        "priors": [
-            {"kind": "analogy", "inputs": {"weight": 70, "power": 75, "band": "X"}, "actual": 510, "cv": 0.1}
-        ]
+        "priors": [{"kind": "analogy", "inputs": {"weight": 70, "power": 75, "band": "X"}, "actual": 510, "cv": 0.1}]
     },
-    "A belief about a typical item": {
-        "priors": [{"kind": "level", "mean": 450, "confidence": 0.7, "within": 0.2}]
-    },
+    "A belief about a typical item": {"priors": [{"kind": "level", "mean": 450, "confidence": 0.7, "within": 0.2}]},
 }
 
 COMPARISONS: Examples = {

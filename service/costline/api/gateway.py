@@ -14,7 +14,6 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from costline.api import responses
 from costline.api.access import Access
-from costline.api.bodies import BODY_READ
 from costline.api.logs import RequestLog, request_id
 from costline.api.service import Service
 from costline.errors import Refusal
@@ -47,7 +46,13 @@ class Gateway:
         if id is None or not _PLAIN_ID.fullmatch(id):
             id = b"%016x" % random.getrandbits(64)
         request_id.set(id.decode())
-        status = _CALLER_HUNG_UP
+        status, more_body = _CALLER_HUNG_UP, True
+
+        async def receive_noted() -> Message:
+            nonlocal more_body
+            message = await receive()
+            more_body = message.get("more_body", False)
+            return message
 
         async def send_marked(message: Message) -> None:
             nonlocal status
@@ -58,15 +63,15 @@ class Gateway:
 
         try:
             self._access.check(f"{scope['method']} {scope['path']}", headers)
-            await self._app(scope, receive, send_marked)
+            await self._app(scope, receive_noted, send_marked)
         except ClientDisconnect:
             pass
         except Exception as error:
-            await self._refuse(_problem(error), scope, receive, send_marked)
+            await self._refuse(_problem(error), scope, receive if more_body else None, send_marked)
         finally:
             self._record(scope, status, time.perf_counter() - began)
 
-    async def _refuse(self, problem: Problem, scope: Scope, receive: Receive, send: Send) -> None:
+    async def _refuse(self, problem: Problem, scope: Scope, unread: Receive | None, send: Send) -> None:
         response = responses.problem(problem)
         if problem.status == 405:
             allowed = {method for route in self._routes_at(scope["path"]) for method in route.methods or ()}
@@ -76,7 +81,7 @@ class Gateway:
         # Closing on a caller who is still sending would show them a broken pipe in place of this answer.
         with suppress(TimeoutError):
             async with asyncio.timeout(_LINGER_SECONDS):
-                while BODY_READ not in scope and (await receive()).get("more_body"):
+                while unread and (await unread()).get("more_body"):
                     pass
         await send({"type": "http.response.body"})
 
@@ -105,7 +110,5 @@ def _problem(error: Exception) -> Problem:
         return Problem.of(error)
     log.error("The request failed", exc_info=error)
     if isinstance(error, MemoryError):
-        return Problem.of(
-            Refusal("busy", "Costline ran out of memory. Try again shortly, or with less data.")
-        )
+        return Problem.of(Refusal("busy", "Costline ran out of memory. Try again shortly, or with less data."))
     return Problem.internal(f"Costline failed. Its log has more, under request {request_id.get()}.")

@@ -42,9 +42,7 @@ _FILE = {"type": "string", "format": "binary"}
 
 def json_body(schema: type[BaseModel], examples: Mapping[str, Json]) -> Json:
     named = {title: {"summary": title, "value": value} for title, value in examples.items()}
-    return {
-        "requestBody": {"required": True, "content": {JSON: {"schema": _refer(schema), "examples": named}}}
-    }
+    return {"requestBody": {"required": True, "content": {JSON: {"schema": _refer(schema), "examples": named}}}}
 
 
 def json_or_file_body(
@@ -53,9 +51,7 @@ def json_or_file_body(
     extra = json_body(schema, examples)
     extra["requestBody"]["content"] |= {
         "text/csv": {"schema": {"type": "string"}, "example": csv},
-        "multipart/form-data": {
-            "schema": {"type": "object", "properties": {"file": _FILE}, "required": ["file"]}
-        },
+        "multipart/form-data": {"schema": {"type": "object", "properties": {"file": _FILE}, "required": ["file"]}},
         "application/octet-stream": {"schema": _FILE},
     }
     extra["parameters"] = [

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import Literal
 
 from fastapi import APIRouter, Request, Response
 from fastapi.routing import APIRoute
+from pydantic import ValidationError
 from starlette.concurrency import run_in_threadpool
 from starlette.types import ASGIApp, Receive, Scope, Send
 
@@ -16,15 +16,14 @@ from costline.api.queries import options
 from costline.api.responses import JSON
 from costline.api.service import CurrentService, Service
 from costline.api.strict_json import parse_object
+from costline.api.validation import invalid_body
 from costline.errors import Refusal
 from costline.schemas.datasets import ReadOptions
 from costline.schemas.predictions import PredictionOptions, PredictionRequest, Predictions
 from costline.settings import Settings
-from costline.workflows.predictions import ServedModel, answer_file, answer_json
+from costline.workflows.predictions import Output, ServedModel, answer_file, answer_json
 
 router = APIRouter(prefix="/v1/models", tags=["Predictions"])
-
-Output = Literal["json", "csv", "parquet"]
 
 _MEDIA_TYPES = {"json": JSON, "csv": "text/csv", "parquet": "application/vnd.apache.parquet"}
 _OUTPUTS: dict[str, Output] = {
@@ -95,7 +94,11 @@ def _answer(
             "invalid_request",
             f"The body is JSON, so options go in it: take {query[0][0][:100]!r} out of the query.",
         )
-    return answer_json(served, parse_object(body.content, settings), output, settings)
+    given = parse_object(body.content, settings)
+    try:
+        return answer_json(served, given, output, settings)
+    except ValidationError as error:
+        raise invalid_body(error, PredictionRequest, given) from None
 
 
 @lru_cache(maxsize=32)

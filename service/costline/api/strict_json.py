@@ -37,9 +37,7 @@ def _structure(content: bytes) -> bytes:
     if b"\\" in content:
         content = content.replace(b"\\\\", b"")
         if b"\\u0000" in content:
-            raise Refusal(
-                "invalid_request", "The JSON holds a NUL character (\\u0000) in its text. Remove it."
-            )
+            raise Refusal("invalid_request", "The JSON holds a NUL character (\\u0000) in its text. Remove it.")
         content = content.replace(b'\\"', b"")
     marks = content.translate(None, _NOT_STRUCTURE).replace(b'""', b"")
     return b"".join(marks.split(b'"')[::2])

@@ -19,11 +19,15 @@ def validated(schema: type[Schema], given: dict[str, Any]) -> Schema:
     try:
         return schema.model_validate(given)
     except ValidationError as error:
-        faults = error.errors(include_url=False, include_input=False)
+        raise invalid_body(error, schema, given) from None
+
+
+def invalid_body(error: ValidationError, schema: type[BaseModel], given: dict[str, Any]) -> Refusal:
+    faults = error.errors(include_url=False, include_input=False)
     messages: dict[str, list[str]] = {}
     for fault in faults[: 4 * _MOST_FAULTS]:
         messages.setdefault(_field(fault, given), []).append(_message(fault, schema))
-    raise _refusal(messages)
+    return _refusal(messages)
 
 
 def invalid_query(faults: Sequence[Fault]) -> Refusal:

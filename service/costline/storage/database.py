@@ -9,6 +9,7 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
+import psycopg
 import sqlalchemy as sa
 
 from costline.errors import Refusal
@@ -122,13 +123,21 @@ class Database:
 
     def _postgres_engine(self) -> sa.Engine:
         self.url = self.url.set(query={**_POSTGRES_OPTIONS, **self.url.query})
-        return _engine(self.url, pool_pre_ping=True)
+        engine = _engine(self.url, pool_pre_ping=True)
+        sa.event.listen(engine, "before_cursor_execute", _choose_wire_format, named=True)
+        return engine
 
 
 def _engine(url: sa.URL, **options: Any) -> sa.Engine:
     return sa.create_engine(
         url, isolation_level="AUTOCOMMIT", hide_parameters=True, max_overflow=15, pool_timeout=10, **options
     )
+
+
+def _choose_wire_format(conn: sa.Connection, cursor: psycopg.Cursor, **_: object) -> None:
+    """Postgres sends bytes as hex unless asked: three times slower, and impossible past 512 MiB."""
+    if conn.get_execution_options().get("large_bytes"):
+        cursor.format = psycopg.pq.Format.BINARY
 
 
 def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:

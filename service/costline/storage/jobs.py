@@ -91,9 +91,7 @@ class JobStore:
             connection.execute(jobs.delete().where(~_UNFINISHED, jobs.c.created_at < created_before))
 
     def beat(self, worker_id: str) -> None:
-        another = (
-            workers.update().where(workers.c.id == worker_id).values(heartbeats=workers.c.heartbeats + 1)
-        )
+        another = workers.update().where(workers.c.id == worker_id).values(heartbeats=workers.c.heartbeats + 1)
         with self._database.write() as connection:
             if not connection.execute(another).rowcount:
                 connection.execute(workers.insert(), {"id": worker_id, "heartbeats": 1})
@@ -124,6 +122,4 @@ def job_id_of(workflow_id: str) -> str:
 
 
 def _update_unfinished(connection: sa.Connection, job_id: str, **values: Any) -> bool:
-    return (
-        connection.execute(jobs.update().where(jobs.c.id == job_id, _UNFINISHED).values(values)).rowcount > 0
-    )
+    return connection.execute(jobs.update().where(jobs.c.id == job_id, _UNFINISHED).values(values)).rowcount > 0

@@ -38,9 +38,7 @@ model_references = sa.Table(
     "model_references",
     metadata,
     sa.Column("model_id", sa.Text, sa.ForeignKey("models.id", ondelete="CASCADE"), primary_key=True),
-    sa.Column(
-        "refers_to", sa.Text, sa.ForeignKey("models.id", ondelete="CASCADE"), primary_key=True, index=True
-    ),
+    sa.Column("refers_to", sa.Text, sa.ForeignKey("models.id", ondelete="CASCADE"), primary_key=True, index=True),
 )
 
 comparisons = _resource(

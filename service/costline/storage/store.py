@@ -38,9 +38,7 @@ class Store:
 
     def add_dataset(self, id: str, document: bytes, parquet: bytes) -> None:
         with self._database.write() as connection:
-            connection.execute(
-                datasets.insert(), {"id": id, "document": document.decode(), "parquet": parquet}
-            )
+            connection.execute(datasets.insert(), {"id": id, "document": document.decode(), "parquet": parquet})
 
     def add_model(self, record: ModelRecord) -> None:
         """Adding an id again changes nothing, since an interrupted job runs again."""
@@ -83,7 +81,7 @@ class Store:
 
     def dataset_parquet(self, id: str) -> bytes:
         with self._database.read() as connection:
-            return find(connection, datasets, id, "parquet").parquet
+            return find(connection.execution_options(large_bytes=True), datasets, id, "parquet").parquet
 
     def model(self, id: str) -> ModelRecord:
         referents = sa.select(model_references.c.refers_to).where(model_references.c.model_id == id)
@@ -146,9 +144,7 @@ def _models_resting_on(kind: Kind, id: str) -> sa.Select[str]:
     """The model itself or a dataset's models, and every model that refers to those at any remove."""
     direct = {"dataset": models.c.dataset_id == id, "model": models.c.id == id, "comparison": sa.false()}
     found = sa.select(models.c.id).where(direct[kind]).cte("resting", recursive=True, nesting=True)
-    found = found.union(
-        sa.select(model_references.c.model_id).join(found, model_references.c.refers_to == found.c.id)
-    )
+    found = found.union(sa.select(model_references.c.model_id).join(found, model_references.c.refers_to == found.c.id))
     return sa.select(found.c.id)
 
 

@@ -13,15 +13,11 @@ from costline.workflows.workspace import Workspace, now
 _MOST_CELLS_IN_A_PAGE = 500_000
 
 
-def create_from_file(
-    workspace: Workspace, id: str, name: str | None, content: bytes, options: ReadOptions
-) -> bytes:
+def create_from_file(workspace: Workspace, id: str, name: str | None, content: bytes, options: ReadOptions) -> bytes:
     return _create(workspace, id, name, content, lambda: read_file(content, options, workspace.settings))
 
 
-def create_from_json(
-    workspace: Workspace, id: str, name: str | None, content: bytes, request: DatasetRequest
-) -> bytes:
+def create_from_json(workspace: Workspace, id: str, name: str | None, content: bytes, request: DatasetRequest) -> bytes:
     def read() -> Upload:
         if request.columns is not None:
             return read_columns(request.columns, workspace.settings)
@@ -36,9 +32,7 @@ def rows(workspace: Workspace, id: str, offset: int, limit: int) -> tuple[list[d
     return table.rows(offset, min(limit, _MOST_CELLS_IN_A_PAGE // len(table.names) or 1)), table.row_count
 
 
-def _create(
-    workspace: Workspace, id: str, name: str | None, content: bytes, read: Callable[[], Upload]
-) -> bytes:
+def _create(workspace: Workspace, id: str, name: str | None, content: bytes, read: Callable[[], Upload]) -> bytes:
     # Hashing lets go of the interpreter, so it runs beside the reading.
     with ThreadPoolExecutor(1) as beside:
         digest = beside.submit(hashlib.sha256, content)

@@ -33,9 +33,7 @@ class _ShuttingDown(progress.Stopped):
 def submit(workspace: Workspace, request: ModelRequest | ComparisonRequest) -> Job:
     workspace.store.require("dataset", request.dataset_id)
     kind: JobKind = "model" if isinstance(request, ModelRequest) else "comparison"
-    job = Job(
-        id=new_id(), kind=kind, created_at=now(), status="queued", progress=0, result_url=None, error=None
-    )
+    job = Job(id=new_id(), kind=kind, created_at=now(), status="queued", progress=0, result_url=None, error=None)
     workspace.jobs.add(
         job.id, kind, request.model_dump_json().encode(), job.created_at, workspace.settings.max_queued_jobs
     )
@@ -80,9 +78,7 @@ def _attempt(workspace: Workspace, job_id: str, shutting_down: threading.Event) 
         jobs.end(job_id, "failed", Problem.of(refusal))
     except Exception:
         log.exception("Job %s failed", job_id)
-        jobs.end(
-            job_id, "failed", Problem.internal(f"Costline failed. Its log has more, under job {job_id}.")
-        )
+        jobs.end(job_id, "failed", Problem.internal(f"Costline failed. Its log has more, under job {job_id}."))
     else:
         if not jobs.end(job_id, "succeeded") and jobs.get(job_id).status == "cancelled":
             _discard_result(workspace, kind, job_id)
