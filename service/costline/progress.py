@@ -28,11 +28,11 @@ def watching(watcher: Watcher) -> Iterator[None]:
 
 
 @contextmanager
-def step(index: int, count: int) -> Iterator[None]:
-    """Report the progress made inside as one of `count` equal parts."""
+def step(index: int, count: int, span: int = 1) -> Iterator[None]:
+    """Report the progress made inside as `span` of `count` equal parts, from `index` on."""
     outer = _watcher.get()
     outer(index / count)
-    with _replaced(lambda done: outer(None if done is None else (index + done) / count)):
+    with _replaced(lambda done: outer(None if done is None else (index + span * done) / count)):
         yield
 
 

@@ -36,8 +36,8 @@ class ElasticNet(Request):
 class GradientDescent(Request):
     name: Literal["gradient_descent"] = "gradient_descent"
     learning_rate: Positive | None = None
-    max_iterations: Annotated[Count, Field(le=1_000_000)] = 20_000
-    tolerance: Fraction = 1e-10
+    max_iterations: Annotated[Count, Field(le=1_000_000)] = 100_000
+    tolerance: Annotated[Fraction, Field(ge=1e-14, le=1e-3)] = 1e-9
 
 
 class Stepwise(Request):

@@ -24,15 +24,6 @@ class PredictionRequest(PredictionOptions):
     columns: dict[str, list[Any]] | None = None
 
 
-class Distribution(BaseModel):
-    """location + scale * T(df), exponentiated for `log_t`, and through the logistic for `logit_normal`."""
-
-    family: Family
-    location: float
-    scale: float
-    df: float | None
-
-
 class Prediction(BaseModel):
     estimate: float = Field(description="The mean, since budgets add; a probability for a logistic model")
     median: float
@@ -42,7 +33,12 @@ class Prediction(BaseModel):
     mean_upper: float | None
     extrapolation: bool
     percentiles: dict[str, float | None] | None = None
-    distribution: Distribution | None = None
+    family: Family | None = Field(
+        None, description="location + scale * T(df): as it is, exponentiated, or through the logistic"
+    )
+    location: float | None = None
+    scale: float | None = None
+    df: float | None = None
     class_: bool | float | str | None = Field(None, alias="class")
     lot_total: float | None = None
 

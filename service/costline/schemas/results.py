@@ -95,6 +95,7 @@ class RowAccount(BaseModel):
     uploaded: int
     train: int
     test: int
+    test_rows: list[int]
     left_out: list[LeftOut]
 
 

@@ -1,0 +1,210 @@
+"""Runs a comparison."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+
+from costline.columns import Column, ColumnSource
+from costline.errors import Refusal, listing
+from costline.estimation import forms, targets
+from costline.estimation.bayes import References
+from costline.estimation.binding import columns_of, input_values
+from costline.estimation.comparing import challengers, ranking, screening
+from costline.estimation.comparing.candidates import suitable_candidates
+from costline.estimation.comparing.ranking import Entry
+from costline.estimation.fitting import Fit, Fitter
+from costline.estimation.inputs import checked_design
+from costline.estimation.metrics import CLASS_METRICS, METRIC_NAMES
+from costline.estimation.sample import Sample, draw_sample
+from costline.estimation.specs import method_for
+from costline.estimation.validation import HeldOut
+from costline.limits import Limits
+from costline.progress import step
+from costline.schemas.common import Notice
+from costline.schemas.fitting import Candidate, ComparisonRequest, Exclusion, ModelRequest, Predictor, RankBy
+from costline.schemas.methods import Logistic
+from costline.schemas.results import Challenger, Failed, Ranked
+
+
+@dataclass(frozen=True)
+class Outcome:
+    spec: ComparisonRequest
+    rank_by: RankBy
+    sample: Sample
+    ranking: list[Ranked]
+    failed: list[Failed]
+    challengers: list[Challenger]
+    name: str
+    recommended: Fit
+    reason: str
+    warnings: list[Notice]
+
+
+def compare(source: ColumnSource, request: ComparisonRequest, references: References, limits: Limits) -> Outcome:
+    limits.check("max_candidates", len(request.candidates or []), "candidates", "Compare them in batches.")
+    limits.check("max_terms", len(request.predictors), "terms", "Use fewer predictors.")
+    if request.validation.folds == 0:
+        raise Refusal("invalid_request", "A comparison ranks by cross-validation, so validation.folds cannot be 0.")
+    with np.errstate(all="ignore"):
+        return _Comparison(source, request, references, limits).run()
+
+
+class _Comparison:
+    def __init__(
+        self, source: ColumnSource, request: ComparisonRequest, references: References, limits: Limits
+    ) -> None:
+        self._request = request
+        self._notices: list[Notice] = []
+        self._predictors = screening.without_empty_columns(source, request.predictors, self._notices)
+        named = [
+            one
+            if one.predictors is None or not one.intercept
+            else one.model_copy(
+                update={"predictors": screening.without_empty_columns(source, one.predictors, self._notices)}
+            )
+            for one in request.candidates or []
+        ]
+        self._columns: dict[str, Column] = {}
+        for candidate in [Candidate(), *named]:
+            predictors = self._predictors if candidate.predictors is None else candidate.predictors
+            self._columns |= columns_of(source, predictors, candidate.lots or request.lots)
+        self._sample = sample = draw_sample(source, request, self._columns.values(), limits)
+        self._fitter = Fitter(sample, references, limits)
+        if named:
+            self._binary = any(isinstance(one.method, Logistic) for one in named)
+        else:
+            self._binary = targets.is_yes_or_no(sample.target, sample.train)
+        self._metric = request.rank_by or ("log_loss" if self._binary else "rmse")
+        if (self._metric in CLASS_METRICS) != self._binary:
+            usable = [name for name in METRIC_NAMES if (name in CLASS_METRICS) == self._binary]
+            raise Refusal("invalid_request", f"These candidates are ranked by one of {listing(usable)}.")
+        self._candidates = named or suitable_candidates(sample, self._predictors, request.lots, self._binary)
+        self._screened: list[tuple[object, list[Predictor]]] = []
+
+    def run(self) -> Outcome:
+        entries: list[Entry] = []
+        failed: list[Failed] = []
+        plain_one = self._plain_candidate()
+        plain, parts = None, len(self._candidates) * (3 if self._request.challengers else 1)
+        for index, (name, candidate) in enumerate(zip(_names(self._candidates), self._candidates, strict=True)):
+            try:
+                with step(index, parts):
+                    entries.append(self._entry(name, candidate))
+            except Refusal as refusal:
+                failed.append(Failed(name=name, code=refusal.code, detail=refusal.detail))
+            else:
+                plain = plain or (entries[-1] if self._spec(candidate) == self._spec(plain_one) else None)
+        if not entries:
+            raise Refusal(
+                failed[0].code,
+                f"No candidate could be fitted and validated. {failed[0].name}: {failed[0].detail}",
+            )
+        if plain is None and self._request.candidates:
+            plain = self._baseline(plain_one)
+        chosen, ranked = ranking.recommend(entries), ranking.rank(entries)
+        with step(1, 3, span=2):
+            trees = self._challengers(chosen.fit) if self._request.challengers else []
+        filled = {
+            "target": self._sample.target.name,
+            "validation": self._sample.validation,
+            "rank_by": self._metric,
+        }
+        return Outcome(
+            spec=self._request.model_copy(update=filled),
+            rank_by=self._metric,
+            sample=self._sample,
+            ranking=ranked,
+            failed=failed,
+            challengers=trees,
+            name=chosen.name,
+            recommended=chosen.fit,
+            reason=ranking.reason(chosen, plain, entries, ranked),
+            warnings=[*self._sample.notices, *{notice.message: notice for notice in self._notices}.values()],
+        )
+
+    def _plain_candidate(self) -> Candidate:
+        """Plain least squares, or plain logistic regression, on the request's predictors."""
+        logistic = next((one.method for one in self._candidates if isinstance(one.method, Logistic)), None)
+        return Candidate(method=logistic and logistic.model_copy(update={"l2": 0.0}))
+
+    def _baseline(self, plain: Candidate) -> Entry | None:
+        """The reason always measures against the plain method, even when it is not a candidate."""
+        try:
+            return self._entry("plain", plain)
+        except Refusal:
+            return None
+
+    def _spec(self, candidate: Candidate) -> ModelRequest:
+        request = self._request
+        return ModelRequest.model_construct(
+            dataset_id=request.dataset_id,
+            target=request.target,
+            predictors=self._predictors if candidate.predictors is None else candidate.predictors,
+            lots=candidate.lots or (request.lots if candidate.form in forms.CURVES else None),
+            weights=request.weights,
+            exclude=request.exclude,
+            validation=request.validation,
+            form=candidate.form,
+            method=method_for(candidate.form, candidate.method),
+            intercept=candidate.intercept,
+            bias_correction=candidate.bias_correction,
+        )
+
+    def _entry(self, name: str, candidate: Candidate) -> Entry:
+        if isinstance(candidate.method, Logistic) != self._binary:
+            raise Refusal("invalid_request", "Only logistic candidates can be compared with a logistic one.")
+        spec = self._screen(self._spec(candidate))
+        fit = self._fitter.fit(spec.model_copy(update={"name": name, "exclude": self._exclusions(spec)}))
+        if not isinstance(fit.held_out, HeldOut):
+            assert fit.held_out
+            raise Refusal(fit.held_out.code, f"It fits all the rows, but not every fold. {fit.held_out.detail}")
+        score = getattr(fit.metrics.cv, self._metric)
+        if score is None:
+            raise Refusal("invalid_request", f"Its {METRIC_NAMES[self._metric]} is undefined here. Rank by rmse.")
+        return Entry(name, fit, fit.held_out.estimate, self._metric, score)
+
+    def _screen(self, spec: ModelRequest) -> ModelRequest:
+        key = (spec.form, spec.predictors, spec.lots, spec.intercept)
+        kept = next((predictors for seen, predictors in self._screened if seen == key), None)
+        if kept is None:
+            kept = screening.screened(self._fitter, spec, self._notices).predictors
+            self._screened.append((key, kept))
+        return spec.model_copy(update={"predictors": kept})
+
+    def _exclusions(self, spec: ModelRequest) -> list[Exclusion]:
+        """Also the rows lost to other candidates' columns, so that the spec alone gives the same model."""
+        sample = self._sample
+        if not sample.gaps:
+            return spec.exclude
+        own = {column.name for column in columns_of(sample.source, spec.predictors, spec.lots).values()}
+        foreign = {column.name for column in self._columns.values()} - own
+        gaps = [entry for name, entry in sample.gaps.items() if name in foreign]
+        return spec.exclude + [Exclusion(row=row, reason=entry.reason[-2000:]) for entry in gaps for row in entry.rows]
+
+    def _challengers(self, chosen: Fit) -> list[Challenger]:
+        """The trees see each column that a candidate saw, as it is."""
+        sample, classes = self._sample, chosen.model.classes
+        unique = {column.name: column for column in self._columns.values()}
+        columns = [{"column": name, "categorical": column.type == "category"} for name, column in unique.items()]
+        spec = self._spec(Candidate.model_validate({"predictors": columns}))
+        problem, test = self._fitter.problem(spec, classes), None
+        if sample.test.size:
+            values = input_values(sample.source, problem.terms.inputs, sample.test)
+            test = (
+                checked_design(problem.terms, values, sample.test + 1).x,
+                self._fitter.actual(spec, sample.test, classes),
+            )
+        return list(challengers.challenge(problem, test, self._binary, self._metric, sample.validation.seed))
+
+
+def _names(candidates: list[Candidate]) -> list[str]:
+    seen: Counter[str] = Counter()
+    names = []
+    for candidate in candidates:
+        name = stem = candidate.name or f"{candidate.form} {method_for(candidate.form, candidate.method).name}"
+        while name in names:
+            seen[stem] += 1
+            name = f"{stem[:490]} ({seen[stem] + 1})"
+        names.append(name)
+    return names

@@ -1,0 +1,122 @@
+"""Matches categories to a model's levels, and names the rows that its terms cannot take."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from costline.columns import Column, Names, folded
+from costline.errors import ErrorCode, Refusal, quoted, row_list
+from costline.estimation.arrays import Floats, Ints, Mask
+from costline.estimation.terms import Design, Input, Terms
+
+UNKNOWN_LEVEL = -1.0
+# Squares of larger numbers, summed over many rows, would overflow.
+LARGEST = 1e100
+_SPELLINGS = {"true": ("yes", "y", "1"), "false": ("no", "n", "0")}
+
+Fault = tuple[ErrorCode, Mask, str]
+
+
+def find_level(levels: Sequence[str], wanted: str | float | bool) -> int | None:
+    """The one level that `wanted` can mean: as spelled, in another case, or as an equal number."""
+    text = str(wanted).lower() if isinstance(wanted, bool) else str(wanted)
+    found = Names(levels).matches(text) if not isinstance(wanted, float) else []
+    if not found and (number := _as_number(text)) is not None:
+        found = [level for level in levels if _as_number(level) == number]
+        if len(found) > 1 and isinstance(wanted, float):
+            found = [level for level in found if level == text]
+        elif isinstance(wanted, str) and "." in text.rstrip("0").rstrip("."):
+            # WBS 1.10 is not 1.1, though 2.0 is 2.
+            found = []
+    if not found and set(levels) <= set(_SPELLINGS):
+        found = [level for level in levels if folded(text).removesuffix(".0") in _SPELLINGS[level]]
+    return levels.index(found[0]) if len(found) == 1 else None
+
+
+def _as_number(text: str) -> float | None:
+    try:
+        return float(text)
+    except ValueError:
+        return None
+
+
+def level_codes(column: Column, known: Input) -> Floats:
+    """A category column as indexes into the model's levels. A label that it never saw is refused."""
+    exact = {level: index for index, level in enumerate(known.levels)}
+    codes = [exact[label] if label in exact else find_level(known.levels, label) for label in column.labels]
+    values = recode(column.values, [UNKNOWN_LEVEL if code is None else code for code in codes])
+    if None in codes and (rows := np.flatnonzero(values == UNKNOWN_LEVEL) + 1).size:
+        unknown = [label for label, code in zip(column.labels, codes, strict=True) if code is None]
+        raise Refusal(
+            "unknown_category",
+            f"'{known.name}' is {quoted(unknown)} in {row_list(rows)}, which the model has not seen. "
+            f"Use one of {quoted(known.levels, 50)}.",
+            rows=rows[:1000],
+        )
+    return values
+
+
+def recode(values: Floats, codes: Sequence[float] | Floats) -> Floats:
+    """Replace each index by its entry in `codes`. A missing cell stays missing."""
+    return np.append(codes, np.nan)[np.where(np.isnan(values), -1, values).astype(np.intp)]
+
+
+def checked_design(terms: Terms, values: Floats, row_numbers: Ints | None = None) -> Design:
+    design = terms.design(values)
+    # One cheap test for the usual case: NaN and infinity both fail it.
+    sound = np.abs(design.x).max(initial=0) <= LARGEST if values.size < 1000 else _within_bounds(design.x)
+    if not (sound and (design.x.base is values or np.isfinite(values).all())) or terms.has_lots:
+        refuse_rows(list(_faults(terms, values, design)), row_numbers)
+    return design
+
+
+def _within_bounds(x: Floats) -> bool:
+    return bool(x.max(initial=0) <= LARGEST and x.min(initial=0) >= -LARGEST)
+
+
+def refuse_rows(faults: Sequence[Fault], row_numbers: Ints | None = None) -> None:
+    """Refuse with every fault that some row has. Each message says where with `{rows}`."""
+    found = [fault for fault in faults if fault[1].any()]
+    if not found:
+        return
+    numbers = np.arange(1, len(found[0][1]) + 1) if row_numbers is None else row_numbers
+    messages = [row_list(np.sort(numbers[bad])).join(text.rsplit("{rows}", 1)) for _, bad, text in found[:10]]
+    any_fault = np.logical_or.reduce([bad for _, bad, _ in found])
+    raise Refusal(found[0][0], " ".join(messages), rows=np.sort(numbers[any_fault])[:1000])
+
+
+def _faults(terms: Terms, values: Floats, design: Design) -> Iterator[Fault]:
+    explained = np.zeros(values.shape[1], dtype=bool)
+    for fault in _input_faults(terms, values):
+        explained |= fault[1]
+        yield fault
+    for name, column in zip(terms.names, design.x.T, strict=True):
+        huge = ~(np.abs(column) <= LARGEST) & ~explained
+        yield "invalid_request", huge, f"'{name}' is beyond {LARGEST:g} in {{rows}}. Use larger units."
+
+
+def _input_faults(terms: Terms, values: Floats) -> Iterator[Fault]:
+    for known, x in zip(terms.inputs, values, strict=True):
+        wanted = {"category": "a category", "boolean": "true or false"}.get(known.type, f"a {known.type}")
+        yield "missing_value", ~np.isfinite(x), f"'{known.name}' is missing or is not {wanted} in {{rows}}."
+    for index, transform in dict.fromkeys((f.input, f.transform) for t in terms.terms for f in t.factors):
+        name, x = terms.inputs[index].name, values[index]
+        if transform == "log":
+            yield (
+                "non_positive_value",
+                x <= 0,
+                (
+                    f"'{name}' is zero or negative in {{rows}}, and has no logarithm. Correct or leave out "
+                    'those rows, or fit with "transform": "none" for this column.'
+                ),
+            )
+        elif transform == "sqrt":
+            yield "non_positive_value", x < 0, f"'{name}' is negative in {{rows}}, and has no square root."
+        elif transform == "inverse":
+            yield "non_positive_value", x == 0, f"'{name}' is zero in {{rows}}, and has no inverse."
+    if terms.has_lots:
+        (first, last), (start, end) = values[:2], (known.name for known in terms.inputs[:2])
+        yield "non_positive_value", first <= 0, f"'{start}' is not positive in {{rows}}. Units count from 1."
+        yield "invalid_request", last < first, f"The lot is reversed in {{rows}}: '{end}' is below '{start}'."
+        broken = (first % 1 > 0) | (last % 1 > 0) | (last > 1e12)
+        yield "invalid_request", broken, f"'{start}' and '{end}' are not whole unit numbers in {{rows}}."

@@ -1,0 +1,69 @@
+"""Principal component regression and partial least squares."""
+
+import numpy as np
+
+from costline.errors import Refusal
+from costline.estimation.arrays import Floats, ratio
+from costline.estimation.methods.subspace import Standardised
+from costline.estimation.problem import Batch, Problem, Solution
+from costline.estimation.summary import NEGLIGIBLE, Summary
+from costline.estimation.tuning import search
+from costline.progress import checkpoint
+from costline.schemas.methods import Components
+
+_MOST_TRIED = 100
+
+
+def solve(problem: Problem, options: Components) -> Solution:
+    data = Standardised(problem)
+    _, singular, directions = np.linalg.svd(data.z, full_matrices=False)
+    rank = int(np.sum(singular**2 > NEGLIGIBLE * singular[:1] ** 2))
+    most = min(rank, problem.rows - 1 - problem.intercept)
+    asked = options.components
+    if asked and problem.purpose == "fold":
+        asked = min(asked, rank)
+    if (asked or 1) > most:
+        raise Refusal(
+            "too_few_rows" if most < rank else "invalid_request",
+            f"These rows and predictors support at most {most} components. Ask for fewer, or add data.",
+        )
+    count = asked or min(most, _MOST_TRIED)
+    grow = _principal if options.name == "pcr" else _partial
+
+    def path(batch: Batch) -> tuple[Floats, Floats]:
+        steps, basis = grow(batch.summary, count)
+        return steps.sum(axis=1, keepdims=True) if asked else steps.cumsum(axis=1), basis
+
+    found = search(problem, path, 1 if asked else count)
+    chosen = asked or found.chosen + 1
+    basis = directions[:chosen] if options.name == "pcr" else found.notes[:chosen]
+    basis = np.linalg.qr(basis[basis.any(axis=1)].T)[0]
+    tried = [{"components": size} for size in ([asked] if asked else range(1, count + 1))]
+    explained = float(np.sum((data.z @ basis) ** 2) / np.sum(singular**2))
+    return data.solve(found, {"components": chosen, "variance_explained": explained, "path": found.curve(tried)}, basis)
+
+
+def _principal(summary: Summary, count: int) -> tuple[Floats, Floats]:
+    """What each component adds to the slopes, and the first set's directions."""
+    values, vectors = (array[:, :count] for array in summary.spectrum)
+    return ratio(np.matvec(vectors, summary.xy), values, values > 0)[..., None] * vectors, vectors[0]
+
+
+def _partial(summary: Summary, count: int) -> tuple[Floats, Floats]:
+    """The same by the kernel algorithm (Dayal and MacGregor 1997), which never touches the rows."""
+    rotations, loadings, steps = np.zeros((3, len(summary.xy), count, summary.xy.shape[1]))
+    rest = summary.xy.copy()
+    exhausted_below = 1e-12 * np.linalg.norm(rest, axis=1, keepdims=True)
+    for index in range(count):
+        checkpoint()
+        size = np.linalg.norm(rest, axis=1, keepdims=True)
+        weights = ratio(rest, size, size > exhausted_below)
+        rotation = weights - np.vecmat(np.matvec(loadings[:, :index], weights), rotations[:, :index])
+        image = summary.times(rotation[:, None])[:, 0]
+        variance = np.vecdot(rotation, image)[:, None]
+        loadings[:, index] = ratio(image, variance, variance > NEGLIGIBLE)
+        rotations[:, index] = rotation * (variance > NEGLIGIBLE)
+        covariance = np.vecdot(rest, rotation)[:, None]
+        steps[:, index] = rotation * ratio(covariance, variance, variance > NEGLIGIBLE)
+        rest -= loadings[:, index] * covariance
+    return steps, rotations[0]

@@ -1,0 +1,83 @@
+"""Gradient descent on the mean squared error, over standardised predictors."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from costline.errors import Refusal
+from costline.estimation.arrays import Floats, ratio
+from costline.estimation.methods import ols
+from costline.estimation.problem import Batch, Problem, Solution
+from costline.estimation.summary import Summary
+from costline.estimation.tuning import search
+from costline.progress import checkpoint
+from costline.schemas.methods import GradientDescent
+
+_CHECK_EVERY = 100
+_LOSSES_REPORTED = 1000
+
+
+def solve(problem: Problem, options: GradientDescent) -> Solution:
+    exact = ols.least_squares(problem)
+    # Along a flat direction a small gradient can still be far from the minimum.
+    tolerance = options.tolerance / problem.decomposition.condition**2
+
+    def path(batch: Batch) -> tuple[Floats, list[float]]:
+        slopes, losses = _descend(batch.summary, options, tolerance)
+        slopes[ols.lacks_freedom(batch.summary)] = np.nan
+        return slopes[:, None], losses
+
+    found = search(problem, path, fold_failure=Refusal("not_converged", "The descent did not settle in a fold."))
+    lengths, losses = problem.decomposition.lengths, found.notes
+    miss = np.linalg.norm((found.parameters - exact.parameters)[1:] * lengths)
+    if not miss <= max(1e-6, 100 * options.tolerance) * np.linalg.norm(exact.parameters[1:] * lengths) + 1e-300:
+        raise Refusal("not_converged", _diagnosis(losses, options))
+    stride = -(-len(losses) // _LOSSES_REPORTED)
+    details = {"iterations": len(losses) - 1, "loss": [*losses[:-1:stride], losses[-1]], "loss_every": stride}
+    return replace(exact, parameters=found.parameters, refined=None, details=details, by_fold=found.by_fold)
+
+
+def _descend(summary: Summary, options: GradientDescent, tolerance: float) -> tuple[Floats, list[float]]:
+    """Fixed steps at a given rate. Otherwise the best step along the gradient plus conjugate momentum."""
+    slopes, downhill = np.zeros_like(summary.xy), summary.xy.copy()
+    heading, size = downhill.copy(), np.vecdot(downhill, downhill)
+    goal, earlier = tolerance**2 * size, size
+    running, losses = size > goal, [float(summary.yy[0])]
+    for iteration in range(1, options.max_iterations + 1):
+        if not running.any():
+            break
+        image = summary.times(heading[:, None])[:, 0]
+        if options.learning_rate is None:
+            curvature = np.vecdot(heading, image)
+            running &= curvature > 1e-14 * np.vecdot(heading, heading)
+            step = ratio(size, curvature, running)
+        else:
+            step = 2 * options.learning_rate * running
+        slopes += step[:, None] * heading
+        downhill -= step[:, None] * image
+        previous, size = size, np.vecdot(downhill, downhill)
+        heading = downhill if options.learning_rate else downhill + ratio(size, previous, running)[:, None] * heading
+        if running[0]:
+            losses.append(max(0.0, float(summary.yy[0] - slopes[0] @ (summary.xy[0] + downhill[0]))))
+        running &= (size > goal) & (size < 1e30 * summary.yy)
+        if iteration % _CHECK_EVERY == 0:
+            checkpoint()
+            if options.learning_rate:
+                # Fixed steps only slow down, so a pace that cannot reach the goal now never will.
+                running &= size * (size / earlier) ** ((options.max_iterations - iteration) / _CHECK_EVERY) <= goal
+                earlier = size
+    slopes[~(size <= np.maximum(goal, 1e-28 * summary.yy))] = np.nan
+    return slopes, losses
+
+
+def _diagnosis(losses: list[float], options: GradientDescent) -> str:
+    if options.learning_rate is None:
+        return (
+            f"The descent had not reached the minimum after {len(losses) - 1:,} steps. Raise max_iterations "
+            "or, if the predictors are nearly dependent, use ols."
+        )
+    fault = "diverges" if losses[-1] > losses[0] else f"cannot reach the minimum in {options.max_iterations:,} steps"
+    return (
+        f"At a learning_rate of {options.learning_rate:g} the descent {fault}. "
+        "Leave learning_rate out, and Costline chooses the steps."
+    )

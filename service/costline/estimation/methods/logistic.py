@@ -1,0 +1,71 @@
+"""Logistic regression: mean deviance + l2 * Σb², on standardised predictors."""
+
+from functools import partial
+
+import numpy as np
+from scipy.special import expit
+
+from costline.errors import Refusal, quoted
+from costline.estimation import forms
+from costline.estimation.arrays import Floats
+from costline.estimation.least_squares import Decomposition, uncentred
+from costline.estimation.methods import newton
+from costline.estimation.methods.surfaces import Surface
+from costline.estimation.problem import Problem, Solution
+from costline.estimation.residuals import line_weights
+from costline.schemas.methods import Logistic
+
+
+def solve(problem: Problem, options: Logistic) -> Solution:
+    if not options.l2:
+        problem.require_rows()
+        problem.require_independent_terms()
+    surface, loss = Surface(problem), partial(_loss, 2 * problem.actual - 1)
+    fits: list[Floats] = []
+    for sets in newton.training_sets(problem, surface.leading):
+        ridge = options.l2 * np.column_stack([0 * sets.rank, (sets.deviation / surface.deviation) ** 2])
+        found, values = newton.minimise(surface, loss, sets, np.zeros_like(ridge), ridge, most_steps=60)
+        # The loss is convex, so the search fails to settle only when the best fit lies at infinity.
+        if not fits and np.isinf(values[0]):
+            raise _separation(problem, found[0, 1:])
+        found[np.isinf(values) | ~(sets.roomy | bool(options.l2))] = np.nan
+        fits.append(surface.natural(found))
+        if len(fits) == 1:
+            own_ridge = ridge[0]
+    parameters = np.concatenate(fits)
+    by_fold = newton.folds_of(parameters, Refusal("separation", "The classes separate in a fold. Set l2."))
+    weights = line_weights("linear", "binary", forms.line("linear", parameters[0], problem.design), problem.weights)
+    if not options.l2:
+        root = Decomposition.of(problem.design.x, problem.y, weights, problem.intercept).root
+        used = problem.width + problem.intercept
+        return Solution(parameters[0], root, used, "binary", "asymptotic", {"l2": 0.0}, by_fold)
+    root, effective = _penalised_root(problem, surface, weights, own_ridge)
+    return Solution(parameters[0], root, effective, "binary", "residuals", {"l2": options.l2}, by_fold)
+
+
+def _loss(sign: Floats, line: Floats) -> tuple[Floats, Floats, Floats]:
+    wrong = expit(-sign * line)
+    return np.logaddexp(0, -sign * line), -sign * wrong, wrong * expit(sign * line)
+
+
+def _penalised_root(problem: Problem, surface: Surface, weights: Floats, ridge: Floats) -> tuple[Floats, float]:
+    """The root of the penalised information's inverse, and the degrees of freedom used."""
+    first = int(not problem.intercept)
+    basis = surface.basis[first:]
+    information = (basis * weights) @ basis.T
+    values, vectors = np.linalg.eigh(information + np.diag(ridge[first:] * problem.rows * problem.mean_weight))
+    scaled = vectors / np.sqrt(np.maximum(values, 1e-15 * values[-1]))
+    root = np.pad(scaled, ((first, 0), (0, 0))) / np.append(1, surface.deviation)[:, None]
+    return uncentred(root, surface.center), float(np.sum(information @ scaled * scaled))
+
+
+def _separation(problem: Problem, runaway: Floats) -> Refusal:
+    yes, no = (problem.design.x[problem.actual == value] for value in (1, 0))
+    alone = (yes.min(axis=0) >= no.max(axis=0)) | (no.min(axis=0) >= yes.max(axis=0))
+    culprits = alone if alone.any() else np.abs(runaway) >= 0.1 * np.abs(runaway).max(initial=0)
+    names = [problem.terms.names[index] for index in np.flatnonzero(culprits)]
+    return Refusal(
+        "separation",
+        f"The two classes are split perfectly, in all or some rows, by {quoted(names)}, so the odds have no "
+        'finite best value. Drop that predictor, or add a penalty: {"name": "logistic", "l2": 0.01}.',
+    )

@@ -1,0 +1,154 @@
+"""Nonlinear least squares, MUPE and ZMPE in the target's units, and learning curves in log space."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+from costline.errors import Refusal
+from costline.estimation import forms
+from costline.estimation.arrays import Floats, ratio
+from costline.estimation.least_squares import Decomposition
+from costline.estimation.methods import newton
+from costline.estimation.methods.surfaces import LearningCurve, Surface, Triad
+from costline.estimation.model import Noise, from_line
+from costline.estimation.problem import Problem, Solution
+from costline.estimation.residuals import line_weights
+from costline.schemas.methods import Nonlinear, Ols
+
+_NOISE: dict[str, Noise] = {"nls": "additive", "mupe": "relative", "zmpe": "relative", "ols": "log"}
+_TRIAD_REACHES = np.geomspace(0.05, 12, 16)
+# With more rows than this the loss has one basin worth the name, so only the best start is followed.
+_SEVERAL_STARTS_UP_TO = 2000
+
+
+def solve(problem: Problem, options: Nonlinear | Ols) -> Solution:
+    name, form = options.name, problem.form
+    surface = (Triad if form == "triad" else LearningCurve if form in forms.CURVES else Surface)(problem)
+    count = problem.width + surface.leading * problem.intercept
+    # ZMPE's constraint costs a degree of freedom, except in a factor, where it alone fixes the answer.
+    spare = int(name == "zmpe" and count > 1)
+    problem.require_rows(surface.leading - 1 + spare)
+    problem.require_independent_terms()
+    fitter = _Fitter(problem, surface, name)
+    parameters = np.concatenate([fitter.fit(sets) for sets in newton.training_sets(problem, surface.leading, spare)])
+    root = _root(problem, parameters[0], _NOISE[name])
+    if root is None:
+        simpler = "power" if form == "triad" else "ols"
+        raise Refusal(
+            "not_converged",
+            f"The {form} form has no finite best fit to these rows by {name}: the search did not settle. "
+            f"Check for an outlying row, or try {simpler}.",
+        )
+    by_fold = newton.folds_of(parameters, Refusal("not_converged", f"{name} found no fit in one of the folds."))
+    return Solution(
+        parameters[0],
+        root,
+        count + spare,
+        _NOISE[name],
+        "residuals" if name == "zmpe" else "asymptotic",
+        by_fold=by_fold,
+    )
+
+
+def _root(problem: Problem, parameters: Floats, noise: Noise) -> Floats | None:
+    """The root of (Z'WZ)^-1 for the Jacobian Z, if that is finite."""
+    line = forms.line(problem.form, parameters, problem.design)
+    jacobian = forms.gradient(problem.form, parameters, problem.design)
+    weights = line_weights(problem.form, noise, line, problem.weights)
+    if not (np.isfinite(weights).all() and np.isfinite(jacobian).all() and np.isfinite(parameters).all()):
+        return None
+    decomposition = Decomposition.of(jacobian, line, weights, problem.intercept)
+    return decomposition.root if decomposition.has_full_rank else None
+
+
+def _loss(name: str, y: Floats, log_line: bool, line: Floats) -> tuple[Floats, Floats, Floats]:
+    if name == "ols":
+        miss = line - np.log(y)
+        return miss**2 / 2, miss, np.ones_like(line)
+    f = np.exp(line) if log_line else line
+    if name == "nls":
+        miss = f - y
+        return (miss**2 / 2, miss * f, (miss + f) * f) if log_line else (miss**2 / 2, miss, np.ones_like(f))
+    r = y / np.where(f > 0, f, np.nan)
+    if name == "mupe":
+        # Reweighting by 1/f² settles exactly where the gamma deviance is stationary.
+        value, first, second = (r - 1) - np.log1p(r - 1), 1 - r, r
+    else:
+        # Minimum percentage error. Scaling its fit to zero bias gives ZMPE, since both minimise the CV of y/f.
+        value, first, second = (r - 1) ** 2 / 2, (1 - r) * r, (2 * r - 1) * r
+    return (value, first, second) if log_line else (value, first / f, (second - first) / f**2)
+
+
+class _Fitter:
+    """Works on the target divided by its typical size, so that its units change nothing."""
+
+    def __init__(self, problem: Problem, surface: Surface, name: str) -> None:
+        self._problem, self._surface, self._name = problem, surface, name
+        self._log_line = problem.form in forms.LOG_LINE
+        fixed_scale = self._log_line and not problem.intercept
+        self._unit = 1.0 if fixed_scale else float(np.abs(problem.actual).mean())
+        self._y = problem.actual / self._unit
+        self._log_y = np.log(np.maximum(self._y, self._y.min(initial=1, where=self._y > 0)))
+        self._loss = partial(_loss, name, self._y, self._log_line)
+
+    def fit(self, sets: newton.Sets) -> Floats:
+        """Each set's parameters, or NaN."""
+        surface, each = self._surface, np.arange(len(sets.shares))
+        starts = list(self._triad_starts(sets) if isinstance(surface, Triad) else self._starts(sets))
+        if self._problem.rows > _SEVERAL_STARTS_UP_TO:
+            starts = [self._best(starts, sets)]
+        found, values = newton.minimise(surface, self._loss, sets.take(np.tile(each, len(starts))), np.vstack(starts))
+        best = values.reshape(len(starts), -1).argmin(axis=0) * len(each) + each
+        scale = np.full(len(each), self._unit)
+        if self._name == "zmpe":
+            fitted = from_line(self._problem.form, "relative", surface.line(found[best]))
+            scale *= np.vecdot(ratio(self._y, fitted, sets.shares > 0), sets.shares)
+        parameters = surface.natural(found[best])
+        if self._log_line:
+            parameters[:, 0] += np.log(scale)
+        else:
+            parameters[:, : 2 if isinstance(surface, Triad) else None] *= scale[:, None]
+        parameters[np.isinf(values[best]) | ~sets.roomy] = np.nan
+        return parameters
+
+    def _best(self, starts: list[Floats], sets: newton.Sets) -> Floats:
+        losses = [newton.total_loss(self._loss, self._surface.line(start), sets.shares) for start in starts]
+        return np.stack(starts)[np.argmin(losses, axis=0), np.arange(len(sets.shares))]
+
+    def _starts(self, sets: newton.Sets) -> Iterator[Floats]:
+        surface, y = self._surface, self._y
+        if self._log_line:
+            logged = surface.regress(self._log_y, sets.shares, sets.free)
+            yield logged
+            if self._name in ("nls", "zmpe"):
+                yield surface.regress(self._log_y, sets.shares * np.exp(2 * self._log_y), sets.free)
+            if self._problem.form == "cumulative_curve":
+                # The curve exists only for exponents above -1.
+                yield logged * (np.arange(logged.shape[1]) == 0)
+            return
+        yield surface.regress(y, sets.shares, sets.free)
+        if self._name != "nls":
+            yield surface.regress(y, sets.shares / y**2, sets.free)
+            # Percentage errors need a positive line, and a flat one always is.
+            yield surface.regress(np.ones_like(y), sets.shares, sets.free)
+
+    def _triad_starts(self, sets: newton.Sets) -> Iterator[Floats]:
+        """The best rising and falling exponents on a wide grid, along the directions of two simpler fits."""
+        surface, free = self._surface, sets.free[:, 1:]
+        logged = surface.regress(self._log_y, sets.shares, free)
+        weights = sets.shares if self._name == "nls" else sets.shares * np.exp(-2 * logged @ surface.basis)
+        weights = weights / weights.sum(axis=1, keepdims=True)
+        mean = weights @ self._y
+        for fit in [logged, surface.regress(self._y, weights, free)][: self._problem.width]:
+            index = fit[:, 1:] @ surface.basis[1:] * (sets.shares > 0)
+            span = np.abs(index).max(axis=1, keepdims=True)
+            for sign in (1, -1):
+                grid = []
+                for reach in sign * _TRIAD_REACHES:
+                    rise = np.expm1(reach * index / span)
+                    typical = np.vecdot(weights, rise)
+                    rise -= typical[:, None]
+                    b = (weights * rise) @ self._y / np.vecdot(weights, rise**2)
+                    grid.append(np.column_stack([mean - b * typical, 1 / b, b[:, None] * reach * fit[:, 1:] / span]))
+                yield self._best(grid, sets)

@@ -1,0 +1,185 @@
+"""Exact best subsets, by branch and bound over the column-dropping tree (Gatu and Kontoghiorghes 2006)."""
+
+from math import comb
+from typing import Any
+
+import numpy as np
+
+from costline.errors import Refusal
+from costline.estimation.arrays import BLOCK, Floats, Ints, Mask, pieces
+from costline.estimation.methods import ols, sweep
+from costline.estimation.problem import Batch, Problem, Solution
+from costline.estimation.summary import Summary
+from costline.estimation.tuning import search
+from costline.schemas.methods import BestSubsets
+
+# With this few subsets to extend, listing them all beats working down from the full model.
+_FEW_SUBSETS = 300
+_WAY_OUT = "Set a small max_size, use fewer predictors or folds, or use stepwise or lasso."
+
+
+def solve(problem: Problem, options: BestSubsets) -> Solution:
+    if options.criterion == "cp":
+        problem.require_rows()
+    problem.require_independent_terms()
+    if not problem.width:
+        return ols.solve(problem)
+    tuned = options.criterion == "cv"
+    widest = np.sort(np.bincount(problem.terms.owners))[::-1][: options.max_size].sum()
+    points = min(int(widest), problem.rows - 1) + 1 if tuned else 1
+    budget = _Budget(problem)
+
+    def path(batch: Batch) -> tuple[Floats, _Tree]:
+        tree = _Tree(batch.summary, problem, options, budget)
+        tree.search(every_size=tuned)
+        return tree.slopes(tree.best_up_to(points) if tuned else tree.scores.argmin(axis=1)[:, None]), tree
+
+    found = search(problem, path, points)
+    details = {"sizes": found.notes.report(complete=tuned or problem.purpose == "fold")}
+    if tuned:
+        details["path"] = found.curve([{"terms": size} for size in range(points)])
+    return sweep.selected(problem, found, details)
+
+
+class _Budget:
+    """Counts the models expanded over all folds. One of more than 30 terms counts for several."""
+
+    def __init__(self, problem: Problem) -> None:
+        self._limits, self._spent = problem.limits, 0
+        self._cost = max(1.0, (problem.width / 30) ** 2) * (problem.folds.count if problem.purpose == "fold" else 1)
+
+    def check(self, nodes: int) -> None:
+        total = self._spent + round(min(nodes, 10**15) * self._cost)
+        self._limits.check("max_subset_nodes", total, "steps of subset search, at the least,", _WAY_OUT)
+
+    def spend(self, nodes: int) -> None:
+        self.check(nodes)
+        self._spent += round(nodes * self._cost)
+
+
+class _Tree:
+    """The least RSS known in each set for each number of terms, and the predictors that give it."""
+
+    def __init__(self, summary: Summary, problem: Problem, options: BestSubsets, budget: _Budget) -> None:
+        self._terms, self._budget = problem.terms, budget
+        self._empty = sweep.Models(summary, problem.terms)
+        sets, predictors = self._empty.chosen.shape
+        self._most = min(options.max_size or predictors, predictors, int(summary.rows.max()) - 1)
+        self._charges = sweep.charges(summary, options.criterion)
+        self._rss = np.full(self._charges.shape, np.inf)
+        self._rss[:, 0] = 1
+        self._chosen = np.zeros((*self._rss.shape, predictors), dtype=bool)
+        self._offsets = np.zeros_like(self._rss)
+        extended = sum(comb(predictors, size) for size in range(self._most))
+        saturated = (summary.rows <= summary.usable.sum(axis=1) + summary.intercept).any()
+        # A full model that fits exactly bounds nothing.
+        self._adding = bool(saturated) or (self._most < predictors and extended <= _FEW_SUBSETS)
+        if self._adding:
+            budget.check(extended * sets)
+        if not self._adding or options.criterion == "cp":
+            self._full = self._empty.take(self._empty.set)
+            self._full.enter(~self._full.chosen)
+        if options.criterion == "cp":
+            freedom = np.maximum(summary.rows - self._full.inside.sum(axis=1) - summary.intercept, 1)
+            self._offsets = np.outer(2 * self._full.rss / freedom, np.arange(self._rss.shape[1]))
+
+    @property
+    def scores(self) -> Floats:
+        return self._rss * self._charges + self._offsets
+
+    def search(self, every_size: bool, sets: Ints | None = None) -> None:
+        sets = self._empty.set if sets is None else sets
+        if not self._adding:
+            self._record(self._full, self._full.rss, self._full.inside.sum(axis=1), self._empty.set, None)
+            for start in (self._empty, self._full):
+                self._greedy(start.take(sets))
+        root = (self._empty if self._adding else self._full).take(sets)
+        self._explore(root, np.ones_like(root.chosen), every_size)
+
+    def _greedy(self, models: sweep.Models) -> None:
+        """A stepwise walk gives the first bounds."""
+        free, each = np.ones_like(models.chosen), np.arange(len(models.set))
+        for _ in range(free.shape[1]):
+            rss, sizes = models.after_moves()
+            move = np.where(free, rss, np.inf).argmin(axis=1)
+            self._record(models, rss[each, move], sizes[each, move], each, move)
+            models.move(move, free[each, move])
+            free[each, move] = False
+
+    def _bars(self, every_size: bool) -> Floats:
+        """The RSS that a model of each size must get under to matter. It never rises with size."""
+        if every_size:
+            return np.minimum.accumulate(self._rss, axis=1)
+        return (self.scores.min(axis=1, keepdims=True) - self._offsets) / self._charges
+
+    def _explore(self, models: sweep.Models, free: Mask, every_size: bool) -> None:
+        """A child moves one free predictor, fixes those that matter more, and leaves the rest free."""
+        rss, sizes = models.after_moves()
+        node, move = np.nonzero(free & (rss < self._bars(True)[models.set[:, None], sizes]))
+        self._record(models, rss[node, move], sizes[node, move], node, move)
+        order = np.argsort(np.where(free, -rss, np.inf), axis=1, kind="stable")
+        place, each = np.argsort(order, axis=1), np.arange(len(free))[:, None]
+        expands = free & (place < free.sum(axis=1, keepdims=True) - 1)
+        if self._adding:
+            expands &= models.chosen.sum(axis=1, keepdims=True) + 1 < self._most
+            fewest = np.zeros_like(sizes)
+        else:
+            fixed, own = models.chosen & ~free, models.sizes
+            expands &= fixed.sum(axis=1, keepdims=True) + place <= self._most
+            fewest = np.cumsum(own[each, order], axis=1)[each, place] - own + (own * fixed).sum(axis=1)[:, None]
+        node, move = np.nonzero(expands)
+        bound = 0 * node if self._adding else rss[node, move]
+        at = (models.set[node], fewest[node, move])
+        promising = np.flatnonzero(bound < self._bars(every_size)[at])
+        for part in pieces(len(promising), models.inside.shape[1] ** 2, 4 * BLOCK):
+            # The bars have dropped while earlier parts were searched.
+            kept = promising[part]
+            kept = kept[bound[kept] < self._bars(every_size)[at[0][kept], at[1][kept]]]
+            if kept.size:
+                self._budget.spend(len(kept))
+                parent, moved = node[kept], move[kept]
+                children = models.take(parent)
+                children.move(moved, np.ones(len(kept), dtype=bool))
+                self._explore(children, free[parent] & (place[parent] > place[parent, moved, None]), every_size)
+
+    def _record(self, models: sweep.Models, rss: Floats, sizes: Ints, node: Ints, move: Ints | None) -> None:
+        chosen, sets = models.chosen[node], models.set[node]
+        if move is not None:
+            chosen[np.arange(len(node)), move] ^= True
+        allowed = models.respects_hierarchy(chosen) & (chosen.sum(axis=1) <= self._most)
+        better = np.flatnonzero(allowed & (rss < self._rss[sets, sizes]) & np.isfinite(self._charges[sets, sizes]))
+        better = better[np.argsort(rss[better], kind="stable")]
+        best = better[np.unique((sets * self._rss.shape[1] + sizes)[better], return_index=True)[1]]
+        self._rss[sets[best], sizes[best]], self._chosen[sets[best], sizes[best]] = rss[best], chosen[best]
+
+    def best_up_to(self, points: int) -> Ints:
+        """For each number of terms, the size of the best model with no more."""
+        record = self._rss <= self._bars(True)
+        return np.maximum.accumulate(record * np.arange(record.shape[1]), axis=1)[:, :points]
+
+    def slopes(self, sizes: Ints) -> Floats:
+        slopes = []
+        for size in sizes.T:
+            models = self._empty.take(self._empty.set)
+            models.enter(self._chosen[models.set, size])
+            slopes.append(models.slopes)
+        return np.stack(slopes, axis=1)
+
+    def report(self, complete: bool) -> list[dict[str, Any]]:
+        """The first set's best model of each size. The choice is exact even if this list runs out of budget."""
+        exact = True
+        if not (complete or self._adding):
+            try:
+                self.search(every_size=True, sets=np.zeros(1, dtype=np.intp))
+            except Refusal:
+                exact = False
+        names = [self._terms.predictors[owner].name for owner in self._empty.predictors]
+        return [
+            {
+                "terms": size,
+                "predictors": [names[index] for index in np.flatnonzero(self._chosen[0, size])],
+                "r2": 1 - float(self._rss[0, size]),
+                "exact": exact,
+            }
+            for size in np.unique(self.best_up_to(self._rss.shape[1])[0]).tolist()
+        ]

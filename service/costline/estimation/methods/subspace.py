@@ -1,0 +1,68 @@
+"""The reported fit of the penalised and component methods: from the QR factor, not from cross-products."""
+
+from typing import Any
+
+import numpy as np
+
+from costline.estimation.arrays import Floats
+from costline.estimation.least_squares import uncentred
+from costline.estimation.problem import Problem, Solution
+from costline.estimation.tuning import Search
+
+
+class Standardised:
+    """Few rows `z` and `target` that have the same cross-products as the standardised data."""
+
+    def __init__(self, problem: Problem) -> None:
+        self._problem = problem
+        x, shares = problem.design.x, problem.shares
+        self._total_weight = problem.rows * problem.mean_weight
+        self._center = problem.center * problem.intercept
+        self._level = float(shares @ problem.y) * problem.intercept
+        if problem.is_tall:
+            rows = problem.decomposition.r[1:, 1:] / np.sqrt(self._total_weight)
+        else:
+            rows = np.column_stack([x - self._center, problem.y - self._level]) * np.sqrt(shares[:, None])
+        self.deviation = np.linalg.norm(rows[:, :-1], axis=0)
+        if not problem.intercept:
+            about_mean = np.sqrt(shares @ (x - problem.center) ** 2)
+            self.deviation = np.where(about_mean > 1e-6 * self.deviation, about_mean, self.deviation)
+        self.z, self.target = rows[:, :-1] / self.deviation, rows[:, -1]
+
+    def solve(
+        self,
+        found: Search[Any],
+        details: dict[str, Any],
+        basis: Floats,
+        l2: float = 0,
+        pull: Floats | None = None,
+    ) -> Solution:
+        """Minimise RSS/n + l2 |b|² + 2 pull·b over the span of orthonormal columns, or of the terms listed."""
+        listed = basis.ndim == 1
+        left, singular, right = np.linalg.svd(self.z[:, basis] if listed else self.z @ basis, full_matrices=False)
+        curvature = singular**2 + l2
+        pull = np.zeros(right.shape[1]) if pull is None else pull
+        inside = (singular * (self.target @ left) - right @ pull) / curvature @ right
+        if len(singular) < len(pull):
+            inside -= (pull - (right @ pull) @ right) / l2
+        # When the directions nearly use up the rows, only the leading ones say how far a new row lies.
+        kept = len(singular) if self._problem.is_tall else min(len(singular), max(1, self._problem.rows // 10))
+        local = np.column_stack([inside, right[:kept].T / np.sqrt(curvature[:kept] * self._total_weight)])
+        spread = np.zeros((len(self.deviation), kept + 1))
+        if listed:
+            spread[basis] = local
+        else:
+            spread = basis @ local
+        spread /= self.deviation[:, None]
+        root = np.zeros((len(spread) + 1, kept + 1))
+        root[0, 0], root[1:, 1:] = self._problem.intercept / np.sqrt(self._total_weight), spread[:, 1:]
+        return Solution(
+            uncentred(np.append(self._level, spread[:, 0]), self._center),
+            uncentred(root, self._center),
+            float(np.sum(singular**2 / curvature)) + self._problem.intercept,
+            self._problem.linear_noise,
+            "held_out",
+            details,
+            found.by_fold,
+            tuning_error=found.tuning_error,
+        )

@@ -1,0 +1,94 @@
+"""Scores of predictions against actuals: one piece of code for training, test and cross-validated rows."""
+
+import numpy as np
+
+from costline.estimation.arrays import Floats, ratio
+from costline.schemas.fitting import RankBy
+from costline.schemas.results import ClassMetrics, RegressionMetrics, Scores
+
+METRIC_NAMES: dict[RankBy, str] = {
+    "rmse": "RMSE",
+    "mae": "MAE",
+    "mape": "MAPE",
+    "r2": "R²",
+    "adj_r2": "adjusted R²",
+    "pred25": "PRED(25)",
+    "log_loss": "log loss",
+    "brier": "Brier score",
+    "auc": "AUC",
+    "accuracy": "accuracy",
+}
+CLASS_METRICS = ("log_loss", "brier", "auc", "accuracy")
+HIGHER_IS_BETTER = ("r2", "adj_r2", "pred25", "auc", "accuracy")
+
+
+def row_losses(metric: RankBy, actual: Floats, estimate: Floats) -> Floats:
+    """Each row's part in a metric: the lower their mean, the better the metric."""
+    miss = np.abs(actual - estimate)
+    match metric:
+        case "mae":
+            return miss
+        case "mape":
+            return miss / np.abs(actual)
+        case "pred25":
+            return 1.0 * (miss > 0.25 * (1 + 1e-12) * np.abs(actual))
+        case "log_loss":
+            return -np.log(np.maximum(np.where(actual == 1, estimate, 1 - estimate), 1e-15))
+        case "accuracy":
+            return 1.0 * ((estimate >= 0.5) != actual)
+        case "auc":
+            return _misordered(actual, estimate)
+    return miss**2
+
+
+def _misordered(actual: Floats, estimate: Floats) -> Floats:
+    """For each row, the share of the other class that is ranked on its wrong side. Ties count half."""
+    shares = np.empty(len(actual))
+    for own, sign in ((actual == 1, -1), (actual == 0, 1)):
+        others, scores = np.sort(sign * estimate[~own]), sign * estimate[own]
+        shares[own] = (others.searchsorted(scores) + others.searchsorted(scores, "right")) / (2.0 * len(others))
+    return shares
+
+
+def score(actual: Floats, estimate: Floats, parameters: int | None, binary: bool) -> Scores:
+    """`parameters` counts the intercept. Without it there is no adjusted R²."""
+    rows = len(actual)
+
+    def mean(metric: RankBy) -> float:
+        return float(row_losses(metric, actual, estimate).sum()) / rows
+
+    if binary:
+        return ClassMetrics(
+            n=rows,
+            log_loss=mean("log_loss"),
+            brier=mean("brier"),
+            auc=1 - mean("auc"),
+            accuracy=1 - mean("accuracy"),
+        )
+    mse = mean("rmse")
+    r2 = 1 - mse / float(actual.var()) if np.ptp(actual) > 1e-150 else np.nan
+    return RegressionMetrics(
+        n=rows,
+        rmse=mse**0.5,
+        mae=mean("mae"),
+        r2=r2,
+        adj_r2=1 - (1 - r2) * (rows - 1) / (rows - parameters)
+        if parameters is not None and rows > parameters
+        else None,
+        mape=mean("mape"),
+        pred25=1 - mean("pred25"),
+        bias=float(relative_errors(actual, estimate).sum()) / rows,
+    )
+
+
+def relative_errors(actual: Floats, estimate: Floats) -> Floats:
+    return (actual - estimate) / estimate
+
+
+def standard_error(metric: RankBy, actual: Floats, estimate: Floats) -> float:
+    """Of the metric, taking the rows as independent."""
+    losses = row_losses(metric, actual, estimate)
+    error = losses.std(ddof=1) / np.sqrt(len(losses))
+    if metric == "rmse":
+        return float(ratio(error, 2 * np.sqrt(losses.mean()), losses.mean() > 0))
+    return float(error / actual.var() if metric in ("r2", "adj_r2") else error)

@@ -1,0 +1,198 @@
+"""What a method is given, and what it gives back."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+from functools import cached_property
+from typing import Any, Literal, Self
+
+import numpy as np
+
+from costline.errors import Refusal, quoted
+from costline.estimation import forms
+from costline.estimation.arrays import BATCH, Floats, Ints, Mask, pieces, squared_lengths
+from costline.estimation.folds import Folds
+from costline.estimation.least_squares import Decomposition
+from costline.estimation.model import Noise
+from costline.estimation.summary import Cells, Summary
+from costline.estimation.terms import Design, Terms
+from costline.limits import Limits
+from costline.schemas.fitting import FormName
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Training sets that are solved together: first some `fits`, then the inner sets that tune them."""
+
+    summary: Summary
+    fits: int
+    # For each set, the fit that it belongs to. For each inner set, the cells that it holds out.
+    parent: Ints
+    held: Mask
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """Training rows under one form and one set of terms. Candidates that share it share its caches."""
+
+    form: FormName
+    terms: Terms
+    values: Floats
+    design: Design
+    actual: Floats
+    weights: Floats | None
+    intercept: bool
+    folds: Folds
+    # `fold` is one fold's training rows, fitted only to predict the rest.
+    purpose: Literal["validated", "unvalidated", "fold"]
+    limits: Limits
+    _batches: dict[tuple[bool, bool], Batch] = field(default_factory=dict, init=False)
+
+    @property
+    def rows(self) -> int:
+        return len(self.actual)
+
+    @property
+    def width(self) -> int:
+        return len(self.terms.terms)
+
+    @cached_property
+    def y(self) -> Floats:
+        """The target on the line's scale. Only `nls` admits values with no log, and only starts from these."""
+        if self.form not in forms.LOG_LINE:
+            return self.actual
+        return np.log(np.maximum(self.actual, self.actual.min(initial=np.inf, where=self.actual > 0)))
+
+    @property
+    def linear_noise(self) -> Noise:
+        return "log" if self.form in forms.LOG_LINE else "additive"
+
+    @cached_property
+    def mean_weight(self) -> float:
+        return 1.0 if self.weights is None else float(self.weights.mean())
+
+    @cached_property
+    def center(self) -> Floats:
+        return self.shares @ self.design.x
+
+    @cached_property
+    def shares(self) -> Floats:
+        return np.full(self.rows, 1 / self.rows) if self.weights is None else self.weights / self.weights.sum()
+
+    @cached_property
+    def constant(self) -> Mask:
+        """Terms that tell no row from another, to rounding. Without an intercept, those that are zero."""
+        low, high = self.design.x.min(axis=0), self.design.x.max(axis=0)
+        size = np.maximum(np.abs(low), np.abs(high))
+        return (high - low <= 1e-15 * size + 1e-100) if self.intercept else size <= 1e-100
+
+    @cached_property
+    def categories(self) -> list[Ints]:
+        """The terms of each category whose reference level lives in the intercept."""
+        owners = {term.predictor for term in self.terms.terms if term.is_indicator and self.intercept}
+        return [np.flatnonzero(self.terms.owners == owner) for owner in owners]
+
+    @cached_property
+    def decomposition(self) -> Decomposition:
+        return Decomposition.of(self.design.x, self.y, self.weights, self.intercept)
+
+    @property
+    def is_tall(self) -> bool:
+        """Whether least squares on every term leaves a degree of freedom."""
+        return self.rows > self.width + self.intercept
+
+    @property
+    def has_full_rank(self) -> bool:
+        return self.is_tall and self.decomposition.has_full_rank
+
+    @cached_property
+    def leverage(self) -> Floats:
+        """Each row's, before its weight."""
+        return squared_lengths(self.design.x, self.decomposition.root)
+
+    def require_rows(self, extra: int = 0) -> None:
+        needed = self.width + self.intercept + extra
+        if self.rows <= needed:
+            raise Refusal(
+                "too_few_rows",
+                f"This fit uses up {needed} degrees of freedom, so it needs at least {needed + 1} rows, and has "
+                f"{self.rows}. Add rows, drop predictors, or use a method such as ridge, lasso or pls.",
+            )
+
+    def require_independent_terms(self) -> None:
+        if self.is_tall and not self.decomposition.has_full_rank:
+            names = [self.terms.names[index] for index in self.decomposition.dependent()]
+            raise Refusal(
+                "collinear_terms",
+                f"The terms {quoted(names)} depend on each other exactly, so their effects cannot be told "
+                "apart. Drop one of them, or use ridge.",
+            )
+
+    def keeping(self, kept: Ints) -> Self:
+        """The same rows with only these terms, and only the inputs that they read."""
+        if len(kept) == self.width:
+            return self
+        terms, inputs = self.terms.keeping(kept).without_unused_inputs()
+        values = self.values[inputs]
+        return replace(self, terms=terms, values=values, design=terms.design(values))
+
+    def batches(self, *, with_folds: bool, tuned: bool = False, path_length: int = 1) -> Iterator[Batch]:
+        """The fit on all rows, then one without each fold."""
+        fits = 1 + self.folds.count * with_folds
+        per_set = max(self.width * max(path_length, min(self.width, self.rows)), len(self._cells[1]))
+        if not self._cells[0].as_products:
+            per_set = max(per_set, self.rows * min(self.width, self.rows))
+        per_fit = per_set * (11 if tuned else 1)
+        if fits * per_fit > BATCH:
+            yield from (self._batch(chosen, tuned) for chosen in pieces(fits, per_fit))
+            return
+        if (with_folds, tuned) not in self._batches:
+            self._batches[with_folds, tuned] = self._batch(slice(0, fits), tuned)
+        yield self._batches[with_folds, tuned]
+
+    @cached_property
+    def _cells(self) -> tuple[Cells, Ints, Ints]:
+        """The cells, with each one's outer and inner fold."""
+        inner = self.folds.inner * (self.purpose == "validated")
+        stride = int(inner.max()) + 1
+        keys = self.folds.outer * stride + inner
+        present = np.bincount(keys) > 0
+        cell = (np.cumsum(present) - 1)[keys]
+        cells = Cells(self.design.x, self.y, self.weights, cell, self.intercept, self.categories)
+        return cells, *np.divmod(np.flatnonzero(present), stride)
+
+    def _batch(self, chosen: slice, tuned: bool) -> Batch:
+        cells, outer, inner = self._cells
+        left_out = np.arange(chosen.start, chosen.stop) - 1
+        fits = outer != left_out[:, None]
+        parent, held = [np.arange(len(fits))], [fits[:0]]
+        for index, fold in enumerate(left_out if tuned else []):
+            labels = outer if fold < 0 else inner
+            held.append(fits[index] & (labels == np.unique(labels[fits[index]])[:, None]))
+            parent.append(np.full(len(held[-1]), index))
+        parents, held_cells = np.concatenate(parent), np.concatenate(held)
+        members = np.concatenate([fits, fits[parents[len(fits) :]] & ~held_cells])
+        return Batch(cells.summarise(members), len(fits), parents, held_cells)
+
+
+@dataclass(frozen=True)
+class Solution:
+    """A method's answer on all of a problem's rows. `root` is the covariance's root, in units of sigma."""
+
+    parameters: Floats
+    root: Floats
+    # Degrees of freedom used up: fractional for a penalised fit.
+    used: float
+    noise: Noise
+    # What theory supports: standard errors that are `exact` or `asymptotic`, or only an interval,
+    # from the `residuals` or from `held_out` errors.
+    inference: Literal["exact", "asymptotic", "residuals", "held_out"]
+    details: dict[str, Any] = field(default_factory=dict)
+    # The parameters without each fold; or why some fold has none; or None to have each fold fitted afresh.
+    by_fold: Floats | Refusal | None = None
+    # The problem cut down to the terms that were selected, which `parameters` and `root` then follow.
+    narrowed: Problem | None = None
+    # The mean squared held-out error at the chosen point of a tuning path.
+    tuning_error: float | None = None
+    # The parameters beyond double precision, and the residuals that go with them.
+    refined: tuple[list[Fraction], Floats] | None = None

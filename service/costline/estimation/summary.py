@@ -1,0 +1,184 @@
+"""Standardised summaries of many training sets at once, which is all that the linear methods read.
+
+Rows are cut into cells, and a set is a choice of cells. Arrays here have one entry per set on their first axis.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from costline.estimation.arrays import BATCH, Floats, Ints, Mask, ratio
+
+# Below this share of the largest, an eigenvalue or a pivot of a cross-product matrix is rounding noise.
+NEGLIGIBLE = 1e-11
+
+
+class Cells:
+    """The rows as [x, y, 1], shifted near their medians so that sums of squares do not cancel."""
+
+    def __init__(
+        self,
+        x: Floats,
+        y: Floats,
+        weights: Floats | None,
+        cell: Ints,
+        intercept: bool,
+        categories: Sequence[Ints],
+    ) -> None:
+        rows, terms = x.shape
+        self.intercept, self.categories = intercept, categories
+        self.sizes = np.bincount(cell)
+        order = np.argsort(cell.astype(np.min_scalar_type(len(self.sizes))), kind="stable")
+        table = np.empty((terms + 2, rows))
+        x.T.take(order, axis=1, out=table[:terms], mode="clip")
+        table[-2], table[-1] = y[order], 1
+        probes = table[:-1, :: 1 + rows // 500]
+        self.shift = np.sort(probes, axis=1)[:, probes.shape[1] // 2] * intercept
+        table[:-1] -= self.shift[:, None]
+        self.weights = np.ones(rows) if weights is None else weights[order] / weights.mean()
+        self.as_products = terms < rows and len(self.sizes) * terms**2 <= max(BATCH, x.size)
+        # Either a cross-product matrix per cell, or the rows themselves when those would be larger.
+        self.data = self._products(table, weighted=weights is not None) if self.as_products else table
+
+    def _products(self, table: Floats, weighted: bool) -> Floats:
+        if weighted:
+            table *= np.sqrt(self.weights)
+        ends = np.cumsum(self.sizes).tolist()
+        blocks = (table[:, start:end] for start, end in zip([0, *ends], ends, strict=False))
+        return np.stack([block @ block.T for block in blocks])
+
+    def summarise(self, members: Mask) -> "Summary":
+        return (_FromProducts if self.as_products else _FromRows)(self, members)
+
+
+class Summary(ABC):
+    """In each set, with z the standardised terms: `gram` is z'z/n, `xy` is z'y/n and `yy` is y'y/n.
+
+    A term that a set cannot use, such as a constant, is all zeros in z.
+    """
+
+    gram: Floats
+    xy: Floats
+
+    def __init__(self, cells: Cells, members: Mask, means: Floats, squares: Floats) -> None:
+        self._cells = cells
+        self.rows = members @ cells.sizes
+        self.intercept = cells.intercept
+        variance = squares - means**2
+        varies = variance > 1e-12 * squares + (1e-15 * cells.shift) ** 2
+        self._means = means * cells.intercept
+        spread = variance if cells.intercept else squares
+        self.yy = np.maximum(spread[:, -1], 0)
+        self.usable: Mask = (varies if cells.intercept else squares > 0)[:, :-1]
+        for levels in cells.categories:
+            # A set that lacks the reference level takes its first level as the reference.
+            lacking = np.flatnonzero((means[:, levels] + cells.shift[levels]).sum(axis=1) > 1 - 1e-12)
+            self.usable[lacking, levels[self.usable[lacking][:, levels].argmax(axis=1)]] = False
+        self.per_deviation = ratio(1.0, np.sqrt(np.where(varies, variance, squares)[:, :-1]), self.usable)
+        self.diagonal = spread[:, :-1] * self.per_deviation**2
+
+    @abstractmethod
+    def times(self, vectors: Floats) -> Floats:
+        """gram @ v, for several vectors v in each set."""
+
+    @abstractmethod
+    def _squared_errors(self, contrasts: Floats, held: Mask) -> tuple[Floats, Floats]: ...
+
+    def columns(self, terms: Ints) -> Floats:
+        """Several columns of each set's gram."""
+        return self.times((terms[..., None] == np.arange(self.xy.shape[1])).astype(float))
+
+    @cached_property
+    def spectrum(self) -> tuple[Floats, Floats]:
+        """The gram's eigenvalues, largest first and 0 where negligible, and its eigenvectors as rows."""
+        return _eigen(self.gram)
+
+    @property
+    def rank(self) -> Ints:
+        return (self.spectrum[0] > 0).sum(axis=1)
+
+    def parameters(self, slopes: Floats) -> Floats:
+        """The intercept and slopes in the terms' own units, from standardised slopes of the first sets."""
+        own = slopes * self.per_deviation[: len(slopes)]
+        means = self._means[: len(slopes)] + self._cells.shift
+        return np.column_stack([means[:, -1] - np.vecdot(own, means[:, :-1]), own])
+
+    def held_out_errors(self, slopes: Floats, held: Mask) -> tuple[Floats, Floats]:
+        """The weighted squared errors of the last sets' paths on their `held` cells, and those cells' weights."""
+        last = slice(len(self.rows) - len(held), None)
+        contrasts = np.empty((*slopes.shape[:2], slopes.shape[2] + 2))
+        np.multiply(slopes, -self.per_deviation[last, None], out=contrasts[..., :-2])
+        contrasts[..., -2] = 1
+        contrasts[..., -1] = -(contrasts[..., :-1] @ self._means[last, :, None])[..., 0]
+        return self._squared_errors(contrasts, held)
+
+
+def _eigen(matrices: Floats) -> tuple[Floats, Floats]:
+    values, vectors = np.linalg.eigh(matrices)
+    values = np.where(values > NEGLIGIBLE * values[:, -1:], values, 0)
+    return values[:, ::-1], np.ascontiguousarray(vectors.mT[:, ::-1])
+
+
+class _FromProducts(Summary):
+    def __init__(self, cells: Cells, members: Mask) -> None:
+        sums = np.tensordot(members.astype(float), cells.data, axes=1)
+        sums /= np.maximum(sums[:, -1:, -1:], 1e-300)
+        super().__init__(cells, members, sums[:, -1, :-1], sums.diagonal(0, 1, 2)[:, :-1])
+        covariance = sums[:, :-2, :-1] - self._means[:, :-1, None] * self._means[:, None]
+        covariance *= self.per_deviation[..., None]
+        self.gram = covariance[..., :-1] * self.per_deviation[:, None]
+        self.xy = covariance[..., -1].copy()
+
+    def times(self, vectors: Floats) -> Floats:
+        return vectors @ self.gram
+
+    def columns(self, terms: Ints) -> Floats:
+        return self.gram[np.arange(len(terms))[:, None], terms]
+
+    def _squared_errors(self, contrasts: Floats, held: Mask) -> tuple[Floats, Floats]:
+        sums = np.tensordot(held.astype(float), self._cells.data, axes=1)
+        return np.maximum(np.vecdot(contrasts @ sums, contrasts), 0), sums[:, -1, -1]
+
+
+class _FromRows(Summary):
+    def __init__(self, cells: Cells, members: Mask) -> None:
+        self._x, y = cells.data[:-2], cells.data[-2]
+        weights = np.repeat(members, cells.sizes, axis=1) * cells.weights
+        self._shares = weights / np.maximum(weights.sum(axis=1, keepdims=True), 1e-300)
+        super().__init__(cells, members, self._shares @ cells.data[:-1].T, self._shares @ cells.data[:-1].T ** 2)
+        self.xy = ((y - self._means[:, -1:]) * self._shares) @ self._x.T * self.per_deviation
+
+    def times(self, vectors: Floats) -> Floats:
+        own = vectors * self.per_deviation[:, None]
+        scores = _product(own, self._x) - own @ self._means[:, :-1, None]
+        return _product(scores * self._shares[:, None], self._x.T) * self.per_deviation[:, None]
+
+    def _standardised(self, index: int) -> Floats:
+        centred = self._x - self._means[index, :-1, None]
+        return centred * self.per_deviation[index, :, None] * np.sqrt(self._shares[index])
+
+    @cached_property
+    def gram(self) -> Floats:  # type: ignore[override]
+        return np.stack([z @ z.T for z in map(self._standardised, range(len(self.rows)))])
+
+    @cached_property
+    def spectrum(self) -> tuple[Floats, Floats]:
+        if self._x.shape[0] < self._x.shape[1]:
+            return _eigen(self.gram)
+        z = np.stack([self._standardised(index).T for index in range(len(self.rows))])
+        values, vectors = _eigen(z @ z.mT)
+        return values, vectors @ z * ratio(1.0, np.sqrt(values), values > 0)[..., None]
+
+    def _squared_errors(self, contrasts: Floats, held: Mask) -> tuple[Floats, Floats]:
+        rows, weights = np.repeat(held, self._cells.sizes, axis=1), self._cells.weights
+        errors = [
+            (path @ self._cells.data[:, own]) ** 2 @ weights[own] for path, own in zip(contrasts, rows, strict=True)
+        ]
+        return np.stack(errors), rows @ weights
+
+
+def _product(stack: Floats, matrix: Floats) -> Floats:
+    """One large product, where `@` would make a small one for each set."""
+    return (stack.reshape(-1, stack.shape[-1]) @ matrix).reshape(*stack.shape[:-1], -1)

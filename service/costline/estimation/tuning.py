@@ -1,0 +1,95 @@
+"""Runs a method's path over every training set, and picks a point on it by cross-validation."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+
+from costline.errors import Refusal
+from costline.estimation.arrays import Floats, Ints
+from costline.estimation.problem import Batch, Problem
+from costline.schemas.methods import Rule
+
+Notes = TypeVar("Notes")
+# Gives standardised slopes as sets by points by terms, simplest point first and NaN where a set has no answer,
+# and whatever the method wants to report of the batch's first set.
+Path = Callable[[Batch], tuple[Floats, Notes]]
+
+
+@dataclass(frozen=True)
+class Search(Generic[Notes]):
+    """The path on all rows, the point chosen on it, and each fold's own choice as parameters."""
+
+    path: Floats
+    chosen: int
+    parameters: Floats
+    notes: Notes
+    by_fold: Floats | Refusal | None
+    # Mean squared held-out errors along the path and their standard errors, if it was tuned.
+    errors: Floats | None
+    std_errors: Floats | None
+
+    @property
+    def tuning_error(self) -> float | None:
+        return None if self.errors is None else float(self.errors[self.chosen])
+
+    def curve(self, points: list[dict[str, Any]], along: Ints | slice = slice(None)) -> list[dict[str, Any]]:
+        """`points` with their errors, on the line's scale. Points without an answer are left out."""
+        if self.errors is None or self.std_errors is None:
+            return points
+        scored = zip(points, self.errors[along].tolist(), self.std_errors[along].tolist(), strict=True)
+        return [{**point, "cv_mse": error, "cv_std_error": spread} for point, error, spread in scored if error < np.inf]
+
+
+def search(
+    problem: Problem,
+    path: Path[Notes],
+    points: int = 1,
+    rule: Rule = "min",
+    fold_failure: Refusal | None = None,
+) -> Search[Notes]:
+    """A path of several `points` is tuned, and tuned again inside each fold."""
+    tuned = points > 1
+    # An untuned fit's interval may rest on its folds' errors, even when they are not reported.
+    with_folds = problem.purpose == "validated" or (problem.purpose == "unvalidated" and not tuned)
+    parameters, first = [], None
+    for batch in problem.batches(with_folds=with_folds, tuned=tuned, path_length=points):
+        slopes, notes = path(batch)
+        errors, std_errors = _held_out(batch, slopes) if tuned else (np.zeros((batch.fits, 1)),) * 2
+        chosen = _choose(errors, std_errors, rule)
+        parameters.append(batch.summary.parameters(slopes[np.arange(batch.fits), chosen]))
+        first = first or (slopes[0].copy(), int(chosen[0]), notes, errors[0], std_errors[0])
+    assert first is not None
+    whole, by_fold = parameters[0][0], np.concatenate(parameters)[1:]
+    failure = fold_failure or Refusal("too_few_rows", "A fold has too few rows for this many terms.")
+    return Search(
+        path=first[0],
+        chosen=first[1],
+        parameters=whole,
+        notes=first[2],
+        by_fold=None if not with_folds else by_fold if np.isfinite(by_fold).all() else failure,
+        errors=first[3] if tuned else None,
+        std_errors=first[4] if tuned else None,
+    )
+
+
+def _held_out(batch: Batch, slopes: Floats) -> tuple[Floats, Floats]:
+    """Each fit's pooled error along the path, and its standard error over the inner folds."""
+    sums, weights = batch.summary.held_out_errors(slopes[batch.fits :], batch.held)
+    parent = batch.parent[batch.fits :]
+    starts, folds = np.searchsorted(parent, np.arange(batch.fits)), np.bincount(parent)
+    totals = np.add.reduceat(weights, starts)[:, None]
+    errors = np.add.reduceat(sums, starts) / totals
+    scatter = np.add.reduceat(weights[:, None] * (sums / weights[:, None] - errors[parent]) ** 2, starts)
+    answered = np.isfinite(errors) & np.isfinite(slopes[: batch.fits, :, :1]).all(axis=2)
+    return np.where(answered, errors, np.inf), np.sqrt(scatter / totals / np.maximum(folds - 1, 1)[:, None])
+
+
+def _choose(errors: Floats, std_errors: Floats, rule: Rule) -> Ints:
+    fits, best = np.arange(len(errors)), errors.argmin(axis=1)
+    # Points that differ only by rounding are ties, and the simplest wins.
+    good_enough = errors[fits, best] * (1 + 1e-10)
+    if rule == "one_se":
+        good_enough = good_enough + np.nan_to_num(std_errors[fits, best])
+    return (errors <= good_enough[:, None]).argmax(axis=1)

@@ -1,0 +1,42 @@
+"""Run a comparison, and store it with the model that it recommends."""
+
+from hashlib import sha256
+
+from costline import __version__
+from costline.estimation.comparing.comparison import compare
+from costline.schemas.fitting import ComparisonRequest
+from costline.schemas.results import Comparison, Recommendation
+from costline.storage.records import ComparisonRecord
+from costline.workflows.records import fit_record, priors_of, references
+from costline.workflows.workspace import Workspace, now
+
+
+def create_comparison(workspace: Workspace, request: ComparisonRequest, comparison_id: str) -> bytes:
+    cited = references(workspace, priors_of(candidate.method for candidate in request.candidates or []))
+    outcome = compare(workspace.table(request.dataset_id), request, cited, workspace.settings)
+    # Derived from the comparison's id, so that a job that runs twice stores one model.
+    model_id = sha256(comparison_id.encode()).hexdigest()[:32]
+    document = (
+        Comparison(
+            id=comparison_id,
+            name=request.name or f"{outcome.spec.target}: comparison",
+            created_at=now(),
+            software_version=__version__,
+            dataset_id=request.dataset_id,
+            target=outcome.spec.target,
+            spec=outcome.spec.model_dump(mode="json"),
+            rank_by=outcome.rank_by,
+            rows=outcome.sample.account,
+            ranking=outcome.ranking,
+            failed=outcome.failed,
+            challengers=outcome.challengers,
+            recommendation=Recommendation(name=outcome.name, model_id=model_id, reason=outcome.reason),
+            advice=outcome.recommended.advice,
+            warnings=outcome.warnings,
+        )
+        .model_dump_json()
+        .encode()
+    )
+    recommended = fit_record(outcome.recommended, outcome.sample.account, model_id)
+    workspace.store.add_comparison(ComparisonRecord(comparison_id, request.dataset_id, document, recommended))
+    return document

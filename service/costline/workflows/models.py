@@ -1,0 +1,130 @@
+"""Fit, publish and update models, and list their rows' diagnostics."""
+
+import numpy as np
+
+from costline.errors import Refusal
+from costline.estimation import bayes, cautions
+from costline.estimation.binding import columns_of
+from costline.estimation.coefficients import coefficient_table
+from costline.estimation.equation import equation_text
+from costline.estimation.fitting import Fitter, shape_details
+from costline.estimation.metrics import score
+from costline.estimation.model import FittedModel
+from costline.estimation.observations import Observations, testing_rows, training_rows
+from costline.estimation.published import published_model, published_warnings
+from costline.estimation.sample import draw_sample
+from costline.estimation.statistics import fit_statistics
+from costline.schemas.fitting import EquationRequest, ModelRequest
+from costline.schemas.priors import UpdateRequest
+from costline.schemas.results import Diagnostic, Metrics, Model, Statistics
+from costline.storage.records import ModelRecord
+from costline.workflows.records import (
+    StoredModel,
+    fit_record,
+    model_record,
+    models_cited,
+    priors_of,
+    references,
+)
+from costline.workflows.workspace import Workspace
+
+# These speak of the parent's data, so they hold for its update too.
+_INHERITED_WARNINGS = ("rows_dropped", "wide_range", "heteroscedastic", "post_selection", "unstable_fit")
+
+
+def create_model(workspace: Workspace, request: ModelRequest, model_id: str) -> bytes:
+    table, limits = workspace.table(request.dataset_id), workspace.settings
+    limits.check("max_terms", len(request.predictors), "terms", "Use fewer predictors.")
+    sample = draw_sample(table, request, columns_of(table, request.predictors, request.lots).values(), limits)
+    fit = Fitter(sample, references(workspace, priors_of([request.method])), limits).fit(request)
+    return _store(workspace, fit_record(fit, sample.account, model_id))
+
+
+@np.errstate(all="ignore")
+def publish_equation(workspace: Workspace, request: EquationRequest, model_id: str) -> bytes:
+    workspace.settings.check("max_terms", len(request.terms), "terms", "Use fewer.")
+    model = published_model(request)
+    record = model_record(
+        model,
+        (),
+        id=model_id,
+        name=request.name or f"{request.target}: published {request.form}",
+        method="published",
+        spec=request.model_dump(mode="json"),
+        equation=equation_text(model),
+        coefficients=coefficient_table(model, "bounds"),
+        statistics=Statistics(sigma=request.sigma, df=model.uncertainty.df),
+        metrics=Metrics(),
+        details=shape_details(model),
+        warnings=[*published_warnings(request), *cautions.about_the_shape(model)],
+    )
+    return _store(workspace, record)
+
+
+@np.errstate(all="ignore")
+def update_model(workspace: Workspace, parent_id: str, request: UpdateRequest, model_id: str) -> bytes:
+    parent = StoredModel.load(workspace, parent_id)
+    before = parent.document
+    model, evidence = bayes.update(parent.fitted, request.priors, references(workspace, request.priors))
+    statistics, metrics, typical = _on_the_data(workspace, before, model)
+    record = model_record(
+        model,
+        tuple(dict.fromkeys((parent_id, *models_cited(request.priors)))),
+        id=model_id,
+        name=request.name or f"{before.name}, updated",
+        dataset_id=before.dataset_id,
+        parent_id=parent_id,
+        method="bayes",
+        spec=request.model_dump(mode="json"),
+        equation=equation_text(model, typical),
+        coefficients=coefficient_table(model, "bounds"),
+        statistics=statistics,
+        metrics=metrics,
+        rows=before.rows,
+        details=shape_details(model) | {"evidence": evidence, "level": bayes.centre_level(model)},
+        advice=before.advice,
+        warnings=[warning for warning in before.warnings if warning.code in _INHERITED_WARNINGS],
+    )
+    return _store(workspace, record)
+
+
+def _on_the_data(workspace: Workspace, parent: Model, model: FittedModel) -> tuple[Statistics, Metrics, float | None]:
+    """How an updated model does on its parent's rows, and the target's typical size there."""
+    if not (parent.dataset_id and parent.rows and parent.statistics.df):
+        return parent.statistics, Metrics(), None
+    table, count = workspace.table(parent.dataset_id), len(parent.coefficients)
+    train, test = (Observations.of(model, table, rows(parent.rows)) for rows in (training_rows, testing_rows))
+    metrics = Metrics(
+        train=score(train.actual, train.estimate, count, binary=False),
+        test=score(test.actual, test.estimate, count, binary=False) if parent.rows.test else None,
+    )
+    residuals = train.residuals(parent.statistics.df)
+    statistics = fit_statistics(residuals, train.actual, train.estimate, model.intercept, exact=False)
+    return statistics, metrics, float(np.abs(train.actual).mean())
+
+
+def _store(workspace: Workspace, record: ModelRecord) -> bytes:
+    workspace.store.add_model(record)
+    return record.document
+
+
+@np.errstate(all="ignore")
+def diagnostics(workspace: Workspace, model_id: str, offset: int, limit: int) -> tuple[list[Diagnostic], int]:
+    """A page of the training rows, and how many there are."""
+    stored = StoredModel.load(workspace, model_id)
+    document = stored.document
+    if not (document.dataset_id and document.rows and document.statistics.df):
+        raise Refusal("invalid_request", "This model comes from a published equation, so it has no rows to diagnose.")
+    seen = Observations.of(stored.fitted, workspace.table(document.dataset_id), training_rows(document.rows))
+    residuals = seen.residuals(document.statistics.df)
+    columns = {
+        "row": seen.row_numbers,
+        "actual": seen.actual,
+        "fitted": seen.estimate,
+        "residual": seen.actual - seen.estimate,
+        "leverage": residuals.leverage,
+        "studentized": residuals.studentized,
+        "cooks_distance": residuals.cooks_distance,
+    }
+    page = zip(*(column[offset : offset + limit].tolist() for column in columns.values()), strict=True)
+    return [Diagnostic(**dict(zip(columns, row, strict=True))) for row in page], len(seen.actual)

@@ -1,0 +1,85 @@
+"""Binds a prediction request's rows, columns or table to a model's inputs, by name."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import chain
+from operator import itemgetter
+from typing import Any
+
+import numpy as np
+
+from costline.columns import Column, Names
+from costline.errors import Refusal, quoted
+from costline.estimation.arrays import Floats
+from costline.estimation.inputs import level_codes
+from costline.estimation.terms import Input
+from costline.tables import Table, column_from_cells
+
+_NUMBERS = {float, int}
+# Gives an input's column, or None when the request has no such name.
+Lookup = Callable[[Input], Column | None]
+
+
+def _find(names: Names, wanted: str) -> str | None:
+    return names.column(wanted) if names.matches(wanted) else None
+
+
+def in_rows(rows: Sequence[Mapping[str, Any]]) -> Lookup:
+    def lookup(known: Input) -> Column | None:
+        try:
+            return column_from_cells(known.name, [row[known.name] for row in rows], known.type)
+        except KeyError:
+            # Rows may each spell the name their own way.
+            keys = {layout: _find(Names(layout), known.name) for layout in dict.fromkeys(map(tuple, rows))}
+            if all(key is None for key in keys.values()):
+                return None
+            cells = [None if (key := keys[tuple(row)]) is None else row[key] for row in rows]
+            return column_from_cells(known.name, cells, known.type)
+
+    return lookup
+
+
+def in_columns(columns: Mapping[str, list[Any]]) -> Lookup:
+    names = Names(columns)
+
+    def lookup(known: Input) -> Column | None:
+        key = _find(names, known.name)
+        return None if key is None else column_from_cells(known.name, columns[key], known.type)
+
+    return lookup
+
+
+def in_table(table: Table) -> Lookup:
+    names = Names(table.names)
+    return lambda known: None if (key := _find(names, known.name)) is None else table.column(key)
+
+
+def gather(inputs: Sequence[Input], lookup: Lookup, count: int) -> Floats:
+    """The inputs by rows."""
+    values, absent = np.empty((len(inputs), count)), []
+    for index, known in enumerate(inputs):
+        if (column := lookup(known)) is None:
+            absent.append(known.name)
+        else:
+            values[index] = level_codes(column, known) if known.type == "category" else column.values
+    if absent:
+        raise Refusal(
+            "missing_value",
+            f"No row gives {quoted(absent)}. The model needs {quoted([known.name for known in inputs], 30)}.",
+            rows=range(1, min(count, 1000) + 1),
+        )
+    return values
+
+
+def plain_numbers(names: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> Floats | None:
+    """The inputs by rows, in one step, when every cell is a JSON number under its exact name."""
+    try:
+        cells = list(map(itemgetter(*names, names[0]), rows))
+    except KeyError:
+        return None
+    if not _NUMBERS.issuperset(map(type, chain.from_iterable(cells))):
+        return None
+    return np.array(cells, dtype=float).reshape(-1, len(names) + 1).T[:-1]
+
+
+def one_row(inputs: Sequence[Input], row: Mapping[str, Any]) -> Floats:
+    return gather(inputs, in_rows([row]), 1)
