@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Sequence
 from typing import Any, Literal
 
+from numpy.typing import NDArray
+
 ErrorCode = Literal[
     "invalid_request",
     "not_found",
@@ -41,7 +43,7 @@ class Refusal(Exception):
         self.rows = [int(row) for row in rows]
 
 
-def listing(items: Sequence[Any], most: int = 12) -> str:
+def listing(items: Sequence[Any] | NDArray[Any], most: int = 12) -> str:
     """`a, b and c`, cut short so that a message stays readable."""
     shown = [str(item) for item in items[:most]]
     if len(items) > most:
@@ -53,5 +55,5 @@ def quoted(names: Sequence[str], most: int = 12) -> str:
     return listing([f"'{name}'" for name in names], most)
 
 
-def row_list(rows: Sequence[Any]) -> str:
+def row_list(rows: Sequence[Any] | NDArray[Any]) -> str:
     return f"row{'' if len(rows) == 1 else 's'} {listing(rows)}"
