@@ -60,10 +60,7 @@ BUDGETS = [
         calls.compare(candidates=[{"method": name} for name in CORE_METHODS]),
         0.15,
     ),
-    *(
-        Budget(f"Fit and validate {name}, 316 × 8", _costs(316, 8), calls.fit_by(name), 0.1)
-        for name in calls.METHODS
-    ),
+    *(Budget(f"Fit and validate {name}, 316 × 8", _costs(316, 8), calls.fit_by(name), 0.1) for name in calls.METHODS),
     Budget("Fit and validate best_subsets, 316 × 30", _numbers(316, 30), calls.fit_by("best_subsets"), 2),
     *(
         Budget(f"Power fit by {name}, leave-one-out, 30 × 2", _costs(30, 2), calls.fit_by(name), 0.1)
@@ -106,16 +103,12 @@ def _memory_row(budget: Budget, subject: Subject, call: calls.Call, database_url
     with running_costline(database_url) as service:
         idle = service.memory()
         peak = cost_of(call, service, rounds=1).peak_bytes - idle
-    size = (
-        len(call.body) if call.path == "/v1/datasets" else 8 * subject.table.height * len(subject.predictors)
-    )
+    size = len(call.body) if call.path == "/v1/datasets" else 8 * subject.table.height * len(subject.predictors)
     limit = MEMORY_FACTOR * size
     return f"{budget.name}: peak above idle", megabytes(peak), megabytes(limit), peak < limit
 
 
-def _budget_rows(
-    budget: Budget, service: Costline, database_url: str, options: argparse.Namespace
-) -> Iterator[Row]:
+def _budget_rows(budget: Budget, service: Costline, database_url: str, options: argparse.Namespace) -> Iterator[Row]:
     subject = budget.subject(service, options)
     call = budget.case(subject)
     if budget.seconds:
@@ -148,9 +141,7 @@ def _rows(options: argparse.Namespace) -> Iterator[Row]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.budgets", description=__doc__)
-    parser.add_argument(
-        "patterns", nargs="*", metavar="pattern", help="only the rows that match: report, mupe"
-    )
+    parser.add_argument("patterns", nargs="*", metavar="pattern", help="only the rows that match: report, mupe")
     parser.add_argument("--correlation", type=float, default=0.5)
     parser.add_argument("--rounds", type=int, default=7)
     parser.add_argument("--seed", type=int, default=0)

@@ -153,9 +153,7 @@ def _start_up_rows(used_database: str, new_database: NewDatabase, rounds: int) -
 
 def _options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.survey", description=__doc__)
-    parser.add_argument(
-        "patterns", nargs="*", metavar="pattern", help="only the names that match: lasso, ^upload"
-    )
+    parser.add_argument("patterns", nargs="*", metavar="pattern", help="only the names that match: lasso, ^upload")
     parser.add_argument("--names", action="store_true", help="print the names, and measure nothing")
     parser.add_argument("--database", choices=["sqlite", "postgres"], default="sqlite")
     parser.add_argument("--rows", type=int, nargs="+", default=[15, 500, 20_000, 200_000])
@@ -180,9 +178,7 @@ def main() -> None:
     database = "SQLite" if options.database == "sqlite" else "Postgres with fsync off"
     category = " and a category" if options.category else ""
     print(f"{hardware()}.")
-    print(
-        f"{database}; up to {options.predictors} predictors at correlation {options.correlation}{category}."
-    )
+    print(f"{database}; up to {options.predictors} predictors at correlation {options.correlation}{category}.")
     with _databases(options.database) as new_database:
         used_database = new_database()
         if requests := [name for name in names if name in CASES]:

@@ -27,9 +27,7 @@ class Job(NamedTuple):
 
 JOBS = {
     "compare_small": Job(partial(fitting.nested_comparison, rows=316, predictors=8, always_scikit=True), 5),
-    "compare_large": Job(
-        partial(fitting.nested_comparison, rows=5000, predictors=30, always_scikit=False), 3
-    ),
+    "compare_large": Job(partial(fitting.nested_comparison, rows=5000, predictors=30, always_scikit=False), 3),
     "lasso_tall": Job(fitting.lasso_tall, 3),
     "lasso_wide": Job(fitting.lasso_wide, 7),
     "ols_tall": Job(fitting.ols_tall, 5),
@@ -108,9 +106,7 @@ def main() -> None:
     parser.add_argument("--correlation", type=float, nargs="+", default=[0.5, 0.99])
     parser.add_argument("--rounds", type=int, help="default: 3 to 15, by the job's length")
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument(
-        "--slow", action="store_true", help="add scikit-learn to compare_large: minutes a round"
-    )
+    parser.add_argument("--slow", action="store_true", help="add scikit-learn to compare_large: minutes a round")
     parser.add_argument("--install", action="store_true", help="only build the Python peers' environments")
     options = parser.parse_args()
     if unknown := set(options.jobs) - set(JOBS):

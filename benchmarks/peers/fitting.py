@@ -58,9 +58,7 @@ def _problem(setting: Setting, rows: int, predictors: int, seed: int) -> Problem
     return Problem(cells[:, :-1], cells[:, -1], study(setting.service.upload(as_parquet(table)), table))
 
 
-def _race_fit(
-    work: str, setting: Setting, rows: int, predictors: int, method: str, peers: list[Peer]
-) -> list[Result]:
+def _race_fit(work: str, setting: Setting, rows: int, predictors: int, method: str, peers: list[Peer]) -> list[Result]:
     def fit(problem: Problem) -> Timed:
         return timed(setting.service.fit, **problem.study, method=method, validation=NO_VALIDATION)
 
@@ -75,10 +73,7 @@ def _coefficients(model: dict[str, Any], field: str = "estimate") -> list[float]
 def _comparison_gap(_: Problem, comparison: dict[str, Any], theirs: dict[str, dict[str, float]]) -> float:
     ours = {entry["name"]: entry["metrics"] for entry in comparison["ranking"]}
     # Least squares on all the rows owes nothing to the folds, so it shows that the data is the same.
-    if (
-        ours.keys() != theirs.keys()
-        or relative_gap(ours["ols"]["train"]["rmse"], theirs["ols"]["train"]) > 1e-9
-    ):
+    if ours.keys() != theirs.keys() or relative_gap(ours["ols"]["train"]["rmse"], theirs["ols"]["train"]) > 1e-9:
         return np.inf
     return max(relative_gap(ours[name]["cv"]["rmse"], theirs[name]["cv"]) for name in theirs)
 
@@ -87,9 +82,7 @@ def nested_comparison(setting: Setting, rows: int, predictors: int, always_sciki
     candidates = [{"name": method["name"], "method": method} for method in COMPARED]
 
     def compare(problem: Problem) -> Timed:
-        return timed(
-            setting.service.compare, **problem.study, candidates=candidates, validation={"folds": 10}
-        )
+        return timed(setting.service.compare, **problem.study, candidates=candidates, validation={"folds": 10})
 
     def compare_in_scikit(problem: Problem) -> Timed:
         return timed(scikit.compare, problem.x, problem.y)

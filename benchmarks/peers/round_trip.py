@@ -42,9 +42,7 @@ class Files:
 
 def _through_costline(service: Costline, files: Files) -> ArrayLike:
     dataset_id = service.upload(files.training.read_bytes(), CSV)
-    model = service.fit(
-        dataset_id=dataset_id, target=TARGET, predictors=files.predictors, validation={"folds": 0}
-    )
+    model = service.fit(dataset_id=dataset_id, target=TARGET, predictors=files.predictors, validation={"folds": 0})
     headers = {"Content-Type": CSV, "Accept": CSV}
     reply = service.request("POST", predictions_path(model["id"]), files.new.read_bytes(), headers)
     return pl.read_csv(io.BytesIO(reply))["estimate"]
@@ -85,9 +83,7 @@ class _BareH2O:
         )
         self._upload(files.new, "new")
         self._post("/3/Predictions/models/ols/frames/new", predictions_frame="estimates")
-        return pl.read_csv(io.BytesIO(self._server.request("GET", "/3/DownloadDataset?frame_id=estimates")))[
-            "predict"
-        ]
+        return pl.read_csv(io.BytesIO(self._server.request("GET", "/3/DownloadDataset?frame_id=estimates")))["predict"]
 
     def _upload(self, file: Path, frame: str) -> None:
         raw = f"{frame}.csv"
@@ -107,12 +103,8 @@ class _BareH2O:
         self._run("/3/Parse", source_frames=[raw], destination_frame=frame, delete_on_done="true", **options)
 
     def _post(self, path: str, **fields: Any) -> Any:
-        form = {
-            name: orjson.dumps(value) if isinstance(value, list) else value for name, value in fields.items()
-        }
-        return self._server.post(
-            path, urlencode(form).encode(), {"Content-Type": "application/x-www-form-urlencoded"}
-        )
+        form = {name: orjson.dumps(value) if isinstance(value, list) else value for name, value in fields.items()}
+        return self._server.post(path, urlencode(form).encode(), {"Content-Type": "application/x-www-form-urlencoded"})
 
     def _run(self, path: str, **fields: Any) -> None:
         job = self._post(path, **fields)["job"]

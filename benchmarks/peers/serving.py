@@ -47,9 +47,7 @@ def _under_load(endpoint: Endpoint, table: pl.DataFrame) -> Timed:
     """The seconds are those of the whole run, shared among its requests."""
     bodies = [endpoint.encode(row) for row in table.iter_slices(1)]
     command = [program("wrk"), "--threads=1", f"--connections={CONNECTIONS}", f"--duration={LOAD_SECONDS}s"]
-    command += [
-        f"--header={name}: {value}" for name, value in {**endpoint.server.headers, **endpoint.headers}.items()
-    ]
+    command += [f"--header={name}: {value}" for name, value in {**endpoint.server.headers, **endpoint.headers}.items()]
     with scratch_folder() as folder:
         (folder / "bodies").write_bytes(b"\n".join(bodies))
         command += [
@@ -64,9 +62,7 @@ def _under_load(endpoint: Endpoint, table: pl.DataFrame) -> Timed:
     if totals["errors"] or not totals["requests"]:
         raise RuntimeError(f"{endpoint.path} failed under load: {totals}")
     sample = [endpoint.estimates(endpoint.send(body)) for body in bodies[:20]]
-    return Timed(
-        totals["microseconds"] / 1e6 / totals["requests"], Load(totals["p99_microseconds"] / 1e6, sample)
-    )
+    return Timed(totals["microseconds"] / 1e6 / totals["requests"], Load(totals["p99_microseconds"] / 1e6, sample))
 
 
 def one_row(setting: Setting) -> list[Result]:

@@ -21,6 +21,4 @@ for line in sys.stdin:
     rows = model.predict(h2o.upload_file(request["new"])).as_data_frame(use_pandas=False, header=False)
     seconds = time.perf_counter() - start
     h2o.remove_all()
-    print(
-        json.dumps({"seconds": seconds, "answer": [float(row[0]) for row in rows]}), file=replies, flush=True
-    )
+    print(json.dumps({"seconds": seconds, "answer": [float(row[0]) for row in rows]}), file=replies, flush=True)
