@@ -14,21 +14,15 @@ _FORMULA_START = r"^(\s*[=+@-]|[\t\r])"
 
 
 def write_csv(columns: Answers) -> bytes:
-    series = [_series(name, values) for name, values in columns.items()]
     names = _inert(pl.Series(list(columns), dtype=pl.String))
-    frame = pl.DataFrame(
-        {
-            name: _inert(one) if one.dtype == pl.String else one
-            for name, one in zip(names, series, strict=True)
-        }
-    )
+    series = map(_inert, map(_series, columns.values()))
     file = BytesIO()
-    frame.write_csv(file)
+    pl.DataFrame(dict(zip(names, series, strict=True))).write_csv(file)
     return file.getvalue()
 
 
 def write_parquet(columns: Answers) -> bytes:
-    return parquet_bytes([_series(name, values) for name, values in columns.items()])
+    return parquet_bytes([_series(values).alias(name) for name, values in columns.items()])
 
 
 def parquet_bytes(series: list[pl.Series], metadata: dict[str, str] | None = None) -> bytes:
@@ -38,12 +32,12 @@ def parquet_bytes(series: list[pl.Series], metadata: dict[str, str] | None = Non
     return file.getvalue()
 
 
-def _series(name: str, values: NDArray[Any] | list[Any]) -> pl.Series:
+def _series(values: NDArray[Any] | list[Any]) -> pl.Series:
     if not isinstance(values, list) and values.dtype == object:
         values = values.tolist()
-    series = pl.Series(name, values, strict=False, nan_to_null=True)
+    series = pl.Series(values=values, strict=False, nan_to_null=True)
     return series.fill_nan(None) if isinstance(values, list) and series.dtype.is_float() else series
 
 
-def _inert(texts: pl.Series) -> pl.Series:
-    return texts.str.replace(_FORMULA_START, "'${1}")
+def _inert(series: pl.Series) -> pl.Series:
+    return series.str.replace(_FORMULA_START, "'${1}") if series.dtype == pl.String else series

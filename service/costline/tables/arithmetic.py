@@ -34,7 +34,7 @@ def sums_up(row: Floats, cue: Cue, sums: Floats, counts: Floats) -> bool:
         found = (summed == filled) | ((size > 1) & (sure_sum | (2 * near > filled))) | all_averaged
         found |= (size > 2) & (summed > 0) & (sums <= row * 1.01).all(axis=1)
     elif cue == Cue.AVERAGE:
-        found = (2 * averaged > filled) & (sure_mean | (size > 2))
+        found = ((2 * averaged > filled) & (size > 2)) | ((2 * averaged >= filled) & sure_mean)
     elif cue == Cue.MENTION:
         found = (2 * summed > filled) & (sure_sum | (summed > 1) | (size > 2))
         found = (found & ((size > 1) | (summed == filled))) | (sure_sum & (size > 1)) | all_averaged
@@ -64,6 +64,13 @@ def towers_over(row: Floats, items: Floats) -> bool:
     cells = abs(np.nan_to_num(items))
     largest, sums = cells.max(axis=1, initial=0), abs(np.nansum(items, axis=1))
     return bool(((abs(row) > largest) & (abs(row) >= 0.75 * sums) & (largest > 0)).any())
+
+
+def is_near_sum(row: Floats, items: Floats) -> bool:
+    """Whether every number is roughly its column's sum, as a total is once an item has been edited."""
+    shares = row / np.nansum(items, axis=1)
+    enough = items.shape[1] > 2 and items.size > 4
+    return bool(enough and ((shares > 0.75) & (shares < 1.35)).all())
 
 
 def is_bare_mean(row: Floats, items: Floats) -> bool:

@@ -3,14 +3,14 @@
 import re
 
 import numpy as np
-from numpy.typing import NDArray
 
 from costline.columns import folded
 from costline.errors import Refusal
 from costline.schemas.datasets import SkipReason
-from costline.tables.cells import BLANK, BOOLEAN, NUMBER, TEXT
-from costline.tables.grid import Grid, Indexes
+from costline.tables.cells import BLANK, TEXT
+from costline.tables.grid import Grid, Indexes, is_value
 from costline.tables.header import NOTE_START, Header
+from costline.tables.summary_words import cue_in
 
 _FOOTNOTE = re.compile(
     r"[*†‡¹²³©]|[(\[]\w[)\]] |\w\) |(?:sources?|notes?|footnotes?)(?:$| ?[-–.(])|page \d|end of "
@@ -35,7 +35,7 @@ class Body:
         self._valued = self._kinds.any(axis=1) & ~self.grid.has_text
         for column in np.flatnonzero(self.grid.has_text):
             kinds = self._kinds[column]
-            self._valued[column] = 2 * np.count_nonzero(_is_value(kinds)) > np.count_nonzero(kinds == TEXT)
+            self._valued[column] = 2 * np.count_nonzero(is_value(kinds)) > np.count_nonzero(kinds == TEXT)
 
     def other_rows(self) -> dict[int, SkipReason]:
         """Notes and repeated headers."""
@@ -46,7 +46,7 @@ class Body:
             cells = list(map(folded, self.grid.texts(row)))
             if cells == self._header_cells and (len(cells) > 1 or self._valued.any()):
                 found[row] = "repeated_header"
-            elif _is_value(self._kinds[:, row]).any() or not self._valued.any():
+            elif is_value(self._kinds[:, row]).any() or not self._valued.any():
                 continue
             elif NOTE_START.match(cells[0]):
                 found[row] = "note"
@@ -64,7 +64,7 @@ class Body:
         odd = np.zeros(self.grid.height, bool)
         wordy = self._valued & self.grid.has_text
         if wordy.any():
-            odd = (self._kinds[wordy] == TEXT).any(axis=0) & ~_is_value(self._kinds).any(axis=0)
+            odd = (self._kinds[wordy] == TEXT).any(axis=0) & ~is_value(self._kinds).any(axis=0)
         first = int(self._named.argmax())
         if self.grid.has_text[first]:
             _, cells, place = self.grid.distinct(first)
@@ -78,7 +78,7 @@ class Body:
             return False
         shares_names = len(set(cells).intersection(self._header_cells)) >= 2
         titled = np.count_nonzero(self._kinds[:, row - 1]) == 1 and self.grid.after_gap[row - 1]
-        values_follow = _is_value(self._kinds[:, row : row + _MOST_NOTES]).any()
+        values_follow = is_value(self._kinds[:, row : row + _MOST_NOTES]).any()
         return bool(values_follow and (shares_names or self.grid.after_gap[row] or titled))
 
     def _footnotes(self) -> list[int]:
@@ -90,7 +90,7 @@ class Body:
 
     def _is_sparse(self, row: int) -> bool:
         kinds = self._kinds[:, row]
-        filled, values = np.flatnonzero(kinds), _is_value(kinds)
+        filled, values = np.flatnonzero(kinds), is_value(kinds)
         first = self.grid.text(filled[0], row)
         is_full = self._valued.any() and values[self._valued].all()
         if NOTE_START.match(first) and not first.startswith("#") and not is_full:
@@ -100,7 +100,7 @@ class Body:
             is_pair = len(filled) == 2 and kinds[filled[1]] == TEXT and self._valued[filled[1]]
             return bool(is_pair and not self._for_model and " " in self.grid.text(filled[1], row))
         if values.any():
-            return len(filled) == 2 and first.endswith(":") and not is_full
+            return len(filled) == 2 and first.endswith(":") and not is_full and not cue_in(first)
         if len(filled) == 1 or not self._valued.any():
             return len(filled) == 1
         return not kinds[self._valued].any() or bool(_FOOTNOTE.match(first)) or self._is_sentence(row)
@@ -118,11 +118,11 @@ class Body:
             return False
         if _FOOTNOTE.match(text):
             return True
-        if self._for_model:
-            # An item with blank inputs must reach the model, which refuses it.
-            return bool(self.grid.after_gap[row]) and self._is_sentence(row)
         alone = np.count_nonzero(self._kinds[:, row]) == 1 and self._named.sum() > 1
         unseparated = self.grid.lengths is not None and self.grid.lengths[row] == 1
+        if self._for_model:
+            # An item with blank inputs must reach the model, which refuses it.
+            return bool(alone and self._is_sentence(row) and (unseparated or text.endswith(".")))
         out_of_place = alone and (unseparated or self._valued[column] or self._is_sentence(row))
         return bool(self.grid.after_gap[row] or out_of_place)
 
@@ -147,7 +147,7 @@ class Body:
             # Only labels can be left off the end without doubt about which cell is missing.
             needed = np.flatnonzero(self._valued[: last + 1]).max(initial=-1) + 1
             shifted = (kinds[self._valued] == TEXT).any(axis=0) & (lengths <= last)
-            bad = ((lengths < needed) | shifted) & _is_value(kinds).any(axis=0)
+            bad = ((lengths < needed) | shifted) & is_value(kinds).any(axis=0)
             way_out = "Write a separator for each blank cell, or set 'pad_rows' if the last cells are blank."
         if bad.any():
             at = int(bad.argmax())
@@ -157,7 +157,3 @@ class Body:
                 f"Line {self.grid.lines[rows[at]]} has {lengths[at]} cell{'s' * int(lengths[at] > 1)} where "
                 f"the table has {expected}{others}. {way_out}",
             )
-
-
-def _is_value(kinds: NDArray[np.int8]) -> NDArray[np.bool_]:
-    return (kinds >= NUMBER) & (kinds <= BOOLEAN)

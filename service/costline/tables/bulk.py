@@ -19,9 +19,7 @@ def likely_dtypes(sample: Grid, decimal: str | None) -> list[pl.DataType]:
     """The text can be skipped for whole numbers, and for measurements whose mark is known to be the point."""
     plain = sample.codes.all(axis=1) & ~sample.has_text & (sample.places >= 0).all(axis=1)
     whole = plain & ~sample.places.any(axis=1)
-    pointed = (
-        ((sample.places > 0) & (sample.codes == PLAIN)).any(axis=1) if decimal is None else decimal == "."
-    )
+    pointed = ((sample.places > 0) & (sample.codes == PLAIN)).any(axis=1) if decimal is None else decimal == "."
     # Codes repeat, and keep their text so that 1.10 is not 1.1.
     varied = (np.diff(np.sort(sample.numbers)) > 0).mean(axis=1) > 0.5
     outline = ((sample.places == 1).sum(axis=1) > 0.3 * sample.height) & (sample.places <= 3).all(axis=1)
@@ -33,9 +31,7 @@ def likely_dtypes(sample: Grid, decimal: str | None) -> list[pl.DataType]:
     ]
 
 
-def fill_rows(
-    grid: Grid, row: int, body: bytes, offset: int, separator: str, dtypes: list[pl.DataType]
-) -> bool:
+def fill_rows(grid: Grid, row: int, body: bytes, offset: int, separator: str, dtypes: list[pl.DataType]) -> bool:
     """Fills the grid from `row` with the lines from `offset`. False unless each is one well-formed row."""
     names = [str(column) for column in range(grid.width)]
     # polars takes the width from the first line that it sees, so each block is given a header.
@@ -53,9 +49,9 @@ def fill_rows(
     return True
 
 
-def _fill_block(
-    grid: Grid, rows: slice, block: bytes, separator: str, schema: dict[str, pl.DataType]
-) -> bool:
+def _fill_block(grid: Grid, rows: slice, block: bytes, separator: str, schema: dict[str, pl.DataType]) -> bool:
+    if b'"' in block and not _is_well_quoted(block, separator):
+        return False
     frame = pl.read_csv(block, separator=separator, schema=schema, ignore_errors=True)
     if frame.height != rows.stop - rows.start:
         return False
@@ -79,3 +75,10 @@ def _fill_block(
         unquoted = lines.str.replace_all(f'(^|[{separator}])"(?:[^"]|"")*"', "${1}")
         grid.lengths[rows][open_ended] = unquoted.str.count_matches(separator, literal=True).to_numpy() + 1
     return True
+
+
+def _is_well_quoted(block: bytes, separator: str) -> bool:
+    """What polars makes of any other quotes is undefined."""
+    cell = rf'"(?:[^"\n]|"")*"|[^"{separator}\n]*'
+    pattern = rf"\A(?:(?:{cell})(?:[{separator}]|\r?\n|\z))*\z"
+    return bool(pl.Series([block]).cast(pl.String).str.contains(pattern).item())

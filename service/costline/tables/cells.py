@@ -19,6 +19,7 @@ _PLACEHOLDERS = re.compile(
 )
 _ERROR = re.compile(r"#(N/A|NV|[A-Z/0_]+[!?]|GETTING_DATA|#+)|Err:\d{3}")
 _DASH = re.compile(rf"({CURRENCY})? ?[{DASHES}]{{1,3}} ?({CURRENCY})?")
+_RULE = re.compile(r":?[-=_]{3,}:?")
 _DIGIT = re.compile(r"[0-9]")
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff\ud800-\udfff]")
 _FROM_FULL_WIDTH = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)} | {0xFFE5: 0xA5}
@@ -41,7 +42,7 @@ class Cell(NamedTuple):
 
 def parse_cell(raw: str) -> Cell:
     text = tidy(raw)
-    if not text:
+    if not text or _RULE.fullmatch(text):
         return Cell(BLANK, "")
     if len(text) > _LONGEST_VALUE:
         return Cell(TEXT, text)

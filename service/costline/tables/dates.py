@@ -10,9 +10,7 @@ from numpy.typing import NDArray
 
 _MONTH_NAMES = "january february march april may june july august september october november december"
 _MONTHS = {
-    spelling: number
-    for number, name in enumerate(_MONTH_NAMES.split(), 1)
-    for spelling in (name, name[:3], name[:4])
+    spelling: number for number, name in enumerate(_MONTH_NAMES.split(), 1) for spelling in (name, name[:3], name[:4])
 }
 _DAY_NAMES = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 _OPENINGS = (*_DAY_NAMES, *(name[:3] for name in _MONTH_NAMES.split()))
@@ -33,6 +31,7 @@ _SPELLINGS = [
         rf"{_DAY}[-/ ]?{_NAME},?[-/ ]?{_YEAR}",
         rf"{_NAME}[-/ ]{_DAY},?[-/ ]{_YEAR}",
         rf"{_NAME},?[-/ ](?P<year>\d{{4}})",
+        r"(?P<month>[a-z]{3})-(?P<year>\d\d)",
         r"(?P<year>\d{4})[-/](?P<month>\d\d)",
         r"(?P<month>\d\d?)/(?P<year>\d{4})",
     )

@@ -23,12 +23,14 @@ _SEPARATORS = "\t;|,"
 _SEPARATOR_LINE = re.compile(rb'"?sep=([\t;|,])"?[\t;|,]*(?=[\r\n])', re.IGNORECASE)
 _STRAY_SEPARATOR = re.compile(r"[\t;|]|(?<!\d),|,(?!\d)")
 _WORD = re.compile(r"[^\W\d]")
-_CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19]")
+_NOT_TEXT = "not a workbook, Parquet or text in a known encoding. Save it as UTF-8 CSV, or set 'encoding'"
 _OTHER_FORMATS = {
     "JSON. Send it with 'Content-Type: application/json'": re.compile(rb'\s*(\[\s*)?\{\s*"'),
     "a web page or XML. Save it as CSV or xlsx": re.compile(rb"\s*<(\?xml|!doctype|html|table)", re.I),
     "a PDF. Send the table as CSV or xlsx": re.compile(rb"%PDF-"),
+    _NOT_TEXT: re.compile(rb"(?:[^\x00-\x08]{0,40}[\x00-\x08]){4}"),
 }
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _NOT_FOR_FILES = re.compile("puny|idna|escape", re.IGNORECASE)
 _SNIFFED_BYTES, _SNIFFED_ROWS = 2**16, 100
 _FIRST_BATCH_CELLS, _BATCH_CELLS, _BATCH_ROWS = 4_000, 200_000, 120
@@ -64,18 +66,16 @@ def _as_utf8(content: bytes, encoding: str | None) -> tuple[bytes, str]:
             text = None if _NOT_FOR_FILES.search(encoding) else content.decode(encoding)
         except (LookupError, ValueError):
             text = None
+    elif content.isascii():
+        return content, "utf-8"
     else:
-        best = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10).best()
+        # Cost tables are full of signs that look like noise, so a reading is not judged by its looks.
+        readings = from_bytes(content, cp_isolation=_ENCODINGS, threshold=10)
+        best = min(readings, key=lambda reading: reading.encoding == "cp1252", default=None)
         text, encoding = (None, "") if best is None else (str(best), best.encoding.replace("_", "-"))
-    if text is not None and not (encoding == "utf-8" and text.isascii() and len(text) == len(content)):
-        content = text.removeprefix("\ufeff").encode(errors="replace")
-    if text is None or len(_CONTROL.findall(content[:400])) > max(2, len(content[:400]) // 10):
-        raise Refusal(
-            "unreadable_file",
-            f"The file cannot be read as {ascii(encoding) + ' ' if encoding else ''}text, a workbook or "
-            "Parquet. Save it as UTF-8 CSV or xlsx, or set 'encoding'.",
-        )
-    return content, encoding
+    if text is None:
+        raise Refusal("unreadable_file", f"The file is {_NOT_TEXT}.")
+    return text.removeprefix("\ufeff").encode(errors="replace"), encoding
 
 
 def _lines(content: bytes) -> TextIOWrapper:
@@ -130,9 +130,7 @@ class _Text:
         return self._assemble([*head, *batches], 0)
 
     def _batches(self) -> Iterator[_Batch]:
-        reader = csv.reader(
-            _lines(self._content), delimiter=self._separator, skipinitialspace=self._is_spaced
-        )
+        reader = csv.reader(_lines(self._content), delimiter=self._separator, skipinitialspace=self._is_spaced)
         height, width, size = 0, 0, _FIRST_BATCH_CELLS
         while True:
             rows, lines, cells = [], [reader.line_num + 1], 0
@@ -158,17 +156,13 @@ class _Text:
     def _check_quotes(self, row: list[str], line: int) -> None:
         """A row of several lines may be a stray quote that has swallowed the rows below it."""
         edges = (self._separator, "\r", "\n")
-        ditto_marks = (
-            one.startswith(edges) and one.endswith(edges) and self._separator in one for one in row
-        )
+        ditto_marks = (one.startswith(edges) and one.endswith(edges) and self._separator in one for one in row)
         if any(ditto_marks):
             raise _runs_on(line)
         if not self._quotes_checked:
             self._quotes_checked, line = True, 1
             lines = _lines(self._content)
-            reader = csv.reader(
-                lines, delimiter=self._separator, skipinitialspace=self._is_spaced, strict=True
-            )
+            reader = csv.reader(lines, delimiter=self._separator, skipinitialspace=self._is_spaced, strict=True)
             try:
                 for _ in reader:
                     line = reader.line_num + 1

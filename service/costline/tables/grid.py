@@ -10,7 +10,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from costline.limits import Limits
-from costline.tables.cells import BLANK, NUMBER, Cell, number_text, parse_cell, text_of, visible
+from costline.tables.cells import BLANK, BOOLEAN, DATE, NUMBER, Cell, number_text, parse_cell, text_of, visible
 
 # The first codes need no text. EITHER is 1.200 or 1,200, whose mark may be decimal or thousands.
 EMPTY, PLAIN, EITHER = range(3)
@@ -77,9 +77,7 @@ class Lexicon:
         """Cells that come typed, from JSON or a workbook."""
         numbers = np.array(
             [
-                one
-                if one.__class__ is float or (one.__class__ is int and abs(one) < EXACT_INTEGERS)
-                else np.nan
+                one if one.__class__ is float or (one.__class__ is int and abs(one) < EXACT_INTEGERS) else np.nan
                 for one in values
             ],
             dtype=np.float64,
@@ -197,6 +195,10 @@ class Grid:
 
     def quote(self, column: int, row: int) -> str:
         return f"'{self.text(column, row)[:40]}' in {self.cell_name(column, row)}"
+
+
+def is_value(kinds: NDArray[np.int8]) -> NDArray[np.bool_]:
+    return (kinds == NUMBER) | (kinds == DATE) | (kinds == BOOLEAN)
 
 
 def plain_text(number: float, places: int) -> str:

@@ -10,20 +10,16 @@ import numpy as np
 from costline.columns import folded
 from costline.errors import Refusal
 from costline.schemas.datasets import ReadOptions, SkipReason
-from costline.tables.cells import BLANK, BOOLEAN, DASH, DATE, NUMBER, PLACEHOLDER, TEXT, visible
-from costline.tables.grid import FIRST_TEXT, Grid
+from costline.tables.cells import BLANK, DASH, DATE, NUMBER, PLACEHOLDER, TEXT, visible
+from costline.tables.grid import FIRST_TEXT, Grid, is_value
 from costline.tables.numerals import CURRENCY, MEASURES
 
 _ROWS_EXAMINED, _MOST_TITLES = 200, 30
 _UNITS_LABEL = re.compile(r"units?:?|text|name|date", re.IGNORECASE)
 _SCALE = r"[kmb]|mm|mn|bn|'?000'?s?|thousands?|millions?|billions?"
-_UNIT_WORD = (
-    rf"{CURRENCY}|{MEASURES}|{_SCALE}|%|#|percent|dollars|euros|count|no\.|[bcft]y ?(?:\d\d){{0,2}}|per"
-)
+_UNIT_WORD = rf"{CURRENCY}|{MEASURES}|{_SCALE}|%|#|percent|dollars|euros|count|no\.|[bcft]y ?(?:\d\d){{0,2}}|per"
 _UNIT = re.compile(rf"[(\[].*[)\]]|(?:(?:{_UNIT_WORD})[ /·-]*){{1,4}}|[dmy]+[-/.][dmy]+[-/.][dmy]+", re.I)
-NOTE_START = re.compile(
-    r"(?:sources?|notes?|footnotes?|remarks?|quelle|n\.?b\.?) ?\d? ?:|#(?: |$)|//|```", re.I
-)
+NOTE_START = re.compile(r"(?:sources?|notes?|footnotes?|remarks?|quelle|n\.?b\.?) ?\d? ?:|#(?: |$)|//|```", re.I)
 
 
 @dataclass(frozen=True)
@@ -79,7 +75,7 @@ class _Top:
     def __init__(self, grid: Grid) -> None:
         self.grid = grid
         self.filled = grid.kinds != BLANK
-        self.values = (grid.kinds >= NUMBER) & (grid.kinds <= BOOLEAN)
+        self.values = is_value(grid.kinds)
         self.texts = grid.kinds == TEXT
         self.counts = self.filled.sum(axis=0)
         value_counts = self.values.sum(axis=1)
@@ -110,6 +106,9 @@ class _Top:
         while row + 2 < self.grid.height and self._names_columns_better(row + 1):
             row += 1
         if self.values_in_place[row] and not self.words_over_values[row] and not self._is_periods(row):
+            # A header that names too few of the columns is still the header.
+            if row and self.words_over_values[row - 1] > 1:
+                return row - 1
             raise Refusal(
                 "unreadable_file",
                 f"No row of column names was found: {self.grid.row_name(row)} holds values. Add one, set "
@@ -126,9 +125,7 @@ class _Top:
         candidates = (row for row in np.flatnonzero(wide).tolist() if not self._is_comment(row))
         rows = list(islice(candidates, _MOST_TITLES)) or [0]
         first = rows[0]
-        starts_table = (
-            self.words_over_values[first] and NUMBER in self.grid.kinds[self.valued, first + 1 : first + 2]
-        )
+        starts_table = self.words_over_values[first] and NUMBER in self.grid.kinds[self.valued, first + 1 : first + 2]
         for row in rows[1:]:
             if row + 1 == self.grid.height or not self._is_header_like(row, first):
                 continue
@@ -142,7 +139,8 @@ class _Top:
         first = self.grid.text(int(self.filled[:, row].argmax()), row)
         if first == "#" or (first.startswith("#") and self.counts[row] >= max(self.span, 2)):
             return False
-        return bool(NOTE_START.match(first)) or (first.endswith(":") and self.counts[row] <= 2 < self.span)
+        is_detail = first.endswith(":") and self.counts[row] <= 2 and self.grid.texts(row)[-1][-1] != ":"
+        return bool(NOTE_START.match(first) or is_detail)
 
     def _is_header_like(self, row: int, above: int) -> bool:
         """Numbers are names only where the row above does not name those columns one by one."""
@@ -168,9 +166,7 @@ class _Top:
         if ((numbers >= 1900) & (numbers <= 2100)).all():
             return "years" if (steps > 0).all() or (steps < 0).all() else None
         return (
-            "lots"
-            if len(numbers) > 2 and numbers[0] == 1 and (steps == 1).all() and not self.values[0, row]
-            else None
+            "lots" if len(numbers) > 2 and numbers[0] == 1 and (steps == 1).all() and not self.values[0, row] else None
         )
 
     def _is_whole(self, row: int) -> bool:
@@ -194,15 +190,13 @@ class _Top:
     def is_group_row(self, row: int) -> bool:
         adjacent = not self.grid.after_gap[row + 1]
         first_column = self.filled[:, row + 1 :].any(axis=1).argmax()
-        is_title = self.counts[row] == 1 and self.filled[first_column, row]
-        return bool(adjacent and not is_title and not self._is_comment(row) and self.texts[:, row].any())
+        is_title = self.texts[first_column, row] and self.counts[row] == 1 + self.values[:, row].any()
+        return bool(adjacent and not is_title and not self._is_comment(row))
 
     def is_units_row(self, row: int, header: int, for_model: bool) -> bool:
         if self.values_in_place[row] or row + 1 == self.grid.height:
             return False
-        labels = [
-            self.grid.text(at, row) for at in np.flatnonzero(~self.valued & self.texts[:, row]).tolist()
-        ]
+        labels = [self.grid.text(at, row) for at in np.flatnonzero(~self.valued & self.texts[:, row]).tolist()]
         is_named = not all(_UNIT.fullmatch(label[:30]) or _UNITS_LABEL.fullmatch(label) for label in labels)
         if units := self._count_units(row):
             return not is_named or (units > 1 and not for_model)

@@ -42,8 +42,7 @@ def column_from_cells(name: str, cells: list[Any], type: ColumnType) -> Column:
     # JSON's own decimal mark is the point, unless a text shows otherwise.
     comma = bool(parsed) and any(one.kind == NUMBER and isnan(one.first) for one in parsed.values())
     numbers = [
-        _text_value(parsed[cell], type, comma) if isinstance(cell, str) else _value(cell, type)
-        for cell in cells
+        _text_value(parsed[cell], type, comma) if isinstance(cell, str) else _value(cell, type) for cell in cells
     ]
     return Column(name, type, np.array(numbers, dtype=np.float64))
 

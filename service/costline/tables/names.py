@@ -13,9 +13,7 @@ def distinct_names(
     written: Sequence[str], groups: Sequence[str], columns: Iterable[int]
 ) -> tuple[dict[int, str], list[Notice]]:
     """A repeated name takes its group's name in front or, failing that, a number behind."""
-    given = {
-        at: visible(written[at]) if visible(written[at]).strip() else f"column_{at + 1}" for at in columns
-    }
+    given = {at: visible(written[at]) if visible(written[at]).strip() else f"column_{at + 1}" for at in columns}
     uses = Counter(given.values())
     taken = {name for name, count in uses.items() if count == 1}
     names: dict[int, str] = {}
@@ -48,9 +46,7 @@ def wanted_names(names: dict[int, str], written: Sequence[str], wanted: Iterable
         # A file laid out like the model's own data repeats the same names.
         repeated = matches and uses[matches[0]] > 1 and f"{name}_2" not in wanted
         if len(matches) > 1 or repeated:
-            raise Refusal(
-                "unknown_column", f"Several columns could be '{name}'. Keep one, or rename the rest."
-            )
+            raise Refusal("unknown_column", f"Several columns could be '{name}'. Keep one, or rename the rest.")
         if matches:
             found[position[matches[0]]] = name
     return dict(sorted(found.items()))

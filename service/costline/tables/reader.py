@@ -13,10 +13,10 @@ from costline.limits import Limits
 from costline.schemas.common import Notice
 from costline.schemas.datasets import Reading, ReadOptions, SkippedRow, SkipReason
 from costline.tables.body import Body
-from costline.tables.cells import NUMBER, TEXT, visible
+from costline.tables.cells import TEXT, visible
 from costline.tables.conventions import Values, settle
 from costline.tables.delimited import read_delimited
-from costline.tables.grid import Grid, check_size, take_rows
+from costline.tables.grid import Grid, check_size, is_value, take_rows
 from costline.tables.header import find_header
 from costline.tables.names import distinct_names, wanted_names
 from costline.tables.records import grid_of_columns, grid_of_parquet, grid_of_rows
@@ -56,20 +56,14 @@ def read_file(content: bytes, options: ReadOptions, limits: Limits, wanted: Want
         return _Intake(reading, options, limits, wanted).sheet(grid)
 
 
-def read_rows(
-    rows: Sequence[Mapping[str, Any]], limits: Limits, options: ReadOptions = _NO_OPTIONS
-) -> Upload:
+def read_rows(rows: Sequence[Mapping[str, Any]], limits: Limits, options: ReadOptions = _NO_OPTIONS) -> Upload:
     with _refusing_damage():
         return _Intake(Reading(format="json"), options, limits, None).records(*grid_of_rows(rows, limits))
 
 
-def read_columns(
-    columns: Mapping[str, Sequence[Any]], limits: Limits, options: ReadOptions = _NO_OPTIONS
-) -> Upload:
+def read_columns(columns: Mapping[str, Sequence[Any]], limits: Limits, options: ReadOptions = _NO_OPTIONS) -> Upload:
     with _refusing_damage():
-        return _Intake(Reading(format="json"), options, limits, None).records(
-            *grid_of_columns(columns, limits)
-        )
+        return _Intake(Reading(format="json"), options, limits, None).records(*grid_of_columns(columns, limits))
 
 
 @contextmanager
@@ -97,8 +91,8 @@ def _holds_table(grid: Grid, wanted: Wanted) -> bool:
     if wanted:
         texts = Names(cell.text for cell in grid.lexicon.cells)
         return all(texts.matches(name) for name in wanted)
-    numbers = grid.kinds == NUMBER
-    return bool(numbers.sum(axis=1).max(initial=0) >= 3 or (numbers.sum(axis=0) >= 2).sum() >= 2)
+    values = is_value(grid.kinds)
+    return bool(values.sum(axis=1).max(initial=0) >= 3 or (values.sum(axis=0) >= 2).sum() >= 2)
 
 
 def _gist(grid: Grid, row: int) -> str:
@@ -138,9 +132,7 @@ class _Intake:
         self.reading.empty_columns = grid.width - len(columns)
         if self.wanted is not None and len(columns) == 1 and rows.after_gap.any():
             # In a single column, an empty row between items is an item whose input is blank.
-            between = (
-                (whole.lines > rows.lines[0]) & (whole.lines < rows.lines[-1]) & ~whole.codes.any(axis=0)
-            )
+            between = (whole.lines > rows.lines[0]) & (whole.lines < rows.lines[-1]) & ~whole.codes.any(axis=0)
             rows = whole.take(np.flatnonzero(between | np.isin(whole.lines, rows.lines)))
         items, values = self._items(rows, eager=self.wanted is None)
         body.check_lengths(items.lines, self.options.pad_rows)
@@ -192,7 +184,5 @@ class _Intake:
         self._skip(grid, dict.fromkeys(rows, "total"))
         named = [f"{grid.row_name(row)} ({_gist(grid, row)})" for row in rows[:8]]
         more = [f"{len(rows) - len(named):,} more"] if len(rows) > len(named) else []
-        message = (
-            f"Left out as a total or other summary: {listing(named + more)}. Set 'keep_totals' to keep them."
-        )
+        message = f"Left out as a total or other summary: {listing(named + more)}. Set 'keep_totals' to keep them."
         self.warnings.append(Notice(code="total_row_skipped", message=message))

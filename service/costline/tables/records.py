@@ -42,9 +42,7 @@ def grid_of_columns(columns: Mapping[str, Sequence[Any]], limits: Limits) -> tup
     return grid, names
 
 
-def grid_of_parquet(
-    content: bytes, limits: Limits, choose: Callable[[list[str]], list[int]]
-) -> tuple[Grid, list[str]]:
+def grid_of_parquet(content: bytes, limits: Limits, choose: Callable[[list[str]], list[int]]) -> tuple[Grid, list[str]]:
     """Only the columns at the positions that `choose` gives are decoded."""
     names = list(pl.read_parquet_schema(content))
     positions = choose(names)
@@ -62,6 +60,8 @@ def _encode(series: pl.Series, lexicon: Lexicon) -> Encoded:
             "unreadable_file",
             f"Column {series.name!r} holds {type(dtype).__name__} values, not single cells. Leave it out.",
         )
+    # polars takes some names for patterns.
+    series = series.alias("cells")
     if dtype.is_float() or dtype.is_integer():
         numbers = np.asarray(series.to_numpy(), dtype=np.float64)
         # An infinity goes on as text so that it is named, and a long identifier so that it keeps its digits.

@@ -99,9 +99,7 @@ def _as_category(column: Column, spellings: Spellings) -> Column:
     known = ~np.isnan(values)
     levels, level_of_row = np.unique(values[known], return_inverse=True)
     plain = list(zip(levels.tolist(), _level_texts(column.type, levels), strict=True))
-    order = sorted(
-        {*keyed, *plain}, key=lambda key: (key[0], len(key[1]) * (key[0] < np.inf), folded(key[1]))
-    )
+    order = sorted({*keyed, *plain}, key=lambda key: (key[0], len(key[1]) * (key[0] < np.inf), folded(key[1])))
     index = {key: at for at, key in enumerate(order)}
     values[known] = np.array([index[key] for key in plain])[level_of_row]
     for key, rows in keyed.items():
@@ -148,9 +146,8 @@ def _to_series(column: Column) -> pl.Series:
         return pl.Series(column.name, to_days(column.values))
     series = pl.Series(column.name, column.values, nan_to_null=True)
     if column.type == "category":
-        return pl.Series(column.name, column.labels, dtype=pl.Enum(column.labels)).gather(
-            series.cast(pl.UInt32)
-        )
+        labels = pl.Series(column.labels, dtype=pl.Enum(column.labels))
+        return labels.gather(series.cast(pl.UInt32)).alias(column.name)
     return series.cast(pl.Boolean) if column.type == "boolean" else series
 
 
@@ -160,7 +157,7 @@ def _from_series(series: pl.Series) -> Column:
         return Column(series.name, "number", series.to_numpy())
     if isinstance(dtype, pl.Date):
         return Column(series.name, "date", to_years(series.to_numpy()))
-    values = series.to_physical().cast(pl.Float64).to_numpy()
+    values = series.alias("codes").to_physical().cast(pl.Float64).to_numpy()
     if isinstance(dtype, pl.Enum):
         return Column(series.name, "category", values, tuple(dtype.categories))
     return Column(series.name, "boolean", values)

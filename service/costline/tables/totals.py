@@ -44,6 +44,11 @@ class _Search:
             unlabelled = _is_void(grid.kinds[naming[0]])
             if 2 * unlabelled.sum() < grid.height:
                 self.cues[unlabelled & (self.cues == Cue.NONE)] = Cue.UNLABELLED
+        if len(self.label_columns) > 1:
+            # A group's total may repeat the group's name, and leave the item's blank.
+            groups = grid.codes[self.label_columns[0]]
+            nameless = _is_void(grid.kinds[self.label_columns[1]]) & (groups == np.roll(groups, 1))
+            self.cues[nameless & (self.cues == Cue.NONE)] = Cue.UNLABELLED
 
     def _read_labels(self, column: int) -> None:
         kinds = np.bincount(self.grid.kinds[column], minlength=len(KINDS))
@@ -68,12 +73,7 @@ class _Search:
             running += self._add_up(reached, row)
             reached = row
             groups = running - np.array([starts[0], *starts[max(1, len(starts) - _GROUPS_BACK) :]])
-            goes_with_total = cue in (Cue.STATISTIC, Cue.AVERAGE) and row and not self.is_item[row - 1]
-            if (
-                cue == Cue.CERTAIN
-                or (goes_with_total and not self._is_named(row))
-                or self._sums_up(row, groups)
-            ):
+            if cue == Cue.CERTAIN or self._goes_with_total(row) or self._sums_up(row, groups):
                 self.is_item[row] = False
                 starts.append(running.copy())
                 failures[cue] = 0
@@ -81,13 +81,21 @@ class _Search:
                 failures[cue] += 1
         self._restore_levels()
 
+    def _goes_with_total(self, row: int) -> bool:
+        """A statistic straight under a total, or under a different statistic."""
+        if self.cues[row] not in (Cue.STATISTIC, Cue.AVERAGE) or self.is_item[row - 1] or self._is_named(row):
+            return False
+        above, own = self.grid.codes[self.cue_columns[row], row - 1 : row + 1]
+        return bool(above != own)
+
     def _restore_levels(self) -> None:
         """A level such as Average, which other items have too, matched by chance."""
         rows = np.flatnonzero(~self.is_item & (self.cues >= Cue.STATISTIC) & (self.cues < Cue.CERTAIN))
         columns = self.cue_columns[rows]
         for column, code in set(zip(columns.tolist(), self.grid.codes[columns, rows].tolist(), strict=True)):
             same = self.grid.codes[column] == code
-            if 2 * self.is_item[same].sum() > same.sum():
+            items, summaries = self.is_item[same].sum(), (~self.is_item[same]).sum()
+            if items > summaries or (items == summaries and self.cues[same].max() < Cue.TOTAL):
                 self.is_item[same] = True
 
     def settle_last_rows(self) -> None:
@@ -109,18 +117,16 @@ class _Search:
         own = self._own(row)
         numbers, others = self.values[own, row], self.values[:, items[-100_000:]][own]
         labels = self.grid.codes[column, items]
-        if self._is_named(row) or (labels == self.grid.codes[column, row]).sum() > 1:
+        if self._is_named(row) or self.grid.codes[column, row] in labels:
             return False
         towers = arithmetic.towers_over(numbers, others)
         set_apart = self.eager and (self.grid.after_gap[row] or self._lacks_cells(row))
         if self.amounts[column] and column not in self.label_columns:
             return bool(cue >= Cue.STATISTIC or towers or follows_total)
         if cue == Cue.MENTION:
-            return bool((set_apart or follows_total) and towers)
+            return bool(towers and (set_apart or follows_total or arithmetic.is_near_sum(numbers, others)))
         if cue == Cue.TOTAL:
             return bool(towers or set_apart or follows_total or not numbers.any())
-        if self.grid.codes[column, row] in labels:
-            return False
         among_names = self.eager and cue == Cue.AVERAGE and len(np.unique(labels)) == len(labels) > 4
         return bool(set_apart or follows_total or among_names or arithmetic.is_statistic(numbers, others))
 
@@ -172,9 +178,7 @@ class _Search:
 
     def _sums_up(self, row: int, groups: Floats) -> bool:
         own = self._own(row)
-        return arithmetic.sums_up(
-            self.values[own, row], Cue(self.cues[row]), groups[:, 0, own], groups[:, 1, own]
-        )
+        return arithmetic.sums_up(self.values[own, row], Cue(self.cues[row]), groups[:, 0, own], groups[:, 1, own])
 
     def _own(self, row: int) -> NDArray[np.bool_]:
         return self.amounts & (self.grid.kinds[:, row] == NUMBER) & ~np.isnan(self.values[:, row])

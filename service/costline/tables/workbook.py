@@ -88,9 +88,7 @@ def _read_sheet(workbook: CalamineWorkbook, name: str, format: FileFormat, limit
         batch = list(islice(rows, step))
         if all(row.count(None) == grid.width for row in batch):
             continue
-        cells = [
-            cell.value if cell.__class__ is CellError else cell for cell in chain(*zip(*batch, strict=True))
-        ]
+        cells = [cell.value if cell.__class__ is CellError else cell for cell in chain(*zip(*batch, strict=True))]
         grid.put(np.s_[:, start : start + step], grid.lexicon.encode_values(cells), (grid.width, -1))
     for (first_row, column), (last_row, _) in sheet.merged_cell_ranges if format != "ods" else ():
         _fill_down(grid, column - left, first_row - top, last_row - top)

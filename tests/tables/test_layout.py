@@ -1,0 +1,116 @@
+import pytest
+
+from tests.tables.reading import cells, columns, read, refusal, skipped, warned
+
+HEADER, ROWS = "item,mass,cost\n", "A,1,10\nB,2,21\nC,4,29\n"
+CLEAN = {"item": ["A", "B", "C"], "mass": [1, 2, 4], "cost": [10, 21, 29]}
+
+
+@pytest.mark.parametrize(
+    ("text", "skips"),
+    [
+        ("Pump study\nFY24, in dollars\n\n" + HEADER + ROWS, {1: "title", 2: "title"}),
+        ("Report,Pumps\nRows,3\nExported,2024-01-31\n\n" + HEADER + ROWS, dict.fromkeys([1, 2, 3], "title")),
+        ("# Exported, by someone\n" + HEADER + ROWS, {1: "title"}),
+        ("Details,Values,\n" + HEADER + ROWS, {1: "group_names"}),
+        ("Details,Values,Values\n" + HEADER + ROWS, {1: "group_names"}),
+        ("item,Values,\n,mass,cost\n" + ROWS, {1: "group_names"}),
+        (HEADER + ",kg,FY24 $M\n" + ROWS, {2: "units"}),
+        (HEADER + "name,(slugs),[kEUR]\n" + ROWS, {2: "units"}),
+        (HEADER + ",slugs,doubloons\n" + ROWS, {2: "units"}),
+        (
+            HEADER + "A,1,10\n" + HEADER + "B,2,21\n\nITEM,Mass,cost\nC,4,29\n",
+            {3: "repeated_header", 6: "repeated_header"},
+        ),
+        (HEADER + ROWS + "Source: quotes, 2023\n", {5: "note"}),
+        (HEADER + ROWS + "* estimated,,\nsee annex,,\n", {5: "note", 6: "note"}),
+        (HEADER + ROWS + "\nNotes:\n1,Includes spares\n", {6: "note", 7: "note"}),
+        (HEADER + ROWS + ",,\nInflation:,3%,\n", {6: "note"}),
+        (HEADER + "A,1,10\n# checked\nB,2,21\nC,4,29\n", {3: "note"}),
+        ("```csv\n" + HEADER + ROWS + "```\n", {1: "title", 6: "note"}),
+        (",,,,\n,item,,mass,cost,\n,A,,1,10,\n   \n,B,,2,21,\n,C,,4,29,\n,,,,,\n", {}),
+        (HEADER + ROWS.replace("\n", ",\n"), {}),
+        ((HEADER + ROWS).replace("\n", "\r\r\n"), {}),
+        ((HEADER + ROWS).replace("\n", "\r"), {}),
+        ('item, mass, "cost"\n"A", 1, "10"\n"B", 2, 21\nC, 4, 29', {}),
+        ("Pumps, new\n" + (HEADER + ROWS).replace(",", "|"), {1: "title"}),
+    ],
+)
+def test_the_table_is_found_and_the_rest_reported(text, skips):
+    upload = read(text)
+    assert (columns(upload), skipped(upload)) == (CLEAN, skips)
+
+
+@pytest.mark.parametrize(
+    ("text", "table"),
+    [
+        ("Pump study, 2024\nitem,cost\nA,1\nB,2\n", {"item": ["A", "B"], "cost": [1, 2]}),
+        ("Study,Pumps\nBy,Ann\n\nflow,cost\n1,5\n2,6\n", {"flow": [1, 2], "cost": [5, 6]}),
+        ("Costs, new\nitem;cost\nA;1,5\nB;2,5\nSource: a, b\n", {"item": ["A", "B"], "cost": [1.5, 2.5]}),
+        ("Date:,2024-01-31\nRate:,0.03\nx,y\n1,5\n2,6\n", {"x": [1, 2], "y": [5, 6]}),
+        ("| item | cost |\n|---|---:|\n| A | 2 |\n", {"item": ["A"], "cost": [2]}),
+        ("tags,cost\na;b,1\nc;d,2\n", {"tags": ["a;b", "c;d"], "cost": [1, 2]}),
+        ("Programs\n\nname,kind\nA,air\nB,sea\n", {"name": ["A", "B"], "kind": ["air", "sea"]}),
+        ("Costs\nitem,2020,2021\nA,5,6\nB,7,9\n", {"item": ["A", "B"], "2020": [5, 7], "2021": [6, 9]}),
+        (",Cost,\nitem,2020,2021\nA,5,6\nB,7,9\n", {"item": ["A", "B"], "2020": [5, 7], "2021": [6, 9]}),
+        ("start,end\n2020,2021\n2019,2018\n", {"start": [2020, 2019], "end": [2021, 2018]}),
+        ("octane,900,902\n85,0.1,0.2\n", {"octane": [85], "900": [0.1], "902": [0.2]}),
+        (",cost\n0,5\n1,6\n", {"column_1": [0, 1], "cost": [5, 6]}),
+        (",cost\nA,5\nB,6\n", {"column_1": ["A", "B"], "cost": [5, 6]}),
+        (
+            ",a,b,c\nx,1,2,3\ny,4,5,7\nz,1,1,1\n",
+            {"column_1": list("xyz"), "a": [1, 4, 1], "b": [2, 5, 1], "c": [3, 7, 1]},
+        ),
+        ("#,t\n1,5\n2,6\n", {"#": [1, 2], "t": [5, 6]}),
+        ("item,cost\nA,secret\nB,2\nC,5\n", {"item": ["A", "B", "C"], "cost": [None, 2, 5]}),
+        ("item,cost\nA,(later)\nB,2\nC,5\n", {"item": ["A", "B", "C"], "cost": [None, 2, 5]}),
+        ("item,cost\nA,1\nB,2\nC,\n", {"item": ["A", "B", "C"], "cost": [1, 2, None]}),
+        ("cost,remark\n1,new\n2\n", {"cost": [1, 2], "remark": ["new", None]}),
+        ('item,cost\n12" pipe,1\n"two\nlines",2\n', {"item": ['12" pipe', "two lines"], "cost": [1, 2]}),
+    ],
+)
+def test_other_shapes(text, table):
+    assert cells(text) == table
+
+
+def test_repeated_names_are_told_apart():
+    plain = read("cost,cost,cost_2\n1,2,3\n")
+    assert columns(plain) == {"cost": [1], "cost_3": [2], "cost_2": [3]}
+    assert "'cost_3'" in warned(plain)["duplicate_column"]
+    grouped = read(",Mass,,Cost,\nitem,low,high,low,high\nA,1,2,3,4\nB,1,2,3,4\n")
+    assert grouped.table.names == ["item", "Mass low", "Mass high", "Cost low", "Cost high"]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("qty,cost\n1,10\n2,1,200\n3,30\n", "Line 3 has 3 cells"),
+        ("qty,cost,\n1,10,\n2,1,200,\n3,30,\n", "Line 3 has 4 cells"),
+        ("qty,cost,fee\n1,10,\n2,1,200,\n3,30,5\n", "Line 3 has 4 cells"),
+        ("qty,cost\n1,5,2,5\n2,5,3,5\n", "Line 2 has 4 cells"),
+        (HEADER + "A,1,10\nB,21\nC,4,29\n", "Line 3 has 2 cells"),
+        ('"a\nb",cost\n1,10\n2,20\n3', "Line 5 has 1 cell "),
+        ('qty,item\n1,"pump\n2,fan\n3,valve\n', "line 2"),
+        ('item,kind,cost\nA,x,1\nB,",2\nC,",3\n', "line 3"),
+        (ROWS, "'header_row'"),
+        ("1,10\n2,20\n", "'header_row'"),
+        (HEADER + ROWS + "\nyear,index,rate\n2020,1.1,3\n", "line 6"),
+        (HEADER + ROWS + "item,cost,mass\nD,40,5\n", "line 5"),
+        (HEADER, "no rows"),
+        (",,\n \n", "empty"),
+    ],
+)
+def test_rows_that_do_not_line_up_are_refused(text, cause):
+    error = refusal(text)
+    assert error.code == "unreadable_file" and cause in error.detail
+
+
+def test_every_choice_can_be_overridden():
+    two_tables = HEADER + ROWS + "\nyear,index\n2020,1.1\n"
+    assert cells(two_tables, last_row=5) == CLEAN
+    assert cells(two_tables, header_row=6) == {"year": [2020], "index": [1.1]}
+    assert cells("1,10\n2,20\n", header_row=0) == {"column_1": [1, 2], "column_2": [10, 20]}
+    assert cells(HEADER + ROWS + "* spare,,\n", keep_notes=True)["item"][-1] == "* spare"
+    assert cells(HEADER + "A,1,10\nB,2\n", pad_rows=True)["cost"] == [10, None]
+    assert cells("a;b,c\n1;2,3\n", separator="comma") == {"a;b": ["1;2"], "c": [3]}
+    assert "empty" in refusal(two_tables, header_row=5).detail

@@ -1,0 +1,73 @@
+"""Past its first lines a file is read in bulk, and must give what a short file would."""
+
+import numpy as np
+import pytest
+
+from costline.tables import bulk
+from tests.tables.reading import cells, columns, read, refusal, skipped, warned
+
+COUNT = 3_000
+COSTS = np.random.default_rng(0).lognormal(size=COUNT).tolist()
+
+
+@pytest.fixture(autouse=True)
+def small_blocks(monkeypatch):
+    monkeypatch.setattr(bulk, "_BLOCK_BYTES", 20_000)
+
+
+def long_file(line_2500=None, end="\n"):
+    lines = ["kind,qty,cost", *(f"k{at % 3},{at},{cost!r}" for at, cost in enumerate(COSTS))]
+    if line_2500 is not None:
+        lines[2499] = line_2500
+    return end.join(lines) + end
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_every_digit_is_kept(end):
+    table = cells(long_file(end=end).removesuffix(end))
+    assert (table["qty"], table["cost"]) == (list(range(COUNT)), COSTS)
+
+
+@pytest.mark.parametrize(
+    ("line", "row"),
+    [
+        ('k1,2.5,"$1,200"', ["k1", 2.5, 1200]),
+        ("k1, 7 ,(5)", ["k1", 7, -5]),
+        ("k1,7,inf", ["k1", 7, None]),
+        ("k1,7x,1.5.2", ["k1", None, None]),
+        ("k1,1 2,3-4", ["k1", None, None]),
+        (",,5", [None, None, 5]),
+        ('"a, ""b""",7,', ['a, "b"', 7, None]),
+        ('12" pipe,7,8', ['12" pipe', 7, 8]),
+        ('2" x 4",7,8', ['2" x 4"', 7, 8]),
+        ('"two\nlines",7,8', ["two lines", 7, 8]),
+        ("k1,7,8,", ["k1", 7, 8]),
+    ],
+)
+def test_a_late_odd_cell(line, row):
+    table = read(long_file(line)).table
+    assert table.row_count == COUNT
+    assert [list(one.values()) for one in table.rows(2498, 2)] == [row, ["k0", 2499, COSTS[2499]]]
+
+
+@pytest.mark.parametrize("line", ["k1,7,1,200", "k1,7", '"a,b",7', '"k1,7,8'])
+def test_a_late_bad_line_is_named(line):
+    assert "ine 2500 " in refusal(long_file(line)).detail
+
+
+def test_late_rows_keep_their_line_numbers():
+    upload = read(long_file("") + "k1,TBD,1\n" + f"Total,,{sum(COSTS) - COSTS[2498] + 1}\nSource: quotes\n")
+    assert skipped(upload) == {COUNT + 3: "total", COUNT + 4: "note"}
+    assert f"'TBD' in line {COUNT + 2}" in warned(upload)["unreadable_cell"]
+
+
+def test_a_late_cell_settles_the_decimal_mark():
+    text = "id;cost\n" + "".join(f"{at};{1 + at // 1000}.{at % 1000:03}\n" for at in range(COUNT))
+    assert refusal(text).code == "ambiguous_number"
+    assert columns(read(text + "7;2,5\n"))["cost"] == [*range(1000, 1000 + COUNT), 2.5]
+    assert cells(text, decimal=",")["cost"] == list(range(1000, 1000 + COUNT))
+
+
+def test_late_codes_stay_distinct():
+    text = "wbs,cost\n" + "1.1,5\n1.2,6\n" * COUNT + "1.10,7\n"
+    assert read(text).table.column("wbs", as_category=True).labels == ("1.1", "1.10", "1.2")

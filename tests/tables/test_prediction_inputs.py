@@ -1,0 +1,99 @@
+import csv
+import io
+
+import numpy as np
+import polars as pl
+import pytest
+
+from costline.tables import column_from_cells, write_csv, write_parquet
+from tests.tables.reading import cells, refusal
+
+MASS = {"mass": "number"}
+
+
+@pytest.mark.parametrize(
+    ("text", "masses"),
+    [
+        ("mass\n5", [5]),
+        ("New items\n\n MASS \n5\n\n7\n\n", [5, None, 7]),
+        ("mass\nabc\n5\nxyz\n", [None, 5, None]),
+        ("item,mass\nA,5\nB,\n", [5, None]),
+        ("item,mass\nA,5\nB\n", [5, None]),
+        ("item,mass\nA,5\n\nA new and rather large pump,abc\n", [5, None]),
+        ("item,mass\n,abc\nB,5\n", [None, 5]),
+        ("item,mass\nA,1\nB,2\nC,4\nMax,\n", [1, 2, 4, None]),
+        ("item,mass\nA,1\nB,2\n,3\n", [1, 2, 3]),
+        ("mass,power\n1,111\n2,112\n3,113\n6,336\n", [1, 2, 3, 6]),
+        ("item,mass\nA,5 t\nB,$5M\n", [None, None]),
+        ("item,mass\n,kg\nA,5\nB,7\nTotal,12\n\nSource: plans\n", [5, 7]),
+        ("mass;price;day;x;x\n5;1,200;01/02/2024;1;2\n", [5]),
+        ("item,mass,Cost,\n,,low,high\nA,5,1,2\nB,6,1,3\n", [5, 6]),
+    ],
+)
+def test_each_item_of_a_file_reaches_the_model(text, masses):
+    assert cells(text, MASS) == {"mass": masses}
+
+
+def test_the_model_gives_the_types():
+    wanted = {"wbs": "category", "new": "boolean", "day": "date", "absent": "number"}
+    text = "WBS,new,day\n1.10,1,2024.5\n2.0,no,2024-01-01\nNA,2,45000\n"
+    assert cells(text, wanted) == {
+        "wbs": ["1.10", "2", "NA"],
+        "new": [True, False, None],
+        "day": ["2024-07-02", "2024-01-01", None],
+    }
+
+
+@pytest.mark.parametrize("header", ["mass,mass", "Mass,MASS"])
+def test_an_input_given_twice_is_refused(header):
+    assert refusal(header + "\n1,2\n", MASS).code == "unknown_column"
+
+
+def test_one_column_does_not_serve_two_inputs():
+    assert cells("a\n1\n", {"a": "number", "A": "number"}) == {"a": [1]}
+
+
+@pytest.mark.parametrize(
+    ("type", "given", "values"),
+    [
+        ("number", [1, 2.5, "$1,200", " 3 ", "5%"], [1, 2.5, 1200, 3, 0.05]),
+        ("number", ["1,5", "1,200"], [1.5, 1.2]),
+        ("number", [None, "", True, [1], {}, "abc", "5 t", "€1.200", 10**400, float("inf")], [np.nan] * 10),
+        ("number", [1.5] * 20 + [float("inf")], [1.5] * 20 + [np.nan]),
+        ("number", [1] * 20 + [10**400, True], [1] * 20 + [np.nan] * 2),
+        ("boolean", [True, 0, "Yes", "1", 2, "maybe"], [1, 0, 1, 1, np.nan, np.nan]),
+        ("date", ["2023-07-02", 2024.5, "01/02/2024", 45000], [2023 + 182 / 365, 2024.5, np.nan, np.nan]),
+    ],
+)
+def test_json_cells(type, given, values):
+    np.testing.assert_array_equal(column_from_cells("x", given, type).values, values)
+
+
+def test_json_labels():
+    column = column_from_cells("x", ["b ", 1, 1.0, "1.0", True, "1.10", None, [1], " "], "category")
+    assert column.labels == ("1", "1.10", "b", "true")
+    np.testing.assert_array_equal(column.values, [2, 0, 0, 0, 3, 1, np.nan, np.nan, np.nan])
+
+
+ANSWERS = {
+    "estimate": np.array([0.1 + 0.2, -1e-300, np.nan]),
+    "class": ["=1+1", "-x", "a, b"],
+    "lower": [None, float("nan"), 2.5],
+    "extrapolation": np.array([True, False, True]),
+}
+
+
+def test_csv_answers_keep_every_digit_and_run_no_formula():
+    header, *rows = csv.reader(io.StringIO(write_csv(ANSWERS).decode()))
+    assert header == list(ANSWERS)
+    assert [float(row[0]) for row in rows[:2]] == [0.1 + 0.2, -1e-300]
+    assert [row[1:3] for row in rows] == [["'=1+1", ""], ["'-x", ""], ["a, b", "2.5"]]
+    assert rows[2][0] == ""
+
+
+def test_parquet_answers():
+    assert pl.read_parquet(write_parquet(ANSWERS)).rows() == [
+        (0.1 + 0.2, "=1+1", None, True),
+        (-1e-300, "-x", None, False),
+        (None, "a, b", 2.5, True),
+    ]

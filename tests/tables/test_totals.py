@@ -1,0 +1,118 @@
+import numpy as np
+import pytest
+
+from tests.tables.reading import cells, columns, read, skipped, warned
+
+HEADER = "lot,qty,cost\n"
+ROWS = "A,1,110\nB,2,118\nC,3,133\nD,4,138\n"
+COSTS = [110, 118, 133, 138]
+
+
+@pytest.mark.parametrize(
+    "below",
+    [
+        "Total,10,499",
+        "TOTAL:,,$499",
+        "Grand Total,,",
+        "Total,12,640",
+        "Total,0,0",
+        "Total,#REF!,#REF!",
+        "Total FY24,10,499",
+        "Totals for 2024,11,540",
+        "All lots,,499",
+        "Gesamt,10,499",
+        "Yhteensä,10,499",
+        ",10,499",
+        ",,499",
+        ",Total,499",
+        "Total,499",
+        "Average,2.5,124.75",
+        "Avg.,3,125",
+        "Average cost,,124.75",
+        ",2.5,124.75",
+        "Median,2.5,125.5",
+        "Min,1,110\nMax,4,138",
+        "Std dev,1.29,12.99",
+        "Count,4,4",
+        "\nTotal,10,499\nAverage,2.5,124.75\nCost per unit,,49.9\n\nSource: quotes",
+    ],
+)
+def test_summaries_below_are_left_out(below):
+    upload = read(HEADER + ROWS + below)
+    assert columns(upload)["cost"] == COSTS
+    assert "keep_totals" in warned(upload)["total_row_skipped"]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "last"),
+    [
+        ("Subtotal", "Subtotal", "Total"),
+        ("Total", "Total", "Total"),
+        ("Air total", "Sea total", "Grand total"),
+        ("", "", ""),
+    ],
+)
+def test_subtotals_are_left_out(first, second, last):
+    rows = f"A,1,110\nB,2,118\n{first},3,228\nC,3,133\nD,4,138\n{second},7,271\n{last},10,499\n"
+    upload = read(HEADER + rows)
+    assert (columns(upload)["cost"], skipped(upload)) == (COSTS, dict.fromkeys([4, 7, 8], "total"))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        HEADER + "Total,10,499\n" + ROWS,
+        HEADER + "Program,10,499\n" + ROWS,
+        "qty,cost\n1,110\n2,118\n3,133\n4,138\n10,499\n",
+        "qty,cost\n1,110\n2,118\n3,133\n4,138\n10,499\n2.5,124.75\n",
+        "qty,cost\n1,110\n2,118\n3,133\n4,138\nTotal,499\n",
+        "year,cost\n2020,110\n2021,118\n2022,133\n2023,138\n,499\n",
+        "cost\n110\n118\n133\n138\n499\n",
+        HEADER + "A,1,110\nB,2,118\nC,3,133\nAirframe,6,361\nD,4,138\n",
+        "kind,lot,cost\nair,A,110\nair,B,118\nair,Total,228\nsea,C,133\nsea,D,138\nsea,Total,271\n",
+        "kind,lot,cost\nair,A,110\nair,B,118\nair,,228\nsea,C,133\nsea,D,138\nsea,,271\n",
+    ],
+)
+def test_totals_in_other_places(text):
+    assert cells(text)["cost"] == COSTS
+
+
+def test_a_total_of_rounded_parts_is_still_a_total():
+    assert cells("lot,cost\nA,110.4\nB,118.4\nC,133.4\n,362.3\n")["cost"] == [110.4, 118.4, 133.4]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        HEADER + "Pump,1,110\nValve,2,118\nTotal station,3,133\n",
+        HEADER + ROWS + "Total station,1,45000\n",
+        HEADER + ROWS + "Total,2,125\n",
+        HEADER + ROWS + "Median,7,90\n",
+        HEADER + ROWS + "Mega project,40,5000\n",
+        HEADER + ROWS + ",5,150\n",
+        "scope,qty,cost\nPartial,1,100\nTotal,1,250\nPartial,2,180\nTotal,3,900\n",
+        "complexity,qty,cost\nLow,1,10\nHigh,3,30\nAverage,2,20\n",
+        "complexity,cost\nAverage,20\nLow,10\nHigh,30\nAverage,20\nAverage,26\nAverage,22\n",
+        "lot,new,qty,cost\nA,Y,1,10\nB,Y,2,20\nC,Y,4,35\nD,N,,50\n",
+        "qty,cost\n1,10\n2,20\n3,30\n",
+        "qty,cost\n1,100\n2,200\n3,300\n6,600\n",
+        "qty,cost\n" + "".join(f"{2**power},{3 * 2**power}\n" for power in range(14)),
+        "a,b\n100,200\n200,200\n100,300\n200,300\n150,250\n",
+    ],
+)
+def test_real_items_stay(text):
+    upload = read(text)
+    assert (upload.table.row_count, upload.warnings) == (text.count("\n") - 1, [])
+
+
+def test_keep_totals():
+    assert cells(HEADER + ROWS + "Total,10,499\n", keep_totals=True)["cost"] == [*COSTS, 499]
+
+
+def test_skewed_random_items_are_not_taken_for_totals():
+    random = np.random.default_rng(0)
+    for _ in range(300):
+        size = random.lognormal(3, 1.5, random.integers(4, 30))
+        cost = 7 * size * random.lognormal(0, 0.3, len(size))
+        text = "size,cost\n" + "".join(f"{x:.1f},{y:.0f}\n" for x, y in zip(size, cost, strict=True))
+        assert read(text).table.row_count == len(size)
