@@ -128,7 +128,7 @@ class _Posterior:
             gain = np.eye(len(row))[0] * (gain @ row)
         self.mean += gain * (value - row @ self.mean)
         moved = np.column_stack([self.root - np.outer(gain, image), gain * sd])
-        self.root = np.linalg.qr(moved.T, mode="r").T if moved.shape[1] > 2 * len(row) else moved
+        self.root = np.linalg.qr(moved.T).R.T if moved.shape[1] > 2 * len(row) else moved
 
     def weight_of(self, seen: _Observation) -> float:
         """Its share of the posterior's precision, in what it speaks about."""
@@ -198,7 +198,7 @@ class _Posterior:
             )
         as_other = solve_triangular(in_raw_powers(other, np.eye(size)), self._to_raw[own_place] * shared[:, None])
         rows = np.column_stack([centring @ as_other, centring @ other.parameters])[stated]
-        whitened = solve_triangular(np.linalg.qr(root[stated].T, mode="r"), rows, trans="T")
+        whitened = solve_triangular(np.linalg.qr(root[stated].T).R, rows, trans="T")
         return _Observation(whitened[:, :-1], whitened[:, -1], prior.weight**-0.5, {"model_id": prior.model_id})
 
     def _matching_parameters(self, other: FittedModel) -> tuple[list[int], Mask]:

@@ -95,6 +95,7 @@ class Binder:
         mains = {self._input(own[0]): own[0] for own in reversed(parts) if len(own) == 1}
         uses, offset = Counter(columns), len(groups)
         for own, read in zip(parts, columns, strict=True):
+            made: list[tuple[str, tuple[Factor, ...]]]
             if len(own) == 1:
                 made = [(name, (factor,)) for name, factor in self._main_effect(own[0])]
                 within: tuple[int, ...] = ()

@@ -162,7 +162,7 @@ class Fitter:
         estimate = model.estimate(fitted.design, residuals.line)
         count = len(model.parameters) - (not model.intercept)
         if solution.inference == "held_out":
-            count = np.count_nonzero(model.parameters[1:]) + model.intercept
+            count = int(np.count_nonzero(model.parameters[1:])) + model.intercept
         metrics = Metrics(
             train=score(actual, estimate, count, binary),
             test=self._test_scores(spec, model, count),

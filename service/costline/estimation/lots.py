@@ -1,6 +1,9 @@
 """The average cost of a lot on a learning curve, relative to the first unit."""
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from costline.estimation.arrays import Floats, Ints
 from costline.estimation.inputs import refuse_rows
@@ -10,7 +13,7 @@ _SUMMED_UNITS = 24
 _BERNOULLI_OVER_FACTORIAL = (1 / 12, -1 / 720, 1 / 30240, -1 / 1209600)
 
 
-def log_lot_average(cumulative: bool, exponent: Floats, lots: Floats) -> Floats:
+def log_lot_average(cumulative: bool, exponent: NDArray[Any], lots: Floats) -> Floats:
     """`exponent` broadcasts against the rows. It may be complex, for exact derivatives."""
     first, last = lots
     if cumulative:

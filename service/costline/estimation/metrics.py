@@ -31,11 +31,11 @@ def row_losses(metric: RankBy, actual: Floats, estimate: Floats) -> Floats:
         case "mape":
             return miss / np.abs(actual)
         case "pred25":
-            return 1.0 * (miss > 0.25 * (1 + 1e-12) * np.abs(actual))
+            return (miss > 0.25 * (1 + 1e-12) * np.abs(actual)).astype(float)
         case "log_loss":
             return -np.log(np.maximum(np.where(actual == 1, estimate, 1 - estimate), 1e-15))
         case "accuracy":
-            return 1.0 * ((estimate >= 0.5) != actual)
+            return ((estimate >= 0.5) != actual).astype(float)
         case "auc":
             return _misordered(actual, estimate)
     return miss**2

@@ -86,7 +86,7 @@ class Forecaster:
             endless = ~(np.isfinite(estimate) & np.isfinite(spread))
             refuse_rows([("invalid_request", endless, "The estimate overflows in {rows}. Check the inputs' units.")])
         out_of_range = (values < self._lowest) | (values > self._highest)
-        extrapolation = out_of_range.any(axis=0)
+        extrapolation = np.logical_or.reduce(out_of_range)
         if region := model.region:
             leverage = spread if self._spread_is_leverage else squared_lengths(design.x, region.root)
             extrapolation |= leverage > region.limit * _REGION_SLACK

@@ -82,7 +82,7 @@ def _terms(request: EquationRequest) -> Terms:
         if part.range:
             if part.range[0] > part.range[1]:
                 raise Refusal("invalid_request", f"The range of '{part.column}' must be [lowest, highest].")
-            inputs[index] = Input(inputs[index].name, "number", *part.range)
+            inputs[index] = Input(inputs[index].name, "number", part.range[0], part.range[1])
         transform = part.transform or ("log" if request.form in forms.LOGS_PREDICTORS else "none")
         name = transformed_name(inputs[index].name, transform)
         if any(term.name == name for term in terms):

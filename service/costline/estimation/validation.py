@@ -13,6 +13,7 @@ from costline.estimation.model import FittedModel, from_line
 from costline.estimation.problem import Problem, Solution
 from costline.progress import step
 from costline.schemas.fitting import ModelRequest
+from costline.schemas.methods import Bayes
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,8 @@ def cross_validate(
 ) -> HeldOut | Refusal:
     """The held-out predictions, or why some fold could not be fitted."""
     # Parameters alone do not carry a fold's own knots, leverages or priors.
-    needs_more = problem.terms.has_splines or spec.bias_correction == "goldberger" or getattr(spec.method, "priors", 0)
+    has_priors = isinstance(spec.method, Bayes) and spec.method.priors
+    needs_more = problem.terms.has_splines or spec.bias_correction == "goldberger" or has_priors
     try:
         if needs_more or solution.by_fold is None:
             held = _from_refits(problem, fit)

@@ -158,7 +158,7 @@ def _by_rows(answer: Answer) -> list[dict[str, Any]]:
 
 def _warnings(model: FittedModel, forecast: Forecast) -> Iterator[Notice]:
     if np.count_nonzero(forecast.extrapolation):
-        outside = [model.terms.inputs[index].name for index in forecast.out_of_range.any(axis=1).nonzero()[0]]
+        outside = [model.terms.inputs[index].name for index in np.flatnonzero(forecast.out_of_range.any(axis=1))]
         cause = f"{quoted(outside)} is outside the range that the model has seen" if outside else ""
         if (forecast.extrapolation & ~forecast.out_of_range.any(axis=0)).any():
             cause += f"{', or ' if cause else ''}the inputs come in a combination unlike any in the data"

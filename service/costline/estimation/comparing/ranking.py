@@ -104,12 +104,14 @@ def reason(chosen: Entry, plain: Entry | None, entries: list[Entry], ranking: li
     if plain is chosen and others:
         rival = min(others, key=lambda entry: entry.error)
         near = ", within 1% of it" if rival.error < chosen.error else ""
-        text += f" The refinements add nothing to {baseline}: the best of them, {rival.name}, scores {_figure(rival.score)}{near}."
+        text += f" The refinements add nothing to {baseline}: "
+        text += f"the best of them, {rival.name}, scores {_figure(rival.score)}{near}."
     elif best is not chosen:
         text += f" It is simpler than {best.name} and within 1% of its {_figure(best.score)}."
     tied = [ranked.name for ranked in ranking if ranked.tied_with_best and ranked.name != chosen.name]
     if tied:
-        return f"{text} On these rows {listing(tied, 6)} cannot be told apart from {'it' if best is chosen else 'the best'}."
+        leader = "it" if best is chosen else "the best"
+        return f"{text} On these rows {listing(tied, 6)} cannot be told apart from {leader}."
     if not others:
         return f"{text} It was the only candidate to be ranked."
     return f"{text} Every other candidate is worse by more than one standard error."

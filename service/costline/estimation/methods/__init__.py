@@ -39,7 +39,8 @@ IN_TARGET_UNITS = ("nls", "mupe", "zmpe")
 
 
 def solve(problem: Problem, options: MethodOptions) -> Solution:
-    return (nonlinear.solve if problem.form in forms.CURVES else SOLVERS[options.name])(problem, options)
+    # A learning curve is not straight even in log space, so `ols` too must iterate there.
+    return SOLVERS["nls" if problem.form in forms.CURVES else options.name](problem, options)
 
 
 def weighs_each_term(options: MethodOptions) -> bool:

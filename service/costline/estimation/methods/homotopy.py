@@ -61,7 +61,8 @@ class _Paths:
 
     def _add_slots(self) -> None:
         more = min(8, self._most_active - self._signs.shape[1])
-        self._terms, self._signs = (np.pad(array, ((0, 0), (0, more))) for array in (self._terms, self._signs))
+        self._terms = np.pad(self._terms, ((0, 0), (0, more)))
+        self._signs = np.pad(self._signs, ((0, 0), (0, more)))
         self._inverse = np.pad(self._inverse, ((0, 0), (0, more), (0, more)))
 
     def direction(self) -> tuple[Floats, Floats]:

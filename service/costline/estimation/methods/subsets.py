@@ -65,11 +65,11 @@ class _Tree:
         self._empty = sweep.Models(summary, problem.terms)
         sets, predictors = self._empty.chosen.shape
         self._most = min(options.max_size or predictors, predictors, int(summary.rows.max()) - 1)
-        self._charges = sweep.charges(summary, options.criterion)
-        self._rss = np.full(self._charges.shape, np.inf)
+        self._charges: Floats = sweep.charges(summary, options.criterion)
+        self._rss: Floats = np.full_like(self._charges, np.inf)
         self._rss[:, 0] = 1
         self._chosen = np.zeros((*self._rss.shape, predictors), dtype=bool)
-        self._offsets = np.zeros_like(self._rss)
+        self._offsets: Floats = np.zeros_like(self._rss)
         extended = sum(comb(predictors, size) for size in range(self._most))
         saturated = (summary.rows <= summary.usable.sum(axis=1) + summary.intercept).any()
         # A full model that fits exactly bounds nothing.

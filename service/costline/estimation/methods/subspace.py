@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from costline.estimation.arrays import Floats
 from costline.estimation.least_squares import uncentred
@@ -33,7 +34,7 @@ class Standardised:
         self,
         found: Search[Any],
         details: dict[str, Any],
-        basis: Floats,
+        basis: NDArray[Any],
         l2: float = 0,
         pull: Floats | None = None,
     ) -> Solution:

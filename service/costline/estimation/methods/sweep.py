@@ -67,7 +67,7 @@ class Models:
         """Whether every interaction among `chosen` has its parts."""
         if not self._has_hierarchy:
             return np.ones(chosen.shape[:-1], dtype=bool)
-        return ~((chosen @ self._needs > 0) & ~chosen).any(axis=-1)
+        return np.logical_and.reduce(chosen | (chosen @ self._needs == 0), axis=-1)
 
     def may_move(self) -> Mask:
         """The predictors whose move leaves no interaction without its parts."""

@@ -1,0 +1,190 @@
+"""How often an 80% interval holds a new item: in a seeded simulation, and on real cost data."""
+
+import argparse
+import zlib
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from benchmarks.cost_sets import public_sets
+from benchmarks.data import correlated_normals, predictor_names
+from benchmarks.measure import print_table
+from benchmarks.servers import RequestFailed
+from benchmarks.service import running_costline
+
+# Sends a JSON request to a path and gives the answer.
+Post = Callable[[str, Any], Any]
+Columns = dict[str, np.ndarray]
+NEW_ITEMS = 200
+SLOPES = np.array([0.6, 0.0, 0.3, 0.0])
+PRIOR_SD = 0.1
+
+
+def _drivers(rng: np.random.Generator, rows: int, count: int = len(SLOPES)) -> tuple[np.ndarray, Columns]:
+    z = correlated_normals(rng, rows, count, 0.5)
+    return z, dict(zip(predictor_names(count), z.T, strict=True))
+
+
+def linear(rng: np.random.Generator, rows: int) -> Columns:
+    z, columns = _drivers(rng, rows)
+    return columns | {"y": 10 + z @ SLOPES + rng.normal(0, 0.4, rows)}
+
+
+def wide(rng: np.random.Generator, rows: int) -> Columns:
+    z, columns = _drivers(rng, rows, 60)
+    return columns | {"y": 10 + z[:, : len(SLOPES)] @ SLOPES + rng.normal(0, 0.4, rows)}
+
+
+def _power_law(rng: np.random.Generator, rows: int) -> tuple[np.ndarray, Columns]:
+    z, columns = _drivers(rng, rows)
+    return 100 * np.exp(0.7 * z @ SLOPES), {name: np.exp(0.7 * column) for name, column in columns.items()}
+
+
+def lognormal(rng: np.random.Generator, rows: int) -> Columns:
+    mean, columns = _power_law(rng, rows)
+    return columns | {"y": mean * rng.lognormal(0, 0.35, rows)}
+
+
+def gamma(rng: np.random.Generator, rows: int) -> Columns:
+    mean, columns = _power_law(rng, rows)
+    return columns | {"y": mean * rng.gamma(0.35**-2, 0.35**2, rows)}
+
+
+def additive(rng: np.random.Generator, rows: int) -> Columns:
+    mean, columns = _power_law(rng, rows)
+    return columns | {"y": mean + rng.normal(0, 15, rows)}
+
+
+def _one_driver(exponent: float) -> Callable[[np.random.Generator, int], Columns]:
+    def draw(rng: np.random.Generator, rows: int) -> Columns:
+        x = np.exp(rng.uniform(0, 3, rows))
+        return {"x1": x, "y": (20 + 5 * x**exponent) * rng.lognormal(0, 0.25, rows)}
+
+    return draw
+
+
+def lots(rng: np.random.Generator, rows: int) -> Columns:
+    sizes = rng.integers(3, 12, rows)
+    last = sizes.cumsum()
+    mean = np.add.reduceat(np.arange(1, last[-1] + 1) ** -0.2, last - sizes) / sizes
+    order = rng.permutation(rows)
+    columns = {"first": last - sizes + 1, "last": last, "y": 100 * mean * rng.lognormal(0, 0.1, rows)}
+    return {name: column[order] for name, column in columns.items()}
+
+
+class Scenario(NamedTuple):
+    truth: str
+    draw: Callable[[np.random.Generator, int], Columns]
+    form: str
+    methods: list[str]
+
+
+REFINEMENTS = ["ridge", "lasso", "elastic_net", "stepwise", "best_subsets", "pcr", "pls", "bayes"]
+SCENARIOS = [
+    Scenario("linear, normal errors", linear, "linear", ["ols", "gradient_descent", *REFINEMENTS]),
+    Scenario("linear, 60 predictors", wide, "linear", ["ridge", "lasso", "pcr", "pls"]),
+    Scenario("power, lognormal errors", lognormal, "power", ["ols", *REFINEMENTS, "mupe", "zmpe"]),
+    Scenario("power, gamma errors", gamma, "power", ["mupe", "zmpe"]),
+    Scenario("power, additive errors", additive, "power", ["nls"]),
+    Scenario("linear, lognormal errors", _one_driver(1), "linear", ["mupe", "zmpe"]),
+    Scenario("triad, lognormal errors", _one_driver(1.4), "triad", ["mupe", "zmpe"]),
+    Scenario("unit curve, lognormal errors", lots, "unit_curve", ["ols", "mupe"]),
+]
+
+
+def _request(scenario: Scenario, method: str, names: list[str], rng: np.random.Generator) -> dict[str, Any]:
+    request = {"target": "y", "form": scenario.form, "method": method, "predictors": names}
+    if "first" in names:
+        return request | {"predictors": [], "lots": {"first_unit": "first", "last_unit": "last"}}
+    if method == "bayes":
+        # An honest prior: as far from the truth as it claims to be.
+        term = "x1" if scenario.form == "linear" else "log(x1)"
+        prior = {"kind": "coefficient", "term": term, "mean": rng.normal(SLOPES[0], PRIOR_SD), "sd": PRIOR_SD}
+        return request | {"method": {"name": "bayes", "priors": [prior]}}
+    return request
+
+
+def simulate(post: Post, scenario: Scenario, rows: int, repeats: int) -> dict[str, list[float]]:
+    """For each method, the share of new items covered in each repeat whose fit was not refused."""
+    rng = np.random.default_rng([zlib.crc32(scenario.truth.encode()), rows])
+    covered: dict[str, list[float]] = {method: [] for method in scenario.methods}
+    for _ in range(repeats):
+        columns = scenario.draw(rng, rows + NEW_ITEMS)
+        dataset = post("/v1/datasets", {"columns": {name: column[:rows].tolist() for name, column in columns.items()}})
+        actual = columns.pop("y")[rows:]
+        new = {"columns": {name: column[rows:].tolist() for name, column in columns.items()}}
+        for method in scenario.methods:
+            try:
+                model = post("/v1/models", {"dataset_id": dataset["id"], **_request(scenario, method, [*columns], rng)})
+            except RequestFailed:
+                continue
+            bounds = post(f"/v1/models/{model['id']}/predictions", new)["columns"]
+            covered[method].append(np.mean((bounds["lower"] <= actual) & (actual <= bounds["upper"])))
+    return covered
+
+
+def _simulated(post: Post, sizes: list[int], repeats: int) -> Iterator[list[str]]:
+    for scenario in SCENARIOS:
+        by_size = [simulate(post, scenario, rows, repeats) for rows in sizes]
+        for method in scenario.methods:
+            shares = [covered[method] for covered in by_size]
+            refused = sum(repeats - len(own) for own in shares)
+            yield [scenario.truth, method, *(f"{np.mean(own):.1%}" for own in shares), str(refused)]
+
+
+REAL_FITS = [("linear", "ols"), ("power", "ols"), ("power", "ridge"), ("power", "lasso"), ("power", "mupe")]
+
+
+def _left_out(post: Post, folder: Path) -> Iterator[list[str]]:
+    for name, table, target, predictors in public_sets(folder):
+        dataset = post("/v1/datasets", {"columns": table.to_dict(as_series=False)})["id"]
+        unlogged = [column for column in predictors if table[column].dtype.is_numeric() and table[column].min() <= 0]
+        terms = [{"column": column, "transform": "none"} if column in unlogged else column for column in predictors]
+        shares = []
+        for form, method in REAL_FITS:
+            request = {"dataset_id": dataset, "target": target, "predictors": terms, "form": form, "method": method}
+            hits = 0
+            for number, row in enumerate(table.iter_rows(named=True), start=1):
+                model = post("/v1/models", request | {"exclude": [{"row": number}]})
+                (bounds,) = post(f"/v1/models/{model['id']}/predictions", {"rows": [row]})["predictions"]
+                hits += bounds["lower"] <= row[target] <= bounds["upper"]
+            shares.append(f"{hits / len(table):.0%}")
+        yield [name, str(len(table)), *shares]
+
+
+def _convergence(post: Post, repeats: int) -> Iterator[list[str]]:
+    rng = np.random.default_rng(0)
+    fitted = dict.fromkeys(("nls", "mupe", "zmpe"), 0)
+    for _ in range(repeats):
+        x = np.exp(rng.uniform(0, rng.uniform(1, 7), 8))
+        y = 50 * x ** rng.uniform(0.3, 1.3) * rng.lognormal(0, np.sqrt(np.log1p(0.5**2)), 8)
+        dataset = post("/v1/datasets", {"columns": {"x": x.tolist(), "y": y.tolist()}})["id"]
+        for method in fitted:
+            request = {"dataset_id": dataset, "target": "y", "predictors": ["x"], "form": "power", "method": method}
+            try:
+                post("/v1/models", request)
+            except RequestFailed:
+                continue
+            fitted[method] += 1
+    return ([method, f"{count / repeats:.2%}"] for method, count in fitted.items())
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rows", type=int, nargs="+", default=[10, 30, 100])
+    parser.add_argument("--repeats", type=int, default=300)
+    parser.add_argument("--data", type=Path, help="a folder of the public sets in cost_sets.py, for leave-one-out")
+    options = parser.parse_args()
+    with running_costline() as service:
+        header = ["Truth", "Method", *(f"{rows} rows" for rows in options.rows), "Fits refused"]
+        print_table(header, _simulated(service.post, options.rows, options.repeats))
+        print_table(["Power fit of 8 rows, 50% error", "Converged"], _convergence(service.post, 10 * options.repeats))
+        if options.data:
+            header = ["Dataset", "Rows", *(f"{form} {method}" for form, method in REAL_FITS)]
+            print_table(header, _left_out(service.post, options.data))
+
+
+if __name__ == "__main__":
+    main()
