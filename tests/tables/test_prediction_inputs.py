@@ -16,6 +16,7 @@ MASS = {"mass": "number"}
     [
         ("mass\n5", [5]),
         ("New items\n\n MASS \n5\n\n7\n\n", [5, None, 7]),
+        ("mass\n\n5\n", [None, 5]),
         ("mass\nabc\n5\nxyz\n", [None, 5, None]),
         ("item,mass\nA,5\nB,\n", [5, None]),
         ("item,mass\nA,5\nB\n", [5, None]),

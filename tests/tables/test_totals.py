@@ -68,13 +68,17 @@ def test_subtotals_are_left_out(first, second, last):
         "qty,cost\n1,110\n2,118\n3,133\n4,138\nTotal,499\n",
         "year,cost\n2020,110\n2021,118\n2022,133\n2023,138\n,499\n",
         "cost\n110\n118\n133\n138\n499\n",
-        HEADER + "A,1,110\nB,2,118\nC,3,133\nAirframe,6,361\nD,4,138\n",
         "kind,lot,cost\nair,A,110\nair,B,118\nair,Total,228\nsea,C,133\nsea,D,138\nsea,Total,271\n",
         "kind,lot,cost\nair,A,110\nair,B,118\nair,,228\nsea,C,133\nsea,D,138\nsea,,271\n",
     ],
 )
 def test_totals_in_other_places(text):
     assert cells(text)["cost"] == COSTS
+
+
+def test_subtotals_that_carry_only_their_group_name():
+    text = HEADER + ROWS + "Airframe,10,499\nE,2,51\nF,5,72\nG,1,33\nEngine,8,156\nProgram,18,655\n"
+    assert cells(text)["cost"] == [*COSTS, 51, 72, 33]
 
 
 def test_a_total_of_rounded_parts_is_still_a_total():
@@ -95,6 +99,9 @@ def test_a_total_of_rounded_parts_is_still_a_total():
         "complexity,cost\nAverage,20\nLow,10\nHigh,30\nAverage,20\nAverage,26\nAverage,22\n",
         "lot,new,qty,cost\nA,Y,1,10\nB,Y,2,20\nC,Y,4,35\nD,N,,50\n",
         "qty,cost\n1,10\n2,20\n3,30\n",
+        "qty,cost\n2,16\n3,27\n11,74\n16,117\n18,123\n",
+        "qty,cost\n0,0\n1,7.13\n2,14.26\n3,21.39\n4,28.52\n",
+        "qty,cost\n1,2.37\n2,4.74\n3,7.11\n6,14.22\n",
         "qty,cost\n1,100\n2,200\n3,300\n6,600\n",
         "qty,cost\n" + "".join(f"{2**power},{3 * 2**power}\n" for power in range(14)),
         "a,b\n100,200\n200,200\n100,300\n200,300\n150,250\n",

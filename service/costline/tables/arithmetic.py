@@ -44,19 +44,21 @@ def sums_up(row: Floats, cue: Cue, sums: Floats, counts: Floats) -> bool:
         found |= all_averaged & (size > 2)
     elif cue == Cue.NONE:
         found = (size > 2) & (summed > 1) & (sure_sum | (summed == filled))
-        found |= (size > 3) & sure_sum & (2 * summed >= filled)
+        exact = ((abs(sums - row) <= noise) & telling).any(axis=1)
+        found |= (size > 3) & exact & (2 * summed >= filled)
     else:
         return False
     return bool(found.any())
 
 
 def could_be_series(row: Floats, items: Floats) -> bool:
-    """Tidy made-up data sums itself: 1, 1, 2, 4, 8 does, and so does any multiple of 1, 2, 3, 6."""
+    """Tidy data sums itself: 0, 1, 2, 3 and 1, 1, 2, 4, 8 do, and so does any multiple of 1, 2, 3, 6."""
     cells = np.column_stack([np.nan_to_num(items), row])[row != 0]
+    few = np.count_nonzero(cells.any(axis=0)) < 4
     doubles = np.isclose(cells[:, -2:], 2 * cells[:, -3:-1], rtol=0.01).all(axis=1).any()
     shares = cells / cells[:, -1:]
-    proportional = np.allclose(shares, shares[:1], rtol=1e-6)
-    return bool(doubles or (proportional and not (abs(row) > 100 * last_digit(row)).any()))
+    proportional = len(cells) > 1 and np.allclose(shares, shares[:1], rtol=0, atol=TOLERANCE)
+    return bool(few or doubles or proportional)
 
 
 def towers_over(row: Floats, items: Floats) -> bool:

@@ -17,15 +17,16 @@ def distinct_names(
     uses = Counter(given.values())
     taken = {name for name, count in uses.items() if count == 1}
     names: dict[int, str] = {}
+    copies: Counter[str] = Counter()
     renamed = []
     for at, name in given.items():
         names[at] = name
         if uses[name] > 1:
             stem = f"{groups[at]} {name}" if groups[at] not in ("", name) else name
-            names[at], copy = stem, 1
+            names[at] = stem
             while names[at] in taken:
-                copy += 1
-                names[at] = f"{stem}_{copy}"
+                copies[stem] += 1
+                names[at] = f"{stem}_{copies[stem] + 1}"
             taken.add(names[at])
             renamed.append(names[at])
     if not renamed:

@@ -131,8 +131,9 @@ class _Intake:
         columns = [at for at, name in enumerate(header.names) if name or at in filled]
         self.reading.empty_columns = grid.width - len(columns)
         if self.wanted is not None and len(columns) == 1 and rows.after_gap.any():
-            # In a single column, an empty row between items is an item whose input is blank.
-            between = (whole.lines > rows.lines[0]) & (whole.lines < rows.lines[-1]) & ~whole.codes.any(axis=0)
+            # In a single column, an empty row above the last item is an item whose input is blank.
+            top = grid.lines[header.first_item - 1] if header.first_item else 0
+            between = (whole.lines > top) & (whole.lines < rows.lines[-1]) & ~whole.codes.any(axis=0)
             rows = whole.take(np.flatnonzero(between | np.isin(whole.lines, rows.lines)))
         items, values = self._items(rows, eager=self.wanted is None)
         body.check_lengths(items.lines, self.options.pad_rows)

@@ -14,6 +14,7 @@ _GROUPS_BACK = 30
 _LAST_ROWS = 30
 _MOST_FAILURES = 50
 _NEIGHBOURS = 200
+_FEW_ROWS = 5
 
 
 def find_totals(grid: Grid, values: Floats, eager: bool) -> list[int]:
@@ -132,7 +133,7 @@ class _Search:
 
     def scan_for_bare_subtotals(self) -> None:
         """Rows that only their numbers give away, such as those labelled with a group's name."""
-        start = 0
+        start, subtotals = 0, []
         while start < self.grid.height:
             block = slice(start, start + _NEIGHBOURS)
             cells = np.nan_to_num(self.values[self.amounts, block]) * self.is_item[block]
@@ -140,8 +141,12 @@ class _Search:
             rows = np.flatnonzero(agreeing >= max(2, len(cells) // 2)) + start
             found = next((row for row in rows.tolist() if self._is_bare_total(row, start, row)), None)
             if found is None:
-                return
-            self.is_item[found], start = False, found + 1
+                break
+            subtotals.append(found)
+            start = found + 1
+        # Among small whole numbers, one row that sums a few others can be chance.
+        if len(subtotals) > 1 or start > _FEW_ROWS:
+            self.is_item[subtotals] = False
 
     def try_ends(self) -> None:
         """A total of everything may come first or last, with or without a label, and a mean after it."""
