@@ -18,6 +18,7 @@ HOW_TO_SET_A_KEY = (
     "Set COSTLINE_API_KEYS=write:KEY, or write:KEY,estimate:KEY. "
     'To make a key, run: python -c "import secrets; print(secrets.token_urlsafe(32))"'
 )
+_DRIVERS = {"sqlite": "sqlite", "postgres": "postgresql+psycopg", "postgresql": "postgresql+psycopg"}
 
 
 def _default_database() -> str:
@@ -51,12 +52,10 @@ class Settings(BaseSettings, Limits):
             url = make_url(text)
         except (ArgumentError, ValueError):
             raise ValueError(forms) from None
-        backend = url.get_backend_name()
-        if backend in ("postgres", "postgresql"):
-            return url.set(drivername="postgresql+psycopg").render_as_string(hide_password=False)
-        if backend != "sqlite" or url.database in (None, "", ":memory:"):
+        driver = _DRIVERS.get(url.get_backend_name())
+        if driver is None or url.database in (None, "", ":memory:"):
             raise ValueError(forms)
-        return text
+        return url.set(drivername=driver).render_as_string(hide_password=False)
 
     @field_validator("api_keys", mode="before")
     @classmethod

@@ -48,7 +48,7 @@ def test_deep_nesting_is_refused(client, levels):
 
 def test_a_fit_past_the_time_limit_is_stopped_and_stores_nothing(make_client):
     client = make_client(max_fit_seconds=0.05)
-    response = client.post("/v1/comparisons", json=slow_comparison(client, 50))
+    response = client.post("/v1/comparisons", json=slow_comparison(client))
 
     assert "COSTLINE_MAX_FIT_SECONDS" in refused(response, 422, "too_large")
     assert every(client, "/v1/comparisons") == every(client, "/v1/models") == []

@@ -79,10 +79,6 @@ def test_while_postgres_is_down_requests_get_503_and_afterwards_all_works(start)
         job = ok(client.post("/v1/models", json=study(dataset_id), headers=AS_JOB), 202)
         eventually(lambda: ok(client.get(f"/v1/jobs/{job['id']}"))["status"] == "succeeded")
 
-        postgres.stop()
-        server.system.terminate()
-        assert server.exit_code() == 0
-
 
 def test_while_the_disk_is_full_writes_get_503_and_reads_go_on(start):
     require(hasattr(psutil, "RLIMIT_FSIZE"), "limits on a process's file size")

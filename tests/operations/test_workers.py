@@ -7,7 +7,7 @@ from tests.support.calls import AS_JOB, estimate, every, fit, ok, slow_compariso
 from tests.support.service import eventually
 
 # Enough work to be caught in the middle, and little enough to wait for.
-SOME, ENDLESS = 4, 50
+FEW_FOLDS = 25
 QUICK_TAKEOVER = {"worker_timeout_seconds": 2}
 
 
@@ -18,7 +18,7 @@ def submit(client, request, path="/v1/comparisons"):
 def part_done(client, job):
     def running():
         state = ok(client.get(job))
-        assert state["status"] in ("queued", "running"), state
+        assert state["status"] in ("queued", "running"), f"ended too soon: give it more folds. {state}"
         return state["progress"] > 0
 
     eventually(running)
@@ -37,7 +37,7 @@ def assert_stored_once(client, job):
 
 def test_cancelling_frees_the_worker_for_the_next_job(start, database_url):
     client = start("serve", database_url=database_url, max_concurrent_jobs=1).ready().client
-    endless = submit(client, slow_comparison(client, ENDLESS))
+    endless = submit(client, slow_comparison(client))
     part_done(client, endless)
     waiting = submit(client, study(upload(client)), "/v1/models")
 
@@ -51,7 +51,7 @@ def test_cancelling_frees_the_worker_for_the_next_job(start, database_url):
 
 def test_a_killed_job_is_finished_after_a_restart(start):
     server = start("serve", **QUICK_TAKEOVER).ready()
-    job = submit(server.client, slow_comparison(server.client, SOME))
+    job = submit(server.client, slow_comparison(server.client, FEW_FOLDS))
     part_done(server.client, job)
     server.kill()
 
@@ -62,7 +62,7 @@ def test_a_killed_job_is_finished_by_another_worker(start, postgres):
     settings = {"database_url": postgres.new_database(), **QUICK_TAKEOVER}
     first = start("worker", **settings)
     client = start("serve", run_jobs=False, **settings).ready().client
-    job = submit(client, slow_comparison(client, SOME))
+    job = submit(client, slow_comparison(client, FEW_FOLDS))
     part_done(client, job)
     first.kill()
     start("worker", **settings)
@@ -73,7 +73,7 @@ def test_a_killed_job_is_finished_by_another_worker(start, postgres):
 def test_sigterm_hands_a_job_back_to_the_queue(start):
     worker = start("worker")
     client = start("serve", run_jobs=False).ready().client
-    job = submit(client, slow_comparison(client, SOME))
+    job = submit(client, slow_comparison(client, FEW_FOLDS))
     part_done(client, job)
     worker.system.terminate()
 
@@ -85,7 +85,7 @@ def test_sigterm_hands_a_job_back_to_the_queue(start):
 
 def test_a_job_whose_worker_dies_every_time_is_given_up(start):
     client = start("serve", run_jobs=False).ready().client
-    job = submit(client, slow_comparison(client, ENDLESS))
+    job = submit(client, slow_comparison(client))
     for _ in range(3):
         before = ok(client.get(job))["progress"]
         worker = start("worker", worker_timeout_seconds=1)
@@ -101,7 +101,7 @@ def test_a_fit_stops_when_its_caller_hangs_up(start):
     server = start("serve", max_concurrent_fits=1).ready()
     client = server.client
     with pytest.raises(httpx2.ReadTimeout):
-        client.post("/v1/comparisons", json=slow_comparison(client, ENDLESS), timeout=0.5)
+        client.post("/v1/comparisons", json=slow_comparison(client), timeout=0.5)
     eventually(lambda: any(line.get("status") == 499 for line in server.log))
 
     assert estimate(client, fit(client, upload(client))) == pytest.approx(30.8)

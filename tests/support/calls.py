@@ -56,8 +56,8 @@ def every(client, path, limit=100):
     return items
 
 
-def slow_comparison(client, candidates):
-    """A request whose work grows with `candidates`: 50 take far longer than any test waits."""
+def slow_comparison(client, folds=200):
+    """A request that takes long enough to be caught in the middle. Fewer folds make it quicker."""
     values = np.random.default_rng(0).normal(size=(13, 200))
     values[0] += values[1:].sum(axis=0)
     columns = dict(zip(["y", *(f"x{number}" for number in range(12))], values.tolist(), strict=True))
@@ -65,6 +65,6 @@ def slow_comparison(client, candidates):
         "dataset_id": upload(client, columns),
         "target": "y",
         "predictors": list(columns)[1:],
-        "candidates": [{"name": f"net {number}", "method": "elastic_net"} for number in range(candidates)],
-        "validation": {"folds": 60},
+        "candidates": [{"name": f"net {number}", "method": "elastic_net"} for number in range(50)],
+        "validation": {"folds": folds},
     }
