@@ -34,7 +34,7 @@ def assemble(
     raw = solution.refined[1] if solution.refined else raw_residuals(form, solution.noise, problem.actual, line)
     df = problem.rows - solution.used
     residuals = Residuals(form, solution.noise, line, raw, problem.weights, spread, df)
-    if not df >= 0.01:
+    if not df >= 1e-6:
         raise Refusal("too_few_rows", "This fit passes through every row. Add rows, or use a larger penalty.")
 
     bias = Bias(factor=float(bias_factors(spec.bias_correction, raw, problem.shares)))
@@ -75,5 +75,7 @@ def calibrated(model: FittedModel, residuals: Residuals, held_out_mse: float) ->
     """Set the noise so that the interval's variance, averaged over new rows, is the held-out error."""
     # A row's leverage, had it been left out, is h / (1 - h).
     inflation = np.mean(1 / (1 - np.minimum(residuals.leverage, 0.8)))
-    update = {"sigma": float(np.sqrt(held_out_mse / inflation)), "df": max(2.0, residuals.df)}
+    # The held-out errors are as many as the rows, however few degrees of freedom the fit left.
+    df = max(2.0, residuals.df, len(residuals.raw) / 2)
+    update = {"sigma": float(np.sqrt(held_out_mse / inflation)), "df": df}
     return model.model_copy(update={"uncertainty": model.uncertainty.model_copy(update=update)})

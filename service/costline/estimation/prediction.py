@@ -105,9 +105,8 @@ def _spreads(
         probability = Spread("logit_normal", line, np.sqrt(spread), df)
         return probability, probability
     if model.noise == "relative":
-        relative = spread if model.log_line else spread / estimate**2
-        item = _positive(estimate, sigma**2 * (relative + 1 / weight), df, keep_mean=True)
-        return item, _positive(estimate, sigma**2 * relative, df, keep_mean=False)
+        relative = sigma**2 * (spread if model.log_line else spread / estimate**2)
+        return _positive(estimate, relative, sigma**2 / weight, df), _positive(estimate, relative, 0, df)
     family: Family = "log_t" if model.noise == "log" else "t"
     if model.log_line and model.noise == "additive":
         line, spread = estimate, spread * estimate**2
@@ -115,12 +114,13 @@ def _spreads(
     return item, Spread(family, line, sigma * np.sqrt(spread), df)
 
 
-def _positive(estimate: Floats, cv_squared: Floats, df: float | None, keep_mean: bool) -> Spread:
-    """The lognormal with this variance, since a symmetric interval of percentages can go below zero."""
-    variance = np.log1p(cv_squared)
-    location, scale = np.log(estimate) - keep_mean * variance / 2, np.sqrt(variance)
+def _positive(estimate: Floats, line: Floats, noise: Floats | float, df: float | None) -> Spread:
+    """From the squared CVs of the line and the noise. A symmetric interval of percentages can go below zero."""
+    # The noise's CV stands as the sd of its log. Matching a lognormal's variance instead covers too little,
+    # since a small sample understates the spread of skewed errors.
+    location, scale = np.log(estimate) - np.log1p(noise) / 2, np.sqrt(noise + np.log1p(line))
     symmetric = estimate <= 0
     if not symmetric.any():
         return Spread("log_t", location, scale, df)
-    scale = np.where(symmetric, np.nan_to_num(np.sqrt(cv_squared) * -estimate), scale)
+    scale = np.where(symmetric, np.nan_to_num(np.sqrt(noise + line) * -estimate), scale)
     return Spread("log_t", np.where(symmetric, estimate, location), scale, df, symmetric)

@@ -55,7 +55,8 @@ def _ridge(problem: Problem, l2: float | None, options: Ridge | Lasso | ElasticN
     def path(batch: Batch) -> tuple[Floats, Floats]:
         values, vectors = batch.summary.spectrum
         scores = np.matvec(vectors, batch.summary.xy) * (values > 0)
-        return scores[:, None] / (values[:, None] + grid[:, None]) @ vectors, np.column_stack([0 * grid, grid])
+        slopes = scores[:, None] / (values[:, None] + grid[:, None]) @ vectors
+        return _with_freedom(batch, slopes, grid), np.column_stack([0 * grid, grid])
 
     return search(problem, path, len(grid), options.rule)
 
@@ -72,9 +73,19 @@ def _lasso(problem: Problem, l1: float | None, l2: float | None, options: Ridge 
         pulls = np.outer(tops if l1 is None else np.full(len(tops), l1 / 2), shares)
         slopes = homotopy.follow(batch.summary, pulls, l2s, most_active).swapaxes(1, 2)
         grid = np.column_stack([np.repeat(2 * pulls[0], len(l2s)), np.tile(l2s, len(shares))])
-        return slopes.reshape(len(pulls), len(grid), -1), grid
+        return _with_freedom(batch, slopes.reshape(len(pulls), len(grid), -1), grid[:, 1]), grid
 
     return search(problem, path, len(shares) * len(l2s), options.rule, _UNSETTLED)
+
+
+def _with_freedom(batch: Batch, slopes: Floats, l2: Floats) -> Floats:
+    """Keeps tuning from the points at which a fit would all but pass through every row."""
+    rows = batch.summary.rows[: batch.fits, None] - batch.summary.intercept
+    if len(l2) > 1 and rows.min() <= slopes.shape[2]:
+        active = np.count_nonzero(slopes[: batch.fits], axis=2)
+        at_least = np.maximum(rows - active, rows * l2 / (active / rows + l2))
+        slopes[: batch.fits][at_least < 0.05] = np.nan
+    return slopes
 
 
 def _check_optimal(data: Standardised, slopes: Floats, l1: float, l2: float) -> None:

@@ -1,0 +1,179 @@
+"""Priors against the matrix formulas, as a method and as an update."""
+
+import numpy as np
+import pytest
+import statsmodels.api as sm
+from scipy import stats
+
+from tests.estimation.driver import close, take
+from tests.estimation.samples import matrix, projects, with_ones
+from tests.support.calls import refused
+
+NAMES = ["mass", "power"]
+DATA, SIMILAR, NEW = projects(12), projects(30, seed=2), projects(4, seed=1)
+ANALOGY = {"kind": "analogy", "inputs": {"mass": 80, "power": 30}, "actual": 170}
+BOTH_FORMS = pytest.mark.parametrize("form", ["linear", "power"])
+
+
+class Line:
+    """The data's estimate, and the posterior that follows from it by adding precisions."""
+
+    def __init__(self, form, columns=DATA):
+        self.logs = form == "power"
+        self.fit = sm.OLS(self.scaled(columns["y"]), self.design(columns)).fit()
+        self.mean, self.covariance = self.fit.params, self.fit.cov_params()
+        self.centre = self.fit.model.exog.mean(axis=0)
+
+    def scaled(self, values):
+        return np.log(values) if self.logs else values
+
+    def design(self, columns):
+        return with_ones(self.scaled(matrix(columns, NAMES)))
+
+    def learn(self, rows, values, covariance):
+        rows, precision = np.atleast_2d(rows), np.linalg.inv(np.atleast_2d(covariance))
+        before = np.linalg.inv(self.covariance)
+        self.covariance = np.linalg.inv(before + rows.T @ precision @ rows)
+        self.mean = self.covariance @ (before @ self.mean + rows.T @ precision @ np.atleast_1d(values))
+
+    def learn_cost(self, row, cost, cv):
+        self.learn(row, self.scaled(cost), np.log(1 + cv**2) if self.logs else (cv * cost) ** 2)
+
+    def check(self, api, form, *priors):
+        dataset, x = api.upload(DATA), self.design(NEW)
+        spread = np.sqrt(self.fit.scale + np.sum(x @ self.covariance * x, axis=1))
+        as_method = dataset.fit(NAMES, form=form, method={"name": "bayes", "priors": priors})
+        for model in (as_method, dataset.fit(NAMES, form=form).update(*priors)):
+            close(model.column(), self.mean, 1e-8)
+            close(model.column("std_error"), np.sqrt(np.diag(self.covariance)), 1e-8)
+            answer = model.predict(NEW)
+            close(self.scaled(answer["median"]), x @ self.mean, 1e-8)
+            close(self.scaled(answer["upper"]), x @ self.mean + stats.t.ppf(0.9, 9) * spread, 1e-8)
+            assert model["details"]["evidence"] == as_method["details"]["evidence"]
+            assert len(model["details"]["evidence"]) == len(priors)
+        return as_method["details"]["evidence"]
+
+
+@BOTH_FORMS
+def test_no_priors_is_least_squares(api, form):
+    assert Line(form).check(api, form) == []
+
+
+@BOTH_FORMS
+@pytest.mark.parametrize(
+    ("uncertainty", "sd"),
+    [({"sd": 0.1}, 0.1), ({"cv": 0.25}, 0.2), ({"confidence": 0.9, "within": 0.2}, 0.16 / stats.norm.ppf(0.95))],
+)
+def test_a_belief_about_a_slope(api, form, uncertainty, sd):
+    line = Line(form)
+    variance = line.covariance[1, 1]
+    line.learn([0, 1, 0], 0.8, sd**2)
+    term = "log(mass)" if line.logs else "mass"
+    evidence = line.check(api, form, {"kind": "coefficient", "term": term, "mean": 0.8, **uncertainty})
+    close(evidence[0]["weight"], variance / (variance + sd**2))
+
+
+@BOTH_FORMS
+def test_a_belief_about_the_level_keeps_the_slopes(api, form):
+    line = Line(form)
+    line.learn_cost(line.centre, 140, 0.1)
+    close(line.mean[1:], line.fit.params[1:])
+    line.check(api, form, {"kind": "level", "mean": 140, "cv": 0.1})
+
+
+@BOTH_FORMS
+def test_an_analogy_informs_the_level(api, form):
+    line = Line(form)
+    implied = line.scaled(170) - (line.design({"mass": [80], "power": [30]})[0] - line.centre) @ line.mean
+    implied = np.exp(implied) if line.logs else implied
+    line.learn_cost(line.centre, implied, 0.15)
+    close(line.check(api, form, ANALOGY | {"cv": 0.15})[0]["implied_level"], implied)
+
+
+@BOTH_FORMS
+def test_an_analogy_informs_everything(api, form):
+    line = Line(form)
+    line.learn_cost(line.design({"mass": [80], "power": [30]}), 170, 0.15)
+    line.check(api, form, ANALOGY | {"cv": 0.15, "informs": "all"})
+
+
+@BOTH_FORMS
+@pytest.mark.parametrize("weight", [1, 0.25])
+def test_a_model_of_similar_data(api, form, weight):
+    line, other = Line(form), Line(form, SIMILAR)
+    line.learn(np.eye(3), other.mean, other.covariance / weight)
+    cited = api.upload(SIMILAR).fit(NAMES[::-1], form=form)
+    line.check(api, form, {"kind": "model", "model_id": cited["id"], "weight": weight})
+
+
+def test_priors_combine_in_any_order_and_in_steps(api):
+    priors = [
+        {"kind": "coefficient", "term": "mass", "mean": 0.8, "sd": 0.1},
+        {"kind": "coefficient", "term": "POWER", "mean": 1, "sd": 0.5},
+        {"kind": "level", "mean": 140, "sd": 14},
+    ]
+    line = Line("linear")
+    line.learn([[0, 1, 0], [0, 0, 1], line.centre], [0.8, 1, 140], np.diag([0.1, 0.5, 14]) ** 2)
+    line.check(api, "linear", *priors)
+    line.check(api, "linear", *priors[::-1])
+    parent = api.upload(DATA).fit(NAMES).update(priors[0])
+    child = parent.update(*priors[1:])
+    close(child.column(), line.mean, 1e-8)
+    assert child["parent_id"] == parent["id"] and api.model(parent["id"]) == parent
+
+
+def test_a_belief_about_a_power_of_years_is_in_raw_units(api):
+    years = np.arange(2010, 2022)
+    fit = sm.OLS(DATA["y"], with_ones(years - 2015, (years - 2015) ** 2)).fit()
+    # The coefficient of the raw year is the slope at year zero.
+    row, covariance = np.array([0, 1, -2 * 2015]), fit.cov_params()
+    expected = fit.params + covariance @ row * (5 - row @ fit.params) / (row @ covariance @ row + 100**2)
+    model = api.upload({"year": years, "y": DATA["y"]}).fit([{"column": "year", "polynomial": 2}])
+    updated = model.update({"kind": "coefficient", "term": "year", "mean": 5, "sd": 100})
+    close(updated.estimates({"year": years}), fit.model.exog @ expected, 1e-7)
+
+
+@pytest.mark.parametrize(
+    ("uncertainty", "at_30_watts"), [({"cv": 0.19}, 8.36), ({"confidence": 0.7, "within": 0.2}, 8.38)]
+)
+def test_the_data_processing_unit(api, uncertainty, at_30_watts):
+    terms = [{"column": "power", "estimate": 0.42, "center": 19.4}]
+    published = api.publish(intercept={"estimate": 8.33, "std_error": 2.17**0.5}, terms=terms, n=14)
+    model = published.update({"kind": "analogy", "inputs": {"power": 69}, "actual": 24, **uncertainty})
+    close(model["details"]["evidence"][0]["implied_level"], 3.168)
+    close(model.estimates({"power": [30]}), [at_30_watts], atol=0.005)
+
+
+@pytest.mark.parametrize(
+    ("form", "prior"),
+    [
+        ("linear", {"kind": "level", "mean": 9}),
+        ("linear", {"kind": "level", "mean": 9, "sd": 1, "cv": 0.1}),
+        ("linear", {"kind": "level", "mean": 9, "confidence": 0.8}),
+        ("power", {"kind": "level", "mean": -9, "sd": 1}),
+        ("linear", {"kind": "coefficient", "term": "speed", "mean": 1, "sd": 1}),
+        ("linear", {"kind": "coefficient", "term": "mass", "mean": 0, "cv": 0.2}),
+        ("linear", {"kind": "analogy", "inputs": {"mass": 5000, "power": 900}, "actual": 10, "cv": 0.2}),
+    ],
+)
+def test_an_impossible_prior_is_refused(api, form, prior):
+    dataset = api.upload(DATA)
+    dataset.refusal("invalid_prior", NAMES, form=form, method={"name": "bayes", "priors": [prior]})
+    refused(dataset.fit(NAMES, form=form).try_update(prior), 422, "invalid_prior")
+
+
+def test_a_model_of_another_shape_is_no_prior(api):
+    model, similar = api.upload(DATA).fit([*NAMES, "site"]), api.upload(SIMILAR)
+    other_reference = api.upload(SIMILAR | {"site": np.where(SIMILAR["site"] == "air", "barge", SIMILAR["site"])})
+    for cited in (
+        similar.fit([*NAMES, "site"], form="exponential"),
+        similar.fit(NAMES),
+        other_reference.fit([*NAMES, "site"]),
+    ):
+        refused(model.try_update({"kind": "model", "model_id": cited["id"]}), 422, "invalid_prior")
+
+
+@pytest.mark.parametrize("method", ["pcr", "pls"])
+def test_components_state_no_uncertainty_to_weigh_a_prior_against(api, method):
+    model = api.upload(take(SIMILAR, slice(24))).fit([*NAMES, "speed"], method={"name": method, "components": 1})
+    refused(model.try_update({"kind": "coefficient", "term": "speed", "mean": 5, "sd": 0.1}), 422, "invalid_prior")
