@@ -53,7 +53,10 @@ def assemble(
         parameters=parameters,
         noise=solution.noise,
         uncertainty=Uncertainty(
-            root=solution.root, sigma=None if binary else residuals.variance**0.5, df=None if binary else df
+            root=solution.root,
+            sigma=None if binary else residuals.variance**0.5,
+            df=None if binary else df,
+            formal=solution.inference in ("exact", "asymptotic"),
         ),
         center=problem.center,
         bias=bias,

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from scipy.linalg import solve_triangular
 
-from costline.columns import Names
+from costline.columns import Names, folded
 from costline.errors import Refusal, quoted
 from costline.estimation import forms
 from costline.estimation.arrays import Floats, Mask
@@ -74,6 +74,10 @@ def _keeps_slopes(prior: Prior) -> bool:
     return isinstance(prior, AnalogyPrior) and prior.informs == "level"
 
 
+def _levels(model: FittedModel) -> set[tuple[str, str]]:
+    return {(folded(known.name), folded(level)) for known in model.terms.inputs for level in known.levels}
+
+
 def _deviation(belief: Belief, about: float, what: str) -> float:
     """The belief's standard deviation, where a relative one is a share of `about`."""
     stated = [belief.sd is not None, belief.cv is not None, belief.confidence is not None]
@@ -100,6 +104,12 @@ class _Posterior:
         self.mean, self.root = model.parameters.copy(), model.uncertainty.root * model.uncertainty.unit
 
     def learn(self, prior: Prior) -> _Observation:
+        if not (self._model.uncertainty.formal or _keeps_slopes(prior) or isinstance(prior, LevelPrior)):
+            raise Refusal(
+                "invalid_prior",
+                "This model's method gives its slopes no standard errors to weigh a prior against. "
+                "Update only its level, or fit with the bayes method.",
+            )
         match prior:
             case CoefficientPrior():
                 seen = self._coefficient(prior)
@@ -186,7 +196,7 @@ class _Posterior:
         centring = np.eye(size)
         centring[0, 1:] = other.center
         root = centring @ other.uncertainty.root * other.uncertainty.unit
-        stated = root.any(axis=1) & shared
+        stated = root.any(axis=1) & shared & other.uncertainty.formal
         stated[0] &= other.intercept and bool(shared.all())
         if (
             not stated.any()
@@ -207,11 +217,13 @@ class _Posterior:
         found = [names.matches(name) for name in other.terms.names]
         shared = np.array([True, *(len(matches) == 1 for matches in found)])
         alike = other.log_line == model.log_line and other.form in forms.STRAIGHT and other.noise != "binary"
-        same_terms = self._in_fold or (shared.all() and len(found) == len(model.terms.terms))
+        same_terms = self._in_fold or (
+            shared.all() and len(found) == len(model.terms.terms) and _levels(other) == _levels(model)
+        )
         if not (alike and same_terms and other.intercept == model.intercept) or other.terms.has_splines:
             raise Refusal(
                 "invalid_prior",
-                f"A model serves as a prior when it has the same form and terms, and no spline. That one is "
+                f"A model serves as a prior when it has the same form, terms and levels, and no spline. That one is "
                 f"{other.form} in {quoted(other.terms.names)}; this is {model.form} in {quoted(model.terms.names)}.",
             )
         return [0, *(1 + model.terms.names.index(matches[0]) if matches else 0 for matches in found)], shared

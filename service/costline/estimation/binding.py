@@ -139,11 +139,11 @@ class Binder:
             every, self._needs_baseline = self._needs_baseline, False
             return self._levels(part, every)
         name, factor = self._numeric(part)
+        if part.polynomial and part.spline:
+            raise Refusal("invalid_request", f"'{part.column}' can be a polynomial or a spline, not both.")
         degree = part.polynomial or part.spline or 1
         if degree == 1:
             return [(name, factor)]
-        if part.polynomial and part.spline:
-            raise Refusal("invalid_request", f"'{part.column}' can be a polynomial or a spline, not both.")
         self._limits.check("max_polynomial_degree", degree, "as a curve's degree", "Use a lower one.")
         if part.spline:
             bend = replace(factor, knots=_KNOTS_TO_COME)

@@ -2,7 +2,6 @@
 
 from fractions import Fraction
 from math import comb
-from typing import Literal
 
 import numpy as np
 from scipy.special import ndtr, stdtr
@@ -12,9 +11,6 @@ from costline.estimation.least_squares import Decomposition
 from costline.estimation.model import FittedModel
 from costline.estimation.prediction import quantile
 from costline.schemas.results import Coefficient
-
-# How much the theory supports: nothing but estimates, their spread and bounds, or tests as well.
-Support = Literal["estimates", "bounds", "tests"]
 
 
 def _expansion(model: FittedModel) -> list[tuple[int, int, Fraction]]:
@@ -58,20 +54,21 @@ def variance_inflation(model: FittedModel, decomposition: Decomposition) -> Floa
 
 def coefficient_table(
     model: FittedModel,
-    support: Support,
+    tests: bool,
     inflation: Floats | None = None,
     precise: list[Fraction] | None = None,
 ) -> list[Coefficient]:
+    """`tests` is for coefficients that rest on the data alone, with no prior or published figure among them."""
     estimates, df = _raw_estimates(model, precise), model.uncertainty.df
     columns = {"estimate": estimates}
-    if support != "estimates":
+    if model.uncertainty.formal:
         errors = model.uncertainty.unit * np.linalg.norm(in_raw_powers(model, model.uncertainty.root), axis=1)
-        if support == "bounds":
+        if not tests:
             # A published coefficient without a standard error is held fixed, which is not to know it exactly.
             errors[errors == 0] = np.nan
         margin = quantile(0.975, df) * errors
         columns |= {"std_error": errors, "lower": estimates - margin, "upper": estimates + margin}
-        if support == "tests":
+        if tests:
             ratios = np.where(errors > 0, estimates / errors, np.nan)
             tail = ndtr(-np.abs(ratios)) if df is None else stdtr(df, -np.abs(ratios))
             columns |= {"statistic": ratios, "p_value": 2 * tail}

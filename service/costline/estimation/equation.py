@@ -113,6 +113,8 @@ def estimate_formula(model: FittedModel, spelling: Text) -> str:
     intercept, slopes, terms = float(model.parameters[0]), model.parameters[1:], model.terms.terms
     if model.form == "triad":
         product = " * ".join(_multipliers(slopes[1:], terms, spelling)) or "1"
+        if not _splits_safely(slopes[1:], model):
+            product = spelling.call("exp", _sum(0, _pairs(slopes[1:], terms, spelling), spelling))
         return _sum(intercept, [(slopes[0], product)], spelling)
     if not model.log_line:
         line = _sum(intercept, _pairs(slopes, terms, spelling), spelling)
@@ -122,7 +124,7 @@ def estimate_formula(model: FittedModel, spelling: Text) -> str:
         pieces.append(lot_formula(model, spelling))
         slopes, terms = slopes[1:], terms[1:]
     intercept += log(model.bias.factor)
-    if max(abs(intercept), np.abs(model.parameters[1:] * model.center).max(initial=0)) < _SAFE_EXPONENT:
+    if abs(intercept) < _SAFE_EXPONENT and _splits_safely(model.parameters[1:], model):
         pieces = [spelling.number(exp(intercept)), *pieces, *_multipliers(slopes, terms, spelling)]
     else:
         pieces.append(spelling.call("exp", _sum(intercept, _pairs(slopes, terms, spelling), spelling)))
@@ -131,6 +133,10 @@ def estimate_formula(model: FittedModel, spelling: Text) -> str:
             spelling.call("exp", f"{spelling.number(-model.bias.per_leverage)} * ({_leverage(model, spelling)})")
         )
     return " * ".join(pieces)
+
+
+def _splits_safely(slopes: Floats, model: FittedModel) -> bool:
+    return bool(np.abs(slopes) @ np.abs(model.center) < _SAFE_EXPONENT)
 
 
 def lot_formula(model: FittedModel, spelling: Text) -> str:

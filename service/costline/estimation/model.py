@@ -32,6 +32,8 @@ class Uncertainty(Frozen):
     root: Array
     sigma: float | None
     df: float | None
+    # False where the root only shapes an interval, and theory gives the slopes no standard errors.
+    formal: bool = True
 
     @property
     def unit(self) -> float:

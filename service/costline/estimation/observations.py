@@ -48,7 +48,9 @@ class Observations:
         values, target = input_values(source, model.terms.inputs, rows), source.column(model.target)
         design = model.terms.design(values)
         actual = targets.outcomes(target, rows, model.classes) if model.classes else target.values[rows]
-        weights = source.column(model.weighting.column).values[rows] if model.weighting else None
+        weights = None
+        if model.weighting:
+            weights = targets.row_weights(source.column(model.weighting.column), rows, bool(model.classes))
         return cls(model, rows + 1, values, design, actual, model.estimate(design, model.line(design)), weights)
 
     def residuals(self, df: float) -> Residuals:

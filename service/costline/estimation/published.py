@@ -22,11 +22,10 @@ def published_model(request: EquationRequest) -> FittedModel:
         raise Refusal("too_few_rows", f"n is {request.n}, and {used} coefficients need more rows than that.")
     sigma, factor = request.sigma if request.n else None, 1.0
     log_line = request.form in forms.LOG_LINE
-    if sigma is not None and request.n:
-        if request.intercept and request.intercept.std_error is None:
-            errors[0] = sigma / np.sqrt(request.n)
-        if log_line and request.bias_correction == "ping":
-            factor = float(np.exp((1 - used / request.n) * sigma**2 / 2))
+    if sigma and request.n and request.intercept and request.intercept.std_error is None:
+        errors[0] = sigma / np.sqrt(request.n)
+    if request.sigma and log_line and request.bias_correction == "ping":
+        factor = float(np.exp((1 - used / (request.n or np.inf)) * request.sigma**2 / 2))
     if not np.isfinite(factor):
         raise Refusal("invalid_request", f"In a {request.form} form sigma is on the log scale: 0.3 is about 30%.")
     return FittedModel(

@@ -33,9 +33,6 @@ class Sample:
     # The rows left out for each column's missing values.
     gaps: dict[str, LeftOut]
 
-    def weights_of(self, rows: Ints) -> Floats | None:
-        return None if self.weights is None else self.weights.values[rows]
-
 
 def draw_sample(source: ColumnSource, study: Study, predictors: Iterable[Column], limits: Limits) -> Sample:
     target = source.column(study.target)

@@ -64,6 +64,12 @@ def outcomes(target: Column, rows: Ints, classes: tuple[Label, Label]) -> Floats
     return (target.values[rows] == code).astype(float)
 
 
+def row_weights(weights: Column, rows: Ints, binary: bool) -> Floats:
+    """Weights are relative. A sigma absorbs their units, and a yes/no outcome has none, so its weights average 1."""
+    values = weights.values[rows]
+    return values / values.mean() if binary and rows.size else values
+
+
 def _label(target: Column, code: float) -> Label:
     if target.type == "category":
         return target.labels[int(code)]

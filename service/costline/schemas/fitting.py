@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Discriminator, Field, Tag, model_validator
 
-from costline.schemas.common import Count, Id, Name, NonNegative, Number, Request
+from costline.schemas.common import Count, Id, Name, NonNegative, Number, Positive, Request
 from costline.schemas.methods import Method
 
 FormName = Literal["linear", "power", "exponential", "triad", "unit_curve", "cumulative_curve"]
@@ -130,6 +130,6 @@ class EquationRequest(Request):
     lots: Lots | None = None
     learning: Published | None = Field(None, description="A learning curve's exponent b")
     rate: Published | None = Field(None, description="The exponent c of the lot size")
-    sigma: NonNegative | None = None
+    sigma: Positive | None = None
     n: Count | None = None
     bias_correction: Literal["ping", "none"] = "ping"

@@ -6,8 +6,9 @@ from costline.errors import Refusal
 from costline.estimation import bayes, cautions
 from costline.estimation.binding import columns_of
 from costline.estimation.coefficients import coefficient_table
+from costline.estimation.description import model_details, typical_size
 from costline.estimation.equation import equation_text
-from costline.estimation.fitting import Fitter, shape_details
+from costline.estimation.fitting import Fitter
 from costline.estimation.metrics import score
 from costline.estimation.model import FittedModel
 from costline.estimation.observations import Observations, testing_rows, training_rows
@@ -52,10 +53,10 @@ def publish_equation(workspace: Workspace, request: EquationRequest, model_id: s
         method="published",
         spec=request.model_dump(mode="json"),
         equation=equation_text(model),
-        coefficients=coefficient_table(model, "bounds"),
+        coefficients=coefficient_table(model, tests=False),
         statistics=Statistics(sigma=request.sigma, df=model.uncertainty.df),
         metrics=Metrics(),
-        details=shape_details(model),
+        details=model_details(model),
         warnings=[*published_warnings(request), *cautions.about_the_shape(model)],
     )
     return _store(workspace, record)
@@ -77,11 +78,11 @@ def update_model(workspace: Workspace, parent_id: str, request: UpdateRequest, m
         method="bayes",
         spec=request.model_dump(mode="json"),
         equation=equation_text(model, typical),
-        coefficients=coefficient_table(model, "bounds"),
+        coefficients=coefficient_table(model, tests=False),
         statistics=statistics,
         metrics=metrics,
         rows=before.rows,
-        details=shape_details(model) | {"evidence": evidence, "level": bayes.centre_level(model)},
+        details=model_details(model, evidence),
         advice=before.advice,
         warnings=[warning for warning in before.warnings if warning.code in _INHERITED_WARNINGS],
     )
@@ -100,7 +101,7 @@ def _on_the_data(workspace: Workspace, parent: Model, model: FittedModel) -> tup
     )
     residuals = train.residuals(parent.statistics.df)
     statistics = fit_statistics(residuals, train.actual, train.estimate, model.intercept, exact=False)
-    return statistics, metrics, float(np.abs(train.actual).mean())
+    return statistics, metrics, typical_size(train.actual)
 
 
 def _store(workspace: Workspace, record: ModelRecord) -> bytes:

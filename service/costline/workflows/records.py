@@ -6,8 +6,8 @@ from typing import Any, Self
 
 from costline import __version__
 from costline.estimation.bayes import References
+from costline.estimation.description import Fit
 from costline.estimation.equation import excel_formula
-from costline.estimation.fitting import Fit
 from costline.estimation.model import FittedModel
 from costline.schemas.methods import Bayes, MethodOptions
 from costline.schemas.priors import ModelPrior, Prior

@@ -8,6 +8,7 @@ import numpy as np
 from costline.estimation.arrays import Floats, Mask
 from costline.estimation.metrics import score, standard_error
 from costline.estimation.problem import Problem
+from costline.estimation.terms import Design
 from costline.progress import checkpoint, step
 from costline.schemas.fitting import RankBy
 from costline.schemas.results import Challenger, Metrics
@@ -19,7 +20,7 @@ _LARGE = 5_000
 
 
 def challenge(
-    problem: Problem, test: tuple[Floats, Floats] | None, binary: bool, rank_by: RankBy, seed: int
+    problem: Problem, test: tuple[Design, Floats] | None, binary: bool, rank_by: RankBy, seed: int
 ) -> Iterator[Challenger]:
     """`test` is the held-out rows' terms and targets."""
     x, actual, folds = problem.design.x, problem.actual, problem.folds
@@ -32,7 +33,7 @@ def challenge(
         whole = _Trees(name, problem, folds.outer >= 0, binary, seed)
         metrics = Metrics(
             train=score(actual, whole.predict(x), None, binary),
-            test=score(test[1], whole.predict(test[0]), None, binary) if test else None,
+            test=score(test[1], whole.predict(test[0].x), None, binary) if test else None,
             cv=score(actual, held_out, None, binary),
         )
         yield Challenger(name=name, metrics=metrics, std_error=standard_error(rank_by, actual, held_out))

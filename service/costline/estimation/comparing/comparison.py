@@ -9,12 +9,12 @@ from costline.columns import Column, ColumnSource
 from costline.errors import Refusal, listing
 from costline.estimation import forms, targets
 from costline.estimation.bayes import References
-from costline.estimation.binding import columns_of, input_values
+from costline.estimation.binding import columns_of
 from costline.estimation.comparing import challengers, ranking, screening
 from costline.estimation.comparing.candidates import suitable_candidates
 from costline.estimation.comparing.ranking import Entry
-from costline.estimation.fitting import Fit, Fitter
-from costline.estimation.inputs import checked_design
+from costline.estimation.description import Fit
+from costline.estimation.fitting import Fitter
 from costline.estimation.metrics import CLASS_METRICS, METRIC_NAMES
 from costline.estimation.sample import Sample, draw_sample
 from costline.estimation.specs import method_for
@@ -188,13 +188,8 @@ class _Comparison:
         unique = {column.name: column for column in self._columns.values()}
         columns = [{"column": name, "categorical": column.type == "category"} for name, column in unique.items()]
         spec = self._spec(Candidate.model_validate({"predictors": columns}))
-        problem, test = self._fitter.problem(spec, classes), None
-        if sample.test.size:
-            values = input_values(sample.source, problem.terms.inputs, sample.test)
-            test = (
-                checked_design(problem.terms, values, sample.test + 1).x,
-                self._fitter.actual(spec, sample.test, classes),
-            )
+        problem = self._fitter.problem(spec, classes)
+        test = self._fitter.test_rows(spec, problem.terms, classes)
         return list(challengers.challenge(problem, test, self._binary, self._metric, sample.validation.seed))
 
 

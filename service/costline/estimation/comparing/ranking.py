@@ -7,7 +7,7 @@ import numpy as np
 
 from costline.errors import listing
 from costline.estimation.arrays import Floats
-from costline.estimation.fitting import Fit
+from costline.estimation.description import Fit
 from costline.estimation.methods import SOLVERS
 from costline.estimation.metrics import HIGHER_IS_BETTER, METRIC_NAMES, row_losses, standard_error
 from costline.schemas.fitting import FormName, RankBy

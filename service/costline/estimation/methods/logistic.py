@@ -17,6 +17,8 @@ from costline.schemas.methods import Logistic
 
 
 def solve(problem: Problem, options: Logistic) -> Solution:
+    if not np.ptp(problem.actual):
+        raise Refusal("separation", "The rows fitted hold only one of the classes.")
     if not options.l2:
         problem.require_rows()
         problem.require_independent_terms()
