@@ -1,0 +1,1 @@
+"""HTML reports and xlsx workbooks, from values alone."""

@@ -1,0 +1,145 @@
+"""One chart's axes, in the reports' style, and its SVG. Each has its own figure, so threads share nothing."""
+
+import re
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+from io import StringIO
+from typing import Literal
+
+import matplotlib
+import numpy as np
+from markupsafe import Markup
+from matplotlib.axis import Axis
+from matplotlib.backends.backend_svg import FigureCanvasSVG
+from matplotlib.figure import Figure
+from matplotlib.ticker import Formatter, LogLocator, MaxNLocator, NullLocator
+
+from costline.estimation.arrays import Floats
+from costline.reports.wording import clipped
+
+BLUE, ORANGE, INK, GREY, PALE, BAND = "#1f5c8b", "#c8641e", "#26323c", "#8793a0", "#e3edf5", "#b9d2e6"
+PALETTE = (BLUE, ORANGE, "#2f8a6b", "#8a5aa8", "#b3424f", "#a08a1f", "#45a5c4", INK)
+
+# Set once, at import, and only read from then on. Text stays text, so the browser's fonts draw every script.
+matplotlib.rcParams.update(
+    {
+        "svg.fonttype": "none",
+        "text.parse_math": False,
+        "font.family": "DejaVu Sans",
+        "font.size": 8,
+        "text.color": INK,
+        "axes.labelcolor": INK,
+        "axes.edgecolor": GREY,
+        "axes.linewidth": 0.6,
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+        "axes.grid": True,
+        "axes.axisbelow": True,
+        "grid.color": "#e9edf1",
+        "grid.linewidth": 0.6,
+        "lines.linewidth": 1.5,
+        "xtick.major.size": 0,
+        "ytick.major.size": 0,
+    }
+)
+warnings.filterwarnings("ignore", r"Glyph \d+ .* missing from font|Matplotlib currently does not support")
+
+Mark = Literal["dot", "diamond", "ring", "line", "dashes", "band", "text"]
+_MULTIPLES = ((1e15, 1, ""), (1e12, 1e12, "T"), (1e9, 1e9, "B"), (1e6, 1e6, "M"))
+
+
+@dataclass(frozen=True)
+class Key:
+    """A legend's entry. Legends are HTML, where long names can wrap."""
+
+    text: str
+    mark: Mark
+    colour: str
+
+
+@dataclass(frozen=True)
+class Chart:
+    title: str
+    caption: str
+    drawing: Markup
+    size: tuple[float, float]
+    keys: Sequence[Key]
+    wide: bool
+
+
+class _Ticks(Formatter):
+    """Plain figures, with no offset or power of ten in a corner to overlook."""
+
+    def __call__(self, x: float, pos: int | None = None) -> str:
+        unit, suffix = next(((unit, suffix) for least, unit, suffix in _MULTIPLES if abs(x) >= least), (1, ""))
+        return f"{x / unit:z{',' if abs(x) >= 1e4 else ''}.12g}{suffix}".replace("-", "−")
+
+
+class Canvas:
+    def __init__(
+        self, x_title: str, y_title: str, *, wide: bool = False, height: float = 2.6, left: float = 0.72
+    ) -> None:
+        """Sizes are in inches. Margins are fixed, since fitting them would draw everything twice."""
+        width = 7.6 if wide else 3.7
+        self._figure, self._wide = Figure(figsize=(width, height)), wide
+        self._keys: dict[str, Key] = {}
+        self.axes = self._figure.add_axes((left / width, 0.44 / height, 1 - (left + 0.14) / width, 1 - 0.54 / height))
+        self.axes.set_xlabel(clipped(x_title, 100 if wide else 48))
+        self.axes.set_ylabel(clipped(y_title, int(14 * height)))
+        for axis in (self.axes.xaxis, self.axes.yaxis):
+            axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+            axis.set_major_formatter(_Ticks())
+
+    def log_if_wide(self, axis: Literal["x", "y"], *values: Floats, span: float = 50) -> bool:
+        """Use a log scale if the values are positive and range over more than a factor of `span`."""
+        low, high = min(one.min(initial=np.inf) for one in values), max(one.max(initial=0) for one in values)
+        if not 0 < low * span < high < np.inf:
+            return False
+        own: Axis = self.axes.xaxis if axis == "x" else self.axes.yaxis
+        self.axes.set(**{f"{axis}scale": "log"})
+        steps = (1, 2, 5) if high < 200 * low else (1,)
+        own.set_major_locator(LogLocator(subs=steps, numticks=7))
+        own.set_minor_locator(NullLocator())
+        own.set_major_formatter(_Ticks())
+        own.set_label_text(f"{clipped(own.get_label_text(), 28 if axis == 'y' else 40)} (log scale)")
+        return True
+
+    def whole_x_ticks(self) -> None:
+        self.axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10], integer=True))
+
+    def key(self, text: str, mark: Mark, colour: str) -> None:
+        if text:
+            self._keys[text] = Key(text, mark, colour)
+
+    def points(self, x: Floats, y: Floats, key: str = "", *, test: bool = False) -> None:
+        """Test rows differ in shape as well as colour, for printers without any."""
+        if not len(x):
+            return
+        colour, crowded = ORANGE if test else BLUE, len(x) > 120
+        size = (2.8 if crowded else 4.4) * (0.85 if test else 1)
+        self.axes.plot(x, y, "D" if test else "o", color=colour, ms=size, mew=0, alpha=0.5 if crowded else 0.85)
+        self.key(key, "diamond" if test else "dot", colour)
+
+    def line(self, x: Floats, y: Floats, key: str = "", colour: str = INK) -> None:
+        self.axes.plot(x, y, color=colour)
+        self.key(key, "line", colour)
+
+    def band(self, x: Floats, lower: Floats, upper: Floats, key: str, colour: str) -> None:
+        self.axes.fill_between(x, lower, upper, color=colour, linewidth=0, zorder=0.4)
+        self.key(key, "band", colour)
+
+    def guide(self, x: Floats | Sequence[float], y: Floats | Sequence[float]) -> None:
+        self.axes.plot(x, y, color=GREY, linewidth=0.8, linestyle="--", zorder=1)
+
+    def note(self, text: str, x: float, y: float) -> None:
+        self.axes.annotate(text, (x, y), xytext=(5, -2), textcoords="offset points", fontsize=7.5)
+
+    def chart(self, title: str, caption: str) -> Chart:
+        file = StringIO()
+        FigureCanvasSVG(self._figure).print_svg(file)  # type: ignore[no-untyped-call]
+        drawing = file.getvalue().partition("</metadata>")[2].rpartition("</svg>")[0]
+        # Groups are numbered from 1 in every figure, and ids must be unique in a page.
+        drawing = re.sub(r'<g id="[^"]*"', "<g", re.sub(r"\n +", "\n", drawing))
+        width, height = self._figure.get_size_inches() * 72
+        return Chart(title, caption, Markup(drawing), (width, height), list(self._keys.values()), self._wide)

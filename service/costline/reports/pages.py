@@ -1,0 +1,64 @@
+"""Renders a model's report, or a comparison's, as one HTML document."""
+
+from typing import Any
+
+import numpy as np
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from costline.reports import listings
+from costline.reports.examined import MOST_POINTS, Examined
+from costline.reports.line_charts import line_charts, s_curve, typical_item
+from costline.reports.method_charts import method_charts
+from costline.reports.prior_charts import prior_charts
+from costline.reports.ranking_chart import ranking_chart
+from costline.reports.requests import calls
+from costline.reports.residual_charts import influential_rows, residual_charts
+from costline.reports.subject import Subject
+from costline.reports.wording import clipped, figure, visible
+from costline.schemas.results import Comparison
+
+
+def _printable(value: object) -> object:
+    return visible(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+
+
+_TEMPLATES = Environment(
+    loader=PackageLoader("costline.reports"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    finalize=_printable,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+_TEMPLATES.filters.update(clipped=clipped, figure=figure, visible=visible)
+_TEMPLATES.globals.update(listings=listings, calls=calls, most_points=MOST_POINTS)
+
+
+@np.errstate(all="ignore")
+def model_page(subject: Subject) -> str:
+    return _TEMPLATES.get_template("model.html").render(_about(subject))
+
+
+@np.errstate(all="ignore")
+def comparison_page(comparison: Comparison, recommended: Subject) -> str:
+    template = _TEMPLATES.get_template("comparison.html")
+    return template.render(_about(recommended), comparison=comparison, ranking_chart=ranking_chart(comparison))
+
+
+def _about(subject: Subject) -> dict[str, Any]:
+    seen = Examined.of(subject)
+    perfect = bool(seen and seen.is_perfect)
+    return {
+        "subject": subject,
+        "document": subject.document,
+        "seen": seen,
+        "perfect": perfect,
+        "typical": typical_item(subject) if np.isfinite(subject.typical).all() else "",
+        "line_charts": list(line_charts(subject, seen)),
+        "s_curve": [] if perfect else list(s_curve(subject)),
+        "residual_charts": list(residual_charts(seen)) if seen else [],
+        "influential_rows": influential_rows(seen) if seen else None,
+        "method_charts": [*method_charts(subject, seen), *prior_charts(subject)],
+    }

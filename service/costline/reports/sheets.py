@@ -1,0 +1,136 @@
+"""Writes cells. Text is always written as text, so a name that starts with = is never a formula."""
+
+from dataclasses import dataclass
+from datetime import date
+from io import BytesIO
+from math import isfinite
+from typing import Any
+
+import numpy as np
+from xlsxwriter import Workbook
+from xlsxwriter.utility import xl_rowcol_to_cell
+
+from costline.reports.listings import Listing
+from costline.reports.wording import Share, Value, clipped
+
+# A cell holds 32,767 UTF-16 units, and a character may take two.
+_LONGEST_TEXT = 16_000
+# Spreadsheets disagree about the days before this one.
+_FIRST_DAY = date(1900, 3, 1)
+_LINE_HEIGHT, _TALLEST_ROW = 15, 400
+_ENTRY = {"bg_color": "#FFF8DC", "border": 1, "border_color": "#C9B97A", "align": "right"}
+_STYLES: dict[str, dict[str, Any]] = {
+    "title": {"bold": True, "font_size": 14, "font_color": "#1F5C8B"},
+    "heading": {"bold": True, "bottom": 1, "bg_color": "#E3EDF5"},
+    "figure heading": {"bold": True, "bottom": 1, "bg_color": "#E3EDF5", "align": "right"},
+    "note": {"font_color": "#5A6773"},
+    "paragraph": {"text_wrap": True},
+    "alert": {"font_color": "#B3261E", "bold": True},
+    "share": {"num_format": "0.0%"},
+    "date": {"num_format": "yyyy-mm-dd"},
+    "figure": {"align": "right"},
+    "result": {"bold": True, "align": "right"},
+    "number entry": _ENTRY,
+    "share entry": _ENTRY | {"num_format": "0.0#%"},
+    # As text, so that WBS 1.10 does not turn into 1.1.
+    "text entry": _ENTRY | {"num_format": "@"},
+    "date entry": _ENTRY | {"num_format": "[>3000]yyyy-mm-dd;General"},
+}
+
+
+@dataclass(frozen=True)
+class Formula:
+    """`value` is what it gives for the inputs as saved, for viewers that do not calculate."""
+
+    text: str
+    value: float | str | bool
+
+
+Cell = Value | Formula
+
+
+class Book:
+    def __init__(self) -> None:
+        self._file = BytesIO()
+        self.native = Workbook(self._file, {"in_memory": True})
+        self.styles = {name: self.native.add_format(style | {"valign": "top"}) for name, style in _STYLES.items()}
+
+    def content(self) -> bytes:
+        self.native.close()
+        return self._file.getvalue()
+
+
+class Sheet:
+    """Filled from the top down. `row` is the next free one, from 0. The last width serves the columns after it."""
+
+    def __init__(self, book: Book, name: str, *widths: int) -> None:
+        self._book, self._name, self._widths, self.row = book, name, widths, 0
+        self.native = book.native.add_worksheet(name)
+        for column, width in enumerate(widths):
+            self.native.set_column(column, column + (12 if column == len(widths) - 1 else 0), width)
+        self.native.hide_gridlines(2)
+        self.native.set_landscape()
+        self.native.fit_to_pages(1, 0)
+
+    def address(self, row: int, column: int, to: tuple[int, int] | None = None) -> str:
+        corners = [(row, column), *([to] if to else [])]
+        return f"{self._name}!" + ":".join(xl_rowcol_to_cell(*corner, True, True) for corner in corners)
+
+    def define(self, name: str, row: int, column: int) -> None:
+        self._book.native.define_name(name, f"={self.address(row, column)}")
+
+    def put(self, row: int, column: int, cell: Cell, style: str = "") -> None:
+        styles = self._book.styles
+        look = styles.get(style)
+        if isinstance(cell, int | float) and isfinite(cell):
+            self.native.write_number(row, column, cell, look or (styles["share"] if isinstance(cell, Share) else None))
+        elif isinstance(cell, Formula):
+            value = cell.value.item() if isinstance(cell.value, np.generic) else cell.value
+            self.native.write_formula(row, column, cell.text, look, value)
+        elif isinstance(cell, date) and cell >= _FIRST_DAY:
+            self.native.write_datetime(row, column, cell, look or styles["date"])
+        elif isinstance(cell, str | date):
+            self.native.write_string(row, column, cell_text(str(cell)), look)
+        elif look:
+            self.native.write_blank(row, column, None, look)
+
+    def add(self, *cells: Cell, style: str = "") -> int:
+        """Write a row, and return its number."""
+        for column, cell in enumerate(cells):
+            self.put(self.row, column, cell, style)
+        self.row += 1
+        return self.row - 1
+
+    def skip(self) -> None:
+        self.row += 1
+
+    def paragraph(self, text: str, first: int = 0, last: int = 3) -> None:
+        """Text that wraps across several columns. A merged row does not grow by itself."""
+        width = sum(self._widths[min(column, len(self._widths) - 1)] for column in range(first, last + 1))
+        lines = sum(1 + len(line) // width for line in text.split("\n"))
+        self.native.merge_range(self.row, first, self.row, last, "", self._book.styles["paragraph"])
+        self.native.set_row(self.row, min(_LINE_HEIGHT * lines, _TALLEST_ROW))
+        self.put(self.row, first, text, "paragraph")
+        self.row += 1
+
+    def listing(self, listing: Listing) -> None:
+        if not listing.rows:
+            return
+        self.add(listing.title, style="title")
+        if listing.note:
+            self.paragraph(listing.note, last=6)
+        numeric = listing.numeric
+        for column, heading in enumerate(listing.headings):
+            self.put(self.row, column, heading, "figure heading" if numeric[column] else "heading")
+        self.row += bool(listing.headings)
+        for row in listing.rows:
+            if listing.headings or numeric[1]:
+                self.add(*row)
+            else:
+                self.put(self.row, 0, row[0])
+                self.paragraph(str(row[1]), 1, 6)
+        self.skip()
+
+
+def cell_text(text: str) -> str:
+    return clipped(text, _LONGEST_TEXT)

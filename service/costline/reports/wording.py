@@ -1,0 +1,76 @@
+"""How numbers and users' text are spelled for a reader."""
+
+import re
+from datetime import date
+
+import numpy as np
+
+from costline.estimation.model import FittedModel, Label
+from costline.estimation.terms import Input
+from costline.tables.dates import to_days
+
+# Characters that print nothing, that XML forbids, or that reverse the figures after them.
+_HIDDEN = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+
+
+class Share(float):
+    """A fraction that reads best as a percentage."""
+
+
+class Probability(float):
+    """A p-value, whose digits mean nothing once it is small."""
+
+
+Value = str | int | float | date | None
+
+
+def visible(text: str) -> str:
+    """Hidden characters become JSON's escapes, so a printed request still means the same."""
+    return _HIDDEN.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
+
+
+def clipped(text: str, most: int) -> str:
+    """Cut from the middle, since long names often differ only at their ends."""
+    text = visible(text)
+    if len(text) <= most:
+        return text
+    tail = most // 3
+    return f"{text[: most - tail - 1]}…{text[-tail:]}"
+
+
+def figure(value: Value, digits: int = 4) -> str:
+    if isinstance(value, str | date):
+        return str(value)
+    if value is None or not np.isfinite(value):
+        return "–"
+    if isinstance(value, Probability):
+        return "< 0.0001" if value < 1e-4 else f"{value:.4f}"
+    if isinstance(value, Share) and abs(value) < 1e4:
+        text = f"{value:z,.1%}"
+    elif isinstance(value, int) or 10 ** (digits - 1) <= abs(value) < 1e15:
+        text = f"{value:,.0f}"
+    else:
+        text = f"{value:z#,.{digits}g}" if value else "0"
+    return text.replace("-", "−")
+
+
+def label(value: Label) -> str:
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def estimated(model: FittedModel) -> str:
+    """What the model's estimate is an estimate of."""
+    return f"P({model.target} = {label(model.classes[1])})" if model.classes else model.target
+
+
+def day(years: float) -> date:
+    return to_days(np.array([years])).item()
+
+
+def input_text(known: Input, value: float) -> str:
+    """One value of an input, as the analyst gave it."""
+    if known.type == "category":
+        return known.levels[int(value)]
+    if known.type == "boolean":
+        return label(bool(value))
+    return str(day(value)) if known.type == "date" else f"{value:{',' if abs(value) >= 1e4 else ''}.12g}"
