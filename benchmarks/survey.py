@@ -47,7 +47,9 @@ CASES: dict[str, Case] = {
     **{f"predict {name}": calls.predict(name) for name in ("json rows", "json columns", "xlsx")},
     "predict csv": calls.predict("csv", accept=CSV),
     "predict parquet": calls.predict("parquet", accept=PARQUET),
-    **{f"model {part}": calls.of_model(part) for part in ("diagnostics", "report", "workbook")},
+    "model diagnostics": calls.of_model("diagnostics"),
+    "model diagnostics, largest page": calls.of_model("diagnostics?limit=1000000"),
+    **{f"model {part}": calls.of_model(part) for part in ("report", "workbook")},
     **{f"comparison {part}": calls.of_comparison(part) for part in ("report", "workbook")},
 }
 LISTS, START_UP = "lists", "start-up"
