@@ -35,7 +35,11 @@ def submit(workspace: Workspace, request: ModelRequest | ComparisonRequest) -> J
     kind: JobKind = "model" if isinstance(request, ModelRequest) else "comparison"
     job = Job(id=new_id(), kind=kind, created_at=now(), status="queued", progress=0, result_url=None, error=None)
     workspace.jobs.add(
-        job.id, kind, request.model_dump_json().encode(), job.created_at, workspace.settings.max_queued_jobs
+        job.id,
+        kind,
+        request.model_dump_json(exclude_unset=True).encode(),
+        job.created_at,
+        workspace.settings.max_queued_jobs,
     )
     return job
 

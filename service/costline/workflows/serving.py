@@ -4,18 +4,22 @@ import time
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from costline.errors import Refusal
 from costline.workflows.cache import BoundedCache
 from costline.workflows.predictions import ServedModel
 from costline.workflows.workspace import Workspace
 
 # How long a model may outlive its deletion by another process.
-TRUSTED_SECONDS = 1.0
+_TRUSTED_SECONDS = 1.0
+# Before the trust runs out, one caller is sent to renew it, so that a crowd never waits on the database.
+_RENEW_SECONDS = 0.7
 
 
 @dataclass
 class _Held:
     model: ServedModel
-    trusted_until: float
+    seen_at: float
+    renewing: bool = False
 
 
 class ServedModels:
@@ -24,20 +28,29 @@ class ServedModels:
         self._cache = BoundedCache[_Held](workspace.settings.model_cache_bytes)
 
     def ready(self, model_id: str) -> ServedModel | None:
-        """The model, if it is in memory and was lately seen in the database. Never blocks."""
-        held = self._cache.get(model_id)
-        return held.model if held is not None and time.monotonic() < held.trusted_until else None
-
-    def load(self, model_id: str) -> ServedModel:
-        trusted_until = time.monotonic() + TRUSTED_SECONDS
+        """The model, or None if this caller must `load` it. Never blocks."""
         held = self._cache.get(model_id)
         if held is None:
-            held = _Held(ServedModel.from_record(self._store.model(model_id)), trusted_until)
-            self._cache.put(model_id, held, held.model.nbytes)
-        elif time.monotonic() >= held.trusted_until:
-            self._store.require("model", model_id)
-            held.trusted_until = trusted_until
-        return held.model
+            return None
+        if time.monotonic() - held.seen_at < (_TRUSTED_SECONDS if held.renewing else _RENEW_SECONDS):
+            return held.model
+        held.renewing = True
+        return None
+
+    def load(self, model_id: str) -> ServedModel:
+        seen_at = time.monotonic()
+        held = self._cache.get(model_id)
+        if held is None:
+            model = ServedModel.from_record(self._store.model(model_id))
+        else:
+            model = held.model
+            try:
+                self._store.require("model", model_id)
+            except Refusal:
+                self.discard([model_id])
+                raise
+        self._cache.put(model_id, _Held(model, seen_at), model.nbytes)
+        return model
 
     def discard(self, ids: Iterable[str]) -> None:
         self._cache.discard(ids)
