@@ -13,7 +13,7 @@ from costline.estimation.model import FittedModel, from_line
 from costline.schemas.predictions import Family
 
 # Keeps a training row inside its own model's region, whatever the rounding.
-_REGION_SLACK = 1 + 1e-7
+REGION_SLACK = 1 + 1e-7
 
 
 @lru_cache(maxsize=1024)
@@ -89,7 +89,7 @@ class Forecaster:
         extrapolation = np.logical_or.reduce(out_of_range)
         if region := model.region:
             leverage = spread if self._spread_is_leverage else squared_lengths(design.x, region.root)
-            extrapolation |= leverage > region.limit * _REGION_SLACK
+            extrapolation |= leverage > region.limit * REGION_SLACK
         if not model.has_interval:
             return Forecast(estimate, from_line(model.form, model.noise, line), None, None, out_of_range, extrapolation)
         weight = weights if weights is not None else model.weighting.mean if model.weighting else 1.0

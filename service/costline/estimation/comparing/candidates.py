@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from costline.columns import Column
-from costline.estimation.binding import columns_of
+from costline.estimation.binding import columns_of, parts_of
 from costline.estimation.sample import Sample
 from costline.schemas.fitting import (
     Candidate,
@@ -16,8 +16,10 @@ from costline.schemas.fitting import (
     Predictor,
 )
 
-_ROWS_PER_CURVED_TERM = 15
-_VALUES_TO_CURVE = 8
+# Every candidate is one more chance to win by luck, so the flexible ones wait for this many rows per coefficient.
+_ROWS_TO_FLEX = 10
+_ROWS_TO_CURVE = {2: 12, 4: 60}
+_VALUES_PER_DEGREE = 4
 # Iterative and stepwise fits grow faster than the rest with the number of terms, and gain little there.
 _MOST_TERMS_TO_ITERATE = 60
 
@@ -43,9 +45,14 @@ class _Predictors:
         self._used = np.append(sample.train, sample.test)
         self._columns = columns_of(sample.source, predictors, None)
         self.terms = sum(max(1, len(column.labels) - 1) for column in self._columns.values())
+        self.rows_per_coefficient = self.rows / (self.terms + 1)
         self.positive_target = self._is_positive(sample.target)
         self._positive = {name for name, column in self._columns.items() if self._is_positive(column)}
-        self.any_logged = any(isinstance(predictor, str) and predictor in self._positive for predictor in predictors)
+        self.any_logged = any(
+            part.column in self._positive and part.transform in (None, "log")
+            for one in predictors
+            for part in parts_of(one)
+        )
 
     def _is_positive(self, column: Column) -> bool:
         return column.type == "number" and bool(column.values[self._used].min() > 0)
@@ -82,45 +89,69 @@ class _Predictors:
             for one in self.given
         ]
 
-    def curved(self, predictors: list[Predictor]) -> list[Predictor] | None:
+    def has_long_tail(self) -> bool:
+        """An exponential of such a predictor explodes on the next large project."""
+        columns = [column.values[self._used] for name, column in self._columns.items() if self._distinct(name) > 2]
+        return any(abs(np.mean((x - x.mean()) ** 3)) > x.std() ** 3 for x in columns)
+
+    def curved(self, degree: int) -> list[Predictor] | None:
         """Splines, which stay straight beyond the data, where there are rows enough."""
-        bent = {one for one in predictors if isinstance(one, str) and self._distinct(one) >= _VALUES_TO_CURVE}
-        if not bent or self.rows < _ROWS_PER_CURVED_TERM * (1 + self.terms + len(bent)):
+        if self.rows_per_coefficient < _ROWS_TO_CURVE[degree] or self.terms * degree > _MOST_TERMS_TO_ITERATE:
             return None
-        return [
-            ColumnPredictor(column=one, spline=2) if isinstance(one, str) and one in bent else one for one in predictors
+        bent: list[Predictor] = [
+            ColumnPredictor(column=one, spline=degree)
+            if isinstance(one, str) and self._takes_knots(one, degree)
+            else one
+            for one in self.given
         ]
+        return bent if bent != self.given else None
+
+    def _takes_knots(self, name: str, degree: int) -> bool:
+        if self._distinct(name) < _VALUES_PER_DEGREE * degree:
+            return False
+        knots = np.quantile(self._columns[name].values[self._used], np.linspace(0, 1, degree + 1))
+        return bool(np.diff(knots).all())
 
 
 def _regressions(choices: _Predictors) -> Iterator[Candidate]:
-    tall = choices.rows > choices.terms + 3
-    modest = tall and choices.terms <= _MOST_TERMS_TO_ITERATE
+    tall, several = choices.rows > choices.terms + 3, choices.terms > 1
+    iterates = tall and choices.terms <= _MOST_TERMS_TO_ITERATE
+    flexes = iterates and choices.rows_per_coefficient >= _ROWS_TO_FLEX
+    positive, powered = choices.positive_target, choices.positive_target and choices.any_logged
     forms: list[tuple[FormName, list[Predictor]]] = [("linear", choices.given)]
-    if choices.positive_target:
-        forms.append(("power", choices.loggable()) if choices.any_logged else ("exponential", choices.given))
+    if positive and choices.terms:
+        forms.append(("power", choices.loggable()) if powered else ("exponential", choices.given))
     for form, predictors in forms:
-        names = ["ols"] if tall or form == "linear" else []
-        names += ["ridge", "lasso"] if choices.terms > 1 else []
-        names += ["stepwise"] if modest and choices.terms > 1 else []
-        names += ["pls"] if not tall and choices.terms > 2 else []
-        names += ["mupe", "nls"] if modest and form != "linear" else []
-        yield from (_candidate(form, name, predictors) for name in names)
-        if modest and (curved := choices.curved(predictors)):
-            yield _candidate(form, "ols", curved, f"{form} ols with splines")
-    if choices.positive_target and choices.any_logged and tall:
+        linear = form == "linear"
+        suits = {
+            "ols": tall or linear,
+            "ridge": several,
+            "lasso": several,
+            "stepwise": several and flexes,
+            "pls": choices.terms > 2 and not (tall and linear),
+            "mupe": positive and iterates and choices.terms > 0,
+            "nls": flexes and not linear,
+        }
+        yield from (_candidate(form, method, predictors) for method, suited in suits.items() if suited)
+    if powered and tall and not choices.has_long_tail():
         yield _candidate("exponential", "ols", choices.given)
-        if choices.terms == 1 and choices.rows >= 10:
-            yield _candidate("triad", "mupe", choices.given)
+    if powered and flexes:
+        yield from (
+            _candidate("triad", method, choices.loggable()) for method in ["nls", "mupe"][: 1 if several else 2]
+        )
+    for degree in _ROWS_TO_CURVE:
+        if curved := choices.curved(degree):
+            yield _candidate("linear", "ols", curved, f"linear ols with {degree}-df splines")
 
 
 def _logistic(choices: _Predictors) -> Iterator[Candidate]:
-    variants = [("", choices.given), *([(" on logs", choices.logged())] if choices.any_logged else [])]
+    variants = [("", choices.given), *([(" on logs", choices.logged())] if choices.logged() != choices.given else [])]
     for suffix, predictors in variants:
         for l2 in (0.0, 0.01, 0.1):
             name = f"linear logistic{suffix}{f' with l2 {l2}' if l2 else ''}"
             yield _candidate("linear", {"name": "logistic", "l2": l2}, predictors, name)
-    if curved := choices.curved(choices.given):
-        yield _candidate("linear", "logistic", curved, "linear logistic with splines")
+    if curved := choices.curved(2):
+        yield _candidate("linear", "logistic", curved, "linear logistic with 2-df splines")
 
 
 def _learning_curves(predictors: list[Predictor], lots: Lots) -> Iterator[Candidate]:

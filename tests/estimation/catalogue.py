@@ -1,0 +1,88 @@
+"""Every method in every form that it takes, with data that suit it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tests.estimation.samples import lots, outcomes, production, projects
+
+PLAIN = ["mass", "power", "new", "site"]
+CURVED = [
+    {"column": "mass", "spline": 3},
+    {"column": "power", "polynomial": 2},
+    {"column": "speed", "transform": "inverse"},
+    "new",
+    {"interaction": ["speed", "new"]},
+]
+
+_BELIEFS = [{"kind": "level", "mean": 110, "cv": 0.1}, {"kind": "coefficient", "term": "new", "mean": 0.2, "sd": 5}]
+_UNTUNED = {
+    "ols": "ols",
+    "given ridge": {"name": "ridge", "l2": 0.2},
+    "given lasso": {"name": "lasso", "l1": 0.05},
+    "given elastic net": {"name": "elastic_net", "l1": 0.05, "l2": 0.1},
+    "gradient descent": "gradient_descent",
+    "stepwise": "stepwise",
+    "best subsets": "best_subsets",
+    "given pcr": {"name": "pcr", "components": 2},
+    "given pls": {"name": "pls", "components": 2},
+    "bayes": {"name": "bayes", "priors": _BELIEFS},
+}
+_TUNED = {name: name for name in ("ridge", "lasso", "elastic_net", "pcr", "pls")} | {
+    f"{name} by cv": {"name": name, "criterion": "cv"} for name in ("stepwise", "best_subsets")
+}
+_IN_TARGET_UNITS = {name: name for name in ("nls", "mupe", "zmpe")}
+
+
+@dataclass(frozen=True)
+class Case:
+    name: str
+    predictors: list
+    options: dict
+    tuned: bool = False
+
+    @property
+    def is_logistic(self):
+        return "logistic" in self.name
+
+    def columns(self, seed=0):
+        """Seed 0 is for fitting, and any other for new rows."""
+        if "lots" in self.options:
+            made = production(self.options["form"], rate_slope=0.95)
+            return made | {"first": made["first"] + 40 * seed, "last": made["last"] + 45 * seed, **_lot_extras()}
+        columns = outcomes(80, seed) if self.is_logistic else projects(32, seed, noise=0.08)
+        if self.options.get("form") == "triad":
+            columns["y"] = 40 + columns["y"] ** 2 / 100
+        return columns
+
+    def fit(self, api, columns=None, **options):
+        return api.upload(self.columns() if columns is None else columns).fit(self.predictors, **self.options | options)
+
+
+def _lot_extras():
+    return {"programme": np.resize(["p", "q", "r", "s"], 10), "w": np.linspace(1, 3, 10)}
+
+
+def _cases():
+    for name, method in (_UNTUNED | _TUNED | _IN_TARGET_UNITS).items():
+        for form in ("linear", "power"):
+            yield Case(f"{form} {name}", PLAIN, {"form": form, "method": method}, name in _TUNED)
+    # The exponential form shares the power form's code, so it takes the remaining options as well.
+    for name in ("ols", "given elastic net", "stepwise", "given pls", "bayes", *_IN_TARGET_UNITS):
+        options = {"form": "exponential", "method": (_UNTUNED | _IN_TARGET_UNITS)[name], "weights": "w"}
+        yield Case(f"weighted exponential {name} with curves", CURVED, options)
+    for correction in ("smearing", "goldberger"):
+        yield Case(f"power with {correction}", PLAIN, {"form": "power", "bias_correction": correction, "weights": "w"})
+    for name in ("ols", "given ridge", "given lasso", "stepwise", "mupe"):
+        options = {"method": (_UNTUNED | _IN_TARGET_UNITS)[name], "intercept": False}
+        yield Case(f"factor {name}", ["mass", "power", "new"], options)
+    for name in _IN_TARGET_UNITS:
+        yield Case(f"triad {name}", ["mass", "power", "site"], {"form": "triad", "method": name})
+    for name in ("ols", *_IN_TARGET_UNITS):
+        for form in ("unit_curve", "cumulative_curve"):
+            yield Case(f"{form} {name}", [], {"form": form, "method": name, "lots": lots(name in ("ols", "nls"))})
+    yield Case("logistic", PLAIN, {"method": "logistic"})
+    yield Case("penalised logistic with curves", CURVED, {"method": {"name": "logistic", "l2": 0.05}})
+
+
+CASES = list(_cases())

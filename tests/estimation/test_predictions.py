@@ -1,0 +1,187 @@
+"""What a prediction takes in and gives back."""
+
+import io
+
+import numpy as np
+import polars as pl
+import pytest
+from scipy import special, stats
+
+from tests.estimation import oracles
+from tests.estimation.catalogue import CASES
+from tests.estimation.driver import NO_FOLDS, close, codes, listed, message, take
+from tests.estimation.samples import indicators, projects, with_ones
+from tests.support.calls import ok, refused
+
+DATA = projects() | {"reused": np.resize([True, False, False], 24), "grade": np.resize([1, 2, 2, 10], 24)}
+NEW = {"mass": [40.5, 70.0, 55.25], "site": ["sea", "air", "land"]}
+SLOPES = oracles.least_squares(with_ones(DATA["mass"], indicators(DATA["site"])), DATA["y"])
+EXPECTED = with_ones(NEW["mass"], indicators(NEW["site"])) @ SLOPES
+
+
+@pytest.fixture(scope="module")
+def model(api):
+    return api.upload(DATA).fit(["mass", "site"])
+
+
+def estimates(response):
+    return [row["estimate"] for row in ok(response)["predictions"]]
+
+
+def as_parquet(frame):
+    file = io.BytesIO()
+    frame.write_parquet(file)
+    return file.getvalue()
+
+
+def test_rows_columns_and_files_agree(api, model):
+    frame, url = pl.DataFrame({"note": ["a", "b", "c"], "site": NEW["site"], "mass": NEW["mass"]}), model.url
+    close(model.estimates(NEW), EXPECTED)
+    for request in (
+        {"json": {"rows": frame.to_dicts()}},
+        {"content": frame.write_csv()},
+        {"content": as_parquet(frame)},
+        {"files": {"file": ("new.csv", frame.write_csv().encode())}},
+    ):
+        response = api.client.post(f"{url}/predictions", **request)
+        close(estimates(response), EXPECTED)
+        assert (ok(response)["model_id"], ok(response)["level"]) == (model["id"], 0.8)
+
+
+@pytest.mark.parametrize(
+    ("accept", "read"), [("text/csv", pl.read_csv), ("application/vnd.apache.parquet", pl.read_parquet)]
+)
+def test_a_file_is_answered_at_full_precision(api, model, accept, read):
+    response = api.client.post(
+        f"{model.url}/predictions",
+        params={"level": 0.95, "percentiles": [50, 80]},
+        content=pl.DataFrame(NEW).write_csv(),
+        headers={"Accept": accept},
+    )
+    assert response.headers["content-type"].startswith(accept)
+    expected = model.predict(NEW, level=0.95, percentiles=[50, 80])
+    expected |= {f"p{key}": cells for key, cells in expected.pop("percentiles").items()}
+    assert read(io.BytesIO(response.content)).to_dict(as_series=False) == expected
+
+
+def test_names_and_levels_match_in_another_case(model):
+    rows = [{"MASS": 40.5, "site": " Sea"}, {" mass ": 70, "Site": "AIR"}, {"mass": "55.25", "site": "land"}]
+    close(estimates(model.ask(rows=rows)), EXPECTED)
+    close(model.estimates({"Mass": NEW["mass"], "SITE ": NEW["site"]}), EXPECTED)
+
+
+def test_an_exact_name_wins_and_an_ambiguous_one_is_refused(model):
+    close(estimates(model.ask(rows=[{"MASS": 1, "mass": 40.5, "site": "sea"}])), EXPECTED[:1])
+    assert model.ask(rows=[{"MASS": 1, "Mass": 40.5, "site": "sea"}]).status_code == 422
+
+
+@pytest.mark.parametrize(
+    ("predictor", "spellings", "value"),
+    [
+        ("reused", [True, "true", "Yes", 1], True),
+        ("reused", [False, "FALSE", "no", 0], False),
+        ("new", [1, True], 1),
+        ({"column": "grade", "categorical": True}, [10, 10.0, "10", "10.0"], 10),
+        ({"column": "reused", "categorical": True}, [True, "TRUE", "yes", 1], True),
+    ],
+)
+def test_each_spelling_of_a_flag_or_a_numbered_level(api, predictor, spellings, value):
+    name = predictor if isinstance(predictor, str) else predictor["column"]
+    fitted, mean = api.upload(DATA).fit([predictor]), DATA["y"][DATA[name] == value].mean()
+    close([estimates(fitted.ask(rows=[{name: spelling}]))[0] for spelling in spellings], [mean] * len(spellings))
+    close(fitted.estimates({name: spellings}), [mean] * len(spellings))
+
+
+def test_a_date_counts_in_years(api):
+    fitted = api.upload({"start": [f"{year}-01-01" for year in range(2010, 2015)], "y": [5, 7, 9, 11, 13]}).fit(
+        ["start"]
+    )
+    close(fitted.column()[1], 2)
+    # The 2nd of July is the middle of a leap year.
+    close(fitted.estimates({"start": ["2016-01-01", "2012-07-02", "2 July 2012"]}), [17, 10, 10])
+
+
+@pytest.mark.parametrize(
+    ("bad", "code"),
+    [
+        ({"mass": None}, "missing_value"),
+        ({"mass": "heavy"}, "missing_value"),
+        ({"mass": ""}, "missing_value"),
+        ({"site": None}, "missing_value"),
+        ({"site": "moon"}, "unknown_category"),
+        ({"mass": 1e300}, "invalid_request"),
+    ],
+)
+def test_bad_rows_refuse_the_request_and_are_listed(model, bad, code):
+    good = {"mass": 50, "site": "sea"}
+    response = model.ask(rows=[good, good | bad, good, good | bad])
+    detail = refused(response, 422, code)
+    assert "rows 2 and 4" in detail and f"'{next(iter(bad))}'" in detail
+    assert response.json()["rows"] == [2, 4]
+
+
+def test_rows_that_are_bad_in_different_ways_are_all_listed(model):
+    rows = [{"mass": None, "site": "sea"}, {"mass": 5, "site": "sea"}, {"mass": 5, "site": "moon"}, {"mass": 5}]
+    assert ok(model.ask(rows=rows), 422)["rows"] == [1, 3, 4]
+
+
+@pytest.mark.parametrize(
+    ("body", "code"),
+    [
+        ({"rows": [{"mass": 5}]}, "missing_value"),
+        ({"rows": []}, "invalid_request"),
+        ({"columns": {"mass": [1, 2], "site": ["sea"]}}, "invalid_request"),
+        ({"columns": NEW, "rows": [{}]}, "invalid_request"),
+        ({"columns": NEW, "level": 80}, "invalid_request"),
+        ({"columns": NEW, "percentiles": [100]}, "invalid_request"),
+        ({"columns": NEW, "levle": 0.9}, "invalid_request"),
+    ],
+)
+def test_a_malformed_request(model, body, code):
+    refused(model.ask(**body), 422, code)
+
+
+def test_a_rows_weight_must_be_positive(api):
+    fitted = api.upload(DATA).fit(["mass"], weights="w")
+    assert "row 2" in refused(fitted.ask(columns={"mass": [5, 5], "W": [1, -1]}), 422, "invalid_request")
+
+
+def test_a_weight_that_is_not_a_number_is_given_no_guess(api):
+    response = api.upload(DATA).fit(["mass"], weights="w").ask(columns={"mass": [5, 5], "w": [1, "heavy"]})
+    assert ok(response, 422)["rows"] == [2]
+
+
+@pytest.mark.parametrize(
+    "name", ["linear ols", "power lasso", "power nls", "linear mupe", "triad zmpe", "unit_curve ols", "logistic"]
+)
+def test_percentiles_and_bounds_follow_the_stated_distribution(api, name):
+    case = next(case for case in CASES if case.name == name)
+    answer = case.fit(api).predict(
+        take(case.columns(), slice(4)), level=0.9, percentiles=[5, 50, 97.5], distribution=True
+    )
+    back = {"t": np.asarray, "log_t": np.exp, "logit_normal": special.expit}[answer["family"][0]]
+    spread = stats.t(answer["df"][0] or np.inf, answer["location"], answer["scale"])
+    assert list(answer["percentiles"]) == ["5", "50", "97.5"]
+    found = [*answer["percentiles"].values(), answer["lower"], answer["median"], answer["upper"]]
+    close(found, [back(spread.ppf(share)) for share in (0.05, 0.5, 0.975, 0.05, 0.5, 0.95)])
+
+
+@pytest.mark.parametrize("method", ["ols", "ridge", "lasso", "pls", "mupe", "zmpe", "nls", "bayes"])
+@pytest.mark.parametrize("form", ["linear", "power"])
+def test_extrapolation_is_by_range_and_by_leverage(api, form, method):
+    scaled = np.log if form == "power" else np.asarray
+    fitted = api.upload(DATA).fit(["mass", "power"], form=form, method=method, validation=NO_FOLDS)
+    new = projects(200, seed=1) | {"power": projects(200, seed=2)["power"]}
+    seen, asked = (with_ones(scaled(rows["mass"]), scaled(rows["power"])) for rows in (DATA, new))
+    outside = ((asked < seen.min(axis=0)) | (asked > seen.max(axis=0))).any(axis=1)
+    leverages = [np.sum(x @ np.linalg.inv(seen.T @ seen) * x, axis=1) for x in (seen, asked)]
+    unusual = leverages[1] > leverages[0].max()
+    assert (unusual & ~outside).any() and (outside & ~unusual).any()
+    assert fitted.predict(new)["extrapolation"] == (outside | unusual).tolist()
+    assert not codes(ok(fitted.ask(columns=listed(DATA))))
+
+
+def test_warnings_name_their_rows(model):
+    answer = ok(model.ask(columns={"mass": [50, -500, 1e4], "site": ["sea"] * 3}))
+    assert "rows 2 and 3" in message(answer, "extrapolation") and "'mass'" in message(answer, "extrapolation")
+    assert "row 2" in message(answer, "negative_estimate")
