@@ -7,10 +7,10 @@ import numpy as np
 from costline.estimation.arrays import Floats
 from costline.estimation.equation import exact
 from costline.estimation.model import FittedModel
-from costline.estimation.prediction import _REGION_SLACK, Forecast, Spread, quantile
+from costline.estimation.prediction import REGION_SLACK, Forecast, Spread, quantile
 from costline.reports.entries import Entries
 from costline.reports.sheets import Book, Formula, Sheet, cell_text
-from costline.reports.subject import LEVEL, Subject
+from costline.reports.subject import TAIL, Subject
 from costline.reports.wording import clipped, estimated, label
 from costline.reports.workings import Workings
 
@@ -18,7 +18,6 @@ _UNSOUND, _BAD_LEVEL, _OVERFLOW = "Check the inputs", "Check the level", "Too la
 _INSIDE, _UNSTATED = "no", "unknown: no range is stated"
 _OUTSIDE, _UNUSUAL = "yes: outside a valid range", "yes: an unusual combination"
 _NEGATIVE = "Below zero. If this is a cost, the equation does not hold here."
-_TAIL = (1 - LEVEL) / 2
 
 
 def write_calculator(book: Book, subject: Subject, front: Sheet, sheet: Sheet) -> None:
@@ -34,7 +33,7 @@ def write_calculator(book: Book, subject: Subject, front: Sheet, sheet: Sheet) -
     workings.write(model.terms.inputs, entries.cells)
     front.skip()
     front.add("Result", "Value", None, None, None, style="heading")
-    results = _Results(model, front, workings, subject.forecast(values, entries.weight))
+    results = _Results(model, front, workings, subject.forecast(values, entries.saved_weight))
     results.estimate()
     if model.terms.has_lots:
         size = f"({entries.cells[1]}-{entries.cells[0]}+1)"
@@ -60,7 +59,7 @@ class _Results:
 
     def show(self, title: str, name: str, formula: str, value: Floats | str, note: Formula | str = "") -> None:
         saved = _UNSOUND if self.saved is None else value if isinstance(value, str) else value.item()
-        row = self.front.add(title)
+        row = self.front.add(title, style="paragraph")
         self.front.put(
             row,
             1,
@@ -116,29 +115,30 @@ class _Results:
             # TINV drops the fraction of a penalised fit's degrees of freedom. The beta distribution keeps it.
             by_beta = "SQRT(freedom*BETAINV(interval_level,0.5,freedom/2)/BETAINV(1-interval_level,freedom/2,0.5))"
             formula = by_beta if df % 1 else "TINV(1-interval_level,freedom)"
-        saved = -quantile(_TAIL, df) + 0 * self.mean
+        saved = -quantile(TAIL, df) + 0 * self.mean
         self.workings.step("Quantile for the level", "multiplier", f'IF(level_problem="",{formula},"")', saved)
 
     def _interval(self, name: str, title: str, noise: str, saved: Spread | None) -> None:
         """`noise` is the variance to add to the line's, in units of sigma²."""
-        location, scale = self._location_and_scale(name, noise)
+        location, scale = self._location_and_scale(noise)
         self.workings.step(f"{title}: location", f"{name}_location", location, saved.location if saved else np.nan)
         self.workings.step(f"{title}: scale", f"{name}_scale", scale, saved.scale if saved else np.nan)
-        ends = saved.between(_TAIL) if saved else (self.mean, self.mean)
+        ends = saved.between(TAIL) if saved else (self.mean, self.mean)
         for side, sign, value in zip(("lower", "upper"), "-+", ends, strict=True):
             end = self._in_target_units(f"{name}_location{sign}multiplier*{name}_scale")
             self.show(f"{title}: {side} bound", f"{name}_{side}", f'IF(level_problem="",{end},"{_BAD_LEVEL}")', value)
 
-    def _location_and_scale(self, name: str, noise: str) -> tuple[str, str]:
+    def _location_and_scale(self, noise: str) -> tuple[str, str]:
         model = self.model
         if model.classes:
             return "fitted_line", "SQRT(line_variance)"
         if model.noise == "relative":
-            cv_squared = f"sigma^2*(line_variance{'' if model.log_line else '/mean_estimate^2'}+{noise})"
-            shift = "-item_scale^2/2" if name == "item" else ""
+            line = f"sigma^2*line_variance{'' if model.log_line else '/mean_estimate^2'}"
+            noise = f"sigma^2*{noise}"
+            symmetric = f"IF(mean_estimate=0,0,-mean_estimate*SQRT({noise}+{line}))"
             return (
-                f"IF(mean_estimate>0,LN(mean_estimate){shift},mean_estimate)",
-                f"IF(mean_estimate>0,SQRT(LN(1+{cv_squared})),IF(mean_estimate=0,0,-mean_estimate*SQRT({cv_squared})))",
+                f"IF(mean_estimate>0,LN(mean_estimate)-LN(1+{noise})/2,mean_estimate)",
+                f"IF(mean_estimate>0,SQRT({noise}+LN(1+{line})),{symmetric})",
             )
         if model.noise == "additive" and model.log_line:
             return "mean_estimate", f"sigma*SQRT(line_variance*mean_estimate^2+{noise})"
@@ -157,7 +157,7 @@ class _Results:
         inside = f'"{otherwise}"'
         if model.region:
             self.workings.constant("Largest leverage in the data", "leverage_limit", model.region.limit)
-            inside = f'IF(leverage>leverage_limit*{exact(_REGION_SLACK)},"{_UNUSUAL}",{inside})'
+            inside = f'IF(leverage>leverage_limit*{exact(REGION_SLACK)},"{_UNUSUAL}",{inside})'
         value = otherwise
         if saved and saved.extrapolation[0]:
             value = _OUTSIDE if saved.out_of_range.any() else _UNUSUAL

@@ -88,7 +88,7 @@ class Canvas:
         self.axes.set_xlabel(clipped(x_title, 100 if wide else 48))
         self.axes.set_ylabel(clipped(y_title, int(14 * height)))
         for axis in (self.axes.xaxis, self.axes.yaxis):
-            axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+            axis.set_major_locator(MaxNLocator(7, steps=[1, 2, 5, 10]))
             axis.set_major_formatter(_Ticks())
 
     def log_if_wide(self, axis: Literal["x", "y"], *values: Floats, span: float = 50) -> bool:

@@ -38,7 +38,7 @@ class _Reading:
 
 
 class Entries:
-    """Defines the names `interval_level`, `item_weight`, `problems` and `outside_ranges`."""
+    """Defines the names `interval_level`, `level_problem`, `item_weight`, `problems` and `outside_ranges`."""
 
     def __init__(self, book: Book, subject: Subject, front: Sheet, workings: Sheet) -> None:
         self._book, self._front, self._workings = book, front, workings
@@ -49,6 +49,7 @@ class Entries:
         self._typed: list[str] = []
         self.cells: list[str] = []
         self._saved_problems = self._saved_outside = 0
+        self.saved_weight = np.ones(1)
 
     def write(self) -> bool:
         """Returns whether the inputs, as saved, pass their checks."""
@@ -73,11 +74,11 @@ class Entries:
 
     def _input(self, index: int) -> None:
         front, known, value, typed = self._front, self._inputs[index], self._typical[index], self._typed[index]
-        row = front.add(known.name, None, valid_range(known))
+        row = front.add(known.name, None, valid_range(known), style="paragraph")
         style = {"number": "number entry", "date": "date entry"}.get(known.type, "text entry")
         front.put(row, _ENTRY, _as_typed(known, value), style)
         reading = self._reading(index, row)
-        problem = self._problem_as_saved(index)
+        problem = _BLANK if isnan(value) else ""
         self._check(row, [(f"LEN(TRIM({typed}))=0", _BLANK), *reading.faults], problem)
         sound = f'{front.address(row, _PROBLEM)}=""'
         read = Formula(f'IF({sound},{reading.value},"")', "" if problem else value)
@@ -86,14 +87,11 @@ class Entries:
         if known.min is not None and known.max is not None:
             outside = not (problem or known.min <= value <= known.max)
             self._saved_outside += outside
-            # Cells are saved to 16 digits, so a training row's own value may come back a hair outside.
-            low, high = known.min - 1e-15 * abs(known.min), known.max + 1e-15 * abs(known.max)
+            # Spreadsheets keep about 15 digits, so a training row's own value may come back a hair outside.
+            low, high = known.min - 1e-14 * abs(known.min), known.max + 1e-14 * abs(known.max)
             test = f"OR({cell}<{exact(low)},{cell}>{exact(high)})"
             flag = Formula(f'IF({sound},IF({test},"{_OUTSIDE}",""),"")', _OUTSIDE if outside else "")
             front.put(row, _FLAG, flag, "alert")
-
-    def _problem_as_saved(self, index: int) -> str:
-        return _BLANK if isnan(self._typical[index]) else ""
 
     def _check(self, row: int, faults: list[tuple[str, str]], saved: str = "") -> None:
         tests = "".join(f'IF({test},"{message}",' for test, message in faults) + '""' + ")" * len(faults)
@@ -160,13 +158,13 @@ class Entries:
             if weighting.column in names:
                 formula, value = self.cells[names.index(weighting.column)], self._typical[names.index(weighting.column)]
             else:
-                row = front.add(weighting.column, None, "The item's weight. Blank means the mean weight.")
+                row = front.add(weighting.column, None, "The item's weight. Blank means the mean.", style="paragraph")
                 front.put(row, _ENTRY, None, "number entry")
                 typed, value = front.address(row, _ENTRY), weighting.mean
                 blank = f"LEN(TRIM({typed}))=0"
                 self._check(row, [(f"AND(NOT({blank}),N({typed})<=0)", "Must be above zero")])
                 formula = f"IF({blank},{exact(value)},{typed})"
-        self.weight = np.array([value])
+        self.saved_weight[0] = value
         self._workings.define("item_weight", self._workings.add("Weight of the item", Formula(formula, value)), 1)
 
     def _level(self) -> None:

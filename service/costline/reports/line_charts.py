@@ -10,14 +10,13 @@ from costline.estimation.observations import Observations
 from costline.estimation.prediction import Forecast
 from costline.reports.canvas import BAND, BLUE, INK, PALE, Canvas, Chart
 from costline.reports.examined import MOST_POINTS, Examined, largest, thinned
-from costline.reports.subject import LEVEL, Subject, scattered
+from costline.reports.subject import LEVEL, TAIL, Subject, scattered
 from costline.reports.wording import clipped, estimated, figure, input_text
 
 _MOST_CHARTS = 4
 _MOST_LEVELS = 12
 _STEPS = 100
-_ITEM_BAND, _LINE_BAND = f"{LEVEL:.0%} interval, a new item", f"{LEVEL:.0%} interval, the line"
-TAIL = (1 - LEVEL) / 2
+_ITEM_BAND, _LINE_BAND = f"Item, {LEVEL:.0%}", f"Line, {LEVEL:.0%}"
 
 
 def line_charts(subject: Subject, seen: Examined | None) -> Iterator[Chart]:
@@ -116,8 +115,8 @@ class _Sweep:
                 heights += [lower, upper]
         if seen:
             fitted, held = self._points(seen.train, MOST_POINTS), self._points(seen.test, MOST_POINTS // 4)
-            canvas.points(*fitted, "Fitted rows")
-            canvas.points(*held, "Test rows", test=True)
+            canvas.points(*fitted, "Rows")
+            canvas.points(*held, "Test", test=True)
             heights += [fitted[1], held[1]]
         canvas.line(across, forecast.estimate.repeat(copies), "Estimate")
         if self._discrete:

@@ -19,7 +19,11 @@ OPTIMISM = (
 )
 _SETS = {"train": "Training", "cv": "Cross-validated", "test": "Test"}
 _SHARES = ("mape", "pred25", "bias", "accuracy", "spe", "learning_slope", "rate_slope", "variance_explained")
-_METRICS = {"n": "Rows", **{key: name[0].upper() + name[1:] for key, name in METRIC_NAMES.items()}, "bias": "Bias"}
+_METRICS: dict[str, str] = {
+    "n": "Rows",
+    **{str(key): name[0].upper() + name[1:] for key, name in METRIC_NAMES.items()},
+    "bias": "Bias",
+}
 _COEFFICIENTS = {
     "term": "Term",
     "estimate": "Estimate",
@@ -57,7 +61,7 @@ _DETAILS = {
     "variance_explained": "Predictors' variance explained",
     "iterations": "Iterations",
     "selected": "Predictors kept",
-    "level": "Level at the centre of the data",
+    "level": "Level at the centre",
 }
 
 
@@ -106,8 +110,8 @@ def coefficients(subject: Subject) -> Listing:
         notes.append("The equation also includes the bias factor, which turns a median into a mean.")
     if any(factor.center for term in model.terms.terms for factor in term.factors):
         notes.append("The equation measures some inputs from a centre, and this table multiplies that out.")
-    if subject.dataset and all(row.std_error is None for row in table):
-        notes.append("This method shrinks or selects its terms, so standard errors and p-values would mislead.")
+    if not model.uncertainty.formal:
+        notes.append("Theory gives this method no standard errors or p-values, so none are shown.")
     rows = [[_typed(key, getattr(row, key)) for key in _COEFFICIENTS] for row in table]
     return Listing("Coefficients", list(_COEFFICIENTS.values()), rows, " ".join(notes)).without_empty_columns()
 

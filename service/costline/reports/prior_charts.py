@@ -44,7 +44,7 @@ def _updates(subject: Subject, prior: Prior, entry: dict[str, Any]) -> Iterator[
     model = subject.model
     posteriors = {row.term: (row.estimate, row.std_error) for row in subject.document.coefficients}
     if isinstance(prior, ModelPrior):
-        for row in coefficient_table(subject.references.models[prior.model_id], "bounds"):
+        for row in coefficient_table(subject.references.models[prior.model_id], tests=False):
             if row.std_error and (found := Names(posteriors).matches(row.term)):
                 belief = row.estimate, row.std_error / prior.weight**0.5
                 yield _Update(f"Coefficient of {row.term}", False, belief, None, posteriors[found[0]])

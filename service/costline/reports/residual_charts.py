@@ -64,7 +64,7 @@ def _residuals(seen: Examined) -> Chart:
     if model.classes:
         return canvas.chart("Residuals", "Each class forms its own curve. A row far from zero was a surprise.")
     canvas.log_if_wide("x", estimate)
-    return canvas.chart("Residuals", "These should form an even band. A curve or a funnel means the form is wrong.")
+    return canvas.chart("Residuals", "These should form an even band. A curve or a funnel suggests another form.")
 
 
 def _normal_quantiles(seen: Examined) -> Chart:

@@ -125,7 +125,9 @@ class Sheet:
         self.row += bool(listing.headings)
         for row in listing.rows:
             if listing.headings or numeric[1]:
-                self.add(*row)
+                for column, cell in enumerate(row):
+                    self.put(self.row, column, cell, "paragraph" if isinstance(cell, str) else "")
+                self.row += 1
             else:
                 self.put(self.row, 0, row[0])
                 self.paragraph(str(row[1]), 1, 6)

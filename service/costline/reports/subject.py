@@ -20,6 +20,7 @@ from costline.schemas.priors import Prior, UpdateRequest
 from costline.schemas.results import Model
 
 LEVEL = PredictionOptions().level
+TAIL = (1 - LEVEL) / 2
 _ROWS_FOR_A_MEDIAN = 5_000
 
 
@@ -83,7 +84,14 @@ class Subject:
             centers.get(folded(known.name), np.array([known.min, known.max], dtype=float).mean())
             for known in self.model.terms.inputs
         ]
-        return np.array(middle, dtype=float)[:, None]
+        values = np.array(middle, dtype=float)[:, None]
+        for factor in (factor for term in self.model.terms.terms for factor in term.factors):
+            # A stated range may reach where its own log or inverse is undefined, and none describes a lot.
+            if factor.transform == "unit":
+                values[:2] = np.nan
+            elif not np.isfinite(factor.base(values)).all():
+                values[factor.input] = np.nan
+        return values
 
     def forecast(self, values: Floats, weights: Floats | None = None) -> Forecast | None:
         """None where a prediction would be refused."""

@@ -64,7 +64,7 @@ def estimated(model: FittedModel) -> str:
 
 
 def day(years: float) -> date:
-    return to_days(np.array([years])).item()
+    return to_days(np.array([years])).tolist()[0]
 
 
 def input_text(known: Input, value: float) -> str:

@@ -1,0 +1,165 @@
+"""One model of every kind, and items to estimate with each."""
+
+from datetime import date, timedelta
+
+import numpy as np
+
+from tests.support.calls import ok, upload
+
+LOTS = {"first_unit": "first", "last_unit": "last"}
+HOSTILE = [
+    "<script>alert(1)</script>",
+    '=HYPERLINK("x")&"</c>',
+    "$\\frac{a}$ {{ 7*7 }}",
+    "费用 تكلفة стоимость",
+    "<r><t>rich</t></r>",
+    "bell\x07 \u202eback",
+]
+
+
+def projects(rows=48):
+    random = np.random.default_rng(1)
+    mass, power = np.exp(random.uniform(1, 4, (2, rows)))
+    site, crewed = random.choice(["air", "land", "sea"], rows), random.random(rows) < 0.5
+    days, sizes = random.integers(0, 5000, rows), random.integers(1, 60, rows)
+    last = np.cumsum(sizes)
+    cost = 20 + 3 * mass**0.8 * power**0.3 * np.where(site == "sea", 1.4, 1) * (1 + 0.2 * crewed)
+    columns = {
+        "y": cost * random.lognormal(0, 0.12, rows),
+        "mass": mass,
+        "power": power,
+        "twin": mass * random.lognormal(0, 0.05, rows),
+        "site": site,
+        "crewed": crewed,
+        "block": random.integers(1, 4, rows),
+        "trust": random.uniform(0.5, 3, rows),
+        "late": np.log(mass) + random.normal(0, 1, rows) > 2.5,
+        "first": last - sizes + 1,
+        "last": last,
+        "unit cost": 900 * (last - sizes / 2) ** -0.2 * random.lognormal(0, 0.05, rows),
+        "exact": 3 + 2 * mass,
+        "steep": np.abs(4 * mass - 8) * random.lognormal(0, 0.1, rows),
+    }
+    started = [str(date(2005, 1, 1) + timedelta(int(count))) for count in days]
+    return {name: values.tolist() for name, values in columns.items()} | {"started": started}
+
+
+_DRIVERS = ["mass", "power"]
+_CURVE = {"target": "unit cost", "predictors": [], "lots": LOTS}
+_PRIORS = [
+    {"kind": "coefficient", "term": "mass", "mean": 0.7, "sd": 0.05},
+    {"kind": "level", "mean": 80, "cv": 0.1},
+    {"kind": "analogy", "inputs": {"mass": 30, "power": 9}, "actual": 120, "cv": 0.2},
+    {"kind": "analogy", "inputs": {"mass": 50, "power": 20}, "actual": 210, "cv": 0.1, "informs": "all"},
+]
+FITS = {
+    "linear": {},
+    "one predictor": {"predictors": ["mass"], "validation": {"test_fraction": 0.2}},
+    "no predictors": {"predictors": []},
+    "factor": {"predictors": ["mass"], "intercept": False},
+    "categories only": {"predictors": ["site", {"column": "block", "categorical": True, "reference": 2}]},
+    "dates and booleans": {"predictors": ["started", "crewed", "mass"], "form": "power"},
+    "transforms": {
+        "predictors": [
+            {"column": "mass", "transform": "sqrt"},
+            {"column": "power", "transform": "inverse"},
+            {"column": "twin", "transform": "log"},
+        ]
+    },
+    "curves": {"predictors": [{"column": "started", "polynomial": 3}, {"column": "mass", "spline": 4}]},
+    "interactions": {"predictors": ["mass", "site", {"interaction": ["mass", "site"]}, {"interaction": _DRIVERS}]},
+    "weights": {"weights": "trust", "form": "power"},
+    "weight as a predictor": {"weights": "trust", "predictors": ["mass", "trust"]},
+    "perfect": {"target": "exact", "predictors": ["mass"]},
+    "collinear": {"predictors": ["mass", "twin"]},
+    "smearing": {"form": "exponential", "bias_correction": "smearing"},
+    "goldberger": {"form": "power", "predictors": ["mass", "site"], "bias_correction": "goldberger"},
+    "ridge": {"method": "ridge", "form": "power"},
+    "lasso": {"method": "lasso", "predictors": [*_DRIVERS, "twin", "site", "block"]},
+    "elastic net": {"method": "elastic_net"},
+    "descent": {"method": "gradient_descent"},
+    "stepwise": {"method": {"name": "stepwise", "criterion": "cv"}, "predictors": [*_DRIVERS, "block", "crewed"]},
+    "subsets": {"method": {"name": "best_subsets", "criterion": "cv"}, "predictors": [*_DRIVERS, "block"]},
+    "pcr": {"method": "pcr", "predictors": [*_DRIVERS, "twin"]},
+    "pls": {"method": "pls", "form": "power"},
+    "bayes": {"method": {"name": "bayes", "priors": _PRIORS}, "form": "power"},
+    "logistic": {"target": "late", "method": "logistic", "predictors": ["mass", "site"], "weights": "trust"},
+    "power nls": {"form": "power", "method": "nls"},
+    "power zmpe": {"form": "power", "method": "zmpe", "weights": "trust"},
+    "linear mupe": {"target": "steep", "predictors": ["mass"], "method": "mupe"},
+    "triad": {"form": "triad", "predictors": [*_DRIVERS, "crewed"]},
+    "triad nls": {"form": "triad", "method": "nls"},
+    "unit curve": {**_CURVE, "form": "unit_curve"},
+    "unit curve with rate": {**_CURVE, "form": "unit_curve", "lots": LOTS | {"rate": True}, "method": "mupe"},
+    "cumulative curve": {**_CURVE, "form": "cumulative_curve", "predictors": ["mass"]},
+}
+_TERM = {"column": "mass", "estimate": 0.42}
+EQUATIONS = {
+    "published bare": {"intercept": {"estimate": 8.33}, "terms": [_TERM]},
+    "published": {
+        "form": "power",
+        "intercept": {"estimate": 4, "std_error": 0.1},
+        "terms": [_TERM | {"center": 19.4, "std_error": 0.05, "range": [5, 60]}],
+        "sigma": 0.3,
+        "n": 14,
+    },
+    "published curve": {
+        "form": "cumulative_curve",
+        "intercept": {"estimate": 6},
+        "lots": LOTS,
+        "learning": {"estimate": -0.15},
+    },
+    "published log of zero": {"form": "power", "intercept": {"estimate": 1}, "terms": [_TERM | {"range": [-1, 1]}]},
+}
+KINDS = [*FITS, *EQUATIONS, "updated twice", "published and updated", "400 terms"]
+
+_ITEM = {"site": "sea", "crewed": True, "block": 3, "started": "2012-02-29", "trust": 2.5}
+# With their interval levels. The second is outside every range, and the third pairs values that never met.
+ITEMS = [
+    (_ITEM | {"mass": 21.5, "power": 12, "twin": 22, "first": 1, "last": 40}, 0.95),
+    (
+        {"site": " AIR ", "crewed": False, "block": 1, "started": "2031-07-04", "trust": 0.2}
+        | {"mass": 0.5, "power": 300, "twin": 0.4, "first": 4000, "last": 4800},
+        0.5,
+    ),
+    (_ITEM | {"mass": 45, "power": 4, "twin": 5, "first": 700, "last": 700}, 0.999),
+]
+_WIDE = [f"x{number}" for number in range(400)]
+for number, (item, _) in enumerate(ITEMS):
+    item.update(dict.fromkeys(_WIDE, 0.1 + number))
+
+
+def store_every_kind(client):
+    """Each kind's stored model, by the names in KINDS."""
+
+    def post(path, body):
+        return ok(client.post(f"/v1/models{path}", json=body), 201)
+
+    study = {"dataset_id": upload(client, projects()), "target": "y", "predictors": _DRIVERS}
+    models = {kind: post("", study | request) for kind, request in FITS.items()}
+    models |= {kind: post("/from-equation", {"target": "y"} | request) for kind, request in EQUATIONS.items()}
+    once = post(f"/{models['weights']['id']}/updates", {"priors": _PRIORS[:1]})
+    similar = {"kind": "model", "model_id": models["weights"]["id"], "weight": 0.5}
+    models["updated twice"] = post(f"/{once['id']}/updates", {"priors": [similar, _PRIORS[2]]})
+    models["published and updated"] = post(f"/{models['published']['id']}/updates", {"priors": _PRIORS[1:2]})
+    x = np.random.default_rng(2).normal(size=(401, 30))
+    x[0] += 50 + x[1:4].sum(axis=0)
+    wide = {"dataset_id": upload(client, dict(zip(["y", *_WIDE], x.tolist(), strict=True))), "predictors": _WIDE}
+    models["400 terms"] = post("", study | wide | {"method": {"name": "ridge", "l2": 5}})
+    return models
+
+
+def hostile_study(client):
+    """Every name, category and reason is text that some format would like to run or to read as markup."""
+    random = np.random.default_rng(3)
+    target, *numbers, category = HOSTILE
+    columns = {name: random.uniform(1, 9, 36).tolist() for name in (target, *numbers)} | {category: HOSTILE * 6}
+    dataset = ok(client.post("/v1/datasets", json={"name": HOSTILE[0], "columns": columns}), 201)
+    target, *predictors = (column["name"] for column in dataset["columns"])
+    return {
+        "dataset_id": dataset["id"],
+        "name": HOSTILE[0],
+        "target": target,
+        "predictors": predictors,
+        "exclude": [{"row": row, "reason": reason} for row, reason in enumerate(HOSTILE, start=1)],
+    }

@@ -1,0 +1,48 @@
+"""Reports only read, so these tests share one service and one set of models."""
+
+import pytest
+from fastapi.testclient import TestClient
+
+from costline.api.app import create_app
+from costline.settings import Settings
+from tests.reports.catalogue import hostile_study, store_every_kind
+from tests.support.calls import ok
+
+
+@pytest.fixture(scope="package")
+def service(tmp_path_factory):
+    settings = Settings(database_url=f"sqlite:///{tmp_path_factory.mktemp('reports') / 'costline.db'}", run_jobs=False)
+    with TestClient(create_app(settings), base_url="http://127.0.0.1") as client:
+        yield client
+
+
+@pytest.fixture(scope="package")
+def models(service):
+    return store_every_kind(service)
+
+
+@pytest.fixture(scope="package")
+def comparison(service, models):
+    candidates = [
+        {},
+        {"form": "power"},
+        {"method": "ridge"},
+        {"name": "no lots", "form": "unit_curve"},
+    ]
+    request = {
+        "dataset_id": models["linear"]["dataset_id"],
+        "target": "y",
+        "predictors": ["mass", "power"],
+        "candidates": candidates,
+        "challengers": True,
+        "validation": {"folds": 3, "test_fraction": 0.2},
+    }
+    return ok(service.post("/v1/comparisons", json=request), 201)
+
+
+@pytest.fixture(scope="package")
+def hostile(service):
+    """A comparison whose recommended model has a penalty path, so that names reach legends too."""
+    study = hostile_study(service)
+    candidates = [{"name": study["name"], "method": "ridge"}, {"name": study["predictors"][0], "form": "unit_curve"}]
+    return ok(service.post("/v1/comparisons", json=study | {"candidates": candidates}), 201)
