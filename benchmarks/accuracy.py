@@ -64,7 +64,7 @@ def _rows(service: Costline, groups: dict[str, Iterable[CostSet]], repeats: int)
             errors = relative_errors(service, data, repeats)
             logs[group].append(np.log(errors))
             yield row(data.name, errors)
-    for group, own in {**logs, "all": [one for own in logs.values() for one in own]}.items():
+    for group, own in {**logs, "all": [one for part in logs.values() for one in part]}.items():
         yield row(f"**Geometric mean, {group}**", np.exp(np.mean(own, axis=0)))
 
 

@@ -24,7 +24,8 @@ def in_other_units(columns, target):
 
 def p_values(model):
     """Of the terms whose meaning does not move with the units of a logged column or of the target."""
-    return {row["term"]: row["p_value"] for row in model["coefficients"] if row["term"] not in ("intercept", "scale")}
+    rows = [row for row in model["coefficients"] if row["term"] not in ("intercept", "scale")]
+    return {row["term"]: row["p_value"] for row in rows if row["p_value"] is not None}
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)

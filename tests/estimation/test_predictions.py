@@ -80,7 +80,7 @@ def test_an_exact_name_wins_and_an_ambiguous_one_is_refused(model):
     [
         ("reused", [True, "true", "Yes", 1], True),
         ("reused", [False, "FALSE", "no", 0], False),
-        ("new", [1, True], 1),
+        ("new", [1, "1"], 1),
         ({"column": "grade", "categorical": True}, [10, 10.0, "10", "10.0"], 10),
         ({"column": "reused", "categorical": True}, [True, "TRUE", "yes", 1], True),
     ],

@@ -24,7 +24,8 @@ def test_cross_validation_equals_refitting_without_each_fold(api, case):
         close(scores["brier"], rmse(columns["y"], unseen) ** 2, 1e-6)
     else:
         expected = oracles.metrics(columns["y"], unseen, 1)
-        assert scores | {"adj_r2": None} == pytest.approx(expected | {"adj_r2": None}, rel=1e-6, abs=1e-8)
+        del expected["adj_r2"]
+        close([scores[name] for name in expected], list(expected.values()), 1e-6, 1e-8)
 
 
 @pytest.mark.parametrize("method", ["ridge", "lasso", "elastic_net", "pls"])

@@ -18,7 +18,7 @@ from costline.estimation.coefficients import in_raw_powers
 from costline.estimation.inputs import checked_design
 from costline.estimation.model import FittedModel
 from costline.estimation.prediction import quantile
-from costline.estimation.terms import Input
+from costline.estimation.terms import Terms
 from costline.schemas.priors import AnalogyPrior, Belief, CoefficientPrior, LevelPrior, ModelPrior, Prior
 
 
@@ -27,7 +27,7 @@ class References:
     """What priors point to: stored models by id, and a reader for an analogy's inputs."""
 
     models: Mapping[str, FittedModel]
-    read_row: Callable[[Sequence[Input], Mapping[str, Any]], Floats]
+    read_row: Callable[[Terms, Mapping[str, Any]], Floats]
 
 
 @dataclass(frozen=True)
@@ -172,7 +172,7 @@ class _Posterior:
 
     def _analogy(self, prior: AnalogyPrior) -> _Observation:
         model = self._model
-        values = self._references.read_row(model.terms.inputs, prior.inputs)
+        values = self._references.read_row(model.terms, prior.inputs)
         row = np.append(float(model.intercept), checked_design(model.terms, values).x[0])
         offset = (row - self._at_centre) @ self.mean
         implied = float(prior.actual * np.exp(-offset) if model.log_line else prior.actual - offset)

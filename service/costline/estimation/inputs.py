@@ -40,20 +40,19 @@ def _as_number(text: str) -> float | None:
         return None
 
 
-def level_codes(column: Column, known: Input) -> Floats:
-    """A category column as indexes into the model's levels. A label that it never saw is refused."""
+def level_codes(column: Column, known: Input) -> tuple[Floats, list[Fault]]:
+    """A category column as indexes into the model's levels, and a fault if it has labels that are not among them."""
     exact = {level: index for index, level in enumerate(known.levels)}
     codes = [exact[label] if label in exact else find_level(known.levels, label) for label in column.labels]
     values = recode(column.values, [UNKNOWN_LEVEL if code is None else code for code in codes])
-    if None in codes and (rows := np.flatnonzero(values == UNKNOWN_LEVEL) + 1).size:
-        unknown = [label for label, code in zip(column.labels, codes, strict=True) if code is None]
-        raise Refusal(
-            "unknown_category",
-            f"'{known.name}' is {quoted(unknown)} in {row_list(rows)}, which the model has not seen. "
-            f"Use one of {quoted(known.levels, 50)}.",
-            rows=rows[:1000],
-        )
-    return values
+    if None not in codes:
+        return values, []
+    unknown = [label for label, code in zip(column.labels, codes, strict=True) if code is None]
+    message = (
+        f"'{known.name}' is {quoted(unknown)} in {{rows}}, which the model has not seen. "
+        f"Use one of {quoted(known.levels, 50)}."
+    )
+    return values, [("unknown_category", values == UNKNOWN_LEVEL, message)]
 
 
 def recode(values: Floats, codes: Sequence[float] | Floats) -> Floats:
@@ -87,7 +86,7 @@ def refuse_rows(faults: Sequence[Fault], row_numbers: Ints | None = None) -> Non
 
 def _faults(terms: Terms, values: Floats, design: Design) -> Iterator[Fault]:
     explained = np.zeros(values.shape[1], dtype=bool)
-    for fault in _input_faults(terms, values):
+    for fault in input_faults(terms, values):
         explained |= fault[1]
         yield fault
     for name, column in zip(terms.names, design.x.T, strict=True):
@@ -95,7 +94,7 @@ def _faults(terms: Terms, values: Floats, design: Design) -> Iterator[Fault]:
         yield "invalid_request", huge, f"'{name}' is beyond {LARGEST:g} in {{rows}}. Use larger units."
 
 
-def _input_faults(terms: Terms, values: Floats) -> Iterator[Fault]:
+def input_faults(terms: Terms, values: Floats) -> Iterator[Fault]:
     for known, x in zip(terms.inputs, values, strict=True):
         wanted = {"category": "a category", "boolean": "true or false"}.get(known.type, f"a {known.type}")
         yield "missing_value", ~np.isfinite(x), f"'{known.name}' is missing or is not {wanted} in {{rows}}."

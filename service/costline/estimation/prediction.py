@@ -118,7 +118,9 @@ def _positive(estimate: Floats, line: Floats, noise: Floats | float, df: float |
     """From the squared CVs of the line and the noise. A symmetric interval of percentages can go below zero."""
     # The noise's CV stands as the sd of its log. Matching a lognormal's variance instead covers too little,
     # since a small sample understates the spread of skewed errors.
-    location, scale = np.log(estimate) - np.log1p(noise) / 2, np.sqrt(noise + np.log1p(line))
+    variance = noise + np.log1p(line)
+    # A new item's mean is the estimate, short of spreads so wide that it would fall outside its own interval.
+    location, scale = np.log(estimate) - (noise > 0) * np.minimum(variance, 2) / 2, np.sqrt(variance)
     symmetric = estimate <= 0
     if not symmetric.any():
         return Spread("log_t", location, scale, df)

@@ -10,8 +10,9 @@ import numpy as np
 from costline.columns import Column, Names
 from costline.errors import Refusal, quoted
 from costline.estimation.arrays import Floats
-from costline.estimation.inputs import level_codes
-from costline.estimation.terms import Input
+from costline.estimation.inputs import input_faults, level_codes, refuse_rows
+from costline.estimation.model import Weighting
+from costline.estimation.terms import Input, Terms
 from costline.tables import Table, column_from_cells
 
 _NUMBERS = {float, int}
@@ -53,21 +54,39 @@ def in_table(table: Table) -> Lookup:
     return lambda known: None if (key := _find(names, known.name)) is None else table.column(key)
 
 
-def gather(inputs: Sequence[Input], lookup: Lookup, count: int) -> Floats:
+def gather(terms: Terms, lookup: Lookup, count: int) -> Floats:
     """The inputs by rows."""
-    values, absent = np.empty((len(inputs), count)), []
+    inputs = terms.inputs
+    values, absent, faults = np.empty((len(inputs), count)), [], []
     for index, known in enumerate(inputs):
         if (column := lookup(known)) is None:
             absent.append(known.name)
+        elif known.type == "category":
+            values[index], unknown = level_codes(column, known)
+            faults += unknown
         else:
-            values[index] = level_codes(column, known) if known.type == "category" else column.values
+            values[index] = column.values
     if absent:
         raise Refusal(
             "missing_value",
             f"No row gives {quoted(absent)}. The model needs {quoted([known.name for known in inputs], 30)}.",
             rows=range(1, min(count, 1000) + 1),
         )
+    if faults:
+        refuse_rows([*faults, *input_faults(terms, values)])
     return values
+
+
+def weights(weighting: Weighting, lookup: Lookup) -> Floats | None:
+    """A row that leaves its weight blank has the mean weight."""
+    column = lookup(Input(weighting.column, "number"))
+    if column is None:
+        return None
+    unusable = ~(column.values > 0)
+    if unusable.any() and (written := lookup(Input(weighting.column, "category"))):
+        unusable &= ~np.isnan(written.values)
+    refuse_rows([("invalid_request", unusable, f"The weight '{column.name}' is not a positive number in {{rows}}.")])
+    return np.where(np.isnan(column.values), weighting.mean, column.values)
 
 
 def plain_numbers(names: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> Floats | None:
@@ -81,5 +100,5 @@ def plain_numbers(names: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> Fl
     return np.array(cells, dtype=float).reshape(-1, len(names) + 1).T[:-1]
 
 
-def one_row(inputs: Sequence[Input], row: Mapping[str, Any]) -> Floats:
-    return gather(inputs, in_rows([row]), 1)
+def one_row(terms: Terms, row: Mapping[str, Any]) -> Floats:
+    return gather(terms, in_rows([row]), 1)

@@ -10,10 +10,8 @@ import orjson
 from costline.errors import Refusal, quoted, row_list
 from costline.estimation.arrays import Floats
 from costline.estimation.equation import exact
-from costline.estimation.inputs import refuse_rows
 from costline.estimation.model import FittedModel
 from costline.estimation.prediction import Forecast, Forecaster
-from costline.estimation.terms import Input
 from costline.limits import Limits
 from costline.schemas.common import Notice
 from costline.schemas.datasets import ReadOptions
@@ -57,7 +55,7 @@ def answer_json(served: ServedModel, body: dict[str, Any], output: Output, limit
     lookup = inputs.in_columns(columns) if rows is None else inputs.in_rows(rows)
     values = inputs.plain_numbers(served.numeric_inputs, rows) if rows and served.numeric_inputs else None
     if values is None:
-        values = inputs.gather(served.model.terms.inputs, lookup, count)
+        values = inputs.gather(served.model.terms, lookup, count)
     return _respond(served, values, lookup, options, output, [], by_columns=rows is None)
 
 
@@ -76,7 +74,7 @@ def answer_file(
     upload = read_file(content, read, limits, wanted)
     _check_size(served, upload.table.row_count, limits)
     lookup = inputs.in_table(upload.table)
-    values = inputs.gather(model.terms.inputs, lookup, upload.table.row_count)
+    values = inputs.gather(model.terms, lookup, upload.table.row_count)
     return _respond(served, values, lookup, options, output, upload.warnings, by_columns=False)
 
 
@@ -99,14 +97,6 @@ def _check_size(served: ServedModel, count: int, limits: Limits) -> None:
     limits.check("max_cells", count * len(served.model.parameters), "cells in the design", "Send rows in batches.")
 
 
-def _weights(model: FittedModel, lookup: inputs.Lookup) -> Floats | None:
-    column = lookup(Input(model.weighting.column, "number")) if model.weighting else None
-    if column is None or not model.weighting:
-        return None
-    refuse_rows([("invalid_request", column.values <= 0, f"The weight '{column.name}' is not positive in {{rows}}.")])
-    return np.where(np.isnan(column.values), model.weighting.mean, column.values)
-
-
 @np.errstate(all="ignore")
 def _respond(
     served: ServedModel,
@@ -118,7 +108,7 @@ def _respond(
     by_columns: bool,
 ) -> bytes:
     model = served.model
-    forecast = served.forecaster(values, _weights(model, lookup))
+    forecast = served.forecaster(values, inputs.weights(model.weighting, lookup) if model.weighting else None)
     answer = _answer(model, values, forecast, options)
     if output != "json":
         percentiles = {f"p{key}": column for key, column in answer.pop("percentiles", {}).items()}

@@ -1,6 +1,7 @@
 """The candidates that suit a dataset, when the request names none."""
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 
 import numpy as np
 
@@ -89,10 +90,21 @@ class _Predictors:
             for one in self.given
         ]
 
-    def has_long_tail(self) -> bool:
-        """An exponential of such a predictor explodes on the next large project."""
-        columns = [column.values[self._used] for name, column in self._columns.items() if self._distinct(name) > 2]
-        return any(abs(np.mean((x - x.mean()) ** 3)) > x.std() ** 3 for x in columns)
+    @cached_property
+    def long_tailed(self) -> set[str]:
+        """An exponential of such a predictor explodes on the next large project, and a spline chases it."""
+        values = {name: column.values[self._used] for name, column in self._columns.items() if self._distinct(name) > 2}
+        return {name for name, x in values.items() if abs(np.mean(((x - x.mean()) / x.std()) ** 3)) > 1}
+
+    def tamed(self, predictors: list[Predictor]) -> list[Predictor]:
+        """A long-tailed predictor whose zeros forbid a log takes its square root."""
+        rooted = {
+            name for name in self.long_tailed - self._positive if self._columns[name].values[self._used].min() == 0
+        }
+        return [
+            ColumnPredictor(column=given, transform="sqrt") if isinstance(given, str) and given in rooted else one
+            for given, one in zip(self.given, predictors, strict=True)
+        ]
 
     def curved(self, degree: int) -> list[Predictor] | None:
         """Splines, which stay straight beyond the data, where there are rows enough."""
@@ -132,14 +144,14 @@ def _regressions(choices: _Predictors) -> Iterator[Candidate]:
             "mupe": positive and iterates and choices.terms > 0,
             "nls": flexes and not linear,
         }
-        yield from (_candidate(form, method, predictors) for method, suited in suits.items() if suited)
-    if powered and tall and not choices.has_long_tail():
+        refined = predictors if linear else choices.tamed(predictors)
+        for method in filter(suits.get, suits):
+            yield _candidate(form, method, predictors if method == "ols" else refined)
+    if powered and tall and not choices.long_tailed:
         yield _candidate("exponential", "ols", choices.given)
     if powered and flexes:
-        yield from (
-            _candidate("triad", method, choices.loggable()) for method in ["nls", "mupe"][: 1 if several else 2]
-        )
-    for degree in _ROWS_TO_CURVE:
+        yield from (_candidate("triad", method, refined) for method in ["nls", "mupe"][: 1 if several else 2])
+    for degree in () if powered and choices.long_tailed else _ROWS_TO_CURVE:
         if curved := choices.curved(degree):
             yield _candidate("linear", "ols", curved, f"linear ols with {degree}-df splines")
 
