@@ -113,12 +113,13 @@ def test_parameters_and_their_spread(api, form, weights, oracle):
     close(model.column("std_error"), np.sqrt(np.diag(covariance)), 1e-4)
 
     answer = model.predict(columns, distribution=True)
-    item = variance / precision + np.sum(z @ covariance * z, axis=1)
+    noise, line = variance / precision, np.sum(z @ covariance * z, axis=1)
     if oracle is nls:
-        close(answer["upper"], f(p) + stats.t.ppf(0.9, df) * np.sqrt(item), 1e-5)
+        close(answer["upper"], f(p) + stats.t.ppf(0.9, df) * np.sqrt(noise + line), 1e-5)
     else:
-        skewed = stats.lognorm(answer["scale"], scale=np.exp(answer["location"]))
-        close([skewed.mean(), skewed.var()], [f(p), item], 1e-4)
+        # In logs, the noise's CV stands as an sd, and the line's CV as a lognormal's.
+        close(np.square(answer["scale"]), noise / f(p) ** 2 + np.log1p(line / f(p) ** 2), 1e-4)
+        close(np.exp(answer["location"]), f(p) / np.sqrt(1 + noise / f(p) ** 2), 1e-5)
 
 
 @pytest.mark.parametrize("form", CURVES)
