@@ -9,6 +9,7 @@ import sys
 from collections.abc import Callable, Iterator
 from functools import partial
 from importlib.metadata import version
+from subprocess import CalledProcessError
 from typing import NamedTuple
 
 from benchmarks.measure import Timed, duration, hardware, print_table, verdict
@@ -80,7 +81,7 @@ def _rows(options: argparse.Namespace, problems: list[str]) -> Iterator[list[obj
                 with running_costline() as service:
                     rounds = options.rounds or job.rounds
                     results = job.run(Setting(service, correlation, rounds, options.seed, options.slow))
-            except (RequestFailed, RuntimeError) as error:
+            except (RequestFailed, RuntimeError, OSError, CalledProcessError) as error:
                 problems.append(f"{name} at {correlation} did not run: {error}")
                 continue
             for result in results:

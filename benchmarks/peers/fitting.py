@@ -21,8 +21,8 @@ COMPARED = [
     *({"name": name} for name in ("ols", "ridge", "lasso", "elastic_net", "pcr", "pls")),
     {"name": "stepwise", "direction": "forward", "criterion": "cv"},
 ]
-# Each tool draws its own folds and has its own grids, which moves a cross-validated error by a few percent.
-FOLD_NOISE = 0.06
+# Each tool draws its own folds and has its own grids, which moves a cross-validated error by a percent or two.
+FOLD_NOISE = 0.04
 
 
 @dataclass(frozen=True)

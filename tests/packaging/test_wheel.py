@@ -1,5 +1,6 @@
 """The wheel holds the whole service, and runs with no checkout beside it."""
 
+import io
 import os
 import shutil
 import subprocess
@@ -73,7 +74,9 @@ def test_installed_wheel_migrates_fits_and_reports(installed_command, tmp_path):
         model = service.fit(dataset_id=dataset_id, name="Plant cost", target="cost", predictors=["cap"])
         (prediction,) = service.predict(model["id"], rows=[{"cap": 900}])["predictions"]
         report = service.request("GET", f"/v1/models/{model['id']}/report").decode()
+        workbook = service.request("GET", f"/v1/models/{model['id']}/workbook")
 
     assert prediction["lower"] < prediction["estimate"] < prediction["upper"]
     assert "Plant cost" in report
     assert "<svg" in report
+    assert "xl/workbook.xml" in zipfile.ZipFile(io.BytesIO(workbook)).namelist()
