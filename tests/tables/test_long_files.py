@@ -42,6 +42,7 @@ def test_every_digit_is_kept(end):
         ('2" x 4",7,8', ['2" x 4"', 7, 8]),
         ('"two\nlines",7,8', ["two lines", 7, 8]),
         ("k1,7,8,", ["k1", 7, 8]),
+        ('"a,b",7', ["a,b", 7, None]),
     ],
 )
 def test_a_late_odd_cell(line, row):
@@ -50,7 +51,7 @@ def test_a_late_odd_cell(line, row):
     assert [list(one.values()) for one in table.rows(2498, 2)] == [row, ["k0", 2499, COSTS[2499]]]
 
 
-@pytest.mark.parametrize("line", ["k1,7,1,200", "k1,7", '"a,b",7', '"k1,7,8'])
+@pytest.mark.parametrize("line", ["k1,7,1,200", "7,8", '"k1,7,8', 'k1,",1\nk2,",2'])
 def test_a_late_bad_line_is_named(line):
     assert "ine 2500 " in refusal(long_file(line)).detail
 

@@ -8,6 +8,7 @@ from costline.tables.summary_words import Cue
 TOLERANCE = 0.002
 _TOLERANCE_IF_LABELLED = 0.01
 _STALE_TOLERANCE = 0.1
+_SCATTER, _FEW_ROWS = 0.03, 7
 
 
 def sums_up(row: Floats, cue: Cue, sums: Floats, counts: Floats) -> bool:
@@ -43,7 +44,7 @@ def sums_up(row: Floats, cue: Cue, sums: Floats, counts: Floats) -> bool:
         found |= sure_sum & (((size > 1) & (2 * summed >= filled)) | (size > 4))
         found |= all_averaged & (size > 2)
     elif cue == Cue.NONE:
-        found = (size > 2) & (summed > 1) & (sure_sum | (summed == filled))
+        found = (size > 2) & (summed > 1) & (sure_sum | ((summed == filled) & (size > 4)))
         exact = ((abs(sums - row) <= noise) & telling).any(axis=1)
         found |= (size > 3) & exact & (2 * summed >= filled)
     else:
@@ -57,7 +58,9 @@ def could_be_series(row: Floats, items: Floats) -> bool:
     few = np.count_nonzero(cells.any(axis=0)) < 4
     doubles = np.isclose(cells[:, -2:], 2 * cells[:, -3:-1], rtol=0.01).all(axis=1).any()
     shares = cells / cells[:, -1:]
-    proportional = len(cells) > 1 and np.allclose(shares, shares[:1], rtol=0, atol=TOLERANCE)
+    # Where cost nearly follows size, the sum of a few sizes has about the sum of their costs.
+    scatter = _SCATTER if cells.shape[1] < _FEW_ROWS else TOLERANCE
+    proportional = len(cells) > 1 and np.allclose(shares, shares[:1], rtol=0, atol=scatter)
     return bool(few or doubles or proportional)
 
 

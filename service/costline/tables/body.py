@@ -6,10 +6,12 @@ import numpy as np
 
 from costline.columns import folded
 from costline.errors import Refusal
+from costline.schemas.common import Notice
 from costline.schemas.datasets import SkipReason
-from costline.tables.cells import BLANK, TEXT
+from costline.tables.cells import TEXT
 from costline.tables.grid import Grid, Indexes, is_value
 from costline.tables.header import NOTE_START, Header
+from costline.tables.ragged import Lines
 from costline.tables.summary_words import cue_in
 
 _FOOTNOTE = re.compile(
@@ -18,6 +20,7 @@ _FOOTNOTE = re.compile(
     r"|(?:all )?(?:costs|prices|figures|amounts|values) (?:are|in)\b",
     re.IGNORECASE,
 )
+_NUMBERED = re.compile(r"\d\d?[.)] ")
 _MOST_NOTES = 100
 _WORDS_IN_SENTENCE = 5
 
@@ -98,12 +101,13 @@ class Body:
         if kinds[filled[0]] != TEXT:
             # A numbered note.
             is_pair = len(filled) == 2 and kinds[filled[1]] == TEXT and self._valued[filled[1]]
-            return bool(is_pair and not self._for_model and " " in self.grid.text(filled[1], row))
+            return bool(is_pair and " " in self.grid.text(filled[1], row))
         if values.any():
             return len(filled) == 2 and first.endswith(":") and not is_full and not cue_in(first)
         if len(filled) == 1 or not self._valued.any():
             return len(filled) == 1
-        return not kinds[self._valued].any() or bool(_FOOTNOTE.match(first)) or self._is_sentence(row)
+        is_marked = _FOOTNOTE.match(first) or _NUMBERED.match(first)
+        return bool(is_marked or not kinds[self._valued].any() or self._is_sentence(row))
 
     def _is_sentence(self, row: int) -> bool:
         """Perhaps cut at its commas."""
@@ -126,34 +130,13 @@ class Body:
         out_of_place = alone and (unseparated or self._valued[column] or self._is_sentence(row))
         return bool(self.grid.after_gap[row] or out_of_place)
 
-    def check_lengths(self, lines: Indexes, pad_rows: bool) -> None:
-        """One of these lines with a cell too many or too few has its values under the wrong names."""
-        if self.grid.lengths is None:
-            return
-        expected = self._header_length or int(np.bincount(self.grid.lengths).argmax())
-        if (self.grid.lengths == expected).all():
-            return
-        rows = np.flatnonzero(np.isin(self.grid.lines, lines))
-        lengths, kinds = self.grid.lengths[rows], self._kinds[:, rows]
+    def check_lengths(self, items: Grid, separator: str | None, pad_rows: bool) -> list[Notice]:
+        if items.lengths is None:
+            return []
+        expected = int(self._header_length or np.bincount(items.lengths).argmax())
+        if (items.lengths == expected).all():
+            return []
         last = int(np.flatnonzero(self._named[:expected]).max(initial=0))
-        spills = kinds[last + 1 :].any(axis=0)
-        # A spare separator is harmless, unless it may have pushed a value into a last cell that was blank.
-        longer = lengths > max(expected, np.bincount(lengths, minlength=1).argmax())
-        if BLANK in kinds[last, ~longer]:
-            spills |= longer & (kinds[last] != BLANK)
-        bad = (lengths > expected) & spills
-        way_out = "Put quotes around a cell that holds the separator, as in \"1,200\", or set 'separator'."
-        if not bad.any() and not pad_rows:
-            # Only labels can be left off the end without doubt about which cell is missing.
-            needed = np.flatnonzero(self._valued[: last + 1]).max(initial=-1) + 1
-            shifted = (kinds[self._valued] == TEXT).any(axis=0) & (lengths <= last)
-            bad = ((lengths < needed) | shifted) & is_value(kinds).any(axis=0)
-            way_out = "Write a separator for each blank cell, or set 'pad_rows' if the last cells are blank."
-        if bad.any():
-            at = int(bad.argmax())
-            others = f", and {bad.sum() - 1:,} more do not fit" if bad.sum() > 1 else ""
-            raise Refusal(
-                "unreadable_file",
-                f"Line {self.grid.lines[rows[at]]} has {lengths[at]} cell{'s' * int(lengths[at] > 1)} where "
-                f"the table has {expected}{others}. {way_out}",
-            )
+        lines = Lines(items, items.lengths, expected, last, self._valued)
+        lines.refuse_long()
+        return [] if pad_rows else lines.pad_short(separator)

@@ -6,7 +6,7 @@ from math import nan
 from typing import NamedTuple
 from unicodedata import normalize
 
-from costline.tables.dates import parse_date
+from costline.tables.dates import OPENINGS, parse_date
 from costline.tables.numerals import CURRENCY, DASHES, parse_numeral
 
 # Plain integers, since they fill arrays. A placeholder stands in for a value, but is a label among labels.
@@ -26,6 +26,10 @@ _FROM_FULL_WIDTH = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)} | {0x
 _ZERO_FRACTION = re.compile(r"(-?[0-9]+)(?:\.0+|,00?)")
 _COMMA_FRACTION = re.compile(r"-?[0-9]+,[0-9]{1,2}")
 _LONGEST_VALUE = 400
+
+# A text that matches the first and not the second is tidy, and is no value: no need to parse it.
+PLAIN_NAME = r"^[A-Za-z][!-~]*( [!-~]+)*$"
+MAY_BE_VALUE = rf"^({CURRENCY}|Err:)|(?i)^({'|'.join((*OPENINGS, *_BOOLEANS))})|^({_PLACEHOLDERS.pattern})$"
 
 
 class Cell(NamedTuple):

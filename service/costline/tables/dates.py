@@ -13,7 +13,7 @@ _MONTHS = {
     spelling: number for number, name in enumerate(_MONTH_NAMES.split(), 1) for spelling in (name, name[:3], name[:4])
 }
 _DAY_NAMES = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
-_OPENINGS = (*_DAY_NAMES, *(name[:3] for name in _MONTH_NAMES.split()))
+OPENINGS = (*_DAY_NAMES, *(name[:3] for name in _MONTH_NAMES.split()))
 _WEEKDAY = rf"(?:(?:{'|'.join(_DAY_NAMES)})[a-z]*\.?,? )?"
 _TIME = r"(?:(?:t|,? )\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)? ?(?:[ap]m)? ?(?:z|utc|gmt|[+-]\d\d(?::?\d\d)?)?)?"
 _DAY, _NAME, _YEAR = (
@@ -26,8 +26,9 @@ _SPELLINGS = [
     for spelling in (
         r"(?P<year>\d{4})(?P<gap>[-/.])(?P<month>\d\d?|[a-z]{3})(?P=gap)(?P<day>\d\d?)",
         rf"(?P<day>\d\d?)(?P<either>[-/])(?P<month>\d\d?)(?P=either){_YEAR}",
-        # With a short year, 1.2.10 is more often a WBS code.
         r"(?P<day>\d\d?)(?P<either>\.) ?(?P<month>\d\d?)\. ?(?P<year>\d{4})",
+        # Without its zeros, 1.2.10 is more often a WBS code.
+        r"(?P<day>\d\d)(?P<either>\.)(?P<month>\d\d)\.(?P<year>\d\d)",
         rf"{_DAY}[-/ ]?{_NAME},?[-/ ]?{_YEAR}",
         rf"{_NAME}[-/ ]{_DAY},?[-/ ]{_YEAR}",
         rf"{_NAME},?[-/ ](?P<year>\d{{4}})",
@@ -37,6 +38,7 @@ _SPELLINGS = [
     )
 ]
 _FISCAL_YEAR = re.compile(r"\d\d(\d\d)[-/](\d\d)")
+_THREE_PAIRS = re.compile(r"(\d\d)[-/.](\d\d)[-/.](\d\d)")
 FIRST_YEAR, LAST_YEAR = 1600, 2400
 _CENTURY_PIVOT = 50
 
@@ -44,7 +46,7 @@ _CENTURY_PIVOT = 50
 def parse_date(text: str) -> tuple[float, float] | None:
     """Decimal years with the day first and with the month first; NaN where no such date exists."""
     text = text.lower()
-    if not (text[0].isdigit() or text.startswith(_OPENINGS)):
+    if not (text[0].isdigit() or text.startswith(OPENINGS)):
         return None
     found = next(filter(None, (spelling.fullmatch(text) for spelling in _SPELLINGS)), None)
     if not found:
@@ -63,6 +65,20 @@ def is_fiscal_year(text: str) -> bool:
     """2010-11 may be a span of two years, and not November."""
     found = _FISCAL_YEAR.fullmatch(text)
     return found is not None and int(found[1]) + 1 == int(found[2])
+
+
+def may_be_code(text: str) -> bool:
+    """01.02.03 may be a WBS element."""
+    return "." in text and bool(_THREE_PAIRS.fullmatch(text))
+
+
+def may_start_with_year(texts: list[str]) -> bool:
+    """In 24-01-31 and 24-02-01, the first pair varies as years do, and the last as days do."""
+    found = [one for one in map(_THREE_PAIRS.fullmatch, texts) if one]
+    if not found or len(found) < len(texts):
+        return False
+    first, middle, last = np.array([one.groups() for one in found], dtype=int).T
+    return bool(middle.max() <= 12 and 0 < last.min() <= last.max() <= 31 and np.ptp(last) > np.ptp(first) + 10)
 
 
 def _decimal_year(year: int, month: int, day: int) -> float:

@@ -15,13 +15,15 @@ from charset_normalizer import from_bytes
 from costline.errors import Refusal
 from costline.limits import Limits
 from costline.schemas.datasets import ReadOptions
-from costline.tables.bulk import count_bytes, fill_rows, likely_dtypes
+from costline.tables.bulk import count_bytes, fill_rows, plan_from
 from costline.tables.grid import Encoded, Grid, Indexes, Lexicon, check_size
+from costline.tables.quotes import is_one_row
 
 # In order of preference, since commas are the likeliest to be inside cells.
 _SEPARATORS = "\t;|,"
 _SEPARATOR_LINE = re.compile(rb'"?sep=([\t;|,])"?[\t;|,]*(?=[\r\n])', re.IGNORECASE)
 _STRAY_SEPARATOR = re.compile(r"[\t;|]|(?<!\d),|,(?!\d)")
+_SPACED_COLUMNS = re.compile(rb"\s*+\S++ ++\S[^\n]*+(?:\n *+[\d.-]++(?: ++[\d.-]++)++[ \r]*+)++")
 _WORD = re.compile(r"[^\W\d]")
 _NOT_TEXT = "not a workbook, Parquet or text in a known encoding. Save it as UTF-8 CSV, or set 'encoding'"
 _OTHER_FORMATS = {
@@ -57,7 +59,13 @@ def read_delimited(content: bytes, options: ReadOptions, limits: Limits) -> tupl
     if declared := _SEPARATOR_LINE.match(content):
         separator, content = separator or declared[1].decode(), content[declared.end() :]
     separator = separator or _find_separator(content[:_SNIFFED_BYTES], options.header_row)
-    return _Text(content, separator or "\t", limits).grid(options.decimal), encoding, separator
+    if separator is None and _SPACED_COLUMNS.fullmatch(content[:_SNIFFED_BYTES].rpartition(b"\n")[0]):
+        raise Refusal(
+            "unreadable_file",
+            "Spaces seem to separate the columns. Use commas or tabs, or set 'separator' if there is one column.",
+        )
+    grid = _Text(content, separator or "\t", limits).grid(options.decimal)
+    return replace(grid, is_cut_off=not content.endswith((b"\n", b"\r"))), encoding, separator
 
 
 def _as_utf8(content: bytes, encoding: str | None) -> tuple[bytes, str]:
@@ -113,7 +121,6 @@ class _Text:
         self._lexicon = Lexicon()
         self._has_quotes = b'"' in content
         self._is_spaced = self._has_quotes and f'{separator} "'.encode() in content
-        self._quotes_checked = False
 
     def grid(self, decimal: str | None) -> Grid:
         line_count = count_bytes(self._content, "\n") + (not self._content.endswith(b"\n"))
@@ -132,12 +139,16 @@ class _Text:
     def _batches(self) -> Iterator[_Batch]:
         reader = csv.reader(_lines(self._content), delimiter=self._separator, skipinitialspace=self._is_spaced)
         height, width, size = 0, 0, _FIRST_BATCH_CELLS
+        written, passed = _lines(self._content), 0
         while True:
             rows, lines, cells = [], [reader.line_num + 1], 0
             try:
                 for row in reader:
                     if reader.line_num > lines[-1]:
-                        self._check_quotes(row, lines[-1])
+                        own = list(islice(written, lines[-1] - 1 - passed, reader.line_num - passed))
+                        passed = reader.line_num
+                        if not is_one_row(own, self._separator, self._is_spaced):
+                            raise _runs_on(lines[-1])
                     rows.append(row)
                     lines.append(reader.line_num + 1)
                     cells += len(row) + 1
@@ -152,22 +163,6 @@ class _Text:
             check_size(width, height, self._limits)
             texts = pl.Series(list(chain.from_iterable(rows)), dtype=pl.String)
             yield _Batch(self._lexicon.encode_texts(texts), lengths, np.array(lines[:-1]), reader.line_num)
-
-    def _check_quotes(self, row: list[str], line: int) -> None:
-        """A row of several lines may be a stray quote that has swallowed the rows below it."""
-        edges = (self._separator, "\r", "\n")
-        ditto_marks = (one.startswith(edges) and one.endswith(edges) and self._separator in one for one in row)
-        if any(ditto_marks):
-            raise _runs_on(line)
-        if not self._quotes_checked:
-            self._quotes_checked, line = True, 1
-            lines = _lines(self._content)
-            reader = csv.reader(lines, delimiter=self._separator, skipinitialspace=self._is_spaced, strict=True)
-            try:
-                for _ in reader:
-                    line = reader.line_num + 1
-            except csv.Error:
-                raise _runs_on(line) from None
 
     def _assemble(self, batches: list[_Batch], more_rows: int) -> Grid:
         width = max((int(batch.lengths.max()) for batch in batches), default=0)
@@ -192,9 +187,9 @@ class _Text:
         grid, start = self._assemble([head], more_rows), len(head.lines)
         if self._separator == "," and not self._has_quotes:
             decimal = decimal or "."
-        dtypes = likely_dtypes(grid.take(np.arange(max(start - _SAMPLE_ROWS, 0), start)), decimal)
+        plan = plan_from(grid.take(np.arange(max(start - _SAMPLE_ROWS, 0), start)), decimal, self._separator)
         offset = sum(map(len, islice(BytesIO(content), head.last_line)))
-        return grid if fill_rows(grid, start, content, offset, self._separator, dtypes) else None
+        return grid if fill_rows(grid, start, content, offset, self._separator, plan) else None
 
 
 def _runs_on(line: int) -> Refusal:

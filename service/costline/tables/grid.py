@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,20 @@ import polars as pl
 from numpy.typing import NDArray
 
 from costline.limits import Limits
-from costline.tables.cells import BLANK, BOOLEAN, DATE, NUMBER, Cell, number_text, parse_cell, text_of, visible
+from costline.tables.cells import (
+    BLANK,
+    BOOLEAN,
+    DATE,
+    MAY_BE_VALUE,
+    NUMBER,
+    PLAIN_NAME,
+    TEXT,
+    Cell,
+    number_text,
+    parse_cell,
+    text_of,
+    visible,
+)
 
 # The first codes need no text. EITHER is 1.200 or 1,200, whose mark may be decimal or thousands.
 EMPTY, PLAIN, EITHER = range(3)
@@ -23,6 +37,7 @@ Floats = NDArray[np.float64]
 Indexes = NDArray[np.intp]
 Encoded = tuple[NDArray[np.float64], NDArray[np.int8], NDArray[np.int32]]
 
+_FEW_TEXTS = 200
 _TEXT = pl.col("text")
 _TRIMMED = _TEXT.str.strip_chars(" ")
 _PLAIN = r"^ *-?(0|[1-9][0-9]{0,14})([.,][0-9]{1,40})?([eE][+-]?[0-9]{1,2})? *$"
@@ -57,6 +72,18 @@ class Lexicon:
                 self.raw.append(raw)
         return code
 
+    def _codes_of(self, distinct: pl.Series) -> NDArray[np.int32]:
+        """A file may have a name for every row, so many plain names are told from values in one pass."""
+        texts = distinct.to_list()
+        if len(texts) > _FEW_TEXTS:
+            plain = distinct.filter(distinct.str.contains(PLAIN_NAME) & ~distinct.str.contains(MAY_BE_VALUE))
+            names = [name for name in plain.to_list() if name not in self._codes]
+            self._codes.update(zip(names, count(len(self.cells))))
+            self.cells += [Cell(TEXT, name) for name in names]
+            self.kinds += bytes([TEXT]) * len(names)
+            self.raw += names
+        return np.array(list(map(self.code, texts)), np.int32)
+
     def encode_texts(self, texts: pl.Series) -> Encoded:
         parts = texts.to_frame("text").select(**_ENCODING).get_columns()
         numbers, length, point, comma, exponent = (part.to_numpy() for part in parts)
@@ -70,7 +97,7 @@ class Lexicon:
             rest = texts.gather(others)
             distinct = rest.unique(maintain_order=True)
             place = rest.cast(pl.Enum(distinct)).to_physical().to_numpy()
-            codes[others] = np.array(list(map(self.code, distinct.to_list())))[place]
+            codes[others] = self._codes_of(distinct)[place]
         return numbers, np.where(comma >= 0, -places, places).astype(np.int8), codes
 
     def encode_values(self, values: Sequence[Any]) -> Encoded:
@@ -108,6 +135,7 @@ class Grid:
     after_gap: NDArray[np.bool_]  # whether an empty row sets each row apart from the one above
     lexicon: Lexicon = field(default_factory=Lexicon)
     lengths: Indexes | None = None  # how many cells each line of a text file had
+    is_cut_off: bool = False  # whether a text file stops in the middle of a line
     first_letter: int | None = None  # of a sheet's first column
 
     @classmethod

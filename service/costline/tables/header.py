@@ -81,7 +81,10 @@ class _Top:
         value_counts = self.values.sum(axis=1)
         # Titles and headers put a few texts in any column.
         self.valued = (value_counts > 0) & (2 * value_counts + 4 >= self.texts.sum(axis=1))
-        self.span = int(np.sort(self.counts)[grid.height * 3 // 4])
+        # Many lines of titles can outnumber the items.
+        with_values = self.counts[self.values.any(axis=0)]
+        typical = np.sort(with_values)[len(with_values) // 2] if with_values.size else 0
+        self.span = int(max(np.sort(self.counts)[grid.height * 3 // 4], typical))
         self.words_over_values = self.texts[self.valued].sum(axis=0)
         self.values_in_place = self.values[self.valued].sum(axis=0)
 
@@ -200,9 +203,10 @@ class _Top:
         is_named = not all(_UNIT.fullmatch(label[:30]) or _UNITS_LABEL.fullmatch(label) for label in labels)
         if units := self._count_units(row):
             return not is_named or (units > 1 and not for_model)
-        # Words over columns of values, with nothing to name an item.
+        # Words or dashes over columns of values, with nothing to name an item.
         has_label_column = (self.filled[:, header] & ~self.valued).any()
-        return bool(has_label_column and not is_named and self.words_over_values[row] and not for_model)
+        no_units = np.count_nonzero(self.grid.kinds[:, row] == DASH) == self.counts[row] > 1
+        return bool(has_label_column and not is_named and (no_units or (self.words_over_values[row] and not for_model)))
 
     def _count_units(self, row: int) -> int:
         """Over columns of values; none unless they are at least half of the words there."""

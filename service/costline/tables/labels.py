@@ -3,6 +3,7 @@
 from collections import defaultdict
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 
 from costline.columns import Column
@@ -29,19 +30,18 @@ def category(grid: Grid, at: int, name: str) -> tuple[Column, list[list[str]]]:
         texts, written = texts + numerals, written + numerals
     labels = list(map(label_of, texts))
     uses = np.bincount(place, minlength=len(labels))
-    groups: dict[str, list[int]] = defaultdict(list)
     # The commonest spelling stands for the others.
-    for one in np.argsort(-uses, kind="stable")[: np.count_nonzero(uses)].tolist():
-        if label := labels[one]:
-            groups[narrow(label).casefold().removesuffix(".")].append(one)
-    levels = [groups[key] for key in sorted(groups)]
-    index = [np.nan] * len(labels)
-    for level, group in enumerate(levels):
-        for one in group:
-            index[one] = level
-    merged = [[written[one] for one in group] for group in levels if len(group) > 1 and group[0] < len(codes)]
-    values = np.array(index, dtype=np.float64)[place]
-    return Column(name, "category", values, tuple(labels[group[0]] for group in levels)), merged
+    used = [one for one in np.argsort(-uses, kind="stable")[: np.count_nonzero(uses)].tolist() if labels[one]]
+    keys = pl.Series([narrow(labels[one]).casefold().removesuffix(".") for one in used], dtype=pl.String)
+    level_of_used = keys.rank("dense").to_numpy().astype(np.intp) - 1
+    _, firsts, sizes = np.unique(level_of_used, return_index=True, return_counts=True)
+    groups: dict[int, list[int]] = {level: [] for level in np.flatnonzero(sizes > 1).tolist()}
+    for order in np.flatnonzero(sizes[level_of_used] > 1).tolist():
+        groups[level_of_used[order]].append(used[order])
+    merged = [[written[one] for one in group] for group in groups.values() if group[0] < len(codes)]
+    index = np.full(len(labels), np.nan)
+    index[used] = level_of_used
+    return Column(name, "category", index[place], tuple(labels[used[first]] for first in firsts.tolist())), merged
 
 
 def padded_spellings(grid: Grid, values: NDArray[np.float64]) -> dict[int, Spellings]:

@@ -22,6 +22,7 @@ _NUMERAL = re.compile(
     rf"(?P<close>\))? ?(?P<suffix>%|(?i:{'|'.join(_POWERS)}|{MEASURES}))?"
     rf" ?(?P<after>{CURRENCY})?(?P<trail>[){DASHES[1:]} -]*)"
 )
+_NO_CENTS = re.compile(rf"(?<=[0-9]),[{DASHES}]{{1,2}}")  # 350,- €
 _SIGNS = {"": "", "+": "", "-": "-", "()": "-"}
 _AS_MINUS = str.maketrans(dict.fromkeys(DASHES, "-") | {" ": None})
 
@@ -47,7 +48,7 @@ class Numeral(NamedTuple):
 
 
 def parse_numeral(text: str) -> Numeral | None:
-    found = _NUMERAL.fullmatch(text)
+    found = _NUMERAL.fullmatch(_NO_CENTS.sub(",00", text) if "," in text else text)
     if not found:
         return None
     lead, before, inner, digits, exponent, close, suffix, after, trail = found.groups("")

@@ -1,7 +1,6 @@
 """The one way in for uploads and prediction files: bytes, then layout, conventions, totals and types."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -19,7 +18,7 @@ from costline.tables.delimited import read_delimited
 from costline.tables.grid import Grid, check_size, is_value, take_rows
 from costline.tables.header import find_header
 from costline.tables.names import distinct_names, wanted_names
-from costline.tables.records import grid_of_columns, grid_of_parquet, grid_of_rows
+from costline.tables.records import columns_of_rows, grid_of_columns, grid_of_parquet
 from costline.tables.table import Table
 from costline.tables.totals import find_totals
 from costline.tables.typed import Typist
@@ -38,49 +37,32 @@ class Upload:
     warnings: list[Notice]
 
 
+@np.errstate(all="ignore")
 def read_file(content: bytes, options: ReadOptions, limits: Limits, wanted: Wanted = None) -> Upload:
     """`wanted` gives a model's inputs and their types. Then only they are read, under those names."""
     limits.check("max_body_bytes", len(content), "bytes", "Send only the rows and columns that you need.")
-    with _refusing_damage():
-        if content.startswith(b"PAR1") and b"\0" in content:
-            grid, names = grid_of_parquet(content, limits, lambda names: _positions(names, wanted))
-            return _Intake(Reading(format="parquet"), options, limits, wanted).records(grid, names)
-        if format := workbook_format(content, limits):
-            grid, sheet, sheets = read_workbook(
-                content, format, options.sheet, limits, lambda grid: _holds_table(grid, wanted)
-            )
-            reading = Reading(format=format, sheet=visible(sheet), sheets=list(map(visible, sheets)))
-        else:
-            grid, encoding, separator = read_delimited(content, options, limits)
-            reading = Reading(format="csv", encoding=encoding, separator=separator)
-        return _Intake(reading, options, limits, wanted).sheet(grid)
+    if content.startswith(b"PAR1") and b"\0" in content:
+        grid, names = grid_of_parquet(content, limits, lambda names: _positions(names, wanted))
+        return _Intake(Reading(format="parquet"), options, limits, wanted).records(grid, names)
+    if format := workbook_format(content, limits):
+        grid, sheet, sheets = read_workbook(
+            content, format, options.sheet, limits, lambda grid: _holds_table(grid, wanted)
+        )
+        reading = Reading(format=format, sheet=visible(sheet), sheets=list(map(visible, sheets)))
+    else:
+        grid, encoding, separator = read_delimited(content, options, limits)
+        reading = Reading(format="csv", encoding=encoding, separator=separator)
+    return _Intake(reading, options, limits, wanted).sheet(grid)
 
 
 def read_rows(rows: Sequence[Mapping[str, Any]], limits: Limits, options: ReadOptions = _NO_OPTIONS) -> Upload:
-    with _refusing_damage():
-        return _Intake(Reading(format="json"), options, limits, None).records(*grid_of_rows(rows, limits))
+    return read_columns(columns_of_rows(rows, limits), limits, options)
 
 
+@np.errstate(all="ignore")
 def read_columns(columns: Mapping[str, Sequence[Any]], limits: Limits, options: ReadOptions = _NO_OPTIONS) -> Upload:
-    with _refusing_damage():
-        return _Intake(Reading(format="json"), options, limits, None).records(*grid_of_columns(columns, limits))
-
-
-@contextmanager
-def _refusing_damage() -> Iterator[None]:
-    """The libraries raise many things at a damaged file, and a Rust panic is not even an Exception."""
-    try:
-        with np.errstate(all="ignore"):
-            yield
-    except Refusal:
-        raise
-    except BaseException as error:
-        if not isinstance(error, Exception) and type(error).__name__ != "PanicException":
-            raise
-        cause = visible(str(error)).strip().partition("\n")[0][:200] or type(error).__name__
-        raise Refusal(
-            "unreadable_file", f"The file seems damaged ({cause}). Save it again as CSV, xlsx or Parquet."
-        ) from error
+    grid = grid_of_columns(columns, limits)
+    return _Intake(Reading(format="json"), options, limits, None).records(grid, list(columns))
 
 
 def _positions(names: list[str], wanted: Wanted) -> list[int]:
@@ -109,7 +91,7 @@ class _Intake:
 
     def records(self, grid: Grid, written: list[str]) -> Upload:
         names = self._name(written, [""] * grid.width, range(grid.width))
-        return self._typed(*self._items(grid, eager=False), names)
+        return self._typed(*self._items(grid, written, eager=False), names)
 
     def sheet(self, whole: Grid) -> Upload:
         grid = whole.without_empty_rows()
@@ -135,8 +117,8 @@ class _Intake:
             top = grid.lines[header.first_item - 1] if header.first_item else 0
             between = (whole.lines > top) & (whole.lines < rows.lines[-1]) & ~whole.codes.any(axis=0)
             rows = whole.take(np.flatnonzero(between | np.isin(whole.lines, rows.lines)))
-        items, values = self._items(rows, eager=self.wanted is None)
-        body.check_lengths(items.lines, self.options.pad_rows)
+        items, values = self._items(rows, header.names, eager=self.wanted is None)
+        self.warnings += body.check_lengths(items, self.reading.separator, self.options.pad_rows)
         return self._typed(items, values, self._name(header.names, header.groups, columns))
 
     def _name(self, written: list[str], groups: list[str], columns: Sequence[int]) -> dict[int, str]:
@@ -146,15 +128,14 @@ class _Intake:
         self.warnings += warnings
         return names
 
-    def _items(self, grid: Grid, eager: bool) -> tuple[Grid, Values]:
+    def _items(self, grid: Grid, written: list[str], eager: bool) -> tuple[Grid, Values]:
         """The rows that are not totals, and their values."""
         reading = self.reading
         if not grid.height or not (grid.width or self.wanted is not None):
             under = f" under the column names in row {reading.header_row}" if reading.header_row else ""
             raise Refusal("unreadable_file", f"There are no rows of data{under}.")
-        has_own_mark = reading.separator == "," or reading.format in ("json", "parquet")
-        one_column = reading.format == "csv" and reading.separator is None
-        values = settle(grid, self.options, "." if has_own_mark else None, one_column)
+        point_is_usual = reading.separator == "," or reading.format in ("json", "parquet")
+        values = settle(grid, written, self.options, point_is_usual, comma_is_usual=reading.separator == ";")
         totals = [] if self.options.keep_totals else find_totals(grid, values.cells, eager)
         if not totals:
             return grid, values

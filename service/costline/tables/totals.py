@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from costline.tables import arithmetic
 from costline.tables.cells import BLANK, DASH, DATE, KINDS, NUMBER, PLACEHOLDER, TEXT
 from costline.tables.grid import Floats, Grid, Indexes
-from costline.tables.summary_words import Cue, cue_in
+from costline.tables.summary_words import Cue, cue_in, cues_in
 
 _GROUPS_BACK = 30
 _LAST_ROWS = 30
@@ -58,7 +58,7 @@ class _Search:
             self.label_columns.append(column)
         if kinds[TEXT]:
             _, cells, place = self.grid.distinct(column)
-            cues = np.array([cue_in(cell.text) if cell.kind == TEXT else 0 for cell in cells], np.int8)[place]
+            cues = cues_in([cell.text if cell.kind == TEXT else "" for cell in cells])[place]
             self.cue_columns[cues > self.cues] = column
             np.maximum(self.cues, cues, out=self.cues)
 

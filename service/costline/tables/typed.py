@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Mapping
+from math import isnan
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,18 +13,19 @@ from costline.errors import listing, quoted
 from costline.schemas.common import Notice, WarningCode
 from costline.schemas.datasets import ReadOptions
 from costline.tables.cells import BLANK, BOOLEAN, DASH, DATE, ERROR, KINDS, NUMBER, PLACEHOLDER, TEXT
-from costline.tables.conventions import Values
-from costline.tables.dates import is_fiscal_year
+from costline.tables.conventions import Values, names_codes
+from costline.tables.dates import is_fiscal_year, may_be_code
 from costline.tables.grid import Floats, Grid
 from costline.tables.inputs import fits_type, has_unit
 from costline.tables.labels import category, code_spellings, padded_spellings
+from costline.tables.numerals import SCALED
 from costline.tables.table import Table
 
 Mask = NDArray[np.bool_]
 
 _CELLS_NAMED = 5
 _MOST_WARNINGS = 50
-_DATE_NAME = re.compile(r"(?<![a-z])(date|start|end|finish|award)", re.IGNORECASE)
+_DATE_NAME = re.compile(r"(?<![a-z])(date|datum|start|end|finish|award)", re.IGNORECASE)
 _SERIALS = (20_000, 60_000)
 
 
@@ -40,7 +42,7 @@ class Typist:
         grid, columns, spellings = self._grid, [], {}
         padded = padded_spellings(grid, self._values.cells) if wanted is None else {}
         for at, name in names.items():
-            type = self._type_of(at) if wanted is None else wanted[name]
+            type = self._type_of(at, name) if wanted is None else wanted[name]
             if type == "category":
                 columns.append(self._category(at, name))
                 continue
@@ -51,7 +53,7 @@ class Typist:
                     spellings[name] = found
         return Table(columns, grid.height, spellings)
 
-    def _type_of(self, at: int) -> ColumnType:
+    def _type_of(self, at: int, name: str) -> ColumnType:
         if self._all_plain[at]:
             return "number"
         kinds, values = self._grid.kinds[at], self._values.cells[at]
@@ -61,14 +63,25 @@ class Typist:
         if booleans and booleans + fits_type(values[kinds == NUMBER], "boolean").sum() == total:
             return "boolean"
         if 2 * dates > total:
-            cells = self._grid.distinct(at)[1]
-            spans = all(is_fiscal_year(cell.text) for cell in cells if cell.kind == DATE)
-            return "category" if spans else "date"
+            return "date" if self._are_dates(at, name) else "category"
         if 2 * numbers > total or not (total or counts[PLACEHOLDER]):
             # Codes such as 1.1 and 1.2 are not numbers in a file whose decimal mark is the comma.
             contrary = self._options.decimal and numbers and np.isnan(values[kinds == NUMBER]).mean() > 0.5
             return "category" if contrary else "number"
         return "category"
+
+    def _are_dates(self, at: int, name: str) -> bool:
+        """And not spans of years, or codes."""
+        cells = self._grid.distinct(at)[1]
+        dates = [cell for cell in cells if cell.kind == DATE]
+        if all(is_fiscal_year(cell.text) for cell in dates):
+            return False
+        if _DATE_NAME.search(name) or not all(may_be_code(cell.text) for cell in dates):
+            return True
+        if names_codes(name) or any(cell.kind in (TEXT, NUMBER) for cell in cells):
+            return False
+        days_first = not any(isnan(cell.first) for cell in dates) and any(isnan(cell.second) for cell in dates)
+        return days_first or self._options.date_order is not None
 
     def _typed_values(self, at: int, name: str, type: ColumnType, for_model: bool) -> Floats:
         self._values.check(at, DATE if type == "date" else NUMBER, name)
@@ -114,6 +127,11 @@ class Typist:
         bare = np.array([not mark for mark in marks])[place]
         if set(uses) == {"", "%"} and (abs(values[bare]) <= 1).all():
             return True
+        # $950,000 among $1.2M is in plain dollars, but $1,500 may be in thousands.
+        if set(uses) == {"", SCALED} and uses[SCALED]:
+            least = max(1000, abs(values[~bare & (values != 0)]).min() / 20)
+            if (abs(values[bare & (values != 0)]) >= least).all():
+                return True
         return np.array([mark in (usual, None) for mark in marks])[place] | (values == 0)
 
     def _category(self, at: int, name: str) -> Column:

@@ -21,6 +21,7 @@ from costline.errors import Refusal, quoted
 from costline.limits import Limits
 from costline.schemas.datasets import FileFormat
 from costline.tables.cells import TEXT
+from costline.tables.damage import refusing_damage
 from costline.tables.grid import Grid
 
 _BATCH_CELLS = 200_000
@@ -32,20 +33,22 @@ def workbook_format(content: bytes, limits: Limits) -> FileFormat | None:
         return "xls"
     if not content.startswith(b"PK\x03\x04"):
         return None
-    with ZipFile(BytesIO(content)) as archive:
-        unpacked = sum(part.file_size for part in archive.infolist())
-        limits.check("max_unpacked_bytes", unpacked, "bytes, once unpacked,", "Send the one sheet as CSV.")
-        return "ods" if "content.xml" in archive.namelist() else "xlsx"
+    with refusing_damage(), ZipFile(BytesIO(content)) as archive:
+        parts = archive.infolist()
+    unpacked = sum(part.file_size for part in parts)
+    limits.check("max_unpacked_bytes", unpacked, "bytes, once unpacked,", "Send the one sheet as CSV.")
+    return "ods" if any(part.filename == "content.xml" for part in parts) else "xlsx"
 
 
 def read_workbook(
     content: bytes, format: FileFormat, sheet: str | None, limits: Limits, suits: Callable[[Grid], bool]
 ) -> tuple[Grid, str, list[str]]:
     """The grid, its sheet and all sheets. Unless one is named, a cover or an empty sheet is passed over."""
-    try:
-        workbook = CalamineWorkbook.from_filelike(BytesIO(content))
-    except PasswordError:
-        raise Refusal("unreadable_file", "The workbook has a password. Save a copy without one.") from None
+    with refusing_damage():
+        try:
+            workbook = CalamineWorkbook.from_filelike(BytesIO(content))
+        except PasswordError:
+            raise Refusal("unreadable_file", "The workbook has a password. Save a copy without one.") from None
     sheets = [one for one in workbook.sheets_metadata if one.typ == SheetTypeEnum.WorkSheet]
     names = [one.name for one in sheets]
     shown = [one.name for one in sheets if one.visible == SheetVisibleEnum.Visible]
@@ -69,14 +72,15 @@ def _named(sheet: str, names: list[str]) -> str:
 
 
 def _read_sheet(workbook: CalamineWorkbook, name: str, format: FileFormat, limits: Limits) -> Grid:
-    try:
-        sheet = workbook.get_sheet_by_name(name, load_merged_cells=format != "ods")
-    except CalamineError as error:
-        if "Cell limit" not in str(error):
-            raise
-        raise Refusal(
-            "too_large", f"Sheet '{name}' spans too many cells. Clear any stray cell far from the table."
-        ) from None
+    with refusing_damage():
+        try:
+            sheet = workbook.get_sheet_by_name(name, load_merged_cells=format != "ods")
+        except CalamineError as error:
+            if "Cell limit" not in str(error):
+                raise
+            raise Refusal(
+                "too_large", f"Sheet '{name}' spans too many cells. Clear any stray cell far from the table."
+            ) from None
     grid = Grid.blank(sheet.width, sheet.height, limits)
     if sheet.start is None:
         return grid
@@ -85,7 +89,8 @@ def _read_sheet(workbook: CalamineWorkbook, name: str, format: FileFormat, limit
     rows = islice(sheet.iter_rows(preserve_errors=True, empty_as_none=True), top, None)
     step = max(1, _BATCH_CELLS // grid.width)
     for start in range(0, grid.height, step):
-        batch = list(islice(rows, step))
+        with refusing_damage():
+            batch = list(islice(rows, step))
         if all(row.count(None) == grid.width for row in batch):
             continue
         cells = [cell.value if cell.__class__ is CellError else cell for cell in chain(*zip(*batch, strict=True))]
