@@ -76,6 +76,7 @@ FITS = {
     "goldberger": {"form": "power", "predictors": ["mass", "site"], "bias_correction": "goldberger"},
     "ridge": {"method": "ridge", "form": "power"},
     "lasso": {"method": "lasso", "predictors": [*_DRIVERS, "twin", "site", "block"]},
+    "all shrunk to zero": {"method": {"name": "lasso", "l1": 1e6}, "intercept": False},
     "elastic net": {"method": "elastic_net"},
     "descent": {"method": "gradient_descent"},
     "stepwise": {"method": {"name": "stepwise", "criterion": "cv"}, "predictors": [*_DRIVERS, "block", "crewed"]},
@@ -122,7 +123,7 @@ ITEMS = [
         | {"mass": 0.5, "power": 300, "twin": 0.4, "first": 4000, "last": 4800},
         0.5,
     ),
-    (_ITEM | {"mass": 45, "power": 4, "twin": 5, "first": 700, "last": 700}, 0.999),
+    (_ITEM | {"mass": 45, "power": 4, "twin": 5, "trust": 0.004, "first": 700, "last": 700}, 0.999),
 ]
 _WIDE = [f"x{number}" for number in range(400)]
 for number, (item, _) in enumerate(ITEMS):

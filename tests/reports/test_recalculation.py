@@ -106,6 +106,7 @@ def test_the_items_reach_the_rare_branches(books):
     assert named(books["collinear", 1], "extrapolation").value == "yes: outside a valid range"
     assert named(books["collinear", 2], "extrapolation").value == "yes: an unusual combination"
     assert named(books["published bare", 0], "extrapolation").value == "unknown: no range is stated"
+    assert named(books["power zmpe", 2], "item_scale").value ** 2 > 2
     below_zero = named(books["linear mupe", 1], "estimate")
     assert below_zero.value < 0
     assert below_zero.offset(column=1).value.startswith("Below zero")

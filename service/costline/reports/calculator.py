@@ -32,7 +32,7 @@ def write_calculator(book: Book, subject: Subject, front: Sheet, sheet: Sheet) -
     workings = Workings(book, sheet, model, model.terms.design(values))
     workings.write(model.terms.inputs, entries.cells)
     front.skip()
-    front.add("Result", "Value", None, None, None, style="heading")
+    front.headings("Result", "Value", "", "", "", figures=[1])
     results = _Results(model, front, workings, subject.forecast(values, entries.saved_weight))
     results.estimate()
     if model.terms.has_lots:
@@ -58,15 +58,15 @@ class _Results:
         return self.saved.estimate if self.saved else np.array([np.nan])
 
     def show(self, title: str, name: str, formula: str, value: Floats | str, note: Formula | str = "") -> None:
-        saved = _UNSOUND if self.saved is None else value if isinstance(value, str) else value.item()
+        saved = value if isinstance(value, str) else value.item() if np.isfinite(value).all() else _OVERFLOW
         row = self.front.add(title, style="paragraph")
         self.front.put(
             row,
             1,
-            Formula(f'IF(problems=0,IFERROR({formula},"{_OVERFLOW}"),"{_UNSOUND}")', saved),
+            Formula(f'IF(problems=0,IFERROR({formula},"{_OVERFLOW}"),"{_UNSOUND}")', saved if self.saved else _UNSOUND),
             "result" if name == "estimate" else "figure",
         )
-        self.front.put(row, 2, note or None, "alert" if isinstance(note, Formula) else "note")
+        self.front.put(row, 2, note, "alert" if isinstance(note, Formula) else "note")
         self.front.define(name, row, 1)
 
     def _from_line(self, line: str) -> str:
@@ -120,7 +120,7 @@ class _Results:
 
     def _interval(self, name: str, title: str, noise: str, saved: Spread | None) -> None:
         """`noise` is the variance to add to the line's, in units of sigma²."""
-        location, scale = self._location_and_scale(noise)
+        location, scale = self._location_and_scale(name, noise)
         self.workings.step(f"{title}: location", f"{name}_location", location, saved.location if saved else np.nan)
         self.workings.step(f"{title}: scale", f"{name}_scale", scale, saved.scale if saved else np.nan)
         ends = saved.between(TAIL) if saved else (self.mean, self.mean)
@@ -128,16 +128,17 @@ class _Results:
             end = self._in_target_units(f"{name}_location{sign}multiplier*{name}_scale")
             self.show(f"{title}: {side} bound", f"{name}_{side}", f'IF(level_problem="",{end},"{_BAD_LEVEL}")', value)
 
-    def _location_and_scale(self, noise: str) -> tuple[str, str]:
+    def _location_and_scale(self, name: str, noise: str) -> tuple[str, str]:
         model = self.model
         if model.classes:
             return "fitted_line", "SQRT(line_variance)"
         if model.noise == "relative":
             line = f"sigma^2*line_variance{'' if model.log_line else '/mean_estimate^2'}"
             noise = f"sigma^2*{noise}"
+            shift = "-MIN(item_scale^2,2)/2" if name == "item" else ""
             symmetric = f"IF(mean_estimate=0,0,-mean_estimate*SQRT({noise}+{line}))"
             return (
-                f"IF(mean_estimate>0,LN(mean_estimate)-LN(1+{noise})/2,mean_estimate)",
+                f"IF(mean_estimate>0,LN(mean_estimate){shift},mean_estimate)",
                 f"IF(mean_estimate>0,SQRT({noise}+LN(1+{line})),{symmetric})",
             )
         if model.noise == "additive" and model.log_line:

@@ -45,6 +45,7 @@ matplotlib.rcParams.update(
 )
 warnings.filterwarnings("ignore", r"Glyph \d+ .* missing from font|Matplotlib currently does not support")
 
+WIDE_SPAN = 50
 Mark = Literal["dot", "diamond", "ring", "line", "dashes", "band", "text"]
 _MULTIPLES = ((1e15, 1, ""), (1e12, 1e12, "T"), (1e9, 1e9, "B"), (1e6, 1e6, "M"))
 
@@ -76,6 +77,10 @@ class _Ticks(Formatter):
         return f"{x / unit:z{',' if abs(x) >= 1e4 else ''}.12g}{suffix}".replace("-", "−")
 
 
+def _even_ticks(whole: bool = False) -> MaxNLocator:
+    return MaxNLocator(5 if whole else 7, steps=[1, 2, 5, 10], integer=whole)
+
+
 class Canvas:
     def __init__(
         self, x_title: str, y_title: str, *, wide: bool = False, height: float = 2.6, left: float = 0.72
@@ -85,13 +90,14 @@ class Canvas:
         self._figure, self._wide = Figure(figsize=(width, height)), wide
         self._keys: dict[str, Key] = {}
         self.axes = self._figure.add_axes((left / width, 0.44 / height, 1 - (left + 0.14) / width, 1 - 0.54 / height))
-        self.axes.set_xlabel(clipped(x_title, 100 if wide else 48))
-        self.axes.set_ylabel(clipped(y_title, int(14 * height)))
+        self._room = {"x": 100 if wide else 48, "y": int(14 * height)}
+        self.axes.set_xlabel(clipped(x_title, self._room["x"]))
+        self.axes.set_ylabel(clipped(y_title, self._room["y"]))
         for axis in (self.axes.xaxis, self.axes.yaxis):
-            axis.set_major_locator(MaxNLocator(7, steps=[1, 2, 5, 10]))
+            axis.set_major_locator(_even_ticks())
             axis.set_major_formatter(_Ticks())
 
-    def log_if_wide(self, axis: Literal["x", "y"], *values: Floats, span: float = 50) -> bool:
+    def log_if_wide(self, axis: Literal["x", "y"], *values: Floats, span: float = WIDE_SPAN) -> bool:
         """Use a log scale if the values are positive and range over more than a factor of `span`."""
         low, high = min(one.min(initial=np.inf) for one in values), max(one.max(initial=0) for one in values)
         if not 0 < low * span < high < np.inf:
@@ -99,14 +105,14 @@ class Canvas:
         own: Axis = self.axes.xaxis if axis == "x" else self.axes.yaxis
         self.axes.set(**{f"{axis}scale": "log"})
         steps = (1, 2, 5) if high < 200 * low else (1,)
-        own.set_major_locator(LogLocator(subs=steps, numticks=7))
+        own.set_major_locator(_even_ticks() if high < 10 * low else LogLocator(subs=steps, numticks=7))
         own.set_minor_locator(NullLocator())
         own.set_major_formatter(_Ticks())
-        own.set_label_text(f"{clipped(own.get_label_text(), 28 if axis == 'y' else 40)} (log scale)")
+        own.set_label_text(f"{clipped(own.get_label_text(), self._room[axis] - 10)} (log scale)")
         return True
 
     def whole_x_ticks(self) -> None:
-        self.axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10], integer=True))
+        self.axes.xaxis.set_major_locator(_even_ticks(whole=True))
 
     def key(self, text: str, mark: Mark, colour: str) -> None:
         if text:
@@ -132,8 +138,9 @@ class Canvas:
     def guide(self, x: Floats | Sequence[float], y: Floats | Sequence[float]) -> None:
         self.axes.plot(x, y, color=GREY, linewidth=0.8, linestyle="--", zorder=1)
 
-    def note(self, text: str, x: float, y: float) -> None:
-        self.axes.annotate(text, (x, y), xytext=(5, -2), textcoords="offset points", fontsize=7.5)
+    def note(self, text: str, x: float, y: float, *, leftwards: bool = False) -> None:
+        offset, edge = ((-5, -2), "right") if leftwards else ((5, -2), "left")
+        self.axes.annotate(text, (x, y), xytext=offset, textcoords="offset points", ha=edge, fontsize=7.5)
 
     def chart(self, title: str, caption: str) -> Chart:
         file = StringIO()

@@ -34,7 +34,9 @@ def write_data(sheet: Sheet, subject: Subject) -> None:
     if count < source.row_count:
         whole = f"GET /v1/datasets/{subject.document.dataset_id}/rows"
         sheet.add(f"These are the first {count:,} of {source.row_count:,} rows. {whole} gives them all.", style="alert")
-    top = sheet.add(*headings, style="heading")
+    words = [at for at, column in enumerate(columns, start=2) if column.type in ("category", "boolean")]
+    figures = set(range(len(headings))) - {1, *words}
+    top = sheet.headings(*headings, figures=figures)
     sheet.native.freeze_panes(top + 1, 1)
     cells = [range(1, count + 1), uses[:count], *(_cells(column, count) for column in columns)]
     for row in zip(*cells, estimates.tolist(), misses.tolist(), strict=True):

@@ -54,9 +54,9 @@ class Entries:
     def write(self) -> bool:
         """Returns whether the inputs, as saved, pass their checks."""
         front, workings = self._front, self._workings
-        first = front.add("Input", "Value", "Valid for", "Problem", "Range", style="heading")
+        first = front.headings("Input", "Value", "Valid for", "Problem", "Range", figures=[_ENTRY])
         self._typed = [front.address(first + 1 + index, _ENTRY) for index in range(len(self._inputs))]
-        workings.add("Input", "As the model reads it", style="heading")
+        workings.headings("Input", "As the model reads it", figures=[1])
         for index in range(len(self._inputs)):
             self._input(index)
         self._weight()
@@ -135,7 +135,7 @@ class Entries:
         known, typed = self._inputs[index], self._typed[index]
         if self._levels is None:
             self._levels = Sheet(self._book, "Categories", 30, 40, 10)
-            self._levels.add("Input", "Category", "Match", style="heading")
+            self._levels.headings("Input", "Category", "Match", figures=[2])
         sheet, first = self._levels, self._levels.row
         for code, level in enumerate(known.levels):
             own = sheet.address(sheet.row, 1)
@@ -169,7 +169,7 @@ class Entries:
 
     def _level(self) -> None:
         front = self._front
-        row = front.add("Interval level", None, "above 0% and below 100%")
+        row = front.add("Interval level", None, "above 0% and below 100%", style="paragraph")
         front.put(row, _ENTRY, LEVEL, "share entry")
         front.define("interval_level", row, _ENTRY)
         front.define("level_problem", row, _PROBLEM)

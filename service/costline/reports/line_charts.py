@@ -8,7 +8,7 @@ from costline.errors import listing
 from costline.estimation.arrays import Floats
 from costline.estimation.observations import Observations
 from costline.estimation.prediction import Forecast
-from costline.reports.canvas import BAND, BLUE, INK, PALE, Canvas, Chart
+from costline.reports.canvas import BAND, BLUE, INK, PALE, WIDE_SPAN, Canvas, Chart
 from costline.reports.examined import MOST_POINTS, Examined, largest, thinned
 from costline.reports.subject import LEVEL, TAIL, Subject, scattered
 from costline.reports.wording import clipped, estimated, figure, input_text
@@ -120,11 +120,11 @@ class _Sweep:
             heights += [fitted[1], held[1]]
         canvas.line(across, forecast.estimate.repeat(copies), "Estimate")
         if self._discrete:
-            self._name_levels(canvas, 110 if wide else 44)
-        else:
-            canvas.log_if_wide("x", x, span=10 if self._lots else 50)
+            self._name_levels(canvas, 100 if wide else 44)
+        logged = not self._discrete and canvas.log_if_wide("x", x, span=2 if self._lots else WIDE_SPAN)
         if not model.classes:
-            canvas.log_if_wide("y", *heights)
+            # A power law is straight when both axes are logged.
+            canvas.log_if_wide("y", *heights, span=1 if logged and model.log_line else WIDE_SPAN)
         return canvas.chart(f"By {'unit' if self._lots else clipped(name, 120)}", self._caption())
 
     def _name_levels(self, canvas: Canvas, room: int) -> None:
@@ -150,7 +150,7 @@ def typical_item(subject: Subject) -> str:
     return listing([f"{clipped(known.name, 60)} = {clipped(input_text(known, value), 60)}" for known, value in pairs])
 
 
-def s_curve(subject: Subject) -> Iterator[Chart]:
+def s_curve(subject: Subject, wide: bool) -> Iterator[Chart]:
     forecast = subject.forecast(subject.typical)
     if not (forecast and (item := forecast.item) and item.scale[0] > 0):
         return
@@ -158,7 +158,7 @@ def s_curve(subject: Subject) -> Iterator[Chart]:
     costs = np.concatenate([item.at(chance) for chance in chances.tolist()])
     if not np.isfinite(costs).all():
         return
-    canvas = Canvas(estimated(subject.model), "Chance of no more, %")
+    canvas = Canvas(estimated(subject.model), "Chance of no more, %", wide=wide)
     canvas.line(costs, 100 * chances, colour=BLUE)
     for percent in (20, 50, 80):
         cost = item.at(percent / 100)

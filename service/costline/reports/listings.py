@@ -8,7 +8,7 @@ from costline.errors import listing, row_list
 from costline.estimation.metrics import METRIC_NAMES
 from costline.estimation.terms import Input
 from costline.reports.subject import Subject, priors_in
-from costline.reports.wording import Probability, Share, Value, input_text, label
+from costline.reports.wording import Probability, Share, Value, clipped, input_text, label
 from costline.schemas.common import Notice
 from costline.schemas.datasets import Dataset
 from costline.schemas.results import Challenger, Comparison, Metrics, Model, Ranked, RowAccount, Scores
@@ -145,7 +145,7 @@ def statistics(subject: Subject) -> Listing:
 
 def valid_range(known: Input) -> str:
     if known.type == "category":
-        return listing(known.levels, 30)
+        return listing([clipped(level, 45) for level in known.levels], 20)
     if known.min is None or known.max is None:
         return "not stated"
     return f"{input_text(known, known.min)} {'or' if known.type == 'boolean' else 'to'} {input_text(known, known.max)}"

@@ -1,5 +1,6 @@
 """Renders a model's report, or a comparison's, as one HTML document."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -23,6 +24,11 @@ def _printable(value: object) -> object:
     return visible(value) if isinstance(value, str) and not isinstance(value, Markup) else value
 
 
+def _breakable(equation: str) -> Markup:
+    """Let a line end after a very long name, or the browser would end it in the middle of the exponent."""
+    return Markup("<wbr>").join(re.split(r"(?<=\S{40})(?=\^)", equation))
+
+
 _TEMPLATES = Environment(
     loader=PackageLoader("costline.reports"),
     autoescape=True,
@@ -32,7 +38,7 @@ _TEMPLATES = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_TEMPLATES.filters.update(clipped=clipped, figure=figure, visible=visible)
+_TEMPLATES.filters.update(breakable=_breakable, clipped=clipped, figure=figure, visible=visible)
 _TEMPLATES.globals.update(listings=listings, calls=calls, most_points=MOST_POINTS)
 
 
@@ -50,14 +56,15 @@ def comparison_page(comparison: Comparison, recommended: Subject) -> str:
 def _about(subject: Subject) -> dict[str, Any]:
     seen = Examined.of(subject)
     perfect = bool(seen and seen.is_perfect)
+    lines = list(line_charts(subject, seen))
     return {
         "subject": subject,
         "document": subject.document,
         "seen": seen,
         "perfect": perfect,
         "typical": typical_item(subject) if np.isfinite(subject.typical).all() else "",
-        "line_charts": list(line_charts(subject, seen)),
-        "s_curve": [] if perfect else list(s_curve(subject)),
+        "line_charts": lines,
+        "s_curve": [] if perfect else list(s_curve(subject, wide=len(lines) != 3)),
         "residual_charts": list(residual_charts(seen)) if seen else [],
         "influential_rows": influential_rows(seen) if seen else None,
         "method_charts": [*method_charts(subject, seen), *prior_charts(subject)],

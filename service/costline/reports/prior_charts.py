@@ -55,7 +55,7 @@ def _updates(subject: Subject, prior: Prior, entry: dict[str, Any]) -> Iterator[
         return
     where, design = "the centre of the data", Design(model.center[None])
     if isinstance(prior, AnalogyPrior) and prior.informs == "all":
-        where, design = "the analogy", model.terms.design(subject.references.read_row(model.terms.inputs, prior.inputs))
+        where, design = "the analogy", model.terms.design(subject.references.read_row(model.terms, prior.inputs))
     posterior = float(model.line(design)[0]), model.uncertainty.unit * float(model.spread(design)[0]) ** 0.5
     yield _Update(f"{clipped(model.target, 20)} at {where}", model.log_line, belief, before, posterior)
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.special import ndtri
 
-from costline.reports.canvas import BAND, Canvas, Chart
+from costline.reports.canvas import BAND, WIDE_SPAN, Canvas, Chart
 from costline.reports.examined import MOST_POINTS, Examined, largest, thinned
 from costline.reports.listings import Listing
 from costline.reports.wording import estimated
@@ -23,7 +23,13 @@ def residual_charts(seen: Examined) -> Iterator[Chart]:
     yield _residuals(seen)
     if not binary:
         yield _normal_quantiles(seen)
-    yield _influence(seen)
+    if np.isfinite(seen.residuals.cooks_distance).any():
+        yield _influence(seen)
+
+
+def _span(seen: Examined) -> float:
+    """Errors that grow with the estimate read best on a log scale, so it is used sooner for them."""
+    return WIDE_SPAN if seen.train.model.noise == "additive" else 10
 
 
 def _actual_against_predicted(seen: Examined) -> Chart:
@@ -35,8 +41,8 @@ def _actual_against_predicted(seen: Examined) -> Chart:
     every = np.concatenate(drawn)
     ends = [every.min(), every.max()]
     canvas.guide(ends, ends)
-    canvas.log_if_wide("x", every)
-    canvas.log_if_wide("y", every)
+    canvas.log_if_wide("x", every, span=_span(seen))
+    canvas.log_if_wide("y", every, span=_span(seen))
     return canvas.chart("Actual against predicted", "A row above the dashed line came in over its estimate.")
 
 
@@ -63,7 +69,7 @@ def _residuals(seen: Examined) -> Chart:
     canvas.guide([estimate.min(), estimate.max()], [0, 0])
     if model.classes:
         return canvas.chart("Residuals", "Each class forms its own curve. A row far from zero was a surprise.")
-    canvas.log_if_wide("x", estimate)
+    canvas.log_if_wide("x", estimate, span=_span(seen))
     return canvas.chart("Residuals", "These should form an even band. A curve or a funnel suggests another form.")
 
 
@@ -86,7 +92,7 @@ def _influence(seen: Examined) -> Chart:
     canvas.axes.plot(numbers[kept].repeat(3), stems.ravel(), color=BAND, linewidth=1)
     canvas.points(numbers[kept], distance[kept])
     top = largest(distance, 1)[0]
-    canvas.note(f"row {numbers[top]:,.0f}", numbers[top], distance[top])
+    canvas.note(f"row {numbers[top]:,.0f}", numbers[top], distance[top], leftwards=2 * top > len(numbers))
     canvas.axes.set_ylim(bottom=0)
     canvas.whole_x_ticks()
     caption = "How far the fit would move without each row."

@@ -1,5 +1,6 @@
 """Writes cells. Text is always written as text, so a name that starts with = is never a formula."""
 
+from collections.abc import Container
 from dataclasses import dataclass
 from datetime import date
 from io import BytesIO
@@ -18,15 +19,20 @@ _LONGEST_TEXT = 16_000
 # Spreadsheets disagree about the days before this one.
 _FIRST_DAY = date(1900, 3, 1)
 _LINE_HEIGHT, _TALLEST_ROW = 15, 400
+_INDENTED = {"align": "left", "indent": 1}
 _ENTRY = {"bg_color": "#FFF8DC", "border": 1, "border_color": "#C9B97A", "align": "right"}
 _STYLES: dict[str, dict[str, Any]] = {
     "title": {"bold": True, "font_size": 14, "font_color": "#1F5C8B"},
-    "heading": {"bold": True, "bottom": 1, "bg_color": "#E3EDF5"},
+    "heading": {"bold": True, "bottom": 1, "bg_color": "#E3EDF5", **_INDENTED},
     "figure heading": {"bold": True, "bottom": 1, "bg_color": "#E3EDF5", "align": "right"},
-    "note": {"font_color": "#5A6773"},
-    "paragraph": {"text_wrap": True},
-    "alert": {"font_color": "#B3261E", "bold": True},
+    "text": _INDENTED,
+    "note": {"font_color": "#5A6773", **_INDENTED},
+    "paragraph": {"text_wrap": True, **_INDENTED},
+    "alert": {"font_color": "#B3261E", "bold": True, **_INDENTED},
     "share": {"num_format": "0.0%"},
+    "decimals": {"num_format": "#,##0.000000"},
+    "thousands": {"num_format": "#,##0"},
+    "scientific": {"num_format": "0.0000E+00"},
     "date": {"num_format": "yyyy-mm-dd"},
     "figure": {"align": "right"},
     "result": {"bold": True, "align": "right"},
@@ -83,14 +89,14 @@ class Sheet:
         styles = self._book.styles
         look = styles.get(style)
         if isinstance(cell, int | float) and isfinite(cell):
-            self.native.write_number(row, column, cell, look or (styles["share"] if isinstance(cell, Share) else None))
+            self.native.write_number(row, column, cell, look)
         elif isinstance(cell, Formula):
             value = cell.value.item() if isinstance(cell.value, np.generic) else cell.value
             self.native.write_formula(row, column, cell.text, look, value)
         elif isinstance(cell, date) and cell >= _FIRST_DAY:
             self.native.write_datetime(row, column, cell, look or styles["date"])
-        elif isinstance(cell, str | date):
-            self.native.write_string(row, column, cell_text(str(cell)), look)
+        elif cell and isinstance(cell, str | date):
+            self.native.write_string(row, column, cell_text(str(cell)), look or styles["text"])
         elif look:
             self.native.write_blank(row, column, None, look)
 
@@ -100,6 +106,12 @@ class Sheet:
             self.put(self.row, column, cell, style)
         self.row += 1
         return self.row - 1
+
+    def headings(self, *titles: str, figures: Container[int]) -> int:
+        """`figures` are the columns that hold numbers, which stand to the right."""
+        for column, title in enumerate(titles):
+            self.put(self.row, column, title, "figure heading" if column in figures else "heading")
+        return self.add()
 
     def skip(self) -> None:
         self.row += 1
@@ -120,18 +132,26 @@ class Sheet:
         if listing.note:
             self.paragraph(listing.note, last=6)
         numeric = listing.numeric
-        for column, heading in enumerate(listing.headings):
-            self.put(self.row, column, heading, "figure heading" if numeric[column] else "heading")
-        self.row += bool(listing.headings)
+        if listing.headings:
+            self.headings(*listing.headings, figures=np.flatnonzero(numeric).tolist())
         for row in listing.rows:
             if listing.headings or numeric[1]:
                 for column, cell in enumerate(row):
-                    self.put(self.row, column, cell, "paragraph" if isinstance(cell, str) else "")
+                    self.put(self.row, column, cell, _style_in_a_listing(cell))
                 self.row += 1
             else:
-                self.put(self.row, 0, row[0])
+                self.put(self.row, 0, row[0], "paragraph")
                 self.paragraph(str(row[1]), 1, 6)
         self.skip()
+
+
+def _style_in_a_listing(cell: Value) -> str:
+    """Only the display is rounded."""
+    if isinstance(cell, Share):
+        return "share"
+    if isinstance(cell, float) and cell:
+        return "decimals" if 0.01 <= abs(cell) < 1e5 else "thousands" if 1e5 <= abs(cell) < 1e11 else "scientific"
+    return "paragraph" if isinstance(cell, str) else "figure"
 
 
 def cell_text(text: str) -> str:

@@ -17,7 +17,7 @@ def workbook(comparison: Comparison | None, subject: Subject) -> bytes:
     book, document = Book(), subject.document
     front = Sheet(book, "Estimate", 36, 28, 40, 26, 24)
     if comparison:
-        _write_ranking(Sheet(book, "Ranking", 30, 30, 16), comparison, subject)
+        _write_ranking(Sheet(book, "Ranking", 26, 28, 17), comparison, subject)
     Sheet(book, "Coefficients", 40, 16).listing(listings.coefficients(subject))
     statistics = Sheet(book, "Statistics", 34, 16)
     requests = [[f"POST {call.path}", call.body] for call in calls(subject.lineage)]
@@ -33,7 +33,7 @@ def workbook(comparison: Comparison | None, subject: Subject) -> bytes:
     ):
         statistics.listing(listing)
     if subject.source:
-        write_data(Sheet(book, "Data", 8, 22, 16), subject)
+        write_data(Sheet(book, "Data", 8, 22, 19), subject)
     write_calculator(book, subject, front, Sheet(book, "Workings", 40, 22))
     return book.content()
 

@@ -50,7 +50,7 @@ class Workings:
         sheet, model, design = self.sheet, self.model, self.design
         spelling = _FromWorkings(inputs, cells)
         sheet.skip()
-        first = sheet.add("Term", "Coefficient", "Value", "Slope of the line", style="heading") + 1
+        first = sheet.headings("Term", "Coefficient", "Value", "Slope of the line", figures=[1, 2, 3]) + 1
         last = first + len(model.parameters) - 1
 
         def cell(index: int, column: int) -> str:
@@ -85,7 +85,7 @@ class Workings:
             own = live(values[index], saved[index]), live(slopes[index], gradient[index])
             sheet.add(name, model.parameters[index], *own)
         sheet.skip()
-        sheet.add("Step", "Value", style="heading")
+        sheet.headings("Step", "Value", figures=[1])
         self.step("The line", "fitted_line", line, model.line(design))
         vector = [cell(index, _GRADIENT) for index in range(len(gradient))]
         variance = self._squared_length("Covariance", model.parameter_names, vector, gradient, model.uncertainty.root)
@@ -114,7 +114,7 @@ class Workings:
             for column, score in enumerate(scores.tolist(), start=2)
         )
         sheet.add("Vector times each column", None, *products)
-        sheet.add("Term", "Vector", "Root", style="heading")
+        sheet.headings("Term", "Vector", "Root", figures=[1, 2])
         for name, source, value, entries in zip(names, vector, (saved + blank).tolist(), root, strict=True):
             row = sheet.add(name, live(source, value))
             for column in np.flatnonzero(entries).tolist():
