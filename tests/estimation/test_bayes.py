@@ -177,3 +177,41 @@ def test_a_model_of_another_shape_is_no_prior(api):
 def test_components_state_no_uncertainty_to_weigh_a_prior_against(api, method):
     model = api.upload(take(SIMILAR, slice(24))).fit([*NAMES, "speed"], method={"name": method, "components": 1})
     refused(model.try_update({"kind": "coefficient", "term": "speed", "mean": 5, "sd": 0.1}), 422, "invalid_prior")
+
+
+def test_a_level_needs_a_centre(api):
+    fare = api.publish(intercept={"estimate": 30, "std_error": 5}, terms=[{"column": "km", "estimate": 11}])
+    refused(fare.try_update({"kind": "level", "mean": 140, "sd": 1}), 422, "invalid_prior")
+
+
+@BOTH_FORMS
+def test_a_published_equation_as_the_prior(api, form):
+    line, centre = Line(form), {"mass": [60], "power": [25]}
+    values, errors = ([4.7, 0.6, 0.3], [0.1, 0.2, 0.1]) if line.logs else ([110, 1, 2], [9, 0.3, 0.8])
+    level, *slopes = ({"estimate": value, "std_error": error} for value, error in zip(values, errors, strict=True))
+    terms = [{"column": name, "center": centre[name][0], **slope} for name, slope in zip(NAMES, slopes, strict=True)]
+    line.learn([line.design(centre)[0], [0, 1, 0], [0, 0, 1]], values, np.diag(errors) ** 2)
+    line.check(api, form, {"kind": "model", "model_id": api.publish(form=form, intercept=level, terms=terms)["id"]})
+
+
+@pytest.mark.parametrize("method", ["ridge", "stepwise", "pls"])
+def test_a_tuned_or_selected_fit_takes_a_level_and_is_no_prior_itself(api, method):
+    dataset = api.upload(SIMILAR)
+    model = dataset.fit(NAMES, method=method)
+    updated = model.update({"kind": "level", "mean": 140, "sd": 1e-6})
+    close(updated.column()[1:], model.column()[1:])
+    close(updated.estimates(SIMILAR).mean(), 140)
+    refused(dataset.fit(NAMES).try_update({"kind": "model", "model_id": model["id"]}), 422, "invalid_prior")
+
+
+def test_an_update_is_scored_on_its_parents_rows(api):
+    parent = api.upload(DATA).fit(NAMES, exclude=[{"row": 1}], validation={"test_rows": [11, 12]})
+    model = parent.update({"kind": "level", "mean": 140, "sd": 3})
+    misses = DATA["y"] - with_ones(matrix(DATA, NAMES)) @ model.column()
+    close(
+        [model["metrics"][part]["mae"] for part in ("train", "test")],
+        [abs(misses[1:10]).mean(), abs(misses[10:]).mean()],
+    )
+    close(model.diagnostics()["residual"], misses[1:10])
+    # The parent's folds say nothing of the new equation.
+    assert model["metrics"]["cv"] is None

@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 from sklearn.ensemble import GradientBoostingRegressor
 
+from tests.estimation import oracles
 from tests.estimation.driver import LOO, NO_FOLDS, close, codes, listed, message, refitted, rmse, take
-from tests.estimation.samples import DRIVERS, correlated, lots, outcomes, production, projects
+from tests.estimation.samples import DRIVERS, correlated, lots, matrix, outcomes, production, projects, with_ones
 
 DATA = projects()
 BY_PROGRAMME = {"group_by": "programme"}
@@ -202,3 +203,21 @@ def test_challengers_are_scored_on_the_same_folds_and_never_ranked(api):
         boosted[held] = GradientBoostingRegressor().fit(x[~held], y[~held]).predict(x[held])
     close(scores["gradient boosting"]["cv"]["rmse"], rmse(y, boosted), 1e-6)
     assert scores["random forest"]["train"]["rmse"] < scores["random forest"]["cv"]["rmse"]
+
+
+def test_challengers_on_a_yes_or_no_target_with_a_test_set(api):
+    x = np.tile([1, 2, 8, 9], 6)
+    options = {"candidates": [{"method": {"name": "logistic", "l2": 0.1}}], "challengers": True}
+    comparison = api.upload({"x": x, "y": x > 5}).compare(
+        ["x"], **options, validation={"folds": 2, "test_rows": [2, 3]}
+    )
+    scores = [entry["metrics"]["test"] for entry in comparison["challengers"]]
+    assert [(own["n"], own["accuracy"], own["auc"]) for own in scores] == [(2, 1, 1)] * 2
+
+
+def test_the_reason_measures_against_least_squares_even_when_it_is_no_candidate(api):
+    dataset = api.upload(DATA)
+    comparison = dataset.compare(DRIVERS, candidates=[{"form": "power"}])
+    x, y = matrix(DATA, DRIVERS), DATA["y"]
+    plain = oracles.held_out_mse(lambda x, y: oracles.least_squares(with_ones(x), y), x, y) ** 0.5
+    assert f"{plain:.4g} of plain OLS" in comparison["recommendation"]["reason"]

@@ -119,7 +119,7 @@ def test_parameters_and_their_spread(api, form, weights, oracle):
     else:
         # In logs, the noise's CV stands as an sd, and the line's CV as a lognormal's.
         close(np.square(answer["scale"]), noise / f(p) ** 2 + np.log1p(line / f(p) ** 2), 1e-4)
-        close(np.exp(answer["location"]), f(p) / np.sqrt(1 + noise / f(p) ** 2), 1e-5)
+        close(stats.lognorm.mean(answer["scale"], scale=np.exp(answer["location"])), f(p), 1e-5)
 
 
 @pytest.mark.parametrize("form", CURVES)
@@ -196,3 +196,19 @@ def test_small_noisy_power_fits_converge_with_positive_intervals(api, method):
         model = api.upload({"x": x, "y": y}).fit(["x"], form="power", method=method, validation=NO_FOLDS)
         answer = model.predict({"x": x}, level=0.99)
         assert abs(np.mean(y / answer["estimate"] - 1)) < 1e-8 and min(answer["lower"]) > 0
+
+
+@pytest.mark.parametrize(("method", "seed"), [("zmpe", 4), ("zmpe", 69), ("nls", 88)])
+def test_the_lowest_of_several_minima_is_found(api, method, seed):
+    random = np.random.default_rng(seed)
+    x = np.exp(random.normal(3, 1.3, 8))
+    y = 5 * x**0.8 * np.exp(random.normal(0, 0.5, 8))
+    # For each slope on a grid the best multiplier has a closed form.
+    shapes = np.exp(np.linspace(-8, 8, 1601)[:, None] * (x - x.mean()) / x.std())
+    multipliers = shapes @ y / np.sum(shapes**2, axis=1) if method == "nls" else np.mean(y / shapes, axis=1)
+
+    def loss(f):
+        return np.sum(((y - f) / (1 if method == "nls" else f)) ** 2, axis=-1)
+
+    model = api.upload({"x": x, "y": y}).fit(["x"], form="exponential", method=method, validation=NO_FOLDS)
+    assert loss(model.estimates({"x": x})) <= loss(multipliers[:, None] * shapes).min()

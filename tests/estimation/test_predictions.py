@@ -185,3 +185,18 @@ def test_warnings_name_their_rows(model):
     answer = ok(model.ask(columns={"mass": [50, -500, 1e4], "site": ["sea"] * 3}))
     assert "rows 2 and 3" in message(answer, "extrapolation") and "'mass'" in message(answer, "extrapolation")
     assert "row 2" in message(answer, "negative_estimate")
+
+
+def test_a_file_answer_names_its_warnings_in_a_header(api, model):
+    content = "mass,site\n40,sea\n1e4,air\n"
+    response = api.client.post(f"{model.url}/predictions", content=content, headers={"Accept": "text/csv"})
+    assert response.headers["X-Costline-Warnings"] == "extrapolation"
+
+
+def test_a_percentage_error_line_below_zero_gets_a_symmetric_interval(api):
+    fitted = api.upload({"x": [10, 20, 30, 40, 50], "y": [5, 26, 44, 70, 85]}).fit(["x"], method="mupe")
+    answer = fitted.predict({"x": [0, 30]}, distribution=True)
+    assert answer["family"] == ["t", "log_t"]
+    intercept, spe = fitted["coefficients"][0], fitted["statistics"]["spe"]
+    reach = stats.t.ppf(0.9, 3) * np.hypot(spe * intercept["estimate"], intercept["std_error"])
+    close([answer["lower"][0], answer["upper"][0]], intercept["estimate"] + np.array([-reach, reach]))

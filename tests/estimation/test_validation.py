@@ -131,3 +131,22 @@ def test_no_folds_gives_no_score_but_still_an_interval(api, method):
     answer = model.predict(DATA)
     assert model["metrics"]["cv"] is None and "unstable_fit" not in codes(model)
     assert (np.array(answer["lower"]) < answer["estimate"]).all()
+
+
+@pytest.mark.parametrize("form", ["linear", "power"])
+def test_analogies_and_cited_models_are_weighed_again_in_each_fold(api, form):
+    analogy = {"kind": "analogy", "inputs": {"mass": 80, "site": "sea"}, "actual": 170, "cv": 0.1}
+    cited = api.upload(projects(seed=2)).fit(["mass", "site"], form=form)
+    priors = [analogy, analogy | {"informs": "all"}, {"kind": "model", "model_id": cited["id"]}]
+    dataset, options = api.upload(DATA), {"form": form, "method": {"name": "bayes", "priors": priors}}
+    unseen = refitted(dataset, DATA, ["mass", "site"], DATA["programme"], **options, validation=NO_FOLDS)
+    model = dataset.fit(["mass", "site"], **options, validation=BY_PROGRAMME)
+    close(model["metrics"]["cv"]["rmse"], rmse(DATA["y"], unseen))
+
+
+def test_more_folds_and_terms_than_are_solved_at_once(api):
+    columns, names = correlated(400, 110)
+    x, y = with_ones(matrix(columns, names)), columns["y"]
+    basis = np.linalg.qr(x)[0]
+    press = np.sum(((y - basis @ (basis.T @ y)) / (1 - np.sum(basis**2, axis=1))) ** 2)
+    close(api.upload(columns).fit(names, validation=LOO)["metrics"]["cv"]["rmse"] ** 2, press / 400)

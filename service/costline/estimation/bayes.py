@@ -113,6 +113,12 @@ class _Posterior:
         match prior:
             case CoefficientPrior():
                 seen = self._coefficient(prior)
+            case LevelPrior() if not self._model.has_center:
+                raise Refusal(
+                    "invalid_prior",
+                    "A level is the cost at the centre of the data, and this equation gives no center for its terms. "
+                    'Publish it with them, use an analogy, or put a coefficient prior on "intercept".',
+                )
             case LevelPrior():
                 seen = self._cost(self._at_centre, prior.mean, prior, "The level")
             case AnalogyPrior():

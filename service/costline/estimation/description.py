@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from costline.errors import Refusal, quoted
-from costline.estimation import bayes, cautions, methods
+from costline.estimation import bayes, cautions, forms, methods
 from costline.estimation.arrays import Floats
 from costline.estimation.coefficients import coefficient_table, variance_inflation
 from costline.estimation.equation import equation_text
@@ -106,7 +106,8 @@ def model_details(model: FittedModel, evidence: list[dict[str, Any]] | None = No
     details: dict[str, Any] = {}
     if evidence is not None:
         details["evidence"] = evidence
-    if evidence is not None or any(term.factors[0].center for term in model.terms.terms if model.region is None):
+    published = model.region is None and model.form in forms.STRAIGHT
+    if model.has_center and (evidence is not None or published):
         details["level"] = bayes.centre_level(model)
     if dates := [known.name for known in model.terms.inputs if known.type == "date"]:
         details["dates"] = f"A date in {quoted(dates)} counts as a decimal year: 2 July 2024 is 2024.5."

@@ -14,6 +14,13 @@ UNKNOWN_LEVEL = -1.0
 LARGEST = 1e100
 _SPELLINGS = {"true": ("yes", "y", "1"), "false": ("no", "n", "0")}
 
+_WANTED = {
+    "number": "a number",
+    "category": "a category",
+    "boolean": "true or false",
+    "date": "a date that reads one way only, such as 2024-03-31,",
+}
+
 Fault = tuple[ErrorCode, Mask, str]
 
 
@@ -96,7 +103,7 @@ def _faults(terms: Terms, values: Floats, design: Design) -> Iterator[Fault]:
 
 def input_faults(terms: Terms, values: Floats) -> Iterator[Fault]:
     for known, x in zip(terms.inputs, values, strict=True):
-        wanted = {"category": "a category", "boolean": "true or false"}.get(known.type, f"a {known.type}")
+        wanted = _WANTED[known.type]
         yield "missing_value", ~np.isfinite(x), f"'{known.name}' is missing or is not {wanted} in {{rows}}."
     for index, transform in dict.fromkeys((f.input, f.transform) for t in terms.terms for f in t.factors):
         name, x = terms.inputs[index].name, values[index]

@@ -8,22 +8,22 @@ from numpy.typing import NDArray
 from costline.estimation.arrays import Floats, Ints
 from costline.estimation.inputs import refuse_rows
 
-# A lot's first units are summed one by one. From there on, Euler-Maclaurin is exact to rounding.
-_SUMMED_UNITS = 24
+# These units are summed one by one. From there on, Euler-Maclaurin is exact to rounding.
+_EARLY_UNITS = np.arange(1.0, 25)
 _BERNOULLI_OVER_FACTORIAL = (1 / 12, -1 / 720, 1 / 30240, -1 / 1209600)
 
 
 def log_lot_average(cumulative: bool, exponent: NDArray[Any], lots: Floats) -> Floats:
-    """`exponent` broadcasts against the rows. It may be complex, for exact derivatives."""
+    """`exponent` has a last axis of one, against the rows. It may be complex, for exact derivatives."""
     first, last = lots
     if cumulative:
         # L^s - (F-1)^s, without cancelling when a short lot comes late.
         before = np.log1p(-np.where(first > 1, (last - first + 1) / last, 0))
         share = np.where(first > 1, -np.expm1((exponent + 1) * before), 1)
         return (exponent + 1) * np.log(last) + np.log(share / (last - first + 1))
-    units = first[:, None] + np.arange(_SUMMED_UNITS)
-    head = (np.exp(exponent[..., None] * np.log(units)) * (units <= last[:, None])).sum(-1)
-    start = first + _SUMMED_UNITS
+    early = (first <= _EARLY_UNITS[:, None]) & (last >= _EARLY_UNITS[:, None])
+    head = np.exp(exponent * np.log(_EARLY_UNITS)) @ early
+    start = np.maximum(first, _EARLY_UNITS[-1] + 1)
     tail = _sum_of_powers(exponent, start, np.maximum(last, start)) * (last >= start)
     return np.log((head + tail) / (last - first + 1))
 
@@ -32,11 +32,10 @@ def _sum_of_powers(exponent: Floats, start: Floats, end: Floats) -> Floats:
     low, high = np.exp(exponent * np.log(start)), np.exp(exponent * np.log(end))
     rise = np.where(exponent == -1, 1e-30, exponent + 1)
     total = low * start * np.expm1(rise * np.log1p((end - start) / start)) / rise + (low + high) / 2
-    falling = exponent
-    for index, weight in enumerate(_BERNOULLI_OVER_FACTORIAL):
-        order = 2 * index + 1
-        total = total + weight * falling * (high / end**order - low / start**order)
-        falling = falling * (exponent - order) * (exponent - order - 1)
+    falling, low, high = exponent, low * (1 / start), high * (1 / end)
+    for order, weight in zip((1, 3, 5, 7), _BERNOULLI_OVER_FACTORIAL, strict=True):
+        total += weight * falling * (high - low)
+        falling, low, high = falling * (exponent - order) * (exponent - order - 1), low * start**-2, high * end**-2
     return total
 
 

@@ -70,6 +70,8 @@ class FittedModel(Frozen):
     uncertainty: Uncertainty
     # The terms' means: where a prior on the level applies.
     center: Array
+    # False for a published equation that does not say where its data lay.
+    has_center: bool = True
     bias: Bias = Bias()
     region: Region | None = None
     weighting: Weighting | None = None

@@ -121,11 +121,14 @@ class Problem:
 
     def require_independent_terms(self) -> None:
         if self.is_tall and not self.decomposition.has_full_rank:
-            names = [self.terms.names[index] for index in self.decomposition.dependent()]
+            dependent = self.decomposition.dependent()
+            names = [self.terms.names[index] for index in dependent]
+            one_curve = len(set(self.terms.owners[dependent])) == 1
+            way_out = "The column has too few distinct values: lower its degree" if one_curve else "Drop one of them"
             raise Refusal(
                 "collinear_terms",
                 f"The terms {quoted(names)} depend on each other exactly, so their effects cannot be told "
-                "apart. Drop one of them, or use ridge.",
+                f"apart. {way_out}, or use ridge.",
             )
 
     def keeping(self, kept: Ints) -> Self:

@@ -41,6 +41,7 @@ def published_model(request: EquationRequest) -> FittedModel:
             df=request.n - used if request.n else None,
         ),
         center=np.zeros(len(terms.terms)),
+        has_center=all(part.center is not None for part in request.terms),
         bias=Bias(factor=factor),
     )
 

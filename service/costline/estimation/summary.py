@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from costline.estimation.arrays import BATCH, Floats, Ints, Mask, ratio
+from costline.estimation.arrays import BATCH, BLOCK, Floats, Ints, Mask, pieces, ratio
 
 # Below this share of the largest, an eigenvalue or a pivot of a cross-product matrix is rounding noise.
 NEGLIGIBLE = 1e-11
@@ -30,24 +30,36 @@ class Cells:
         rows, terms = x.shape
         self.intercept, self.categories = intercept, categories
         self.sizes = np.bincount(cell)
-        order = np.argsort(cell.astype(np.min_scalar_type(len(self.sizes))), kind="stable")
-        table = np.empty((terms + 2, rows))
-        x.T.take(order, axis=1, out=table[:terms], mode="clip")
-        table[-2], table[-1] = y[order], 1
-        probes = table[:-1, :: 1 + rows // 500]
-        self.shift = np.sort(probes, axis=1)[:, probes.shape[1] // 2] * intercept
-        table[:-1] -= self.shift[:, None]
-        self.weights = np.ones(rows) if weights is None else weights[order] / weights.mean()
+        # Small integers sort in linear time.
+        cell = cell.astype(np.min_scalar_type(len(self.sizes)))
+        stride = 1 + rows // 500
+        probes = np.column_stack([x[::stride], y[::stride]])
+        self.shift = np.sort(probes, axis=0)[len(probes) // 2] * intercept
+        relative = None if weights is None else weights / weights.mean()
         self.as_products = terms < rows and len(self.sizes) * terms**2 <= max(BATCH, x.size)
         # Either a cross-product matrix per cell, or the rows themselves when those would be larger.
-        self.data = self._products(table, weighted=weights is not None) if self.as_products else table
+        if self.as_products:
+            self.data = np.zeros((len(self.sizes), terms + 2, terms + 2))
+            for block in pieces(rows, 1, max(BLOCK // (terms + 2), 200 * len(self.sizes))):
+                self._add_products(x[block], y[block], None if relative is None else relative[block], cell[block])
+        else:
+            self.data, order = self._by_cell(x, y, cell)
+            self.weights = np.ones(rows) if relative is None else relative[order]
 
-    def _products(self, table: Floats, weighted: bool) -> Floats:
-        if weighted:
-            table *= np.sqrt(self.weights)
-        ends = np.cumsum(self.sizes).tolist()
-        blocks = (table[:, start:end] for start, end in zip([0, *ends], ends, strict=False))
-        return np.stack([block @ block.T for block in blocks])
+    def _by_cell(self, x: Floats, y: Floats, cell: Ints) -> tuple[Floats, Ints]:
+        order = np.argsort(cell, kind="stable")
+        table = np.ones((x.shape[1] + 2, len(y)))
+        np.subtract(x.T, self.shift[:-1, None], out=table[:-2])
+        table[-2] = y - self.shift[-1]
+        return table.take(order, axis=1), order
+
+    def _add_products(self, x: Floats, y: Floats, weights: Floats | None, cell: Ints) -> None:
+        table, order = self._by_cell(x, y, cell)
+        if weights is not None:
+            table *= np.sqrt(weights[order])
+        ends = np.cumsum(np.bincount(cell)).tolist()
+        for products, start, end in zip(self.data, [0, *ends], ends, strict=False):
+            products += table[:, start:end] @ table[:, start:end].T
 
     def summarise(self, members: Mask) -> "Summary":
         return (_FromProducts if self.as_products else _FromRows)(self, members)
@@ -86,9 +98,9 @@ class Summary(ABC):
     @abstractmethod
     def _squared_errors(self, contrasts: Floats, held: Mask) -> tuple[Floats, Floats]: ...
 
-    def columns(self, terms: Ints) -> Floats:
-        """Several columns of each set's gram."""
-        return self.times((terms[..., None] == np.arange(self.xy.shape[1])).astype(float))
+    @abstractmethod
+    def entries(self, term: Ints, others: Ints) -> Floats:
+        """gram[term, others], for several terms in each set, each with its own list of others."""
 
     @cached_property
     def spectrum(self) -> tuple[Floats, Floats]:
@@ -134,8 +146,8 @@ class _FromProducts(Summary):
     def times(self, vectors: Floats) -> Floats:
         return vectors @ self.gram
 
-    def columns(self, terms: Ints) -> Floats:
-        return self.gram[np.arange(len(terms))[:, None], terms]
+    def entries(self, term: Ints, others: Ints) -> Floats:
+        return self.gram[np.arange(len(term))[:, None, None], term[..., None], others]
 
     def _squared_errors(self, contrasts: Floats, held: Mask) -> tuple[Floats, Floats]:
         sums = np.tensordot(held.astype(float), self._cells.data, axes=1)
@@ -154,6 +166,11 @@ class _FromRows(Summary):
         own = vectors * self.per_deviation[:, None]
         scores = _product(own, self._x) - own @ self._means[:, :-1, None]
         return _product(scores * self._shares[:, None], self._x.T) * self.per_deviation[:, None]
+
+    def entries(self, term: Ints, others: Ints) -> Floats:
+        each = np.arange(len(term))[:, None]
+        own = (self._x[term] - self._means[each, term, None]) * self.per_deviation[each, term, None]
+        return np.matvec(self._x[others], own * self._shares[:, None]) * self.per_deviation[each[..., None], others]
 
     def _standardised(self, index: int) -> Floats:
         centred = self._x - self._means[index, :-1, None]

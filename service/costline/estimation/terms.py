@@ -67,7 +67,8 @@ class Factor:
     def evaluate(self, values: Floats) -> Floats:
         x = self.base(values)
         if self.knots:
-            return sum((weight * np.maximum(x - knot, 0) ** 3 for weight, knot in self.cubics()), 0 * x)
+            beyond = ((weight, np.maximum(x - knot, 0)) for weight, knot in self.cubics())
+            return sum((weight * past * past * past for weight, past in beyond), 0 * x)
         return x if (self.center, self.power) == (0, 1) else (x - self.center) ** self.power
 
 

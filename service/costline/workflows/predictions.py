@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, Literal, Self
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 import orjson
@@ -27,6 +27,12 @@ Answer = dict[str, Any]
 _DEFAULTS = PredictionOptions()
 
 
+class Reply(NamedTuple):
+    content: bytes
+    # The warnings that the content's format has no room for.
+    unsaid: list[Notice]
+
+
 @dataclass(frozen=True)
 class ServedModel:
     id: str
@@ -47,7 +53,7 @@ class ServedModel:
         return self.forecaster.model
 
 
-def answer_json(served: ServedModel, body: dict[str, Any], output: Output, limits: Limits) -> bytes:
+def answer_json(served: ServedModel, body: dict[str, Any], output: Output, limits: Limits) -> Reply:
     rows, columns = body.pop("rows", None), body.pop("columns", None)
     options = PredictionOptions.model_validate(body) if body else _DEFAULTS
     count = _row_count(rows, columns)
@@ -66,7 +72,7 @@ def answer_file(
     options: PredictionOptions,
     output: Output,
     limits: Limits,
-) -> bytes:
+) -> Reply:
     model = served.model
     wanted = {known.name: known.type for known in model.terms.inputs}
     if model.weighting:
@@ -106,17 +112,18 @@ def _respond(
     output: Output,
     notices: list[Notice],
     by_columns: bool,
-) -> bytes:
+) -> Reply:
     model = served.model
     forecast = served.forecaster(values, inputs.weights(model.weighting, lookup) if model.weighting else None)
     answer = _answer(model, values, forecast, options)
+    warnings = [*notices, *_warnings(model, forecast)]
     if output != "json":
         percentiles = {f"p{key}": column for key, column in answer.pop("percentiles", {}).items()}
-        return (write_csv if output == "csv" else write_parquet)(answer | percentiles)
+        return Reply((write_csv if output == "csv" else write_parquet)(answer | percentiles), warnings)
     body = {"model_id": served.id, "level": options.level}
     body |= {"columns": answer} if by_columns else {"predictions": _by_rows(answer)}
-    body["warnings"] = [vars(notice) for notice in (*notices, *_warnings(model, forecast))]
-    return orjson.dumps(body, default=np.ndarray.tolist, option=orjson.OPT_SERIALIZE_NUMPY)
+    body["warnings"] = [vars(notice) for notice in warnings]
+    return Reply(orjson.dumps(body, default=np.ndarray.tolist, option=orjson.OPT_SERIALIZE_NUMPY), [])
 
 
 def _answer(model: FittedModel, values: Floats, forecast: Forecast, options: PredictionOptions) -> Answer:

@@ -94,7 +94,8 @@ class _Predictors:
     def long_tailed(self) -> set[str]:
         """An exponential of such a predictor explodes on the next large project, and a spline chases it."""
         values = {name: column.values[self._used] for name, column in self._columns.items() if self._distinct(name) > 2}
-        return {name for name, x in values.items() if abs(np.mean(((x - x.mean()) / x.std()) ** 3)) > 1}
+        scores = {name: (x - x.mean()) / x.std() for name, x in values.items()}
+        return {name for name, z in scores.items() if abs(z**2 @ z) > len(z)}
 
     def tamed(self, predictors: list[Predictor]) -> list[Predictor]:
         """A long-tailed predictor whose zeros forbid a log takes its square root."""

@@ -78,7 +78,10 @@ class _Comparison:
         self._metric = request.rank_by or ("log_loss" if self._binary else "rmse")
         if (self._metric in CLASS_METRICS) != self._binary:
             usable = [name for name in METRIC_NAMES if (name in CLASS_METRICS) == self._binary]
-            raise Refusal("invalid_request", f"These candidates are ranked by one of {listing(usable)}.")
+            why = "A yes/no target is fitted by logistic regression, unless `candidates` names other methods. "
+            raise Refusal(
+                "invalid_request", f"{why * self._binary}These candidates take a rank_by among {listing(usable)}."
+            )
         self._candidates = named or suitable_candidates(sample, self._predictors, request.lots, self._binary)
         self._screened: list[tuple[object, list[Predictor]]] = []
 

@@ -47,7 +47,12 @@ def screened(fitter: Fitter, spec: ModelRequest, notices: list[Notice]) -> Model
 def _faults(problem: Problem) -> dict[int, str]:
     owners = problem.terms.owners
     if problem.constant.any():
-        return dict.fromkeys(owners[problem.constant].tolist(), _CONSTANT)
+        return {
+            int(owners[index]): _CONSTANT
+            if problem.constant[owners == owners[index]].all()
+            else f"has a term, '{problem.terms.names[index]}', with the same value in every row"
+            for index in np.flatnonzero(problem.constant)
+        }
     if not problem.is_tall or problem.has_full_rank:
         return {}
     independent = problem.decomposition.independent()

@@ -71,11 +71,10 @@ def _descend(summary: Summary, options: GradientDescent, tolerance: float) -> tu
 
 
 def _diagnosis(losses: list[float], options: GradientDescent) -> str:
+    if options.learning_rate is None and len(losses) > options.max_iterations:
+        return f"The descent had not reached the minimum after {options.max_iterations:,} steps. Raise max_iterations."
     if options.learning_rate is None:
-        return (
-            f"The descent had not reached the minimum after {len(losses) - 1:,} steps. Raise max_iterations "
-            "or, if the predictors are nearly dependent, use ols."
-        )
+        return "The predictors are too nearly dependent for a descent to find the minimum. Use ols."
     fault = "diverges" if losses[-1] > losses[0] else f"cannot reach the minimum in {options.max_iterations:,} steps"
     return (
         f"At a learning_rate of {options.learning_rate:g} the descent {fault}. "

@@ -100,10 +100,11 @@ class _Paths:
             self._add_slots()
         occupied = self._signs != 0
         slot = np.where(leaves, (occupied & (self._terms == term[:, None])).argmax(axis=1), occupied.argmin(axis=1))
-        column = self._summary.columns(term.reshape(self._shape[:2])).reshape(self.slopes.shape)
-        shared = column[self._each[:, None], self._terms] * occupied
+        others = np.column_stack([self._terms, term])
+        column = self._summary.entries(term.reshape(self._shape[:2]), others.reshape(self._shape)).reshape(others.shape)
+        shared = column[:, :-1] * occupied
         vector = np.matvec(self._inverse, shared)
-        own = column[self._each, term] + self._l2
+        own = column[:, -1] + self._l2
         pivot = own - np.vecdot(shared, vector)
         self._may_enter[enters, term[enters]] = False
         # A term that the active ones already span adds nothing. It may try again after one of them leaves.

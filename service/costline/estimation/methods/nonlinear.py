@@ -1,6 +1,5 @@
 """Nonlinear least squares, MUPE and ZMPE in the target's units, and learning curves in log space."""
 
-from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
@@ -10,6 +9,7 @@ from costline.estimation import forms
 from costline.estimation.arrays import Floats, ratio
 from costline.estimation.least_squares import Decomposition
 from costline.estimation.methods import newton
+from costline.estimation.methods.starts import MANY_ROWS, Starts
 from costline.estimation.methods.surfaces import LearningCurve, Surface, Triad
 from costline.estimation.model import Noise, from_line
 from costline.estimation.problem import Problem, Solution
@@ -17,9 +17,6 @@ from costline.estimation.residuals import line_weights
 from costline.schemas.methods import Nonlinear, Ols
 
 _NOISE: dict[str, Noise] = {"nls": "additive", "mupe": "relative", "zmpe": "relative", "ols": "log"}
-_TRIAD_REACHES = np.geomspace(0.05, 12, 16)
-# With more rows than this the loss has one basin worth the name, so only the best start is followed.
-_SEVERAL_STARTS_UP_TO = 2000
 
 
 def solve(problem: Problem, options: Nonlinear | Ols) -> Solution:
@@ -89,17 +86,19 @@ class _Fitter:
         fixed_scale = self._log_line and not problem.intercept
         self._unit = 1.0 if fixed_scale else float(np.abs(problem.actual).mean())
         self._y = problem.actual / self._unit
-        self._log_y = np.log(np.maximum(self._y, self._y.min(initial=1, where=self._y > 0)))
         self._loss = partial(_loss, name, self._y, self._log_line)
+        self._starts = Starts(problem, surface, name, self._y, self._loss)
+        # On many rows, later folds set out from the first answer.
+        self._nearby: Floats | None = None
 
     def fit(self, sets: newton.Sets) -> Floats:
         """Each set's parameters, or NaN."""
         surface, each = self._surface, np.arange(len(sets.shares))
-        starts = list(self._triad_starts(sets) if isinstance(surface, Triad) else self._starts(sets))
-        if self._problem.rows > _SEVERAL_STARTS_UP_TO:
-            starts = [self._best(starts, sets)]
+        starts = self._starts.for_sets(sets) if self._nearby is None else [self._nearby * sets.free]
         found, values = newton.minimise(surface, self._loss, sets.take(np.tile(each, len(starts))), np.vstack(starts))
         best = values.reshape(len(starts), -1).argmin(axis=0) * len(each) + each
+        if self._nearby is None and self._problem.rows > MANY_ROWS and np.isfinite(values[0]):
+            self._nearby = found[0]
         scale = np.full(len(each), self._unit)
         if self._name == "zmpe":
             fitted = from_line(self._problem.form, "relative", surface.line(found[best]))
@@ -111,44 +110,3 @@ class _Fitter:
             parameters[:, : 2 if isinstance(surface, Triad) else None] *= scale[:, None]
         parameters[np.isinf(values[best]) | ~sets.roomy] = np.nan
         return parameters
-
-    def _best(self, starts: list[Floats], sets: newton.Sets) -> Floats:
-        losses = [newton.total_loss(self._loss, self._surface.line(start), sets.shares) for start in starts]
-        return np.stack(starts)[np.argmin(losses, axis=0), np.arange(len(sets.shares))]
-
-    def _starts(self, sets: newton.Sets) -> Iterator[Floats]:
-        surface, y = self._surface, self._y
-        if self._log_line:
-            logged = surface.regress(self._log_y, sets.shares, sets.free)
-            yield logged
-            if self._name in ("nls", "zmpe"):
-                yield surface.regress(self._log_y, sets.shares * np.exp(2 * self._log_y), sets.free)
-            if self._problem.form == "cumulative_curve":
-                # The curve exists only for exponents above -1.
-                yield logged * (np.arange(logged.shape[1]) == 0)
-            return
-        yield surface.regress(y, sets.shares, sets.free)
-        if self._name != "nls":
-            yield surface.regress(y, sets.shares / y**2, sets.free)
-            # Percentage errors need a positive line, and a flat one always is.
-            yield surface.regress(np.ones_like(y), sets.shares, sets.free)
-
-    def _triad_starts(self, sets: newton.Sets) -> Iterator[Floats]:
-        """The best rising and falling exponents on a wide grid, along the directions of two simpler fits."""
-        surface, free = self._surface, sets.free[:, 1:]
-        logged = surface.regress(self._log_y, sets.shares, free)
-        weights = sets.shares if self._name == "nls" else sets.shares * np.exp(-2 * logged @ surface.basis)
-        weights = weights / weights.sum(axis=1, keepdims=True)
-        mean = weights @ self._y
-        for fit in [logged, surface.regress(self._y, weights, free)][: self._problem.width]:
-            index = fit[:, 1:] @ surface.basis[1:] * (sets.shares > 0)
-            span = np.abs(index).max(axis=1, keepdims=True)
-            for sign in (1, -1):
-                grid = []
-                for reach in sign * _TRIAD_REACHES:
-                    rise = np.expm1(reach * index / span)
-                    typical = np.vecdot(weights, rise)
-                    rise -= typical[:, None]
-                    b = (weights * rise) @ self._y / np.vecdot(weights, rise**2)
-                    grid.append(np.column_stack([mean - b * typical, 1 / b, b[:, None] * reach * fit[:, 1:] / span]))
-                yield self._best(grid, sets)

@@ -12,6 +12,8 @@ from costline.estimation.tuning import search
 # Refinement is always cheap below this many cells, and above it is paid for past this condition number.
 _SMALL = 20_000
 _REFINE_PAST = 300
+# A fold's coefficients are never shown, and its predictions lose far fewer digits than they do.
+_REFINE_FOLDS_PAST = 1e6
 # Cross-products square the condition number, so past this each fold gets its own QR.
 _CROSS_PRODUCTS_UP_TO = 3_000
 
@@ -28,7 +30,8 @@ def least_squares(problem: Problem) -> Solution:
     problem.require_independent_terms()
     decomposition, x = problem.decomposition, problem.design.x
     parameters, refined = decomposition.solution(), None
-    if decomposition.condition > _REFINE_PAST or (x.size <= _SMALL and problem.purpose != "fold"):
+    past = _REFINE_FOLDS_PAST if problem.purpose == "fold" else 0 if x.size <= _SMALL else _REFINE_PAST
+    if decomposition.condition > past:
         refined = decomposition.refined((x, problem.terms.rounding(problem.values, x)), problem.y, problem.weights)
         parameters = np.array(refined[0], dtype=float)
     used = problem.width + problem.intercept

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from costline.estimation.arrays import Floats, Mask, ratio
+from costline.estimation.arrays import BLOCK, Floats, Mask, pieces, ratio
 from costline.estimation.lots import log_lot_average, log_lot_slope
 from costline.estimation.problem import Problem
 
@@ -39,7 +39,10 @@ class Surface:
 
 
 def _through(jacobian: Floats, first: Floats, second: Floats) -> tuple[Floats, Floats]:
-    return np.matvec(jacobian, first), (jacobian * second[:, None]) @ jacobian.mT
+    hessian = np.zeros((len(first), jacobian.shape[-2], jacobian.shape[-2]))
+    for rows in pieces(first.shape[1], min(hessian[..., 0].size, 256), BLOCK):
+        hessian += (jacobian[..., rows] * second[:, None, rows]) @ jacobian[..., rows].mT
+    return np.matvec(jacobian, first), hessian
 
 
 class LearningCurve(Surface):
