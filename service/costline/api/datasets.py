@@ -19,6 +19,8 @@ from costline.workflows.workspace import new_id
 
 router = APIRouter(prefix="/v1/datasets", tags=["Datasets"])
 
+_ALSO_FOR_JSON = {"name", "decimal", "date_order", "dash", "keep_totals"}
+
 
 class UploadOptions(ReadOptions):
     name: Name | None = Field(None, description="Left out: the file's name, where a form gives one")
@@ -42,10 +44,10 @@ def _create(service: Service, id: str, body: Body, chosen: UploadOptions) -> byt
     if not body.is_json:
         name = chosen.name or (body.file_name or "")[:200]
         return datasets.create_from_file(service.workspace, id, name, body.content, chosen)
-    if for_files := sorted(chosen.model_fields_set - {"name"}):
+    if for_files := sorted(chosen.model_fields_set - _ALSO_FOR_JSON):
         raise Refusal("invalid_request", f"The body is JSON, so remove what is for files: {quoted(for_files)}.")
     data = validated(DatasetRequest, parse_object(body.content, service.settings))
-    return datasets.create_from_json(service.workspace, id, chosen.name, body.content, data)
+    return datasets.create_from_json(service.workspace, id, chosen.name, body.content, data, chosen)
 
 
 @router.get("", response_model=Page[Dataset])

@@ -21,7 +21,7 @@ from costline.errors import Refusal
 from costline.schemas.datasets import ReadOptions
 from costline.schemas.predictions import PredictionOptions, PredictionRequest, Predictions
 from costline.settings import Settings
-from costline.workflows.predictions import Output, ServedModel, answer_file, answer_json
+from costline.workflows.predictions import Output, Reply, ServedModel, answer_file, answer_json
 
 router = APIRouter(prefix="/v1/models", tags=["Predictions"])
 
@@ -60,10 +60,11 @@ async def predict(model_id: str, request: Request, service: CurrentService) -> R
     output = _output(request.headers.get("accept", ""))
     query = request.query_params.multi_items() if request.scope["query_string"] else ()
     if body.is_json and output == "json" and len(body.content) <= SMALL_BYTES:
-        content = _answer(served, body, query, output, service.settings)
+        content, unsaid = _answer(served, body, query, output, service.settings)
     else:
-        content = await service.files.run(lambda: _answer(served, body, query, output, service.settings))
-    return Response(content, media_type=_MEDIA_TYPES[output])
+        content, unsaid = await service.files.run(lambda: _answer(served, body, query, output, service.settings))
+    headers = {"X-Costline-Warnings": ", ".join(sorted({one.code for one in unsaid}))} if unsaid else None
+    return Response(content, headers=headers, media_type=_MEDIA_TYPES[output])
 
 
 class Shortcut:
@@ -85,7 +86,7 @@ class Shortcut:
 
 def _answer(
     served: ServedModel, body: Body, query: Sequence[tuple[str, str]], output: Output, settings: Settings
-) -> bytes:
+) -> Reply:
     if not body.is_json:
         chosen = options(FileOptions, [*query, *body.form_fields])
         return answer_file(served, body.content, chosen, chosen, output, settings)

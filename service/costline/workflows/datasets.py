@@ -17,11 +17,13 @@ def create_from_file(workspace: Workspace, id: str, name: str | None, content: b
     return _create(workspace, id, name, content, lambda: read_file(content, options, workspace.settings))
 
 
-def create_from_json(workspace: Workspace, id: str, name: str | None, content: bytes, request: DatasetRequest) -> bytes:
+def create_from_json(
+    workspace: Workspace, id: str, name: str | None, content: bytes, request: DatasetRequest, options: ReadOptions
+) -> bytes:
     def read() -> Upload:
         if request.columns is not None:
-            return read_columns(request.columns, workspace.settings)
-        return read_rows(request.rows or [], workspace.settings)
+            return read_columns(request.columns, workspace.settings, options)
+        return read_rows(request.rows or [], workspace.settings, options)
 
     return _create(workspace, id, request.name or name, content, read)
 
