@@ -145,7 +145,7 @@ def statistics(subject: Subject) -> Listing:
 
 def valid_range(known: Input) -> str:
     if known.type == "category":
-        return listing([clipped(level, 45) for level in known.levels], 20)
+        return listing([clipped(level, 45) for level in known.levels])
     if known.min is None or known.max is None:
         return "not stated"
     return f"{input_text(known, known.min)} {'or' if known.type == 'boolean' else 'to'} {input_text(known, known.max)}"
