@@ -45,12 +45,12 @@ def figure(value: Value, digits: int = 4) -> str:
         return "–"
     if isinstance(value, Probability):
         return "< 0.0001" if value < 1e-4 else f"{value:.4f}"
-    if isinstance(value, Share) and abs(value) < 1e4:
-        text = f"{value:z,.1%}"
-    elif isinstance(value, int) or 10 ** (digits - 1) <= abs(value) < 1e15:
+    if isinstance(value, Share):
+        text = f"{value:z,.1%}" if abs(value) < 100 else f"{100 * value:.3g}%"
+    elif isinstance(value, int) or 10 ** (digits - 1) <= abs(value) < 1e9:
         text = f"{value:,.0f}"
     else:
-        text = f"{value:z#,.{digits}g}" if value else "0"
+        text = f"{value:z#,.{digits}g}".removesuffix(".") if value else "0"
     return text.replace("-", "−")
 
 
