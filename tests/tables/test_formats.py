@@ -171,3 +171,9 @@ def test_a_workbook_that_unpacks_too_far_is_refused():
 def test_a_stray_cell_in_the_far_corner_is_refused():
     content = workbook(lambda book: book["Data"].cell(1_048_576, 16_384, "x"), Data=SHEET)
     assert refusal(content).code == "too_large"
+
+
+def test_a_fault_of_the_reader_is_not_blamed_on_the_file(monkeypatch):
+    monkeypatch.setattr("costline.tables.reader.find_totals", lambda *_: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        read(workbook(Data=SHEET))

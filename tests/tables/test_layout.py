@@ -15,6 +15,9 @@ CLEAN = {"item": ["A", "B", "C"], "mass": [1, 2, 4], "cost": [10, 21, 29]}
         ("Details,Values,\n" + HEADER + ROWS, {1: "group_names"}),
         ("Details,Values,Values\n" + HEADER + ROWS, {1: "group_names"}),
         ("item,Values,\n,mass,cost\n" + ROWS, {1: "group_names"}),
+        ("A remark\n" * 40 + HEADER + ROWS, dict.fromkeys(range(1, 41), "title")),
+        (HEADER + ROWS + "Notes:\n1. No fee, G&A\n", {5: "note", 6: "note"}),
+        (HEADER + ",-,-\n" + ROWS, {2: "units"}),
         (HEADER + ",kg,FY24 $M\n" + ROWS, {2: "units"}),
         (HEADER + "name,(slugs),[kEUR]\n" + ROWS, {2: "units"}),
         (HEADER + ",slugs,doubloons\n" + ROWS, {2: "units"}),
@@ -92,6 +95,8 @@ def test_repeated_names_are_told_apart():
         ('"a\nb",cost\n1,10\n2,20\n3', "Line 5 has 1 cell "),
         ('qty,item\n1,"pump\n2,fan\n3,valve\n', "line 2"),
         ('item,kind,cost\nA,x,1\nB,",2\nC,",3\n', "line 3"),
+        ("item,cost,fee\nA,900\nB,1,200\nC,800\nD,700\n", "Line 2 has 2 cells"),
+        ("qty cost\n1 110\n2 118\n", "Spaces"),
         (ROWS, "'header_row'"),
         ("1,10\n2,20\n", "'header_row'"),
         (HEADER + ROWS + "\nyear,index,rate\n2020,1.1,3\n", "line 6"),
@@ -111,6 +116,16 @@ def test_every_choice_can_be_overridden():
     assert cells(two_tables, header_row=6) == {"year": [2020], "index": [1.1]}
     assert cells("1,10\n2,20\n", header_row=0) == {"column_1": [1, 2], "column_2": [10, 20]}
     assert cells(HEADER + ROWS + "* spare,,\n", keep_notes=True)["item"][-1] == "* spare"
-    assert cells(HEADER + "A,1,10\nB,2\n", pad_rows=True)["cost"] == [10, None]
+    assert cells(HEADER + "A,1,10\nB,12\n", pad_rows=True)["cost"] == [10, None]
     assert cells("a;b,c\n1;2,3\n", separator="comma") == {"a;b": ["1;2"], "c": [3]}
     assert "empty" in refusal(two_tables, header_row=5).detail
+
+
+@pytest.mark.parametrize(
+    ("rows", "costs"),
+    [("A,1,10\nB,2\nC,4,29\n", [10, None, 29]), ("A,1,10\nB,9\nC,12\nD,15\n", [10, None, None, None])],
+)
+def test_a_line_that_only_lacks_its_last_cells_is_read_and_named(rows, costs):
+    upload = read(HEADER + rows)
+    assert columns(upload)["cost"] == costs
+    assert "line 3" in warned(upload)["unreadable_cell"]

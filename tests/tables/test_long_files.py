@@ -72,3 +72,35 @@ def test_a_late_cell_settles_the_decimal_mark():
 def test_late_codes_stay_distinct():
     text = "wbs,cost\n" + "1.1,5\n1.2,6\n" * COUNT + "1.10,7\n"
     assert read(text).table.column("wbs", as_category=True).labels == ("1.1", "1.10", "1.2")
+
+
+@pytest.mark.parametrize("marks", [",.", ".,"])
+@pytest.mark.parametrize("shape", ["{:.2f}", "{:,.2f}", "${:,.2f}", "{:,.2f} €"])
+@pytest.mark.parametrize(
+    ("odd", "value"), [("", None), ("TBD", None), ("(5)", -5), ("1,200", 1200), ("-7.25", -7.25), ("5 kg", None)]
+)
+def test_amounts_in_either_convention(marks, shape, odd, value):
+    amounts = [round(5_000 * cost, 2) for cost in COSTS]
+    texts = list(map(shape.format, amounts))
+    texts[2500], amounts[2500] = odd, value
+    text = "id;cost\n" + "".join(f"{at};{one}\n" for at, one in enumerate(texts))
+    assert cells(text.translate(str.maketrans(",.", marks)))["cost"] == amounts
+
+
+def test_the_commonest_currency_may_come_late():
+    signs = ["£"] * 2_000 + ["$"] * 3_000
+    text = "id;cost\n" + "".join(f"{at};{sign}{at + 1000:,}.50\n" for at, sign in enumerate(signs))
+    assert cells(text)["cost"] == [None] * 2_000 + [at + 1000.5 for at in range(2_000, 5_000)]
+
+
+def test_lines_keep_their_numbers_after_cells_of_several_lines():
+    text = "item,cost\n" + 'a,1\n"b\nc",2\n6" d,4\n' * 1_500 + "e,TBD\n"
+    upload = read(text)
+    assert columns(upload)["item"] == ["a", "b c", '6" d'] * 1_500 + ["e"]
+    assert "'TBD' in line 6002" in warned(upload)["unreadable_cell"]
+
+
+@pytest.mark.parametrize(("text", "value"), [("USD 5", 5), ("R$5", 5), ("kr 5", 5), ("five", None)])
+def test_a_value_is_found_among_many_names(text, value):
+    upload = read("item,cost\n" + "".join(f"part {at},{at}\n" for at in range(500)) + f"last,{text}\nTotal,124755\n")
+    assert columns(upload)["cost"] == [*range(500), value]

@@ -37,6 +37,7 @@ def column_of(*texts, **options):
         ("$1.2M", 1_200_000),
         ("12.5 kg", 12.5),
         ("$ -", 0),
+        ("1.200,- €", 1200),
     ],
 )
 def test_a_number_as_people_write_it(text, value):
@@ -71,6 +72,9 @@ def test_digits_round_once(text):
         ('cost\n"1,200"\n980\n', [1200, 980]),
         ("cost\n1,5\n2,25\n", [1.5, 2.25]),
         ("cost\n1.125\n", [1.125]),
+        ("mass\tcost\n500\t1.234\n600\t2\n", [1.234, 2]),
+        ("mass|cost\n1|1.200\n2|3.400\n", [1.2, 3.4]),
+        ("wbs;mass;cost\n1.1;2,5;1.200\n1.2;3,5;3.400\n", [1200, 3400]),
     ],
 )
 def test_the_whole_file_settles_the_decimal_mark(text, costs):
@@ -86,6 +90,9 @@ def test_the_whole_file_settles_the_decimal_mark(text, costs):
         "cost\n1,200\n980\n",
         "item;cost\nA;1.5\nB;2,5\n",
         "a;b;cost\n1.5;2,5;1.200\n",
+        "item;cost\nA;1.234\nB;2.345\n",
+        "wbs;cost\n1.1;1.200\n1.2;3.400\n",
+        'item,cost\nA,"1,20"\nB,"1,200"\nC,"3,400"\n',
     ],
 )
 def test_two_readings_are_refused(text):
@@ -124,6 +131,8 @@ def test_a_dash_is_zero_in_accounts(texts, options, costs):
         (["5%", "12", "7%"], [0.05, None, 0.07]),
         (["5%", "0.12", "7%"], [0.05, 0.12, 0.07]),
         (["1.5", "$2.5M", "3.5"], [1.5, None, 3.5]),
+        (["$1.2M", "$950,000", "$800K"], [1_200_000, 950_000, 800_000]),
+        (["$1.2M", "$1,500", "$800K"], [1_200_000, None, 800_000]),
         (["4G", "5G", "3G"], ["4G", "5G", "3G"]),
     ],
 )

@@ -21,6 +21,8 @@ COSTS = [110, 118, 133, 138]
         "Totals for 2024,11,540",
         "All lots,,499",
         "Gesamt,10,499",
+        "Total / Average,10,124.75",
+        "Weighted average,,129.7",
         "Yhteensä,10,499",
         ",10,499",
         ",,499",
@@ -99,6 +101,11 @@ def test_a_total_of_rounded_parts_is_still_a_total():
         "complexity,cost\nAverage,20\nLow,10\nHigh,30\nAverage,20\nAverage,26\nAverage,22\n",
         "lot,new,qty,cost\nA,Y,1,10\nB,Y,2,20\nC,Y,4,35\nD,N,,50\n",
         "qty,cost\n1,10\n2,20\n3,30\n",
+        "qty,cost\n1,101\n2,198\n3,305\n6,604\n",
+        HEADER + "a,1,5\nb,2,7\nc,3,9\nd,6,21\n",
+        HEADER + "Tripod,1,10\nLevel,2,20\nTotal station,3,30\n",
+        "wbs,cost\n1,600\n1.1,350\n1.2,250\n2,90\n2.1,40\n2.2,100\n",
+        "mass,cost\n1,50\n1.1,50\n2,90\n",
         "qty,cost\n2,16\n3,27\n11,74\n16,117\n18,123\n",
         "qty,cost\n0,0\n1,7.13\n2,14.26\n3,21.39\n4,28.52\n",
         "qty,cost\n1,2.37\n2,4.74\n3,7.11\n6,14.22\n",
@@ -123,3 +130,15 @@ def test_skewed_random_items_are_not_taken_for_totals():
         cost = 7 * size * random.lognormal(0, 0.3, len(size))
         text = "size,cost\n" + "".join(f"{x:.1f},{y:.0f}\n" for x, y in zip(size, cost, strict=True))
         assert read(text).table.row_count == len(size)
+
+
+@pytest.mark.parametrize("total", ["", "Total,,740\n"])
+def test_the_parents_of_a_wbs_are_left_out(total):
+    rows = "1.0,Vehicle,600\n1.1,Frame,350\n1.1.1,Wing,150\n1.1.2,Body,200\n1.2,Engine,250\n2,Data,140\n"
+    upload = read("wbs,name,cost\n" + rows + total)
+    assert columns(upload)["name"] == ["Wing", "Body", "Engine", "Data"]
+    assert "line 2 " in warned(upload)["total_row_skipped"]
+
+
+def test_the_average_of_two_items_is_left_out():
+    assert cells(HEADER + "A,1,10\nB,2,20\nAverage,1.5,15\n")["cost"] == [10, 20]

@@ -24,6 +24,8 @@ def column_of(*texts, **options):
         (["1", "A", "B", "1.0"], "category", ["1", "A", "B", "1"]),
         (["1.1.1", "1.2.10", "1.10"], "category", ["1.1.1", "1.2.10", "1.10"]),
         (["Jan-20", "March 2021", "2022-07"], "date", ["2020-01-01", "2021-03-01", "2022-07-01"]),
+        (["31.01.24", "01.02.24"], "date", ["2024-01-31", "2024-02-01"]),
+        (["01.01.01", "01.02.01"], "category", ["01.01.01", "01.02.01"]),
         (["2010-11", "2011-12"], "category", ["2010-11", "2011-12"]),
         (["2024-01-31", "TBD", "45000", "2024-02-29"], "date", ["2024-01-31", None, None, "2024-02-29"]),
     ],
@@ -149,3 +151,9 @@ def test_json_follows_the_same_rules():
 def test_json_that_is_no_table_is_refused(data, cause):
     with pytest.raises(Refusal, match=cause):
         read_columns(data, Limits())
+
+
+@pytest.mark.parametrize("text", ["date,n\n01.02.24,1\n03.02.24,2\n", "date,n\n24-01-31,1\n24-02-01,2\n"])
+def test_a_short_date_that_has_two_readings_is_refused(text):
+    error = refusal(text)
+    assert error.code == "ambiguous_number" and "'date_order'" in error.detail

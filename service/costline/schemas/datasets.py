@@ -40,7 +40,7 @@ class ReadOptions(Request):
     dash: Literal["zero", "missing"] | None = Field(None, description="What a dash among numbers means")
     keep_totals: bool = Field(False, description="Keep total, subtotal and average rows as items")
     keep_notes: bool = Field(False, description="Keep footnotes, units and repeated headers as items")
-    pad_rows: bool = Field(False, description="A line with too few cells lacks its last ones")
+    pad_rows: bool = Field(False, description="A short line lacks its last cells, even if its values look shifted")
 
 
 class DatasetRequest(Request):

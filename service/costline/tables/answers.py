@@ -11,6 +11,8 @@ Answers = Mapping[str, NDArray[Any] | list[Any]]
 
 # A spreadsheet runs text that starts like a formula, unless an apostrophe comes first.
 _FORMULA_START = r"^(\s*[=+@-]|[\t\r])"
+# A row group is held in memory twice while it is written.
+_GROUP_ROWS = 16_384
 
 
 def write_csv(columns: Answers) -> bytes:
@@ -27,8 +29,13 @@ def write_parquet(columns: Answers) -> bytes:
 
 def parquet_bytes(series: list[pl.Series], metadata: dict[str, str] | None = None) -> bytes:
     """Uncompressed, since doubles hardly shrink."""
+    # Each row group repeats all of a column's labels.
+    labels = (len(one.dtype.categories) for one in series if isinstance(one.dtype, pl.Enum))
+    group_rows = max(_GROUP_ROWS, 4 * max(labels, default=0))
     file = BytesIO()
-    pl.DataFrame(series).write_parquet(file, compression="uncompressed", statistics=False, metadata=metadata)
+    pl.DataFrame(series).write_parquet(
+        file, compression="uncompressed", statistics=False, row_group_size=group_rows, metadata=metadata
+    )
     return file.getvalue()
 
 

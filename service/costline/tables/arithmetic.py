@@ -8,7 +8,7 @@ from costline.tables.summary_words import Cue
 TOLERANCE = 0.002
 _TOLERANCE_IF_LABELLED = 0.01
 _STALE_TOLERANCE = 0.1
-_SCATTER, _FEW_ROWS = 0.03, 7
+_SCATTER, _SMALL_COUNT = 0.03, 20
 
 
 def sums_up(row: Floats, cue: Cue, sums: Floats, counts: Floats) -> bool:
@@ -36,6 +36,7 @@ def sums_up(row: Floats, cue: Cue, sums: Floats, counts: Floats) -> bool:
         found |= (size > 2) & (summed > 0) & (sums <= row * 1.01).all(axis=1)
     elif cue == Cue.AVERAGE:
         found = ((2 * averaged > filled) & (size > 2)) | ((2 * averaged >= filled) & sure_mean)
+        found |= (averaged == filled) & (step < 1).any()
     elif cue == Cue.MENTION:
         found = (2 * summed > filled) & (sure_sum | (summed > 1) | (size > 2))
         found = (found & ((size > 1) | (summed == filled))) | (sure_sum & (size > 1)) | all_averaged
@@ -57,11 +58,15 @@ def could_be_series(row: Floats, items: Floats) -> bool:
     cells = np.column_stack([np.nan_to_num(items), row])[row != 0]
     few = np.count_nonzero(cells.any(axis=0)) < 4
     doubles = np.isclose(cells[:, -2:], 2 * cells[:, -3:-1], rtol=0.01).all(axis=1).any()
+    if few or doubles:
+        return True
     shares = cells / cells[:, -1:]
-    # Where cost nearly follows size, the sum of a few sizes has about the sum of their costs.
-    scatter = _SCATTER if cells.shape[1] < _FEW_ROWS else TOLERANCE
-    proportional = len(cells) > 1 and np.allclose(shares, shares[:1], rtol=0, atol=scatter)
-    return bool(few or doubles or proportional)
+    scatter = abs(shares - shares[:1]).max()
+    if len(cells) < 2 or scatter > _SCATTER:
+        return False
+    # Small counts often sum by chance, and then so do costs that nearly follow them.
+    is_small = any(abs(one[-1]) <= _SMALL_COUNT * last_digit(one[one != 0]).min() for one in cells)
+    return bool(is_small or scatter <= TOLERANCE)
 
 
 def towers_over(row: Floats, items: Floats) -> bool:

@@ -10,12 +10,12 @@ from costline.errors import Refusal
 from costline.schemas.datasets import ReadOptions
 from costline.tables.cells import DATE, NUMBER, TEXT, may_group_with_point
 from costline.tables.dates import may_be_code, may_start_with_year
-from costline.tables.grid import EITHER, PLAIN, Floats, Grid
+from costline.tables.grid import EITHER, PLAIN, Floats, Grid, Mask
 
 # The two readings of each cell of a column. NaN where a reading is impossible.
 Readings = NDArray[np.float64]
 
-_CODE_NAME = re.compile(r"(?<![a-z])(c?wbs|[cp]bs|ces|psp|clin|code|id|pos|version)(?![a-z])", re.IGNORECASE)
+_CODE_NAME = re.compile(r"(?<![a-z])(c?wbs|[cp]bs|ces|csi|psp|clin|code|id|pos|version)(?![a-z])", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class Values:
     date_order: str | None = None
     doubts: dict[tuple[int, int], str] = field(default_factory=dict)
 
-    def put(self, grid: Grid, column: int, rows: NDArray[np.bool_], readings: Floats) -> None:
+    def put(self, grid: Grid, column: int, rows: Mask, readings: Floats) -> None:
         """The grid's own array serves until a plain number would change, since its text depends on it."""
         if self.cells is grid.numbers:
             plain = grid.codes[column, rows] <= EITHER
@@ -128,7 +128,7 @@ def _answer(
     question: _Question,
     grid: Grid,
     columns: list[int],
-    witnesses: NDArray[np.bool_],
+    witnesses: Mask,
     values: Values,
     told: str | None,
     usual: str | None,

@@ -1,6 +1,6 @@
 """A file's cells as arrays, in any format. Plain numbers are read in bulk, and other texts once each."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import count
@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from costline.errors import listing
 from costline.limits import Limits
 from costline.tables.cells import (
     BLANK,
@@ -34,20 +35,20 @@ MANY_PLACES = 99
 EXACT_INTEGERS = 10**15
 
 Floats = NDArray[np.float64]
+Mask = NDArray[np.bool_]
 Indexes = NDArray[np.intp]
 Encoded = tuple[NDArray[np.float64], NDArray[np.int8], NDArray[np.int32]]
 
 _FEW_TEXTS = 200
 _TEXT = pl.col("text")
-_TRIMMED = _TEXT.str.strip_chars(" ")
-_PLAIN = r"^ *-?(0|[1-9][0-9]{0,14})([.,][0-9]{1,40})?([eE][+-]?[0-9]{1,2})? *$"
+_PLAIN = r"^-?(0|[1-9][0-9]{0,14})([.,][0-9]{1,40})?([eE][+-]?[0-9]{1,2})?$"
 _ENCODING = {
     "number": pl.when(_TEXT.str.contains(_PLAIN)).then(
-        _TRIMMED.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+        _TEXT.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
     ),
-    "length": _TRIMMED.str.len_bytes().cast(pl.Int32).fill_null(0),
-    "point": _TRIMMED.str.find(".", literal=True).cast(pl.Int32).fill_null(-1),
-    "comma": _TRIMMED.str.find(",", literal=True).cast(pl.Int32).fill_null(-1),
+    "length": _TEXT.str.len_bytes().cast(pl.Int32).fill_null(0),
+    "point": _TEXT.str.find(".", literal=True).cast(pl.Int32).fill_null(-1),
+    "comma": _TEXT.str.find(",", literal=True).cast(pl.Int32).fill_null(-1),
     "exponent": _TEXT.str.contains("[eE]").fill_null(False),
 }
 
@@ -85,7 +86,7 @@ class Lexicon:
         return np.array(list(map(self.code, texts)), np.int32)
 
     def encode_texts(self, texts: pl.Series) -> Encoded:
-        parts = texts.to_frame("text").select(**_ENCODING).get_columns()
+        parts = texts.str.strip_chars(" ").to_frame("text").select(**_ENCODING).get_columns()
         numbers, length, point, comma, exponent = (part.to_numpy() for part in parts)
         plain = ~np.isnan(numbers)
         mark = np.maximum(point, comma)
@@ -132,7 +133,7 @@ class Grid:
     places: NDArray[np.int8]  # digits written after a point; negated after a comma
     codes: NDArray[np.int32]
     lines: Indexes  # what the user calls each row
-    after_gap: NDArray[np.bool_]  # whether an empty row sets each row apart from the one above
+    after_gap: Mask  # whether an empty row sets each row apart from the one above
     lexicon: Lexicon = field(default_factory=Lexicon)
     lengths: Indexes | None = None  # how many cells each line of a text file had
     is_cut_off: bool = False  # whether a text file stops in the middle of a line
@@ -160,7 +161,7 @@ class Grid:
         return self.codes.shape[1]
 
     @cached_property
-    def has_text(self) -> NDArray[np.bool_]:
+    def has_text(self) -> Mask:
         """For each column."""
         return self.codes.max(axis=1, initial=0) >= FIRST_TEXT
 
@@ -186,12 +187,26 @@ class Grid:
         )
 
     def without_empty_rows(self) -> "Grid":
+        """Moves the rows up within this grid's own arrays, which may be too large to copy. Use only the result."""
         rows = np.flatnonzero(self.codes.any(axis=0))
         after_gap = np.diff(rows, prepend=rows[:1]) > 1
         # In a file that is double-spaced throughout, a gap means nothing.
         if len(rows) > 3 and after_gap[-3:].all() and after_gap.mean() > 0.6:
             after_gap[:] = False
-        return replace(self.take(rows), after_gap=after_gap)
+        if rows.size and rows[-1] >= len(rows):
+            for column in (*self.numbers, *self.places, *self.codes):
+                column[: len(rows)] = column[rows]
+        lengths = None if self.lengths is None else self.lengths[rows]
+        return replace(self.take(np.arange(len(rows))), lines=self.lines[rows], after_gap=after_gap, lengths=lengths)
+
+    def with_empty_rows(self, lines: Indexes) -> "Grid":
+        """These lines, all above the last row, put back."""
+        if not lines.size:
+            return self
+        merged = np.union1d(self.lines, lines)
+        grid, empty = self.take(np.searchsorted(self.lines, merged)), np.isin(merged, lines)
+        grid.numbers[:, empty], grid.places[:, empty], grid.codes[:, empty] = np.nan, 0, EMPTY
+        return replace(grid, lines=merged)
 
     def distinct(self, column: int) -> tuple[list[int], list[Cell], Indexes]:
         """A column's codes, their cells, and each row's place among them."""
@@ -225,8 +240,13 @@ class Grid:
         return f"'{self.text(column, row)[:40]}' in {self.cell_name(column, row)}"
 
 
-def is_value(kinds: NDArray[np.int8]) -> NDArray[np.bool_]:
+def is_value(kinds: NDArray[np.int8]) -> Mask:
     return (kinds == NUMBER) | (kinds == DATE) | (kinds == BOOLEAN)
+
+
+def first_few(rows: Sequence[int] | Indexes, describe: Callable[[int], str], most: int = 5) -> str:
+    """Rows for a message, without describing those that it has no room for."""
+    return listing([*map(describe, rows[:most]), *[""] * (len(rows) - most)], most)
 
 
 def plain_text(number: float, places: int) -> str:

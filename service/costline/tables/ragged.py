@@ -3,18 +3,14 @@
 import re
 
 import numpy as np
-from numpy.typing import NDArray
 
-from costline.errors import Refusal, listing
+from costline.errors import Refusal
 from costline.schemas.common import Notice
 from costline.tables.cells import BLANK, TEXT
-from costline.tables.grid import Grid, Indexes, is_value
-
-Mask = NDArray[np.bool_]
+from costline.tables.grid import Grid, Indexes, Mask, first_few, is_value
 
 _SPLIT_NUMBER = re.compile(r"(?:^|,)[^\w,]*\d{1,3},\d{3}(?:\.\d+)?\)?(?:,|$)")
 _ROWS_EXAMINED = 50
-_LINES_NAMED = 5
 
 
 class Lines:
@@ -49,12 +45,10 @@ class Lines:
         doubtful[-1] |= lacks_value[-1] and self._grid.is_cut_off and lacks_value.sum() == 1
         way_out = "Write a separator for each blank cell, or set 'pad_rows' if the last cells are blank."
         self._refuse(doubtful, way_out)
-        lines = self._grid.lines[lacks_value]
-        if not lines.size:
+        if not lacks_value.any():
             return []
-        named = [f"line {line}" for line in lines[:_LINES_NAMED]]
-        named += [f"{len(lines) - _LINES_NAMED:,} more"] * (len(lines) > _LINES_NAMED)
-        message = f"Too few cells in {listing(named)}: the last columns are read as missing there."
+        lines = first_few(np.flatnonzero(lacks_value), self._grid.row_name)
+        message = f"Too few cells in {lines}: the last columns are read as missing there."
         return [Notice(code="unreadable_cell", message=message)]
 
     def _only_split_numbers_fill(self, full: Mask) -> bool:

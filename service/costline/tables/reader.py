@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from costline.columns import ColumnType, Names
-from costline.errors import Refusal, listing
+from costline.errors import Refusal
 from costline.limits import Limits
 from costline.schemas.common import Notice
 from costline.schemas.datasets import Reading, ReadOptions, SkippedRow, SkipReason
@@ -15,7 +15,7 @@ from costline.tables.body import Body
 from costline.tables.cells import TEXT, visible
 from costline.tables.conventions import Values, settle
 from costline.tables.delimited import read_delimited
-from costline.tables.grid import Grid, check_size, is_value, take_rows
+from costline.tables.grid import Grid, check_size, first_few, is_value, take_rows
 from costline.tables.header import find_header
 from costline.tables.names import distinct_names, wanted_names
 from costline.tables.records import columns_of_rows, grid_of_columns, grid_of_parquet
@@ -94,6 +94,7 @@ class _Intake:
         return self._typed(*self._items(grid, written, eager=False), names)
 
     def sheet(self, whole: Grid) -> Upload:
+        empty_lines = whole.lines[~whole.codes.any(axis=0)]
         grid = whole.without_empty_rows()
         if self.options.last_row:
             past = grid.lines > self.options.last_row
@@ -103,7 +104,7 @@ class _Intake:
             raise Refusal("unreadable_file", "The file is empty. Send a row of column names, then the items.")
         header = find_header(grid, self.options, self.wanted or ())
         self.reading.header_row = None if header.row is None else int(grid.lines[header.row])
-        self.reading.empty_rows = int(np.searchsorted(whole.lines, grid.lines[-1])) + 1 - grid.height
+        self.reading.empty_rows = int(np.count_nonzero(empty_lines < grid.lines[-1]))
         self._skip(grid, header.skipped)
         body = Body(grid, header, for_model=self.wanted is not None)
         others = {} if self.options.keep_notes else body.other_rows()
@@ -115,8 +116,7 @@ class _Intake:
         if self.wanted is not None and len(columns) == 1 and rows.after_gap.any():
             # In a single column, an empty row above the last item is an item whose input is blank.
             top = grid.lines[header.first_item - 1] if header.first_item else 0
-            between = (whole.lines > top) & (whole.lines < rows.lines[-1]) & ~whole.codes.any(axis=0)
-            rows = whole.take(np.flatnonzero(between | np.isin(whole.lines, rows.lines)))
+            rows = rows.with_empty_rows(empty_lines[(empty_lines > top) & (empty_lines < rows.lines[-1])])
         items, values = self._items(rows, header.names, eager=self.wanted is None)
         self.warnings += body.check_lengths(items, self.reading.separator, self.options.pad_rows)
         return self._typed(items, values, self._name(header.names, header.groups, columns))
@@ -164,7 +164,6 @@ class _Intake:
 
     def _report_totals(self, grid: Grid, rows: list[int]) -> None:
         self._skip(grid, dict.fromkeys(rows, "total"))
-        named = [f"{grid.row_name(row)} ({_gist(grid, row)})" for row in rows[:8]]
-        more = [f"{len(rows) - len(named):,} more"] if len(rows) > len(named) else []
-        message = f"Left out as a total or other summary: {listing(named + more)}. Set 'keep_totals' to keep them."
+        named = first_few(rows, lambda row: f"{grid.row_name(row)} ({_gist(grid, row)})", most=8)
+        message = f"Left out as a total or other summary: {named}. Set 'keep_totals' to keep them."
         self.warnings.append(Notice(code="total_row_skipped", message=message))

@@ -13,7 +13,7 @@ class Cue(IntEnum):
 
     NONE = 0
     UNLABELLED = 1
-    MENTION = 2  # Total station, Airframe total
+    MENTION = 2  # Total hip implant, Airframe total
     STATISTIC = 3  # Median, which is also part of a road
     AVERAGE = 4  # which is also a level of complexity
     TOTAL = 5  # which is also an oil company
@@ -55,6 +55,7 @@ def cues_in(texts: list[str]) -> NDArray[np.int8]:
 def cue_in(text: str) -> Cue:
     if len(text) > _LONGEST_LABEL:
         return Cue.NONE
-    text = text.lower()
+    # The surveying instrument is the one common item with such a name.
+    text = text.lower().replace("total station", "")
     found = _WHOLE_LABEL.fullmatch(text) or _PART_OF_LABEL.search(text)
     return Cue[found.lastgroup] if found and found.lastgroup else Cue.NONE

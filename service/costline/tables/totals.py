@@ -7,7 +7,8 @@ from numpy.typing import NDArray
 
 from costline.tables import arithmetic
 from costline.tables.cells import BLANK, DASH, DATE, KINDS, NUMBER, PLACEHOLDER, TEXT
-from costline.tables.grid import Floats, Grid, Indexes
+from costline.tables.grid import Floats, Grid, Indexes, Mask
+from costline.tables.outline import find_parents
 from costline.tables.summary_words import Cue, cue_in, cues_in
 
 _GROUPS_BACK = 30
@@ -22,6 +23,8 @@ def find_totals(grid: Grid, values: Floats, eager: bool) -> list[int]:
     if grid.height < 2 or not (eager or grid.has_text.any()):
         return []
     search = _Search(grid, values, eager)
+    if eager:
+        search.is_item[find_parents(grid, values)] = False
     search.scan_down()
     search.settle_last_rows()
     if eager:
@@ -67,7 +70,7 @@ class _Search:
         running, reached = np.zeros((2, self.grid.width)), 0
         starts = [running.copy()]
         failures: Counter[int] = Counter()
-        for row in np.flatnonzero(self.cues).tolist():
+        for row in np.flatnonzero(self.cues * self.is_item).tolist():
             cue = int(self.cues[row])
             if failures[cue] > _MOST_FAILURES and row < self.grid.height - _LAST_ROWS:
                 continue
@@ -185,7 +188,7 @@ class _Search:
         own = self._own(row)
         return arithmetic.sums_up(self.values[own, row], Cue(self.cues[row]), groups[:, 0, own], groups[:, 1, own])
 
-    def _own(self, row: int) -> NDArray[np.bool_]:
+    def _own(self, row: int) -> Mask:
         return self.amounts & (self.grid.kinds[:, row] == NUMBER) & ~np.isnan(self.values[:, row])
 
     def _is_group_total(self, row: int) -> bool:
@@ -204,5 +207,5 @@ class _Search:
         return bool(items.size and (_is_void(self.grid.kinds[:, items][blank]).mean(axis=1) < 0.1).any())
 
 
-def _is_void(kinds: NDArray[np.int8]) -> NDArray[np.bool_]:
+def _is_void(kinds: NDArray[np.int8]) -> Mask:
     return (kinds == BLANK) | (kinds == PLACEHOLDER) | (kinds == DASH)

@@ -9,21 +9,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from costline.columns import Column, ColumnType
-from costline.errors import listing, quoted
+from costline.errors import quoted
 from costline.schemas.common import Notice, WarningCode
 from costline.schemas.datasets import ReadOptions
 from costline.tables.cells import BLANK, BOOLEAN, DASH, DATE, ERROR, KINDS, NUMBER, PLACEHOLDER, TEXT
 from costline.tables.conventions import Values, names_codes
 from costline.tables.dates import is_fiscal_year, may_be_code
-from costline.tables.grid import Floats, Grid
+from costline.tables.grid import Floats, Grid, Mask, first_few
 from costline.tables.inputs import fits_type, has_unit
 from costline.tables.labels import category, code_spellings, padded_spellings
 from costline.tables.numerals import SCALED
 from costline.tables.table import Table
 
-Mask = NDArray[np.bool_]
-
-_CELLS_NAMED = 5
+_GROUPS_NAMED = 5
 _MOST_WARNINGS = 50
 _DATE_NAME = re.compile(r"(?<![a-z])(date|datum|start|end|finish|award)", re.IGNORECASE)
 _SERIALS = (20_000, 60_000)
@@ -137,8 +135,8 @@ class Typist:
     def _category(self, at: int, name: str) -> Column:
         column, merged = category(self._grid, at, name)
         if merged:
-            examples = "; ".join(quoted([one[:40] for one in group], 4) for group in merged[:_CELLS_NAMED])
-            more = f"; and {len(merged) - _CELLS_NAMED:,} more" if len(merged) > _CELLS_NAMED else ""
+            examples = "; ".join(quoted([one[:40] for one in group], 4) for group in merged[:_GROUPS_NAMED])
+            more = f"; and {len(merged) - _GROUPS_NAMED:,} more" if len(merged) > _GROUPS_NAMED else ""
             self._warn(
                 "categories_merged",
                 f"In column '{name}', spellings of the same label are one category: {examples}{more}.",
@@ -150,11 +148,9 @@ class Typist:
         rows = np.flatnonzero(unread)
         if not rows.size:
             return
-        cells = [self._grid.quote(at, row) for row in rows[:_CELLS_NAMED].tolist()]
-        if rows.size > _CELLS_NAMED:
-            cells.append(f"{rows.size - _CELLS_NAMED:,} more")
+        cells = first_few(rows, lambda row: self._grid.quote(at, row))
         hint = " Set 'dash' to 'zero' if a dash means nil." if DASH in self._grid.kinds[at, rows] else ""
-        self._warn("unreadable_cell", f"Read as missing in {type} column '{name}': {listing(cells)}.{hint}")
+        self._warn("unreadable_cell", f"Read as missing in {type} column '{name}': {cells}.{hint}")
 
     def _note_serials(self, column: Column) -> None:
         """Nothing in such numbers proves that they are dates, or says which date system they count in."""
