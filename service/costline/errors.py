@@ -33,9 +33,7 @@ _STATUS = {"not_found": 404, "in_use": 409, "busy": 503, "unauthorized": 401, "f
 class Refusal(Exception):
     """A request that cannot be honoured. The detail names the cause and the way out."""
 
-    def __init__(
-        self, code: ErrorCode, detail: str, *, status: int | None = None, rows: Iterable[int] = ()
-    ) -> None:
+    def __init__(self, code: ErrorCode, detail: str, *, status: int | None = None, rows: Iterable[int] = ()) -> None:
         super().__init__(code, detail)
         self.code = code
         self.detail = detail
