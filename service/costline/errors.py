@@ -1,9 +1,8 @@
 """The one exception that reaches users, and helpers that word its detail."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from itertools import islice
 from typing import Any, Literal
-
-from numpy.typing import NDArray
 
 ErrorCode = Literal[
     "invalid_request",
@@ -41,9 +40,9 @@ class Refusal(Exception):
         self.rows = [int(row) for row in rows]
 
 
-def listing(items: Sequence[Any] | NDArray[Any], most: int = 12) -> str:
+def listing(items: Collection[Any], most: int = 12) -> str:
     """`a, b and c`, cut short so that a message stays readable."""
-    shown = [str(item) for item in items[:most]]
+    shown = [str(item) for item in islice(items, most)]
     if len(items) > most:
         shown.append(f"{len(items) - most:,} more")
     return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
@@ -53,5 +52,5 @@ def quoted(names: Sequence[str], most: int = 12) -> str:
     return listing([f"'{name}'" for name in names], most)
 
 
-def row_list(rows: Sequence[Any] | NDArray[Any]) -> str:
+def row_list(rows: Collection[Any]) -> str:
     return f"row{'' if len(rows) == 1 else 's'} {listing(rows)}"

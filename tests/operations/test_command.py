@@ -3,6 +3,7 @@
 import json
 import socket
 import sqlite3
+import subprocess
 import sys
 import urllib.error
 import urllib.request
@@ -109,3 +110,8 @@ def test_sigterm_finishes_the_request_in_hand(start):
 
     assert server.exit_code() == 0
     assert len(ok(start("serve").ready().client.get("/v1/datasets"))["items"]) == 1
+
+
+def test_the_command_can_set_the_number_of_blas_threads_before_numpy_loads():
+    check = "import sys, costline.cli; sys.exit('numpy' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", check]).returncode == 0

@@ -1,5 +1,6 @@
 """Puts the service together."""
 
+import gc
 import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing, nullcontext
@@ -58,6 +59,8 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     with closing(app.state.service.workspace) as workspace:
         worker = running_jobs(workspace) if workspace.settings.run_jobs else nullcontext()
         async with contextmanager_in_threadpool(worker):
+            # A full collection would otherwise walk every imported module, and stall a request for 100 ms.
+            gc.freeze()
             yield
 
 
