@@ -212,3 +212,11 @@ def test_the_lowest_of_several_minima_is_found(api, method, seed):
 
     model = api.upload({"x": x, "y": y}).fit(["x"], form="exponential", method=method, validation=NO_FOLDS)
     assert loss(model.estimates({"x": x})) <= loss(multipliers[:, None] * shapes).min()
+
+
+def test_a_triad_is_never_worse_than_the_straight_line_within_it(api):
+    # A shallow minimum near c = -1 competes with the true one, near c = 9.
+    x = np.array([0.73, 1.89, 1.94, 2.84, 5.2, 6.12, 7.01, 15.92, 18.06, 19.24, 29.73])
+    y = np.array([19.9, 28, 36, 27.1, 39.3, 28.8, 41.1, 14.3, 29.6, 34.5, 55])
+    model = api.upload({"x": x, "y": y}).fit(["x"], form="triad", method="nls", validation=NO_FOLDS)
+    assert np.sum((y - model.estimates({"x": x})) ** 2) <= np.sum((y - np.polyval(np.polyfit(x, y, 1), x)) ** 2)
