@@ -11,6 +11,7 @@ import polars as pl
 import pytest
 from openpyxl.utils.datetime import CALENDAR_MAC_1904
 
+from costline.errors import Refusal
 from costline.limits import Limits
 from tests.support.tools import require
 from tests.tables.reading import cells, columns, read, refusal, skipped, warned
@@ -142,6 +143,17 @@ def test_a_nested_parquet_column_matters_only_if_it_is_read():
 )
 def test_what_is_no_table_is_refused(content):
     assert refusal(content).code == "unreadable_file"
+
+
+def test_any_one_corrupt_byte_in_parquet_is_read_or_refused():
+    content, refused = parquet({"a": [1.5, None, 3.0], "b": ["x", "y", "x"]}), 0
+    for at in range(4, len(content)):
+        for byte in (b"\x01", b"\xff"):
+            try:
+                read(content[:at] + byte + content[at + 1 :])
+            except Refusal:
+                refused += 1
+    assert refused
 
 
 @pytest.mark.parametrize("limit", ["max_rows", "max_columns", "max_cells", "max_body_bytes"])

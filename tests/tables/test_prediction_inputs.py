@@ -58,7 +58,7 @@ def test_one_column_does_not_serve_two_inputs():
     ("type", "given", "values"),
     [
         ("number", [1, 2.5, "$1,200", " 3 ", "5%"], [1, 2.5, 1200, 3, 0.05]),
-        ("number", ["1,5", "1,200"], [1.5, 1.2]),
+        ("number", ["1,5", "1,200", "1.500"], [np.nan, 1200, 1.5]),
         ("number", [None, "", True, [1], {}, "abc", "5 t", "€1.200", 10**400, float("inf")], [np.nan] * 10),
         ("number", [1.5] * 20 + [float("inf")], [1.5] * 20 + [np.nan]),
         ("number", [1] * 20 + [10**400, True], [1] * 20 + [np.nan] * 2),
@@ -78,8 +78,8 @@ def test_json_labels():
 
 ANSWERS = {
     "estimate": np.array([0.1 + 0.2, -1e-300, np.nan]),
-    "class": ["=1+1", "-x", "a, b"],
-    "lower": [None, float("nan"), 2.5],
+    "class": np.array(["=1+1", "-x", "a, b"], dtype=object),
+    "lower": np.array([np.nan, np.nan, 2.5]),
     "extrapolation": np.array([True, False, True]),
 }
 

@@ -104,8 +104,6 @@ def test_storage_keeps_every_type_and_any_name():
     }
     stored = read_columns(data, Limits()).table.to_bytes()
     assert Table.from_bytes(stored).rows(1, 5) == [{name: values[1] for name, values in data.items()}]
-    assert Table.from_bytes(stored, ["^a.*$", "NONE"]).rows(0, 1) == [{"^a.*$": "b", "none": None}]
-    assert Table.from_bytes(stored, []).row_count == 2
 
 
 def test_summaries():

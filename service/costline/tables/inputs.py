@@ -1,7 +1,7 @@
 """JSON prediction inputs, whose types the model already knows."""
 
 import builtins
-from math import isfinite, isnan, nan
+from math import isfinite, nan
 from typing import Any
 
 import numpy as np
@@ -39,11 +39,7 @@ def column_from_cells(name: str, cells: list[Any], type: ColumnType) -> Column:
             values[np.isinf(values)] = nan
             return Column(name, type, values)
     parsed = {text: parse_cell(text) for text in cells if isinstance(text, str)}
-    # JSON's own decimal mark is the point, unless a text shows otherwise.
-    comma = bool(parsed) and any(one.kind == NUMBER and isnan(one.first) for one in parsed.values())
-    numbers = [
-        _text_value(parsed[cell], type, comma) if isinstance(cell, str) else _value(cell, type) for cell in cells
-    ]
+    numbers = [_text_value(parsed[cell], type) if isinstance(cell, str) else _value(cell, type) for cell in cells]
     return Column(name, type, np.array(numbers, dtype=np.float64))
 
 
@@ -67,9 +63,10 @@ def _value(value: object, type: ColumnType) -> float:
     return float(value) if isinstance(value, (float, int)) and fits_type(value, type) else nan
 
 
-def _text_value(cell: Cell, type: ColumnType, comma: bool) -> float:
-    if cell.kind == NUMBER and not has_unit(cell) and (comma or not may_group_with_point(cell)):
-        return _value(cell.second if comma else cell.first, type)
+def _text_value(cell: Cell, type: ColumnType) -> float:
+    """With JSON's own decimal point, so that no row's value depends on the rows sent with it."""
+    if cell.kind == NUMBER and not has_unit(cell) and not may_group_with_point(cell):
+        return _value(cell.first, type)
     if cell.kind == DASH and cell.like_accounts and type == "number":
         return 0.0
     if (cell.kind, type) in ((DATE, "date"), (BOOLEAN, "boolean")):

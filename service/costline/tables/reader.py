@@ -18,7 +18,8 @@ from costline.tables.delimited import read_delimited
 from costline.tables.grid import Grid, check_size, first_few, is_value, take_rows
 from costline.tables.header import find_header
 from costline.tables.names import distinct_names, wanted_names
-from costline.tables.records import columns_of_rows, grid_of_columns, grid_of_parquet
+from costline.tables.parquet import grid_of_parquet
+from costline.tables.records import columns_of_rows, grid_of_columns
 from costline.tables.table import Table
 from costline.tables.totals import find_totals
 from costline.tables.typed import Typist

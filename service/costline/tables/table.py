@@ -1,6 +1,6 @@
 """A typed table in memory, and its stored form."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from io import BytesIO
 from typing import Any
 
@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 
 from costline.columns import Column, ColumnType, Names, folded
 from costline.schemas.datasets import ColumnSummary
-from costline.tables.answers import parquet_bytes
 from costline.tables.cells import number_text
 from costline.tables.dates import to_days, to_years
 
@@ -20,6 +19,8 @@ Spellings = dict[str, list[int]]
 
 _METADATA_KEY = "costline"
 _VERSION = 1
+# A row group is held in memory twice while it is written.
+_GROUP_ROWS = 16_384
 _LABELS_SHOWN = 20
 _BYTES_PER_OBJECT = 60
 
@@ -67,26 +68,21 @@ class Table:
             "spellings": self._spellings,
         }
         series = [_to_series(column) for column in self._columns.values()]
-        return parquet_bytes(series, {_METADATA_KEY: orjson.dumps(about).decode()})
+        # Each row group repeats all of a column's labels.
+        group_rows = max(_GROUP_ROWS, *(4 * len(column.labels) for column in self._columns.values()), 0)
+        file, metadata = BytesIO(), {_METADATA_KEY: orjson.dumps(about).decode()}
+        pl.DataFrame(series).write_parquet(
+            file, compression="uncompressed", statistics=False, row_group_size=group_rows, metadata=metadata
+        )
+        return file.getvalue()
 
     @classmethod
-    def from_bytes(cls, data: bytes, names: Iterable[str] | None = None) -> "Table":
-        """With `names`, only the columns that they mean; one that means none is `unknown_column`."""
+    def from_bytes(cls, data: bytes) -> "Table":
         about = orjson.loads(pl.read_parquet_metadata(BytesIO(data))[_METADATA_KEY])
         if about["version"] != _VERSION:
             raise ValueError(f"A table stored in format {about['version']} needs a newer Costline")
-        positions = None
-        if names is not None:
-            chosen = set(map(Names(about["names"]).column, names))
-            positions = [at for at, name in enumerate(about["names"]) if name in chosen]
-        series = [] if positions == [] else read_parquet_columns(data, positions)
+        series = pl.scan_parquet(data).collect().get_columns()
         return cls([_from_series(one) for one in series], about["rows"], about["spellings"])
-
-
-def read_parquet_columns(data: bytes, positions: list[int] | None) -> list[pl.Series]:
-    """By position, since polars takes a name such as `*` or `^a$` for a pattern."""
-    frame = pl.scan_parquet(data)
-    return (frame if positions is None else frame.select(pl.nth(positions))).collect().get_columns()
 
 
 def _as_category(column: Column, spellings: Spellings) -> Column:
