@@ -26,11 +26,11 @@ def solve(problem: Problem, options: Logistic) -> Solution:
     fits: list[Floats] = []
     for sets in newton.training_sets(problem, surface.leading):
         ridge = options.l2 * np.column_stack([0 * sets.rank, (sets.deviation / surface.deviation) ** 2])
-        found, values = newton.minimise(surface, loss, sets, np.zeros_like(ridge), ridge, most_steps=60)
+        found, _, settled = newton.minimise(surface, loss, sets, np.zeros_like(ridge), ridge, most_steps=60)
         # The loss is convex, so the search fails to settle only when the best fit lies at infinity.
-        if not fits and np.isinf(values[0]):
+        if not fits and not settled[0]:
             raise _separation(problem, found[0, 1:])
-        found[np.isinf(values) | ~(sets.roomy | bool(options.l2))] = np.nan
+        found[~settled | ~(sets.roomy | bool(options.l2))] = np.nan
         fits.append(surface.natural(found))
         if len(fits) == 1:
             own_ridge = ridge[0]

@@ -68,8 +68,8 @@ def minimise(
     start: Floats,
     ridge: Floats | None = None,
     most_steps: int = 200,
-) -> tuple[Floats, Floats]:
-    """Minimise the loss + ridge * parameters² / 2. Gives the parameters, and the loss: infinite if unsettled."""
+) -> tuple[Floats, Floats, Mask]:
+    """Minimise the loss + ridge * parameters² / 2. Gives the parameters, the loss, and whether they settled."""
     parameters, penalty = start.copy(), np.zeros_like(start) if ridge is None else ridge
 
     def objective(rows: Ints, trial: Floats) -> Floats:
@@ -101,7 +101,7 @@ def minimise(
             waiting = waiting[~good]
             step[waiting] /= 2
         rows = np.delete(rows, waiting)
-    return parameters, np.where(settled, value, np.inf)
+    return parameters, value, settled
 
 
 def _newton_step(surface: Surface, loss: Loss, sets: Sets, parameters: Floats, penalty: Floats) -> tuple[Floats, Mask]:

@@ -6,11 +6,11 @@ import numpy as np
 
 from costline.errors import Refusal
 from costline.estimation import forms
-from costline.estimation.arrays import Floats, ratio
+from costline.estimation.arrays import Floats, Mask, ratio
 from costline.estimation.least_squares import Decomposition
 from costline.estimation.methods import newton
 from costline.estimation.methods.starts import MANY_ROWS, Starts
-from costline.estimation.methods.surfaces import LearningCurve, Surface, Triad
+from costline.estimation.methods.surfaces import LearningCurve, SteepTriad, Surface, Triad
 from costline.estimation.model import Noise, from_line
 from costline.estimation.problem import Problem, Solution
 from costline.estimation.residuals import line_weights
@@ -27,8 +27,12 @@ def solve(problem: Problem, options: Nonlinear | Ols) -> Solution:
     spare = int(name == "zmpe" and count > 1)
     problem.require_rows(surface.leading - 1 + spare)
     problem.require_independent_terms()
-    fitter = _Fitter(problem, surface, name)
-    parameters = np.concatenate([fitter.fit(sets) for sets in newton.training_sets(problem, surface.leading, spare)])
+    searches = [_Search(problem, surface, name)]
+    if form == "triad" and problem.rows <= MANY_ROWS:
+        searches.append(_Search(problem, SteepTriad(problem), name))
+    parameters = np.concatenate(
+        [_best_fit(searches, sets) for sets in newton.training_sets(problem, surface.leading, spare)]
+    )
     root = _root(problem, parameters[0], _NOISE[name])
     if root is None:
         simpler = "power" if form == "triad" else "ols"
@@ -77,8 +81,8 @@ def _loss(name: str, y: Floats, log_line: bool, line: Floats) -> tuple[Floats, F
     return (value, first, second) if log_line else (value, first / f, (second - first) / f**2)
 
 
-class _Fitter:
-    """Works on the target divided by its typical size, so that its units change nothing."""
+class _Search:
+    """One way of writing the form, with its starts. The target is divided by its size, so units change nothing."""
 
     def __init__(self, problem: Problem, surface: Surface, name: str) -> None:
         self._problem, self._surface, self._name = problem, surface, name
@@ -91,22 +95,31 @@ class _Fitter:
         # On many rows, later folds set out from the first answer.
         self._nearby: Floats | None = None
 
-    def fit(self, sets: newton.Sets) -> Floats:
-        """Each set's parameters, or NaN."""
-        surface, each = self._surface, np.arange(len(sets.shares))
+    def run(self, sets: newton.Sets) -> tuple[Floats, Floats, Mask]:
+        """From every start in every set: the model's parameters, the loss, and whether they settled."""
         starts = self._starts.for_sets(sets) if self._nearby is None else [self._nearby * sets.free]
-        found, values = newton.minimise(surface, self._loss, sets.take(np.tile(each, len(starts))), np.vstack(starts))
-        best = values.reshape(len(starts), -1).argmin(axis=0) * len(each) + each
-        if self._nearby is None and self._problem.rows > MANY_ROWS and np.isfinite(values[0]):
+        tiled = sets.take(np.tile(np.arange(len(sets.shares)), len(starts)))
+        found, losses, settled = newton.minimise(self._surface, self._loss, tiled, np.vstack(starts))
+        if self._nearby is None and self._problem.rows > MANY_ROWS and settled[0]:
             self._nearby = found[0]
-        scale = np.full(len(each), self._unit)
+        scale = np.full(len(found), self._unit)
         if self._name == "zmpe":
-            fitted = from_line(self._problem.form, "relative", surface.line(found[best]))
-            scale *= np.vecdot(ratio(self._y, fitted, sets.shares > 0), sets.shares)
-        parameters = surface.natural(found[best])
+            fitted = from_line(self._problem.form, "relative", self._surface.line(found))
+            scale *= np.vecdot(ratio(self._y, fitted, tiled.shares > 0), tiled.shares)
+        parameters = self._surface.natural(found)
         if self._log_line:
             parameters[:, 0] += np.log(scale)
         else:
-            parameters[:, : 2 if isinstance(surface, Triad) else None] *= scale[:, None]
-        parameters[np.isinf(values[best]) | ~sets.roomy] = np.nan
-        return parameters
+            parameters[:, : 2 if self._problem.form == "triad" else None] *= scale[:, None]
+        return parameters, losses, settled
+
+
+def _best_fit(searches: list[_Search], sets: newton.Sets) -> Floats:
+    """Each set's parameters, or NaN where a search that was running off to infinity did better."""
+    each = np.arange(len(sets.shares))
+    parameters, losses, settled = map(np.concatenate, zip(*(search.run(sets) for search in searches), strict=True))
+    optima = np.where(settled, losses, np.inf).reshape(-1, len(each))
+    best = parameters[optima.argmin(axis=0) * len(each) + each]
+    lowest = optima.min(axis=0) <= 1.001 * losses.reshape(optima.shape).min(axis=0) + 1e-20
+    best[~(lowest & np.isfinite(optima.min(axis=0)) & sets.roomy)] = np.nan
+    return best

@@ -7,7 +7,7 @@ import numpy as np
 from costline.estimation import forms
 from costline.estimation.arrays import Floats
 from costline.estimation.methods import newton
-from costline.estimation.methods.surfaces import Surface, Triad
+from costline.estimation.methods.surfaces import SteepTriad, Surface
 from costline.estimation.problem import Problem
 
 # With more rows than this the loss has one basin worth the name, so only the best start is followed.
@@ -15,7 +15,6 @@ MANY_ROWS = 2000
 _STEEPER = (-2, -0.7, 2, 3, 5, 8, 13)
 # The log of how much a triad's power term changes between the middle of the data and its edge.
 _GENTLE, _STEEP = np.geomspace(0.05, 4, 11), np.geomspace(5.5, 30, 6)
-_TRIAD_REACHES = (_GENTLE, -_GENTLE, np.append(_STEEP, -_STEEP))
 
 
 class Starts:
@@ -27,7 +26,7 @@ class Starts:
 
     def for_sets(self, sets: newton.Sets) -> list[Floats]:
         """Several starts, each with a row of parameters for every set."""
-        starts = list(self._triad(sets) if isinstance(self._surface, Triad) else self._plain(sets))
+        starts = list(self._triad(sets) if self._problem.form == "triad" else self._plain(sets))
         return starts if self._problem.rows <= MANY_ROWS else [self._best(starts, sets)]
 
     def _best(self, starts: list[Floats], sets: newton.Sets) -> Floats:
@@ -62,8 +61,9 @@ class Starts:
         return start
 
     def _triad(self, sets: newton.Sets) -> Iterator[Floats]:
-        """The best exponents in each part of a wide grid, along the directions of two simpler fits."""
+        """The best rising and falling exponents on a grid, along the directions of two simpler fits."""
         surface, free = self._surface, sets.free[:, 1:]
+        steep = isinstance(surface, SteepTriad)
         logged = surface.regress(self._log_y, sets.shares, free)
         weights = sets.shares if self._name == "nls" else sets.shares * np.exp(-2 * logged @ surface.basis)
         weights = weights / weights.sum(axis=1, keepdims=True)
@@ -71,12 +71,18 @@ class Starts:
         for fit in [logged, surface.regress(self._y, weights, free)][: self._problem.width]:
             index = fit[:, 1:] @ surface.basis[1:] * (sets.shares > 0)
             span = np.abs(index).max(axis=1, keepdims=True)
-            for reaches in _TRIAD_REACHES:
+            for sign in (1, -1):
                 grid = []
-                for reach in reaches:
+                for reach in sign * (_STEEP if steep else _GENTLE):
                     rise = np.expm1(reach * index / span)
                     typical = np.vecdot(weights, rise)
                     rise -= typical[:, None]
                     b = (weights * rise) @ self._y / np.vecdot(weights, rise**2)
-                    grid.append(np.column_stack([mean - b * typical, 1 / b, b[:, None] * reach * fit[:, 1:] / span]))
+                    level, exponents = mean - b * typical, reach * fit[:, 1:] / span
+                    own = (
+                        [level - b, SteepTriad.encode(b), exponents]
+                        if steep
+                        else [level, 1 / b, b[:, None] * exponents]
+                    )
+                    grid.append(np.column_stack(own))
                 yield self._best(grid, sets)

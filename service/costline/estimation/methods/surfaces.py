@@ -105,3 +105,34 @@ class Triad(Surface):
 def _growth(z: Floats) -> Floats:
     """(exp(z) - 1) / z."""
     return ratio(np.expm1(z), z, z != 0) + (z == 0)
+
+
+class SteepTriad(Surface):
+    """a + b * exp(c·x) over (a, the signed log of b, c): for exponents so large that b is all but zero."""
+
+    leading = 2
+    # Keeps the log of b's size positive, so that it can carry b's sign.
+    _OFFSET = 100
+
+    @classmethod
+    def encode(cls, b: Floats) -> Floats:
+        return np.sign(b) * (np.log(np.abs(b)) + cls._OFFSET)
+
+    def _power_term(self, parameters: Floats, x: Floats) -> Floats:
+        scale = parameters[:, 1:2]
+        return np.sign(scale) * np.exp(np.abs(scale) - self._OFFSET + parameters[:, 2:] @ x)
+
+    def line(self, parameters: Floats) -> Floats:
+        return parameters[:, :1] + self._power_term(parameters, self.basis[1:])
+
+    def derivatives(self, parameters: Floats, first: Floats, second: Floats) -> tuple[Floats, Floats]:
+        term = self._power_term(parameters, self.basis[1:])
+        inner = np.repeat(self.basis[None], len(parameters), axis=0)
+        inner[:, 0] = np.sign(parameters[:, 1:2])
+        gradient, hessian = _through(np.hstack([np.ones_like(term)[:, None], term[:, None] * inner]), first, second)
+        hessian[:, 1:, 1:] += _through(inner, first, first * term)[1]
+        return gradient, hessian
+
+    def natural(self, parameters: Floats) -> Floats:
+        at_zero = self._power_term(parameters, (-self.center / self.deviation)[:, None])
+        return np.column_stack([parameters[:, 0], at_zero, parameters[:, 2:] / self.deviation])
