@@ -177,7 +177,7 @@ def main() -> None:
         print(*names, sep="\n")
         return
 
-    database = "SQLite" if options.database == "sqlite" else "Postgres with fsync off"
+    database = "SQLite" if options.database == "sqlite" else "Postgres"
     category = " and a category" if options.category else ""
     print(f"{hardware()}.")
     print(f"{database}; up to {options.predictors} predictors at correlation {options.correlation}{category}.")

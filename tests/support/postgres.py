@@ -35,7 +35,7 @@ class Postgres:
                  "--auth=password", "--pwfile=password")  # fmt: skip
 
     def start(self):
-        options = f"-h 127.0.0.1 -p {self._port} -c unix_socket_directories= -c fsync=off"
+        options = f"-h 127.0.0.1 -p {self._port} -c unix_socket_directories="
         self.run("pg_ctl", "start", "-D", "data", "-l", "log", "-o", options)
 
     def stop(self):

@@ -9,6 +9,7 @@ from fastapi import Request
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import UploadFile
 from starlette.formparsers import MultiPartException, MultiPartParser
+from starlette.requests import ClientDisconnect
 
 from costline.api.strict_json import parse_object
 from costline.api.validation import Schema, validated
@@ -35,9 +36,17 @@ class Body:
     form_fields: list[tuple[str, str]] = field(default_factory=list)
 
 
+def header(request: Request, name: bytes) -> str:
+    """Several times quicker than `request.headers`."""
+    for key, value in request.scope["headers"]:
+        if key == name:
+            return value.decode("latin-1")
+    return ""
+
+
 async def read_request(request: Request, schema: type[Schema], settings: Settings) -> Schema:
     """A body that can only be JSON is read as JSON, whatever its content type says."""
-    content = await _read(request, settings, "max_fit_request_bytes")
+    content = await _Incoming(request, settings, "max_fit_request_bytes").whole()
 
     def parse() -> Schema:
         return validated(schema, parse_object(content, settings))
@@ -47,36 +56,49 @@ async def read_request(request: Request, schema: type[Schema], settings: Setting
 
 async def read_data(request: Request, settings: Settings) -> Body:
     """Rows or columns as JSON, or a file."""
-    media_type = request.headers.get("content-type", "").partition(";")[0].strip().lower()
+    media_type = header(request, b"content-type").partition(";")[0].strip().lower()
     if media_type == "multipart/form-data":
         return await _read_form(request, settings)
-    content = await _read(request, settings, "max_body_bytes")
+    content = await _Incoming(request, settings, "max_body_bytes").whole()
     declared = media_type == "application/json" or media_type.endswith("+json")
     return Body(content, declared or (media_type in _DEFAULT_TYPES and bool(_OPENS_AN_OBJECT.match(content))))
 
 
-async def _read(request: Request, settings: Settings, limit: str) -> bytes:
-    # BytesIO gives up its buffer without a copy, where joining the chunks would hold the body twice.
-    buffer = io.BytesIO()
-    async for chunk in _chunks(request, settings, limit):
-        buffer.write(chunk)
-    return buffer.getvalue()
+class _Incoming:
+    """A body's chunks, up to a limit. Generators would cost a tenth of a one-row prediction."""
 
+    def __init__(self, request: Request, settings: Settings, limit: str) -> None:
+        self._receive, self._settings = request.receive, settings
+        self._limit = "max_body_bytes" if getattr(settings, limit) > settings.max_body_bytes else limit
+        self._size, self._more = 0, True
+        settings.check(self._limit, int(header(request, b"content-length") or 0), "bytes", _WAYS_OUT[self._limit])
 
-async def _chunks(request: Request, settings: Settings, limit: str) -> AsyncGenerator[bytes]:
-    if getattr(settings, limit) > settings.max_body_bytes:
-        limit = "max_body_bytes"
-    settings.check(limit, int(request.headers.get("content-length", 0)), "bytes", _WAYS_OUT[limit])
-    size = 0
-    async for chunk in request.stream():
-        size += len(chunk)
-        settings.check(limit, size, "bytes or more", _WAYS_OUT[limit])
-        yield chunk
+    async def _next(self) -> bytes:
+        message = await self._receive()
+        if message["type"] == "http.disconnect":
+            raise ClientDisconnect
+        chunk, self._more = message.get("body", b""), message.get("more_body", False)
+        self._size += len(chunk)
+        self._settings.check(self._limit, self._size, "bytes or more", _WAYS_OUT[self._limit])
+        return chunk
+
+    async def whole(self) -> bytes:
+        # BytesIO gives up its buffer without a copy, where joining the chunks would hold the body twice.
+        buffer = io.BytesIO()
+        while self._more:
+            buffer.write(await self._next())
+        return buffer.getvalue()
+
+    async def chunks(self) -> AsyncGenerator[bytes]:
+        while self._more:
+            yield await self._next()
 
 
 async def _read_form(request: Request, settings: Settings) -> Body:
     how = "Send one file in the field `file`, as `curl -F file=@costs.csv` does."
-    parser = MultiPartParser(request.headers, _chunks(request, settings, "max_body_bytes"), max_files=1, max_fields=100)
+    parser = MultiPartParser(
+        request.headers, _Incoming(request, settings, "max_body_bytes").chunks(), max_files=1, max_fields=100
+    )
     # Proprietary data stays out of temporary files.
     parser.spool_max_size = settings.max_body_bytes
     try:

@@ -1,5 +1,6 @@
 """The route for predictions, and a shortcut to it that keeps a one-row answer cheap."""
 
+import asyncio
 import re
 from collections.abc import Sequence
 from functools import lru_cache
@@ -11,7 +12,7 @@ from starlette.concurrency import run_in_threadpool
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from costline.api import examples, openapi
-from costline.api.bodies import SMALL_BYTES, Body, read_data
+from costline.api.bodies import SMALL_BYTES, Body, header, read_data
 from costline.api.queries import options
 from costline.api.responses import JSON
 from costline.api.service import CurrentService, Service
@@ -57,7 +58,7 @@ async def predict(model_id: str, request: Request, service: CurrentService) -> R
     """
     body = await read_data(request, service.settings)
     served = service.served.ready(model_id) or await run_in_threadpool(service.served.load, model_id)
-    output = _output(request.headers.get("accept", ""))
+    output = _output(header(request, b"accept"))
     query = request.query_params.multi_items() if request.scope["query_string"] else ()
     if body.is_json and output == "json" and len(body.content) <= SMALL_BYTES:
         content, unsaid = _answer(served, body, query, output, service.settings)
@@ -81,6 +82,8 @@ class Shortcut:
             return await self._app(scope, receive, send)
         scope["route"] = self._route
         response = await predict(match["model_id"], Request(scope, receive), self._service)
+        # Answers that are ready in one turn of the event loop leave together, which wakes their callers once.
+        await asyncio.sleep(0)
         await response(scope, receive, send)
 
 

@@ -3,7 +3,6 @@
 import codecs
 import json
 from collections import Counter
-from itertools import chain
 from typing import Any
 
 import orjson
@@ -12,6 +11,7 @@ from costline.errors import Refusal
 from costline.limits import Limits
 
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'{}[]:"'))
+_CONTAINERS = {dict, list}
 _ONE_KIND_OF_BRACKET = bytes.maketrans(b"{}", b"[]")
 
 
@@ -24,7 +24,7 @@ def parse_object(content: bytes, limits: Limits) -> dict[str, Any]:
     if not isinstance(value, dict):
         raise Refusal("invalid_request", 'The body must be a JSON object, as in {"name": "value"}.')
     structure = _structure(content)
-    if _is_deeper(structure, limits.max_json_depth):
+    if len(structure) > 2 * limits.max_json_depth and _is_deeper(structure, limits.max_json_depth):
         raise _too_deep(limits)
     if _count_keys(value, structure.count(b"{")) != structure.count(b":"):
         # orjson keeps the last of a repeated key and says nothing, so a slower parser has to name it.
@@ -52,17 +52,17 @@ def _is_deeper(structure: bytes, depth: int) -> bool:
 
 
 def _count_keys(value: dict[str, Any], objects: int) -> int:
-    """Level by level, stopping at the last of the `objects` so that long arrays of cells go unvisited."""
+    """Breadth first, stopping at the last of the `objects` so that long arrays of cells go unvisited."""
     keys = 0
-    level: list[Any] = [value]
-    while level:
-        found = [item for item in level if type(item) is dict]
-        keys += sum(map(len, found))
-        objects -= len(found)
+    queue: list[Any] = [value]
+    for item in queue:
+        if type(item) is dict:
+            keys, objects = keys + len(item), objects - 1
+            item = item.values()
         if not objects:
             break
-        inside = chain.from_iterable(item.values() if type(item) is dict else item for item in level)
-        level = [item for item in inside if type(item) in (dict, list)]
+        if not _CONTAINERS.isdisjoint(map(type, item)):
+            queue += [inner for inner in item if type(inner) in _CONTAINERS]
     return keys
 
 

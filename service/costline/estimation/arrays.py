@@ -38,6 +38,6 @@ def squared_lengths(x: Floats, root: Floats) -> Floats:
 
 
 def _squared_lengths(x: Floats, root: Floats) -> Floats:
-    scores = x @ root[1:]
+    scores = x.dot(root[1:])
     scores += root[0]
     return np.vecdot(scores, scores)

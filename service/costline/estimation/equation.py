@@ -208,7 +208,7 @@ def _multipliers(slopes: Floats, terms: Sequence[Term], spelling: Text) -> list[
         switch = factor.level is not None or (term.is_simple and (known.min, known.max) == (0, 1))
         if plain and factor.transform in ("log", "lot_size"):
             x = _base(factor, spelling)
-            x = f"({x} / {spelling.number(exp(factor.center))})" if factor.center else x
+            x = f"({x} / {exp(factor.center):.15g})" if factor.center else x
             pieces.append(f"{x}^{_exponent(slope, spelling)}")
         elif plain and switch and abs(slope) < _SAFE_EXPONENT:
             pieces.append(f"{spelling.number(exp(slope))}^{_factor(factor, spelling)}")

@@ -22,7 +22,7 @@ def line(form: FormName, parameters: Floats, design: Design) -> Floats:
     if form == "triad":
         return intercept + parameters[..., 1:2] * np.exp(parameters[..., 2:] @ x)
     if design.lots is None:
-        return intercept + parameters[..., 1:] @ x
+        return intercept + parameters[..., 1:].dot(x)
     lot = log_lot_average(form == "cumulative_curve", parameters[..., 1:2], design.lots)
     return intercept + lot + parameters[..., 2:] @ x[1:]
 

@@ -69,15 +69,11 @@ def recode(values: Floats, codes: Sequence[float] | Floats) -> Floats:
 
 def checked_design(terms: Terms, values: Floats, row_numbers: Ints | None = None) -> Design:
     design = terms.design(values)
-    # One cheap test for the usual case: NaN and infinity both fail it.
-    sound = np.abs(design.x).max(initial=0) <= LARGEST if values.size < 1000 else _within_bounds(design.x)
-    if not (sound and (design.x.base is values or np.isfinite(values).all())) or terms.has_lots:
+    # One cheap test for the usual case: a NaN, an infinity or a huge value anywhere fails it.
+    size = np.vdot(values, values) + (0 if terms.are_the_inputs else np.vdot(design.x.T, design.x.T))
+    if terms.has_lots or not size <= LARGEST**2:
         refuse_rows(list(_faults(terms, values, design)), row_numbers)
     return design
-
-
-def _within_bounds(x: Floats) -> bool:
-    return bool(x.max(initial=0) <= LARGEST and x.min(initial=0) >= -LARGEST)
 
 
 def refuse_rows(faults: Sequence[Fault], row_numbers: Ints | None = None) -> None:

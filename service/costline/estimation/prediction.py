@@ -82,7 +82,7 @@ class Forecaster:
         line = model.line(design)
         estimate = model.estimate(design, line)
         spread = model.spread(design)
-        if not math.isfinite(estimate @ estimate + spread @ spread):
+        if not math.isfinite(estimate.dot(spread)):
             endless = ~(np.isfinite(estimate) & np.isfinite(spread))
             refuse_rows([("invalid_request", endless, "The estimate overflows in {rows}. Check the inputs' units.")])
         out_of_range = (values < self._lowest) | (values > self._highest)

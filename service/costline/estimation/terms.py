@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal, Self
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 
@@ -98,8 +98,7 @@ class Group:
     parts: tuple[int, ...] = ()
 
 
-@dataclass(frozen=True)
-class Design:
+class Design(NamedTuple):
     """`x` is rows by terms. `lots` holds each row's first and last unit, for a learning curve."""
 
     x: Floats
@@ -144,6 +143,10 @@ class Terms:
             logged[:, None] if logged.any() else None,
             others,
         )
+
+    @cached_property
+    def are_the_inputs(self) -> bool:
+        return self._plan[0] is None
 
     def design(self, values: Floats) -> Design:
         sources, logged, others = self._plan

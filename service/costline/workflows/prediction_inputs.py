@@ -1,8 +1,6 @@
 """Binds a prediction request's rows, columns or table to a model's inputs, by name."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from itertools import chain
-from operator import itemgetter
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -89,15 +87,13 @@ def weights(weighting: Weighting, lookup: Lookup) -> Floats | None:
     return np.where(np.isnan(column.values), weighting.mean, column.values)
 
 
-def plain_numbers(names: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> Floats | None:
+def plain_numbers(names: Sequence[str], rows: Sequence[Mapping[str, Any]]) -> Floats | None:
     """The inputs by rows, in one step, when every cell is a JSON number under its exact name."""
     try:
-        cells = list(map(itemgetter(*names, names[0]), rows))
+        cells = [row[name] for name in names for row in rows]
     except KeyError:
         return None
-    if not _NUMBERS.issuperset(map(type, chain.from_iterable(cells))):
-        return None
-    return np.array(cells, dtype=float).reshape(-1, len(names) + 1).T[:-1]
+    return np.array(cells, dtype=float).reshape(len(names), -1) if _NUMBERS.issuperset(map(type, cells)) else None
 
 
 def one_row(terms: Terms, row: Mapping[str, Any]) -> Floats:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import repeat
 from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
@@ -149,8 +150,8 @@ def _answer(model: FittedModel, values: Floats, forecast: Forecast, options: Pre
 
 
 def _by_rows(answer: Answer) -> list[dict[str, Any]]:
-    columns = [_by_rows(column) if isinstance(column, dict) else column.tolist() for column in answer.values()]
-    return [dict(zip(answer, row, strict=False)) for row in zip(*columns, strict=False)]
+    columns = [_by_rows(column) if type(column) is dict else column.tolist() for column in answer.values()]
+    return list(map(dict, map(zip, repeat(answer), zip(*columns, strict=False))))
 
 
 def _warnings(model: FittedModel, forecast: Forecast) -> Iterator[Notice]:
