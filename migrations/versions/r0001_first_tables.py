@@ -21,10 +21,22 @@ def _create_resource(name: str, *columns: sa.schema.SchemaItem) -> None:
 
 
 def upgrade() -> None:
-    _create_resource("datasets", sa.Column("parquet", sa.LargeBinary, nullable=False))
+    _create_resource("datasets")
+    op.create_table(
+        "dataset_parts",
+        sa.Column(
+            "dataset_id",
+            sa.Text,
+            sa.ForeignKey("datasets.id", name="fk_dataset_parts_dataset_id", ondelete="CASCADE"),
+            nullable=False,
+        ),
+        sa.Column("start", sa.BigInteger, nullable=False),
+        sa.Column("parquet", sa.LargeBinary, nullable=False),
+        sa.PrimaryKeyConstraint("dataset_id", "start", name="pk_dataset_parts"),
+    )
     if op.get_bind().dialect.name == "postgresql":
         # Trying to compress Parquet again would take longer than storing it.
-        op.execute("ALTER TABLE datasets ALTER COLUMN parquet SET STORAGE EXTERNAL")
+        op.execute("ALTER TABLE dataset_parts ALTER COLUMN parquet SET STORAGE EXTERNAL")
     _create_resource(
         "models",
         sa.Column("dataset_id", sa.Text, sa.ForeignKey("datasets.id", name="fk_models_dataset_id")),

@@ -135,7 +135,7 @@ def _engine(url: sa.URL, **options: Any) -> sa.Engine:
 
 
 def _choose_wire_format(conn: sa.Connection, cursor: psycopg.Cursor, **_: object) -> None:
-    """Postgres sends bytes as hex unless asked: three times slower, and impossible past 512 MiB."""
+    """Postgres sends bytes as hex unless asked, which is three times slower."""
     if conn.get_execution_options().get("large_bytes"):
         cursor.format = psycopg.pq.Format.BINARY
 

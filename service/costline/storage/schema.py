@@ -26,7 +26,16 @@ def _resource(name: str, *columns: sa.schema.SchemaItem) -> sa.Table:
     )
 
 
-datasets = _resource("datasets", sa.Column("parquet", sa.LargeBinary, nullable=False))
+datasets = _resource("datasets")
+
+# A dataset's Parquet file, cut into parts, since the drivers copy a value twice while they store it.
+dataset_parts = sa.Table(
+    "dataset_parts",
+    metadata,
+    sa.Column("dataset_id", sa.Text, sa.ForeignKey("datasets.id", ondelete="CASCADE"), primary_key=True),
+    sa.Column("start", sa.BigInteger, primary_key=True),
+    sa.Column("parquet", sa.LargeBinary, nullable=False),
+)
 
 models = _resource(
     "models",

@@ -9,11 +9,12 @@ import sqlalchemy as sa
 from costline.errors import Refusal, listing
 from costline.storage.database import Database
 from costline.storage.records import ComparisonRecord, ModelRecord
-from costline.storage.schema import comparisons, datasets, model_references, models
+from costline.storage.schema import comparisons, dataset_parts, datasets, model_references, models
 
 Kind = Literal["dataset", "model", "comparison"]
 
 _TABLES = {"dataset": datasets, "model": models, "comparison": comparisons}
+_PART_BYTES = 2**20
 _POSSIBLE_ID = re.compile(r"[\w-]{1,100}", re.ASCII)
 
 
@@ -38,7 +39,10 @@ class Store:
 
     def add_dataset(self, id: str, document: bytes, parquet: bytes) -> None:
         with self._database.write() as connection:
-            connection.execute(datasets.insert(), {"id": id, "document": document.decode(), "parquet": parquet})
+            connection.execute(datasets.insert(), {"id": id, "document": document.decode()})
+            for start in range(0, len(parquet), _PART_BYTES):
+                part = parquet[start : start + _PART_BYTES]
+                connection.execute(dataset_parts.insert(), {"dataset_id": id, "start": start, "parquet": part})
 
     def add_model(self, record: ModelRecord) -> None:
         """Adding an id again changes nothing, since an interrupted job runs again."""
@@ -80,8 +84,12 @@ class Store:
             return find(connection, comparisons, comparison_id, "model_id").model_id
 
     def dataset_parquet(self, id: str) -> bytes:
+        query = sa.select(dataset_parts.c.parquet).where(dataset_parts.c.dataset_id == id).order_by("start")
         with self._database.read() as connection:
-            return find(connection.execution_options(large_bytes=True), datasets, id, "parquet").parquet
+            parts = connection.execution_options(large_bytes=True).scalars(query).all()
+            # Afterwards, so that a dataset deleted meanwhile is not taken for an empty file.
+            find(connection, datasets, id)
+        return b"".join(parts)
 
     def model(self, id: str) -> ModelRecord:
         referents = sa.select(model_references.c.refers_to).where(model_references.c.model_id == id)
