@@ -38,6 +38,5 @@ def squared_lengths(x: Floats, root: Floats) -> Floats:
 
 
 def _squared_lengths(x: Floats, root: Floats) -> Floats:
-    scores = x.dot(root[1:])
-    scores += root[0]
+    scores = x.dot(root[1:]) + root[:1]
     return np.vecdot(scores, scores)

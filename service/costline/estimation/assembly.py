@@ -62,6 +62,7 @@ def assemble(
         bias=bias,
         region=None if problem.purpose == "fold" else _region(problem, solution, spread),
         weighting=None if spec.weights is None else Weighting(column=spec.weights, mean=problem.mean_weight),
+        signed=bool(problem.actual.min() < 0),
         classes=classes,
     )
     return model, residuals

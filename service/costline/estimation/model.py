@@ -75,6 +75,8 @@ class FittedModel(Frozen):
     bias: Bias = Bias()
     region: Region | None = None
     weighting: Weighting | None = None
+    # Whether training saw a target below zero, so that a negative estimate is no surprise.
+    signed: bool = False
     # The other class, then the one modelled.
     classes: tuple[Label, Label] | None = None
 

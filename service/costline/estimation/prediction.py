@@ -89,7 +89,7 @@ class Forecaster:
         extrapolation = np.logical_or.reduce(out_of_range)
         if region := model.region:
             leverage = spread if self._spread_is_leverage else squared_lengths(design.x, region.root)
-            extrapolation |= leverage > region.limit * REGION_SLACK
+            extrapolation = extrapolation | (leverage > region.limit * REGION_SLACK)
         if not model.has_interval:
             return Forecast(estimate, from_line(model.form, model.noise, line), None, None, out_of_range, extrapolation)
         weight = weights if weights is not None else model.weighting.mean if model.weighting else 1.0

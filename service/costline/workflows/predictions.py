@@ -1,6 +1,5 @@
 """Answers prediction requests from a model held in memory."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import repeat
 from typing import Any, Literal, NamedTuple, Self
@@ -117,13 +116,12 @@ def _respond(
     model = served.model
     forecast = served.forecaster(values, inputs.weights(model.weighting, lookup) if model.weighting else None)
     answer = _answer(model, values, forecast, options)
-    warnings = [*notices, *_warnings(model, forecast)]
+    warnings = notices + _warnings(model, forecast)
     if output != "json":
         percentiles = {f"p{key}": column for key, column in answer.pop("percentiles", {}).items()}
         return Reply((write_csv if output == "csv" else write_parquet)(answer | percentiles), warnings)
-    body = {"model_id": served.id, "level": options.level}
-    body |= {"columns": answer} if by_columns else {"predictions": _by_rows(answer)}
-    body["warnings"] = [vars(notice) for notice in warnings]
+    shape, content = ("columns", answer) if by_columns else ("predictions", _by_rows(answer))
+    body = {"model_id": served.id, "level": options.level, shape: content, "warnings": list(map(vars, warnings))}
     return Reply(orjson.dumps(body, default=np.ndarray.tolist, option=orjson.OPT_SERIALIZE_NUMPY), [])
 
 
@@ -154,20 +152,22 @@ def _by_rows(answer: Answer) -> list[dict[str, Any]]:
     return list(map(dict, map(zip, repeat(answer), zip(*columns, strict=False))))
 
 
-def _warnings(model: FittedModel, forecast: Forecast) -> Iterator[Notice]:
-    if np.count_nonzero(forecast.extrapolation):
-        outside = [model.terms.inputs[index].name for index in np.flatnonzero(forecast.out_of_range.any(axis=1))]
-        cause = f"{quoted(outside)} is outside the range that the model has seen" if outside else ""
-        if (forecast.extrapolation & ~forecast.out_of_range.any(axis=0)).any():
-            cause += f"{', or ' if cause else ''}the inputs come in a combination unlike any in the data"
-        yield Notice(
-            code="extrapolation",
-            message=f"In {row_list(forecast.extrapolation.nonzero()[0] + 1)}, {cause}. The estimate assumes that "
-            "the same relationship holds there, and the interval does not cover that risk.",
+def _warnings(model: FittedModel, forecast: Forecast) -> list[Notice]:
+    warnings = []
+    if (unusual := forecast.extrapolation.nonzero()[0]).size:
+        places, rows = (set(indexes.tolist()) for indexes in forecast.out_of_range.nonzero())
+        outside = quoted([model.terms.inputs[place].name for place in sorted(places)])
+        causes = [f"{outside} is outside the range that the model has seen"] if places else []
+        causes += ["the inputs come in a combination unlike any in the data"] if len(rows) < len(unusual) else []
+        message = (
+            f"In {row_list(unusual + 1)}, {', or '.join(causes)}. The estimate assumes that the same relationship "
+            "holds there, and the interval does not cover that risk."
         )
-    if np.count_nonzero(negative := forecast.estimate < 0):
-        yield Notice(
-            code="negative_estimate",
-            message=f"The estimate is below zero in {row_list(negative.nonzero()[0] + 1)}. If this is a cost, the "
-            "equation does not hold there: try the power form.",
+        warnings.append(Notice(code="extrapolation", message=message))
+    if not model.signed and (negative := (forecast.estimate < 0).nonzero()[0]).size:
+        message = (
+            f"The estimate is below zero in {row_list(negative + 1)}. If this is a cost, the equation does not hold "
+            "there: try the power form."
         )
+        warnings.append(Notice(code="negative_estimate", message=message))
+    return warnings
