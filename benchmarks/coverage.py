@@ -84,7 +84,7 @@ class Scenario(NamedTuple):
 REFINEMENTS = ["ridge", "lasso", "elastic_net", "stepwise", "best_subsets", "pcr", "pls", "bayes"]
 SCENARIOS = [
     Scenario("linear, normal errors", linear, "linear", ["ols", "gradient_descent", *REFINEMENTS]),
-    Scenario("linear, 60 predictors", wide, "linear", ["ridge", "lasso", "pcr", "pls"]),
+    Scenario("linear, 60 predictors", wide, "linear", ["ridge", "lasso", "stepwise", "pcr", "pls"]),
     Scenario("power, lognormal errors", lognormal, "power", ["ols", *REFINEMENTS, "mupe", "zmpe"]),
     Scenario("power, gamma errors", gamma, "power", ["mupe", "zmpe"]),
     Scenario("power, additive errors", additive, "power", ["nls"]),

@@ -56,10 +56,13 @@ def about_the_data(problem: Problem, model: FittedModel, advice: Advice) -> Iter
         )
     if model.form == "linear" and model.noise != "binary" and advice.likely_shape == "nonlinear":
         wide = [name for name, span in _spans(problem, model.target, False).items() if span > 100]
+        caveat = (
+            "" if problem.actual.min() > 0 else f", which needs the rows with no positive '{model.target}' excluded"
+        )
         yield Notice(
             code="wide_range",
             message=f"The largest value of {quoted(wide)} is over 100 times the smallest. One straight line "
-            "seldom suits both ends of such a range, and the largest projects decide it. Try the power form.",
+            f"seldom suits both ends of such a range, and the largest projects decide it. Try the power form{caveat}.",
         )
 
 

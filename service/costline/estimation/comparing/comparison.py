@@ -103,8 +103,7 @@ class _Comparison:
                 failed[0].code,
                 f"No candidate could be fitted and validated. {failed[0].name}: {failed[0].detail}",
             )
-        if plain is None and self._request.candidates:
-            plain = self._baseline(plain_one)
+        plain = plain or self._baseline(plain_one)
         chosen, ranked = ranking.recommend(entries), ranking.rank(entries)
         with step(1, 3, span=2):
             trees = self._challengers(chosen.fit) if self._request.challengers else []

@@ -87,6 +87,8 @@ def _figure(value: float) -> str:
 def reason(chosen: Entry, plain: Entry | None, entries: list[Entry], ranking: list[Ranked]) -> str:
     """What won, by how much over the `plain` method, and what cannot be told apart from it."""
     baseline = "plain logistic regression" if chosen.fit.model.classes else "plain OLS"
+    if plain and not plain.fit.spec.predictors:
+        baseline += " with no predictors"
     best = next(entry for entry in entries if entry.name == ranking[0].name)
     text = (
         f"{chosen.name} is recommended, with a cross-validated {METRIC_NAMES[chosen.metric]} of {_figure(chosen.score)}"
