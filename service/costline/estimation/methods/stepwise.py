@@ -40,6 +40,9 @@ def _walk(summary: Summary, problem: Problem, options: Stepwise, points: int) ->
     if options.direction == "backward":
         models.enter(~models.chosen)
     charges, each = sweep.charges(summary, options.criterion), models.set
+    if not problem.is_tall:
+        # With more terms than rows, AIC and BIC would go on adding noise until the fit was exact.
+        charges[np.arange(problem.width + 1) > summary.rows[:, None] // 2] = np.inf
     slopes = np.full((len(each), points, problem.width), np.nan)
     least_rss = np.full((len(each), models.chosen.shape[1] + 1), np.inf)
     # A backward walk cannot start from a model with no residual freedom.

@@ -14,8 +14,8 @@ from costline.estimation.tuning import Search
 class Standardised:
     """Few rows `z` and `target` that have the same cross-products as the standardised data."""
 
-    def __init__(self, problem: Problem, crowded: bool = False) -> None:
-        self._problem, self._crowded = problem, crowded or not problem.is_tall
+    def __init__(self, problem: Problem) -> None:
+        self._problem = problem
         x, shares = problem.design.x, problem.shares
         self._total_weight = problem.rows * problem.mean_weight
         self._center = problem.center * problem.intercept
@@ -47,7 +47,7 @@ class Standardised:
         if len(singular) < len(pull):
             inside -= (pull - (right @ pull) @ right) / l2
         # When the directions nearly use up the rows, only the leading ones say how far a new row lies.
-        kept = min(len(singular), max(1, self._problem.rows // 10)) if self._crowded else len(singular)
+        kept = len(singular) if self._problem.is_tall else min(len(singular), max(1, self._problem.rows // 10))
         local = np.column_stack([inside, right[:kept].T / np.sqrt(curvature[:kept] * self._total_weight)])
         spread = np.zeros((len(self.deviation), kept + 1))
         if listed:

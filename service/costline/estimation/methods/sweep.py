@@ -8,7 +8,6 @@ import numpy as np
 
 from costline.estimation.arrays import Floats, Ints, Mask, ratio
 from costline.estimation.methods import ols
-from costline.estimation.methods.subspace import Standardised
 from costline.estimation.problem import Problem, Solution
 from costline.estimation.summary import NEGLIGIBLE, Summary
 from costline.estimation.terms import Terms
@@ -136,13 +135,8 @@ def selected(problem: Problem, found: Search[Any], details: dict[str, Any]) -> S
     kept = set(terms.owners[found.path[found.chosen] != 0].tolist())
     kept |= {part for owner in kept for part in terms.predictors[owner].parts}
     narrowed = problem.keeping(np.flatnonzero(np.isin(terms.owners, list(kept))))
-    solution = ols.least_squares(narrowed)
-    if not problem.is_tall and narrowed.width > problem.rows / 2:
-        solution = replace(
-            solution, root=Standardised(narrowed, crowded=True).solve(found, {}, np.arange(narrowed.width)).root
-        )
     return replace(
-        solution,
+        ols.least_squares(narrowed),
         inference="held_out",
         details={"selected": [terms.predictors[owner].name for owner in sorted(kept)], **details},
         by_fold=found.by_fold,
