@@ -140,11 +140,14 @@ REAL_FITS = [("linear", "ols"), ("power", "ols"), ("power", "ridge"), ("power", 
 def _left_out(post: Post, folder: Path) -> Iterator[list[str]]:
     for name, table, target, predictors in public_sets(folder):
         dataset = post("/v1/datasets", {"columns": table.to_dict(as_series=False)})["id"]
-        unlogged = [column for column in predictors if table[column].dtype.is_numeric() and table[column].min() <= 0]
-        terms = [{"column": column, "transform": "none"} if column in unlogged else column for column in predictors]
+        # A comparison says which predictors each form can take, and which can be logged.
+        ranking = post("/v1/comparisons", {"dataset_id": dataset, "target": target, "predictors": predictors})[
+            "ranking"
+        ]
+        specs = {ranked["name"]: ranked["spec"] for ranked in ranking}
         shares = []
         for form, method in REAL_FITS:
-            request = {"dataset_id": dataset, "target": target, "predictors": terms, "form": form, "method": method}
+            request = specs[f"{form} ols"] | {"method": method, "bias_correction": None, "validation": {}}
             hits = 0
             for number, row in enumerate(table.iter_rows(named=True), start=1):
                 model = post("/v1/models", request | {"exclude": [{"row": number}]})
