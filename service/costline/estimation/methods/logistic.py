@@ -3,7 +3,6 @@
 from functools import partial
 
 import numpy as np
-from scipy.special import expit
 
 from costline.errors import Refusal, quoted
 from costline.estimation import forms
@@ -24,16 +23,18 @@ def solve(problem: Problem, options: Logistic) -> Solution:
         problem.require_independent_terms()
     surface, loss = Surface(problem), partial(_loss, 2 * problem.actual - 1)
     fits: list[Floats] = []
+    nearby = np.zeros(problem.width + 1)
     for sets in newton.training_sets(problem, surface.leading):
         ridge = options.l2 * np.column_stack([0 * sets.rank, (sets.deviation / surface.deviation) ** 2])
-        found, _, settled = newton.minimise(surface, loss, sets, np.zeros_like(ridge), ridge, most_steps=60)
+        found, _, settled = newton.minimise(surface, loss, sets, nearby * sets.free, ridge, most_steps=60)
         # The loss is convex, so the search fails to settle only when the best fit lies at infinity.
         if not fits and not settled[0]:
             raise _separation(problem, found[0, 1:])
         found[~settled | ~(sets.roomy | bool(options.l2))] = np.nan
         fits.append(surface.natural(found))
         if len(fits) == 1:
-            own_ridge = ridge[0]
+            # Later folds set out from the answer on all rows.
+            nearby, own_ridge = found[0], ridge[0]
     parameters = np.concatenate(fits)
     by_fold = newton.folds_of(parameters, Refusal("separation", "The classes separate in a fold. Set l2."))
     weights = line_weights("linear", "binary", forms.line("linear", parameters[0], problem.design), problem.weights)
@@ -46,8 +47,11 @@ def solve(problem: Problem, options: Logistic) -> Solution:
 
 
 def _loss(sign: Floats, line: Floats) -> tuple[Floats, Floats, Floats]:
-    wrong = expit(-sign * line)
-    return np.logaddexp(0, -sign * line), -sign * wrong, wrong * expit(sign * line)
+    margin = sign * line
+    odds = np.exp(-np.abs(margin))
+    likelier = 1 / (1 + odds)
+    wrong = np.where(margin > 0, odds, 1) * likelier
+    return np.log1p(odds) - np.minimum(margin, 0), -sign * wrong, odds * likelier**2
 
 
 def _penalised_root(problem: Problem, surface: Surface, weights: Floats, ridge: Floats) -> tuple[Floats, float]:

@@ -10,8 +10,8 @@ from costline.estimation.methods import newton
 from costline.estimation.methods.surfaces import SteepTriad, Surface
 from costline.estimation.problem import Problem
 
-# With more rows than this the loss has one basin worth the name, so only the best start is followed.
-MANY_ROWS = 2000
+# With more rows than this, no lone row makes a basin of its own, so only the best start is followed.
+MANY_ROWS = 200
 _STEEPER = (-2, -0.7, 2, 3, 5, 8, 13)
 # The log of how much a triad's power term changes between the middle of the data and its edge.
 _GENTLE, _STEEP = np.geomspace(0.05, 4, 11), np.geomspace(5.5, 30, 6)
@@ -40,7 +40,7 @@ class Starts:
             yield logged
             if self._name in ("nls", "zmpe"):
                 yield surface.regress(self._log_y, sets.shares * np.exp(2 * self._log_y), sets.free)
-                if self._problem.intercept and self._problem.rows <= MANY_ROWS:
+                if self._problem.intercept:
                     yield self._best([self._steeper(logged, by, sets) for by in _STEEPER], sets)
             if self._problem.form == "cumulative_curve":
                 # The curve exists only for exponents above -1.
