@@ -78,7 +78,7 @@ class Binder:
         self, source: ColumnSource, rows: Ints, limits: Limits, *, logs: bool, intercept: bool, centred: bool
     ) -> None:
         self._source, self._rows, self._limits = source, rows, limits
-        self._logs, self._intercept, self._centred = logs, intercept, centred and intercept
+        self._logs, self._centred = logs, centred and intercept
         self._inputs: list[Input] = []
         self._positions: dict[str, int] = {}
         self._columns: dict[str, Column] = {}
