@@ -151,7 +151,8 @@ def _regressions(choices: _Predictors) -> Iterator[Candidate]:
     if powered and tall and not choices.long_tailed:
         yield _candidate("exponential", "ols", choices.given)
     if powered and flexes:
-        yield from (_candidate("triad", method, refined) for method in ["nls", "mupe"][: 1 if several else 2])
+        for method in ["nls"] if several else ["nls", "mupe"]:
+            yield _candidate("triad", method, choices.tamed(choices.loggable()))
     for degree in () if powered and choices.long_tailed else _ROWS_TO_CURVE:
         if curved := choices.curved(degree):
             yield _candidate("linear", "ols", curved, f"linear ols with {degree}-df splines")

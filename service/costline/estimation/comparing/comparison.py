@@ -1,7 +1,7 @@
 """Runs a comparison."""
 
-from collections import Counter
 from dataclasses import dataclass
+from itertools import chain, count
 
 import numpy as np
 
@@ -88,22 +88,20 @@ class _Comparison:
     def run(self) -> Outcome:
         entries: list[Entry] = []
         failed: list[Failed] = []
-        plain_one = self._plain_candidate()
-        plain, parts = None, len(self._candidates) * (3 if self._request.challengers else 1)
-        for index, (name, candidate) in enumerate(zip(_names(self._candidates), self._candidates, strict=True)):
+        named = dict(zip(_names(self._candidates), self._candidates, strict=True))
+        parts = len(named) * (3 if self._request.challengers else 1)
+        for index, (name, candidate) in enumerate(named.items()):
             try:
                 with step(index, parts):
                     entries.append(self._entry(name, candidate))
             except Refusal as refusal:
                 failed.append(Failed(name=name, code=refusal.code, detail=refusal.detail))
-            else:
-                plain = plain or (entries[-1] if self._spec(candidate) == self._spec(plain_one) else None)
         if not entries:
             raise Refusal(
                 failed[0].code,
                 f"No candidate could be fitted and validated. {failed[0].name}: {failed[0].detail}",
             )
-        plain = plain or self._baseline(plain_one)
+        plain = self._baseline(named, entries)
         chosen, ranked = ranking.recommend(entries), ranking.rank(entries)
         with step(1, 3, span=2):
             trees = self._challengers(chosen.fit) if self._request.challengers else []
@@ -125,13 +123,12 @@ class _Comparison:
             warnings=[*self._sample.notices, *{notice.message: notice for notice in self._notices}.values()],
         )
 
-    def _plain_candidate(self) -> Candidate:
-        """Plain least squares, or plain logistic regression, on the request's predictors."""
+    def _baseline(self, named: dict[str, Candidate], entries: list[Entry]) -> Entry | None:
+        """Plain least squares or logistic regression, which the reason measures against, candidate or not."""
         logistic = next((one.method for one in self._candidates if isinstance(one.method, Logistic)), None)
-        return Candidate(method=logistic and logistic.model_copy(update={"l2": 0.0}))
-
-    def _baseline(self, plain: Candidate) -> Entry | None:
-        """The reason always measures against the plain method, even when it is not a candidate."""
+        plain = Candidate(method=logistic and logistic.model_copy(update={"l2": 0.0}))
+        if tried := [name for name, candidate in named.items() if self._spec(candidate) == self._spec(plain)]:
+            return next((entry for entry in entries if entry.name in tried), None)
         try:
             return self._entry("plain", plain)
         except Refusal:
@@ -196,12 +193,9 @@ class _Comparison:
 
 
 def _names(candidates: list[Candidate]) -> list[str]:
-    seen: Counter[str] = Counter()
-    names = []
+    names: list[str] = []
     for candidate in candidates:
-        name = stem = candidate.name or f"{candidate.form} {method_for(candidate.form, candidate.method).name}"
-        while name in names:
-            seen[stem] += 1
-            name = f"{stem[:490]} ({seen[stem] + 1})"
-        names.append(name)
+        stem = candidate.name or f"{candidate.form} {method_for(candidate.form, candidate.method).name}"
+        choices = chain([stem], (f"{stem[:490]} ({number})" for number in count(2)))
+        names.append(next(name for name in choices if name not in names))
     return names
