@@ -1,6 +1,7 @@
 """The one exception that reaches users, and helpers that word its detail."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import islice
 from typing import Any, Literal
 
@@ -43,6 +44,16 @@ class Refusal(Exception):
         self.detail = detail
         self.status = status or _STATUS.get(code, 422)
         self.rows = [int(row) for row in rows]
+
+
+@contextmanager
+def unless_missing() -> Iterator[None]:
+    """Ends the block quietly if what it asks for is not found."""
+    try:
+        yield
+    except Refusal as refusal:
+        if refusal.code != "not_found":
+            raise
 
 
 def listing(items: Collection[Any], most: int = 12) -> str:

@@ -34,9 +34,12 @@ class JobStore:
         )
 
     def add(self, id: str, task: Task, request: bytes, created_at: str, most_queued: int) -> None:
+        """Adding an id again changes nothing, since a form may be sent twice."""
         queued = sa.select(sa.func.count()).where(jobs.c.status == "queued")
         row = {"id": id, "kind": task, "request": request.decode(), "created_at": created_at}
         with self._database.write(alone=True) as connection:
+            if connection.scalar(sa.select(jobs.c.id).where(jobs.c.id == id)):
+                return
             if connection.execute(queued).scalar_one() >= most_queued:
                 raise Refusal(
                     "busy",

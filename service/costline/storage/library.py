@@ -33,10 +33,14 @@ class Library:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def file(self, name: str, model_id: str, note: str | None) -> Version:
+    def file(self, name: str, model_id: str, note: str | None, *, once: bool = False) -> Version:
+        """With `once`, a model that the name already holds keeps its version."""
         _require_word(name, "A name")
         with self._database.write(alone=True) as connection:
             find(connection, models, model_id)
+            holding = versions.select().where(versions.c.name == name, versions.c.model_id == model_id)
+            if held := once and connection.execute(holding.order_by(versions.c.version.desc())).mappings().first():
+                return Version(**held)
             number = 1 + (connection.scalar(sa.select(names.c.latest).where(names.c.name == name)) or 0)
             numbering = names.insert() if number == 1 else names.update().where(names.c.name == name)
             connection.execute(numbering.values(name=name, latest=number))

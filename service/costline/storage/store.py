@@ -1,15 +1,15 @@
 """Datasets, models, comparisons and estimates: added whole, never changed."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from typing import Literal
 
 import sqlalchemy as sa
 
-from costline.errors import Refusal, listing
-from costline.storage import library
+from costline.errors import Refusal, listing, unless_missing
 from costline.storage.database import Database
 from costline.storage.lookup import find
 from costline.storage.records import ComparisonRecord, EstimateRecord, ModelRecord
+from costline.storage.resting import Dependents, Resting
 from costline.storage.schema import (
     SEARCH_TABLES,
     comparisons,
@@ -25,7 +25,7 @@ from costline.storage.search import EVERYTHING, Search
 
 Kind = Literal["dataset", "model", "comparison", "estimate"]
 
-TABLES = {"dataset": datasets, "model": models, "comparison": comparisons, "estimate": estimates}
+TABLES: dict[Kind, sa.Table] = {"dataset": datasets, "model": models, "comparison": comparisons, "estimate": estimates}
 _PART_BYTES = 2**20
 
 
@@ -34,6 +34,14 @@ class Store:
         self._database = database
 
     def add_dataset(self, id: str, document: bytes, parquet: bytes, refers_to: Collection[str] = ()) -> None:
+        """Adding an id again changes nothing, since a form may be sent twice at once."""
+        try:
+            self._add_dataset(id, document, parquet, refers_to)
+        except sa.exc.IntegrityError:
+            if not self.holds("dataset", id):
+                raise
+
+    def _add_dataset(self, id: str, document: bytes, parquet: bytes, refers_to: Collection[str]) -> None:
         with self._database.write(alone=bool(refers_to)) as connection:
             _insert(connection, datasets, id, document)
             for referent in set(refers_to):
@@ -72,6 +80,12 @@ class Store:
     def require(self, kind: Kind, id: str) -> None:
         with self._database.read() as connection:
             find(connection, TABLES[kind], id)
+
+    def holds(self, kind: Kind, id: str) -> bool:
+        with unless_missing():
+            self.require(kind, id)
+            return True
+        return False
 
     def document(self, kind: Kind, id: str, *, named: bool = True) -> bytes:
         """Without `named`, a model's document has no project's name in it."""
@@ -121,38 +135,21 @@ class Store:
             rows = connection.execute(query).all()
         return [row.document for row in rows[:limit]], rows[limit - 1].position if len(rows) > limit else None
 
+    def resting_on(self, kind: Kind, id: str) -> Dependents:
+        with self._database.read() as connection:
+            return Resting(kind, id).listed(connection)
+
     def delete(self, kind: Kind, id: str, *, cascade: bool = False) -> list[str]:
         """Return the ids of all that was deleted."""
+        resting = Resting(kind, id)
         with self._database.write(alone=True) as connection:
-            table = TABLES[kind]
-            find(connection, table, id)
-            derived = _datasets_resting_on(kind, id)
-            doomed = _models_resting_on(kind, id, derived)
-            dataset_ids = connection.scalars(derived).all()
-            recommending = comparisons.c.model_id.in_(doomed)
-            model_ids = connection.scalars(doomed).all()
-            comparison_ids = connection.scalars(sa.select(comparisons.c.id).where(recommending)).all()
-            costed_with = sa.select(estimate_models.c.estimate_id).where(estimate_models.c.model_id.in_(doomed))
-            uses = (estimates.c.id.in_(costed_with), estimates.c.dataset_id.in_(derived))
-            estimate_ids = {one for use in uses for one in connection.scalars(sa.select(estimates.c.id).where(use))}
+            find(connection, TABLES[kind], id)
+            dependents = resting.listed(connection)
             if not cascade:
-                # The library comes first, so that the list is never cut short of what other tools may be calling.
-                resting = {
-                    "the library's": library.filed_as(connection, doomed),
-                    "estimate": sorted(estimate_ids),
-                    "dataset": dataset_ids,
-                    "model": model_ids,
-                    "comparison": comparison_ids,
-                }
-                _refuse_if_in_use(kind, id, resting)
-            for use in uses:
-                connection.execute(estimates.delete().where(use))
-            library.withdraw(connection, doomed)
-            connection.execute(comparisons.delete().where(recommending))
-            connection.execute(models.delete().where(models.c.id.in_(doomed)))
-            connection.execute(datasets.delete().where(datasets.c.id.in_(derived)))
-            connection.execute(table.delete().where(table.c.id == id))
-        return list({id, *dataset_ids, *model_ids, *comparison_ids, *estimate_ids})
+                _refuse_if_in_use(kind, dependents)
+            resting.delete(connection)
+            connection.execute(TABLES[kind].delete().where(TABLES[kind].c.id == id))
+        return [id, *(own for other, own in dependents if other in TABLES)]
 
 
 def newest(kind: Kind, limit: int, before: int | None, search: Search) -> sa.Select[int]:
@@ -198,25 +195,8 @@ def _insert_model(connection: sa.Connection, record: ModelRecord) -> None:
         connection.execute(model_references.insert(), {"model_id": record.id, "refers_to": referent})
 
 
-def _datasets_resting_on(kind: Kind, id: str) -> sa.Select[str]:
-    """The dataset itself, and every dataset that was derived with it at any remove."""
-    itself = datasets.c.id == id if kind == "dataset" else sa.false()
-    found = sa.select(datasets.c.id).where(itself).cte("derived", recursive=True, nesting=True)
-    links = dataset_references.c
-    return sa.select(found.union(sa.select(links.dataset_id).join(found, links.refers_to == found.c.id)).c.id)
-
-
-def _models_resting_on(kind: Kind, id: str, derived: sa.Select[str]) -> sa.Select[str]:
-    """The model itself or those of the `derived` datasets, and every model that refers to those at any remove."""
-    direct = {"dataset": models.c.dataset_id.in_(derived), "model": models.c.id == id}
-    found = sa.select(models.c.id).where(direct.get(kind, sa.false())).cte("resting", recursive=True, nesting=True)
-    found = found.union(sa.select(model_references.c.model_id).join(found, model_references.c.refers_to == found.c.id))
-    return sa.select(found.c.id)
-
-
-def _refuse_if_in_use(kind: Kind, id: str, resting: dict[str, Sequence[str]]) -> None:
-    users = [f"{other} {own}" for other, ids in resting.items() for own in ids if (other, own) != (kind, id)]
-    if users:
+def _refuse_if_in_use(kind: Kind, dependents: Dependents) -> None:
+    if users := [f"{other} {own}" for other, own in dependents]:
         raise Refusal(
             "in_use",
             f"This {kind} is used by {listing(users, 5)}. "
