@@ -22,3 +22,11 @@ def unwrapped(written: str) -> str:
         return written
     closing = written[-1]
     return written[1:-1].replace(2 * closing, closing)
+
+
+def name_in_formula(name: str) -> str:
+    return name if is_bare(name) else bracketed(name)
+
+
+def text_in_formula(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"

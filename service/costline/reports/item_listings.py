@@ -7,10 +7,15 @@ from costline.estimation.model.contributions import contributions
 from costline.reports.listings import Listing
 from costline.reports.projects import described, inputs_unshown, side_by_side
 from costline.reports.subject import LEVEL, TAIL, Item, Subject
-from costline.reports.wording import Value, estimated_in_money, figure, input_texts, with_money
+from costline.reports.wording import Value, estimated_in_money, figure, input_texts, item_text, with_money
 
 _ANALOGIES = 5
 _MOST_STEPS = 20
+
+
+def inputs_in_words(subject: Subject, item: Item) -> str:
+    text = item_text(subject.model, item.values, item.unlisted_levels)
+    return text if item.weights is None else f"{text}, and a weight of {figure(item.weights.item())}"
 
 
 def figures(subject: Subject, item: Item) -> Listing:

@@ -1,5 +1,7 @@
 """Where a model's data came from: the uploads, what their reader left out, and each step of preparation."""
 
+from collections.abc import Mapping
+
 from costline.errors import row_list
 from costline.reports.lineage import lineage
 from costline.reports.listings import Listing, warnings
@@ -24,9 +26,9 @@ def preparation(subject: Subject) -> Listing:
     return lineage(dataset, subject.ancestors) if dataset and dataset.parent_id else Listing("", (), [])
 
 
-def skipped_lines(subject: Subject) -> Listing:
+def skipped_lines(dataset: Dataset | None, ancestors: Mapping[str, Dataset]) -> Listing:
     """A derived dataset repeats its parent's reading, so only uploads count."""
-    uploads = [one for one in (subject.dataset, *subject.ancestors.values()) if one and not one.parent_id]
+    uploads = [one for one in (dataset, *ancestors.values()) if one and not one.parent_id]
     rows = [
         [upload.name if len(uploads) > 1 else None, f"line {line.row}", _TAKEN_FOR[line.reason], line.text]
         for upload in uploads

@@ -69,6 +69,10 @@ def figure(value: Value, digits: int = 4) -> str:
     return text.replace("-", "−")
 
 
+def two_places(value: float | None) -> str:
+    return "–" if value is None or np.isnan(value) else f"{value:z.2f}".replace("-", "−")
+
+
 def estimated(model: FittedModel) -> str:
     """What the model's estimate is an estimate of."""
     return f"P({model.target} = {class_name(model.classes[1])})" if model.classes else model.target

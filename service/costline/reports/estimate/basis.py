@@ -8,6 +8,7 @@ from costline.reports.estimate.stated import in_words, named_values, percent, sp
 from costline.reports.estimate.subject import EstimateSubject, Line
 from costline.reports.listings import Listing
 from costline.reports.wording import AsGiven, Value, figure
+from costline.schemas.estimates import Estimate
 
 METHOD = (
     "Each trial draws the inputs, then each model's coefficients, once for all of the elements that use it, and then "
@@ -102,8 +103,10 @@ def simulation(subject: EstimateSubject) -> Listing:
         ["Price index", _index(subject)],
         ["Trials", f"{spec.trials:,}, from seed {spec.seed}"],
         ["Simulation error", f"A standard error of {error} in the budget. More trials would shrink it."],
-        ["Estimate", f"{document.id} · made {document.created_at[:10]} by Costline {document.software_version}"],
     ]
+    if isinstance(document, Estimate):
+        made = f"made {document.created_at[:10]} by Costline {document.software_version}"
+        rows.append(["Estimate", f"{document.id} · {made}"])
     return Listing("How it was simulated", (), rows)
 
 

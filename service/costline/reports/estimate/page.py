@@ -3,11 +3,12 @@
 import json
 
 import numpy as np
+from markupsafe import Markup
 
 from costline.reports.estimate import answer, basis, charts, results
 from costline.reports.estimate.subject import EstimateSubject
 from costline.reports.hand_equation import hand_equation
-from costline.reports.html.pages import TEMPLATES
+from costline.reports.html.templating import TEMPLATES
 from costline.reports.listings import Listing
 from costline.reports.wording import Share, Value
 
@@ -16,25 +17,35 @@ _MOST_ELEMENTS, _MOST_ROWS, _MOST_PERCENTILES = 300, 12, 5
 
 @np.errstate(all="ignore")
 def estimate_page(subject: EstimateSubject) -> str:
+    lines = subject.leading_lines(_MOST_ELEMENTS)
+    return TEMPLATES.get_template("estimate.html").render(
+        estimate=subject,
+        results=results_section(subject),
+        basis=basis,
+        lines=lines,
+        bases=basis.of_elements(subject, lines, _MOST_ROWS),
+        equations={id: hand_equation(model) for id, model in subject.models.items()},
+        request=json.dumps(subject.document.spec.model_dump(mode="json", exclude_none=True), ensure_ascii=False),
+    )
+
+
+@np.errstate(all="ignore")
+def results_section(subject: EstimateSubject) -> Markup:
     document, lines = subject.document, subject.leading_lines(_MOST_ELEMENTS)
     asked = results.percentile_keys(subject)
     shown = [asked[round(at)] for at in np.linspace(0, len(asked) - 1, min(len(asked), _MOST_PERCENTILES))]
-    spec = document.spec.model_dump(mode="json", exclude_none=True)
-    return TEMPLATES.get_template("estimate.html").render(
+    html = TEMPLATES.get_template("estimate_results.html").render(
         estimate=subject,
         answer=answer,
-        basis=basis,
         lines=lines,
         breakdown=_spelled(subject, results.breakdown(subject, lines, shown)),
         percentiles_left_out=len(asked) - len(shown),
         years=_spelled(subject, results.years(subject)),
-        bases=basis.of_elements(subject, lines, _MOST_ROWS),
-        equations={id: hand_equation(model) for id, model in subject.models.items()},
         s_curve=None if subject.is_certain else charts.s_curve(subject),
         tornado=charts.tornado(subject) if document.drivers else None,
         yearly_profile=charts.yearly_profile(subject) if document.years else None,
-        request=json.dumps(spec, ensure_ascii=False),
     )
+    return Markup(html)
 
 
 def _spelled(subject: EstimateSubject, listing: Listing) -> Listing:

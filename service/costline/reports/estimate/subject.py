@@ -9,7 +9,7 @@ from math import floor, log10
 from costline.reports.subject import Subject
 from costline.reports.wording import clipped, figure, with_money
 from costline.schemas.common import Money
-from costline.schemas.estimates import Element, ElementCost, Estimate
+from costline.schemas.estimates import Element, ElementCost, EstimatePreview
 
 MOST_MODELS = 50
 _DIGITS = 4
@@ -33,7 +33,7 @@ class Line:
 
 @dataclass(frozen=True)
 class EstimateSubject:
-    document: Estimate
+    document: EstimatePreview
     # By id, the first `MOST_MODELS` that it uses.
     models: Mapping[str, Subject]
     index_name: str | None

@@ -70,7 +70,7 @@ def _write_sources(sheet: Sheet, subject: Subject) -> None:
     for listing in (
         source_listings.provenance(subject.document, subject.dataset),
         source_listings.preparation(subject),
-        source_listings.skipped_lines(subject),
+        source_listings.skipped_lines(subject.dataset, subject.ancestors),
         source_listings.upload_warnings(subject.dataset),
         projects.reasons_left_out(subject.document.rows),
         projects.left_out(subject, _MOST_LEFT_OUT),

@@ -6,7 +6,7 @@ from markupsafe import Markup
 from costline.errors import listing
 from costline.estimation.validation.metrics import METRIC_NAMES
 from costline.reports.html.charts.changes import change_charts
-from costline.reports.html.pages import TEMPLATES
+from costline.reports.html.templating import TEMPLATES
 from costline.reports.listings import Listing, score
 from costline.reports.wording import Share, Value, clipped, figure
 from costline.schemas.library import Changes, TypicalChange

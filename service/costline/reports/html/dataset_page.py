@@ -16,9 +16,9 @@ from costline.progress import stoppable
 from costline.reports.html.charts.canvas import Chart
 from costline.reports.html.charts.distribution import Distribution
 from costline.reports.html.charts.scatter import Plotted, can_be_drawn, scatter
-from costline.reports.html.pages import TEMPLATES
+from costline.reports.html.templating import TEMPLATES
 from costline.reports.lineage import lineage
-from costline.reports.wording import clipped, money_text, with_money
+from costline.reports.wording import clipped, money_text, two_places, with_money
 from costline.schemas.common import Money
 from costline.schemas.datasets import ColumnSummary, Dataset
 from costline.schemas.exploration import Driver, Drivers
@@ -36,22 +36,17 @@ def dataset_page(
     dataset: Dataset, ancestors: Mapping[str, Dataset], source: ColumnSource, ranked: tuple[Outcome, Drivers] | None
 ) -> str:
     """`ranked` is given where the report is about a target."""
-    explored = _Explored(dataset, source, *(ranked or (None, None)))
+    explored = Explored(dataset, source, *(ranked or (None, None)))
     return TEMPLATES.get_template("dataset.html").render(
         dataset=dataset,
         explored=explored,
         ranking=explored.ranking,
         steps=lineage(dataset, ancestors),
-        two_places=_two_places,
     )
 
 
-def _two_places(value: float | None) -> str:
-    return "–" if value is None or np.isnan(value) else f"{value:z.2f}".replace("-", "−")
-
-
 @dataclass(frozen=True)
-class _Explored:
+class Explored:
     dataset: Dataset
     source: ColumnSource
     outcome: Outcome | None
@@ -107,7 +102,7 @@ class _Explored:
         target = in_rows(self.source.column(outcome.name), outcome.rows)
         for driver in self.usable[:_MOST_CHARTS]:
             column = in_rows(self.source.column(driver.column), outcome.rows)
-            caption = f"Held-out R² {_two_places(driver.r2)}."
+            caption = f"Held-out R² {two_places(driver.r2)}."
             if can_be_drawn(column):
                 yield scatter(self._plotted(column, target, outcome.rows), clipped(column.name, 60), caption)
 
@@ -124,7 +119,7 @@ class _Explored:
             if has_room and distinct[pair[1]] >= _FEWEST_HEIGHTS and can_be_drawn(x) and can_be_drawn(y):
                 drawn[pair] += 1
                 title = f"{clipped(y.name, 30)} against {clipped(x.name, 30)}"
-                caption = f"Rank correlation {_two_places(self.correlations.flat[place])}."
+                caption = f"Rank correlation {two_places(self.correlations.flat[place])}."
                 yield scatter(self._plotted(x, y, self._sample), title, caption)
 
     def _plotted(self, x: Column, y: Column, rows: Ints) -> Plotted:

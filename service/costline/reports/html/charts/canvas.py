@@ -179,5 +179,7 @@ class Canvas:
         drawing = file.getvalue().partition("</metadata>")[2].rpartition("</svg>")[0]
         # Groups are numbered from 1 in every figure, and ids must be unique in a page.
         drawing = re.sub(r'<g id="[^"]*"', "<g", re.sub(r"\n +", "\n", drawing))
+        # The one rule that it holds is in the style sheet, since the web pages' policy allows no other.
+        drawing = re.sub(r"<style.*?</style>", "", drawing, count=1)
         width, height = self._figure.get_size_inches() * 72
         return Chart(title, caption, Markup(drawing), (width, height), list(self._keys.values()), self._wide)

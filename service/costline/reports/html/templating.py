@@ -1,0 +1,50 @@
+"""Templates that escape what they print, with the reports' filters, tables and parts."""
+
+import re
+
+from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from costline.reports import comparison_listings, item_listings, listings, model_listings, projects, source_listings
+from costline.reports.html.examined import MOST_POINTS
+from costline.reports.reproduction import calls
+from costline.reports.wording import clipped, figure, two_places, with_escapes
+
+
+def _printable(value: object) -> object:
+    return with_escapes(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+
+
+def _breakable(equation: str) -> Markup:
+    """Let a line end after a very long name, or the browser would end it in the middle of the exponent."""
+    return Markup("<wbr>").join(re.split(r"(?<=\S{40})(?=\^)", equation))
+
+
+def environment(*packages: str) -> Environment:
+    """With the templates of those packages too."""
+    templates = Environment(
+        loader=ChoiceLoader([PackageLoader(package) for package in (*packages, "costline.reports.html")]),
+        autoescape=True,
+        undefined=StrictUndefined,
+        finalize=_printable,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    templates.filters.update(
+        breakable=_breakable, clipped=clipped, figure=figure, two_places=two_places, with_escapes=with_escapes
+    )
+    templates.globals.update(
+        calls=calls,
+        comparison_listings=comparison_listings,
+        item_listings=item_listings,
+        listings=listings,
+        model_listings=model_listings,
+        most_points=MOST_POINTS,
+        projects=projects,
+        source_listings=source_listings,
+    )
+    return templates
+
+
+TEMPLATES = environment()
