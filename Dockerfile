@@ -4,6 +4,7 @@ ARG BASE=python:3.13-slim-trixie
 FROM ${BASE} AS build
 WORKDIR /source
 COPY pyproject.toml constraints.txt README.md ./
+COPY examples examples
 COPY migrations migrations
 COPY service service
 RUN python3 -m venv /opt/costline \

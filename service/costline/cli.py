@@ -40,14 +40,14 @@ def serve(
     port: Annotated[int, typer.Option(min=0, max=65535)] = 8000,
     workers: Annotated[int, typer.Option(min=1, help="Processes that answer requests and run jobs.")] = 1,
 ) -> None:
-    """Migrate the database, then serve the API and run jobs."""
+    """Migrate the database, then serve the web pages and the API, and run jobs."""
     settings = _settings()
     if not settings.api_keys and not is_loopback(host):
         _fail(f"With no API key, Costline listens on loopback only, and not on {host!r}. {HOW_TO_SET_A_KEY}")
     if not settings.api_keys and (settings.root_path or settings.cors_origins):
         _fail(f"COSTLINE_ROOT_PATH and COSTLINE_CORS_ORIGINS let others in, so they need a key. {HOW_TO_SET_A_KEY}")
     _prepare(settings)
-    log.info("Once started, the API is described at http://%s:%d/docs", f"[{host}]" if ":" in host else host, port)
+    log.info("Once started, Costline is at http://%s:%d/", f"[{host}]" if ":" in host else host, port)
     # uvicorn raises the signal again once it has shut down, which would report a clean stop as a failure.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     with ExitStack() as stack:
@@ -109,7 +109,7 @@ def version() -> None:
 
 def served_app() -> object:
     """What each of uvicorn's processes serves."""
-    from costline.api.app import create_app
+    from costline.app import create_app
 
     settings = Settings()
     configure_logging(settings.log_level)

@@ -8,7 +8,7 @@ def api(tmp_path_factory):
     """One service for a whole file: stored things never change, and starting it costs more than a fit."""
     from fastapi.testclient import TestClient
 
-    from costline.api.app import create_app
+    from costline.app import create_app
     from costline.settings import Settings
 
     url = f"sqlite:///{tmp_path_factory.mktemp('estimation') / 'costline.db'}"

@@ -77,7 +77,7 @@ def test_a_proxy_may_leave_the_root_path_on_and_keys_are_still_checked(site):
     path = f"/costline/v1/datasets/{upload(direct)}"
 
     assert ok(direct.get(path)) == ok(site.host.get(path))
-    assert direct.get("/costline").headers["location"] == "/costline/docs"
+    assert direct.get("/costline", headers=bearer("unknown")).headers["location"] == "/costline/app/sign-in"
     refused(direct.get(path, headers=bearer("unknown")), 401, "unauthorized")
     refused(direct.get("/costlinev1/datasets"), 404, "not_found")
 

@@ -17,7 +17,7 @@ from benchmarks.service import Costline
 from tests.support.tools import free_port
 
 ROOT = Path(__file__).parents[2]
-INSTALLED_AS = {"service/costline": "costline", "migrations": "costline/migrations"}
+INSTALLED_AS = {"service/costline": "costline", "migrations": "costline/migrations", "examples": "costline/examples"}
 
 
 def pip(*arguments):
@@ -75,8 +75,12 @@ def test_installed_wheel_migrates_fits_and_reports(installed_command, tmp_path):
         (prediction,) = service.predict(model["id"], rows=[{"cap": 900}])["predictions"]
         report = service.request("GET", f"/v1/models/{model['id']}/report").decode()
         workbook = service.request("GET", f"/v1/models/{model['id']}/workbook")
+        first_page = service.request("GET", "/").decode()
+        script = service.request("GET", "/app/static/app.js").decode()
 
     assert prediction["lower"] < prediction["estimate"] < prediction["upper"]
     assert "Plant cost" in report
     assert "<svg" in report
+    assert "Nuclear plants" in first_page
+    assert "addEventListener" in script
     assert "xl/workbook.xml" in zipfile.ZipFile(io.BytesIO(workbook)).namelist()

@@ -12,8 +12,8 @@ from pathlib import Path
 from fastapi.testclient import TestClient
 
 from costline import __version__
-from costline.api.app import create_app
 from costline.api.docs import examples
+from costline.app import create_app
 from costline.settings import Settings
 from tests.support.calls import ok
 

@@ -8,6 +8,7 @@ from typing import Annotated, Any
 from fastapi import Depends, Request
 from starlette.concurrency import run_in_threadpool
 
+from costline.api.middleware.access import Access
 from costline.api.middleware.monitoring import Monitor
 from costline.api.middleware.slots import Result, Slots
 from costline.settings import Settings
@@ -20,6 +21,7 @@ from costline.workflows.workspace import Workspace
 class Service:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
+        self.access = Access(settings.api_keys)
         self.workspace = Workspace(settings)
         self.store = self.workspace.store
         self.served = self.workspace.served

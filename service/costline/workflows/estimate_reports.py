@@ -2,9 +2,11 @@
 
 from functools import cache
 
+from markupsafe import Markup
+
 from costline import memory
 from costline.reports.estimate.subject import MOST_MODELS, EstimateSubject
-from costline.schemas.estimates import Estimate
+from costline.schemas.estimates import Estimate, EstimatePreview
 from costline.workflows import datasets
 from costline.workflows.reports import subject_of
 from costline.workflows.workspace import Workspace
@@ -22,15 +24,29 @@ _FITTED_ROW_BYTES = 64
 def report(workspace: Workspace, estimate_id: str) -> str:
     from costline.reports.estimate.page import estimate_page
 
-    subject = _subject(workspace, estimate_id)
+    subject = subject_of_estimate(workspace, estimate_id)
     _claim(subject, _CHART_BYTES, "this report")
     return estimate_page(subject)
+
+
+def results(subject: EstimateSubject) -> Markup:
+    """The first part of the report."""
+    from costline.reports.estimate.page import results_section
+
+    _claim(subject, _CHART_BYTES, "these results")
+    return results_section(subject)
+
+
+def results_of_preview(preview: bytes) -> Markup:
+    """It reads no model and no dataset, so an `estimate` key may see it."""
+    memory.hold(_PARSED_BYTES * len(preview), "this estimate", _WAY_OUT)
+    return results(EstimateSubject(EstimatePreview.model_validate_json(preview), {}, None))
 
 
 def workbook(workspace: Workspace, estimate_id: str) -> bytes:
     from costline.reports.estimate.workbook import MOST_ROWS, estimate_workbook
 
-    subject = _subject(workspace, estimate_id)
+    subject = subject_of_estimate(workspace, estimate_id)
     spec = subject.document.spec
     rows = sum(min(len(one.rows or ()), MOST_ROWS) for one in spec.elements) + len(spec.inputs) + len(spec.correlations)
     cells = len(spec.elements) * (_CELLS_OF_AN_ELEMENT + len(spec.percentiles)) + rows * _CELLS_OF_A_ROW
@@ -38,7 +54,7 @@ def workbook(workspace: Workspace, estimate_id: str) -> bytes:
     return estimate_workbook(subject)
 
 
-def _subject(workspace: Workspace, estimate_id: str) -> EstimateSubject:
+def subject_of_estimate(workspace: Workspace, estimate_id: str) -> EstimateSubject:
     stored = workspace.store.document("estimate", estimate_id)
     memory.hold(_PARSED_BYTES * len(stored), "this estimate", _WAY_OUT)
     document = Estimate.model_validate_json(stored)

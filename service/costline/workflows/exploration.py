@@ -22,7 +22,7 @@ from costline.workflows.workspace import Workspace
 
 
 def drivers(workspace: Workspace, dataset_id: str, target: str) -> Drivers:
-    return _ranked(workspace.table(dataset_id), target)[1]
+    return ranked(workspace.table(dataset_id), target)[1]
 
 
 def dataset_report(workspace: Workspace, dataset_id: str, target: str | None) -> str:
@@ -30,12 +30,12 @@ def dataset_report(workspace: Workspace, dataset_id: str, target: str | None) ->
     from costline.reports.html.dataset_page import dataset_page
 
     table, dataset = workspace.table(dataset_id), datasets.load(workspace, dataset_id)
-    ranked = None if target is None else _ranked(table, target)
+    ranking = None if target is None else ranked(table, target)
     needs.claim_dataset_report(table)
-    return dataset_page(dataset, datasets.ancestors(workspace, dataset), table, ranked)
+    return dataset_page(dataset, datasets.ancestors(workspace, dataset), table, ranking)
 
 
-def _ranked(table: Table, target: str) -> tuple[Outcome, Drivers]:
+def ranked(table: Table, target: str) -> tuple[Outcome, Drivers]:
     column, rows = table.column(target), most_rows(len(table.names))
     needs.claim_drivers(table, rows)
     outcome = Outcome.of(column, rows)

@@ -28,7 +28,7 @@ from costline.workflows.models import create_model, publish_equation, update_mod
 from costline.workflows.rationing.account import NoRoom
 from costline.workflows.rationing.time_limit import time_limit
 from costline.workflows.stored_models import lineage_of, with_ids
-from costline.workflows.workspace import Workspace, new_id, now
+from costline.workflows.workspace import Workspace, now
 
 log = logging.getLogger(__name__)
 
@@ -61,7 +61,7 @@ def make(workspace: Workspace, request: JobRequest, id: str) -> bytes:
             return create_estimate(workspace, request, id)
 
 
-def submit(workspace: Workspace, request: JobRequest) -> Job:
+def submit(workspace: Workspace, request: JobRequest, id: str) -> Job:
     # An alias may move while the job waits.
     request = with_ids(workspace, request)
     if isinstance(request, PinnedEstimate):
@@ -75,7 +75,7 @@ def submit(workspace: Workspace, request: JobRequest) -> Job:
         workspace.store.require("dataset", request.dataset_id)
     task = TASKS[type(request)]
     kind = kind_made_by(task)
-    job = Job(id=new_id(), kind=kind, created_at=now(), status="queued", progress=0, result_url=None, error=None)
+    job = Job(id=id, kind=kind, created_at=now(), status="queued", progress=0, result_url=None, error=None)
     workspace.jobs.add(
         job.id,
         task,
@@ -118,7 +118,7 @@ def _attempt(workspace: Workspace, job_id: str, shutting_down: threading.Event) 
         ):
             _charge_for_reading(request)
             # The result takes the job's id, so a job that runs twice stores it once.
-            make(workspace, _read(task, request), job_id)
+            make(workspace, read_request(task, request), job_id)
     except _Ended:
         pass
     except _ShuttingDown:
@@ -137,7 +137,7 @@ def _attempt(workspace: Workspace, job_id: str, shutting_down: threading.Event) 
             _discard_result(workspace, task, job_id)
 
 
-def _read(task: Task, request: str) -> JobRequest:
+def read_request(task: Task, request: str) -> JobRequest:
     # A task that is not among these was queued by a later version that shares the database, and fails.
     (schema,) = (schema for schema, name in TASKS.items() if name == task)
     return schema.model_validate_json(request)

@@ -28,14 +28,14 @@ def model_report(workspace: Workspace, model_id: str, query: Query = ()) -> str:
 
     subject = subject_of(workspace, model_id)
     changes = of_a_refit(workspace, subject.document)
-    return model_page(subject, _item(subject, query), changes_section(changes) if changes else None)
+    return model_page(subject, item_of(subject, query), changes_section(changes) if changes else None)
 
 
 def comparison_report(workspace: Workspace, comparison_id: str, query: Query = ()) -> str:
     from costline.reports.html.pages import comparison_page
 
     comparison, subject = _comparison(workspace, comparison_id)
-    return comparison_page(comparison, subject, _item(subject, query))
+    return comparison_page(comparison, subject, item_of(subject, query))
 
 
 def model_workbook(workspace: Workspace, model_id: str) -> bytes:
@@ -71,7 +71,7 @@ def subject_of(workspace: Workspace, model_id: str, table: Callable[[str], Table
 
 
 @np.errstate(all="ignore")
-def _item(subject: Subject, query: Query) -> Item | None:
+def item_of(subject: Subject, query: Query) -> Item | None:
     """Read, checked and warned of as the one row of a prediction would be."""
     if not query:
         return None

@@ -9,7 +9,7 @@ from tests.support.calls import fit, ok, predict, upload
 
 
 def test_the_docs_page_loads_nothing_from_elsewhere(client):
-    page = client.get("/").text
+    page = client.get("/docs").text
     addresses = re.findall(r'(?:src|href)="([^"]+)"', page)
 
     assert "://" not in page

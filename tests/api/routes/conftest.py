@@ -1,7 +1,7 @@
 import pytest
 from fastapi.testclient import TestClient
 
-from costline.api.app import create_app
+from costline.app import create_app
 from costline.settings import Settings
 from tests.support.service import KEYS, WRITE_KEY, bearer
 

@@ -7,10 +7,17 @@ from hmac import compare_digest, digest
 from ipaddress import ip_address
 from urllib.parse import parse_qsl
 
+from costline.api.middleware.sessions import is_session_of, require_own_page
 from costline.errors import Refusal
 from costline.settings import HOW_TO_SET_A_KEY, Role
 
-PUBLIC = re.compile(r"(GET|HEAD) /(|health|ready|docs|openapi\.json|static-offline-docs/[\w.-]+)")
+PAGE = re.compile(r"/(app/.*)?", re.DOTALL)
+PUBLIC = re.compile(
+    r"(GET|HEAD) /(health|ready|docs|openapi\.json|(static-offline-docs|app/static)/[\w.-]+)"
+    r"|(GET|POST) /app/sign-(in|out)"
+)
+# A sign-in opens the pages, and the documents that they link to.
+_IN_A_BROWSER = re.compile(rf"\w+ {PAGE.pattern}|GET /v1/\w+/[^/]+/(report|workbook)", re.DOTALL)
 # A spreadsheet's WEBSERVICE sends no header, so here alone a token in the query will do.
 # LibreOffice tries OPTIONS first. It goes on after a 405, and gives up after a 401.
 ONE_NUMBER = re.compile(r"(GET|HEAD|OPTIONS) /v1/models/(?P<model>[^/]+)/predictions/[^/]+")
@@ -19,6 +26,7 @@ TOKEN_IN_QUERY = "access_token"
 ESTIMATE = re.compile(
     rf"POST /v1/(models/[^/]+/predictions|estimates/previews)|{ONE_NUMBER.pattern}"
     r"|(GET|HEAD) /(metrics|v1/spreadsheet-token|v1/(models|library)(/[^/]+)?)"
+    r"|GET /(app/(models|library)(/[^/]+)?)?|(GET|POST) /app/draft"
 )
 
 _ADDED_BY_PROXIES = frozenset(
@@ -64,7 +72,11 @@ class Access:
             _require_direct(headers, http_version)
             _require_local(headers)
             return "write"
-        role = self._role(bearer_key(headers))
+        role = self.role_of(bearer_key(headers))
+        if role is None and _IN_A_BROWSER.fullmatch(operation):
+            if not operation.startswith(("GET ", "HEAD ")):
+                require_own_page(headers)
+            role = next((role for key, role in self._keys if is_session_of(key, headers)), None)
         if role is None and (one_number := ONE_NUMBER.fullmatch(operation)):
             self._require_token(one_number["model"], query)
             return "estimate"
@@ -90,7 +102,7 @@ class Access:
                 f"spreadsheet, add `&{TOKEN_IN_QUERY}=` with the token from /v1/spreadsheet-token for this model.",
             )
 
-    def _role(self, offered: bytes) -> Role | None:
+    def role_of(self, offered: bytes) -> Role | None:
         # Every key is compared, so that the time taken says nothing of which one matched.
         roles = [role for key, role in self._keys if compare_digest(offered, key)]
         return roles[0] if roles else None

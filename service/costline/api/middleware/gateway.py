@@ -5,15 +5,16 @@ import logging
 import random
 import re
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from fastapi.routing import RouteContext
 from starlette.requests import ClientDisconnect
+from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from costline.api import responses
-from costline.api.middleware.access import Access
+from costline.api.middleware.access import PAGE
 from costline.api.middleware.logs import RequestLog, request_id
 from costline.api.service import Service
 from costline.errors import Refusal
@@ -26,14 +27,18 @@ _METHODS = {"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"}
 _CALLER_HUNG_UP = 499
 _LINGER_SECONDS = 2
 
+# Shows a refusal to a person.
+AsPage = Callable[[Problem, Scope], Response]
+
 
 class Gateway:
     """Pure ASGI, since it stands before the one-row prediction."""
 
-    def __init__(self, app: ASGIApp, service: Service, routes: Sequence[RouteContext]) -> None:
+    def __init__(self, app: ASGIApp, service: Service, routes: Sequence[RouteContext], as_page: AsPage) -> None:
         self._app = app
         self._routes = routes
-        self._access = Access(service.settings.api_keys)
+        self._as_page = as_page
+        self._access = service.access
         self._metrics = service.metrics
         self._log = RequestLog()
 
@@ -73,11 +78,11 @@ class Gateway:
             self._record(scope, status, time.perf_counter() - began)
 
     async def _refuse(self, problem: Problem, scope: Scope, unread: Receive | None, send: Send) -> None:
-        response = responses.problem(problem)
+        response = self._as_page(problem, scope) if PAGE.fullmatch(scope["path"]) else responses.problem(problem)
         if problem.status == 405:
             allowed = {method for route in self._routes_at(scope["path"]) for method in route.methods or ()}
             response.headers["Allow"] = ", ".join(sorted(allowed))
-        await send({"type": "http.response.start", "status": problem.status, "headers": response.raw_headers})
+        await send({"type": "http.response.start", "status": response.status_code, "headers": response.raw_headers})
         await send({"type": "http.response.body", "body": response.body, "more_body": True})
         # Closing on a caller who is still sending would show them a broken pipe in place of this answer.
         with suppress(TimeoutError):

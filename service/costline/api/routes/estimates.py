@@ -10,10 +10,11 @@ from costline.api.docs import examples, openapi
 from costline.api.parsing.bodies import read_request
 from costline.api.parsing.queries import Cascade, NameSearch
 from costline.api.routes.jobs import PrefersAJob, make_or_queue
-from costline.api.service import CurrentService
+from costline.api.service import CurrentService, Service
 from costline.errors import Refusal
 from costline.schemas.common import Page
 from costline.schemas.estimates import Estimate, EstimatePreview, EstimateRequest
+from costline.settings import Role
 from costline.workflows import estimates
 
 router = APIRouter(prefix="/v1/estimates", tags=["Estimates"])
@@ -38,13 +39,17 @@ async def create_estimate(request: Request, service: CurrentService, as_job: Pre
 async def preview_estimate(request: Request, service: CurrentService) -> Response:
     """The same figures, with nothing stored. An `estimate` key may ask for one that has no `index`."""
     spec = await read_request(request, EstimateRequest, service.settings)
+    return responses.document(await previewed(service, spec, request.scope["role"]))
+
+
+async def previewed(service: Service, spec: EstimateRequest, role: Role | None) -> bytes:
     # Any column can be named as an index, and then-year money gives away its values.
-    if spec.index and request.scope["role"] != "write":
+    if spec.index and role != "write":
         raise Refusal(
             "forbidden",
             "An `index` reads a dataset, which an `estimate` key may not. Leave it out, or use a `write` key.",
         )
-    return responses.document(await service.fit(lambda: estimates.preview(service.workspace, spec)))
+    return await service.fit(lambda: estimates.preview(service.workspace, spec))
 
 
 @router.get("", response_model=Page[Estimate])

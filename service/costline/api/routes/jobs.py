@@ -33,7 +33,7 @@ async def make_or_queue(service: Service, request: JobRequest, as_job: bool) -> 
         id = new_id()
         document = await service.fit(lambda: jobs.make(service.workspace, request, id))
         return responses.created(kind_made_by(TASKS[type(request)]), id, document)
-    job = await run_in_threadpool(jobs.submit, service.workspace, request)
+    job = await run_in_threadpool(jobs.submit, service.workspace, request, new_id())
     headers = {"Location": f"/v1/jobs/{job.id}", "Preference-Applied": "respond-async"}
     return Response(job.model_dump_json(), 202, headers, responses.JSON)
 

@@ -36,6 +36,8 @@ from costline.api.routes import (
 from costline.api.service import Service
 from costline.errors import Refusal
 from costline.settings import Settings
+from costline.web.problems import problem_page
+from costline.web.routes import router as pages
 from costline.workflows.worker import running_jobs
 
 # How long a fit's thread may keep the event loop waiting. Python's default is 5 ms, at every turn.
@@ -64,9 +66,10 @@ def create_app(settings: Settings) -> FastAPI:
     for module in (datasets, models, predictions, comparisons, estimates, exploration, library, reports, jobs):
         app.include_router(module.router, dependencies=[Depends(refuse_unknown_query)])
     app.include_router(operations.router)
+    app.include_router(pages, include_in_schema=False)
     app.add_middleware(predictions.Shortcut, service=service)
     routes = list(iter_route_contexts(app.routes))
-    app.add_middleware(Gateway, service=service, routes=routes)
+    app.add_middleware(Gateway, service=service, routes=routes, as_page=partial(problem_page, settings))
     if settings.root_path:
         app.add_middleware(RootPath, root_path=settings.root_path, routes=routes)
     if settings.cors_origins:

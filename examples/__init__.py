@@ -1,0 +1,1 @@
+"""The sample data, which the web pages offer to a new installation."""

@@ -1,0 +1,1 @@
+"""The web pages: forms that make the API's requests, and pages that show its results."""

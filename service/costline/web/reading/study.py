@@ -1,0 +1,74 @@
+"""A fit or a comparison."""
+
+from typing import Any
+
+from costline.schemas.datasets import Dataset
+from costline.schemas.fitting import ComparisonRequest, ModelRequest, Study
+from costline.web.form import Form, given
+from costline.web.typed_numbers import number, share, whole
+
+
+def study_in(form: Form, dataset: Dataset) -> ModelRequest | ComparisonRequest:
+    """A comparison, unless a form or a method is chosen."""
+    body = given(
+        dataset_id=dataset.id,
+        name=form.text("name") or f"{form.text('target')} from {dataset.name}"[:500],
+        target=form.text("target"),
+        lots=_lots(form),
+        weights=form.text("weights"),
+        exclude=[_exclusion(form, row, dataset) for row in form.compact("exclude")],
+        validation=given(
+            group_by=form.text("validation.group_by"), test_fraction=form.read("validation.test_fraction", share)
+        ),
+    )
+    body["predictors"] = [*form.all("use"), *(_predictor(form, row) for row in form.compact("predictors"))]
+    if chosen := given(form=form.text("form"), method=form.text("method.name")):
+        return form.validated(ModelRequest, body | chosen)
+    return form.validated(ComparisonRequest, body | given(challengers=form.is_ticked("challengers") or None))
+
+
+def form_holding(study: Study) -> Form:
+    form = Form.holding(study)
+    for place, predictor in enumerate(study.predictors):
+        row = f"predictors.{place}"
+        if isinstance(predictor, str):
+            form.clear(row)
+            form.fill(f"{row}.column", predictor)
+        form.fill(f"{row}.order", ", ".join(map(str, getattr(predictor, "order", None) or [])))
+    for place, exclusion in enumerate(study.exclude):
+        form.fill(f"exclude.{place}.label", exclusion.label or exclusion.row)
+    return form
+
+
+def _predictor(form: Form, row: str) -> str | dict[str, Any]:
+    bounds = [form.read(f"{row}.bounds.{end}", number) for end in (0, 1)]
+    options = given(
+        transform=form.text(f"{row}.transform"),
+        fixed=form.read(f"{row}.fixed", number),
+        bounds=None if bounds == [None, None] else bounds,
+        categorical=form.is_ticked(f"{row}.categorical") or None,
+        pool=form.is_ticked(f"{row}.pool") or None,
+        order=form.read(f"{row}.order", lambda text: [level.strip() for level in text.split(",")]),
+    )
+    column = form.text(f"{row}.column") or ""
+    return {"column": column, **options} if options else column
+
+
+def _lots(form: Form) -> dict[str, Any]:
+    return given(
+        first_unit=form.text("lots.first_unit"),
+        last_unit=form.text("lots.last_unit"),
+        rate=form.is_ticked("lots.rate") or None,
+        learning_slope=form.read("lots.learning_slope", share),
+    )
+
+
+def _exclusion(form: Form, row: str, dataset: Dataset) -> dict[str, Any]:
+    return given(**row_named(form, f"{row}.label", dataset.label), reason=form.text(f"{row}.reason"))
+
+
+def row_named(form: Form, name: str, label_column: str | None) -> dict[str, Any]:
+    """By its name, or by its number where the rows have no names."""
+    if not form.text(name):
+        form.find_fault(name, "Say which project.")
+    return {"label": form.text(name)} if label_column else {"row": form.read(name, whole)}

@@ -1,0 +1,73 @@
+"""The list of datasets, one dataset with its drivers, and its rows."""
+
+import numpy as np
+from fastapi import APIRouter, Response
+
+from costline.api.parsing.queries import PagingQuery
+from costline.reports.lineage import lineage
+from costline.reports.source_listings import skipped_lines
+from costline.storage.search import Search
+from costline.web.choices import newest, wanted_page
+from costline.web.form import Form
+from costline.web.visit import Visit
+from costline.workflows import datasets, exploration, suggestions
+from costline.workflows.rationing import needs
+
+router = APIRouter(prefix="/datasets")
+
+_FIRST_ROWS, _ROWS_IN_A_PAGE, _MOST_CELLS = 4, 100, 20_000
+
+
+@router.get("")
+def list_datasets(visit: Visit) -> Response:
+    form = visit.asked()
+    return visit.show("datasets", form, listed=newest(visit.workspace, "dataset", *wanted_page(form)))
+
+
+@router.get("/{dataset_id}")
+async def read_dataset(dataset_id: str, visit: Visit) -> Response:
+    return await visit.work(lambda: dataset_page(visit, dataset_id, visit.asked()))
+
+
+@np.errstate(all="ignore")
+def dataset_page(visit: Visit, dataset_id: str, form: Form) -> Response:
+    # Its libraries are heavy, so it is imported on first use.
+    from costline.reports.html.dataset_page import Explored
+
+    workspace = visit.workspace
+    dataset, table = datasets.load(workspace, dataset_id), workspace.table(dataset_id)
+    ancestors, lots = datasets.ancestors(workspace, dataset), suggestions.likely_lots(table)
+    outcome = ranking = None
+    if target := form.text("target") or suggestions.likely_target(table):
+        form.fill("target", target)
+        with form.keeping_faults(otherwise="target"):
+            outcome, ranking = exploration.ranked(table, target)
+    # Ticks that were made for another target say nothing of this one.
+    if ranking and form.text("ranked") != target:
+        form.choose("use", [] if lots else suggestions.likely_drivers(table, ranking))
+    needs.claim_dataset_report(table)
+    return visit.show(
+        "dataset",
+        form,
+        dataset=dataset,
+        first_rows=table.rows(0, _FIRST_ROWS),
+        steps=lineage(dataset, ancestors),
+        skipped=skipped_lines(dataset, ancestors),
+        targets=suggestions.possible_targets(table),
+        currency=suggestions.currency_in_doubt(table, ranking.target) if ranking else None,
+        lots=lots,
+        ranking=ranking,
+        explored=Explored(dataset, table, outcome, ranking),
+        models=newest(workspace, "model", 10, None, Search(dataset_id=dataset_id)).items,
+    )
+
+
+@router.get("/{dataset_id}/rows")
+async def list_rows(dataset_id: str, paging: PagingQuery, visit: Visit) -> Response:
+    def work() -> Response:
+        dataset, table = datasets.load(visit.workspace, dataset_id), visit.workspace.table(dataset_id)
+        start, length = paging.position or 0, min(_ROWS_IN_A_PAGE, _MOST_CELLS // len(table.names))
+        rows = table.rows(start, needs.claim_page_of_rows(table, start, length))
+        return visit.show("rows", dataset=dataset, rows=rows, start=start, length=length)
+
+    return await visit.work(work)

@@ -1,0 +1,74 @@
+"""One step that makes a dataset from another."""
+
+import re
+from typing import Literal
+
+from fastapi import APIRouter, Response
+
+from costline.web.choices import dataset_choices
+from costline.web.form import Form
+from costline.web.reading.price_index import index_fields, store_if_shipped
+from costline.web.reading.steps import STEP, derivation_in
+from costline.web.visit import Visit, id_for
+from costline.workflows import datasets, derivations, examples, suggestions
+
+router = APIRouter(prefix="/datasets/{dataset_id}/steps")
+
+StepKind = Literal["filter", "inflation", "formula", "correct", "describe", "label", "append"]
+# Where a step's own refusal is shown.
+_MAIN_FIELDS = {"filter": f"{STEP}.where", "formula": f"{STEP}.formula", "append": f"{STEP}.dataset_id"}
+
+
+@router.get("/{kind}")
+async def step_form(dataset_id: str, kind: StepKind, visit: Visit) -> Response:
+    def work() -> Response:
+        form = visit.asked()
+        if kind in ("inflation", "describe"):
+            form.fill(
+                f"{STEP}.column", form.text("target") or suggestions.likely_target(visit.workspace.table(dataset_id))
+            )
+        if kind == "inflation":
+            form.fill(f"{STEP}.index", {"dataset_id": examples.PRICES.id, "year": "year", "raw": "gdp_price_index"})
+        return _step_page(visit, dataset_id, kind, form)
+
+    return await visit.work(work)
+
+
+@router.post("/{kind}")
+async def take_step(dataset_id: str, kind: StepKind, visit: Visit) -> Response:
+    form, workspace = await visit.posted(), visit.workspace
+
+    def work() -> Response:
+        if not form.text("again"):
+            with form.keeping_faults(otherwise=_MAIN_FIELDS.get(kind, "")):
+                request = derivation_in(form, kind, workspace.table(dataset_id))
+                store_if_shipped(workspace, form, f"{STEP}.index")
+                id = id_for(form, dataset_id + request.model_dump_json())
+                derivations.derive(workspace, dataset_id, request, id)
+                return visit.go_to(f"/app/datasets/{id}")
+        return _step_page(visit, dataset_id, kind, form)
+
+    return await visit.work(work)
+
+
+def _step_page(visit: Visit, dataset_id: str, kind: StepKind, form: Form) -> Response:
+    workspace = visit.workspace
+    dataset = datasets.load(workspace, dataset_id)
+    if not form.text("name"):
+        form.fill("name", _next_name(dataset.name))
+    return visit.show(
+        f"steps/{kind}",
+        form,
+        dataset=dataset,
+        table=workspace.table(dataset_id),
+        kind=kind,
+        index=index_fields(workspace, form, f"{STEP}.index") if kind == "inflation" else None,
+        others=dataset_choices(workspace, form.text(f"{STEP}.dataset_id")) if kind == "append" else None,
+    )
+
+
+def _next_name(name: str) -> str:
+    """`costs.csv` is followed by `costs.csv, step 1`, and that by `costs.csv, step 2`."""
+    numbered = re.fullmatch(r"(.*), step ([0-9]{1,6})", name, re.DOTALL)
+    start, number = (numbered[1], int(numbered[2])) if numbered else (name, 0)
+    return f"{start[:400]}, step {number + 1}"

@@ -1,0 +1,39 @@
+"""Bringing a file, and reading it again in another way."""
+
+from hashlib import sha256
+
+from fastapi import APIRouter, Response
+
+from costline.api.parsing.bodies import read_data
+from costline.schemas.datasets import ReadOptions
+from costline.web.form import Form, given
+from costline.web.visit import Visit, id_for
+from costline.web.wording import READING_OPTIONS
+from costline.workflows import datasets
+
+router = APIRouter()
+
+
+@router.get("/upload")
+def upload_page(visit: Visit) -> Response:
+    return visit.show("upload", visit.asked(), sheets=visit.asked().all("sheets"))
+
+
+@router.post("/upload")
+async def upload(visit: Visit) -> Response:
+    body = await read_data(visit.request, visit.service.settings)
+    # Blank fields are listed too, since a refusal goes beside the option that it names.
+    form = Form([*body.form_fields, *((name, "") for name in READING_OPTIONS)])
+
+    def store() -> str:
+        chosen = form.validated(ReadOptions, given(**{name: form.text(name) for name in READING_OPTIONS}))
+        name = (body.file_name or "")[:200]
+        id = id_for(form, f"{name} {sha256(body.content).hexdigest()} {chosen.model_dump_json()}")
+        datasets.create_from_file(visit.workspace, id, name, body.content, chosen)
+        return id
+
+    if not body.file_name:
+        form.find_fault("file", "Choose a file.")
+    with form.keeping_faults(otherwise="file"):
+        return visit.go_to(f"/app/datasets/{await visit.work(store)}")
+    return visit.show("upload", form, sheets=form.all("sheets"))

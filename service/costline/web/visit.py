@@ -1,0 +1,67 @@
+"""One request for a page: who asks, what they sent, and the ways to answer."""
+
+from collections.abc import Callable
+from typing import Annotated, Any
+from urllib.parse import parse_qsl
+
+from fastapi import Depends, Request, Response
+from starlette.concurrency import run_in_threadpool
+
+from costline.api.middleware.slots import Result
+from costline.api.parsing.bodies import _Incoming
+from costline.api.service import Service
+from costline.errors import Refusal
+from costline.settings import Role
+from costline.web.form import Form
+from costline.web.rendering import page
+from costline.workflows.workspace import id_made_from, new_id
+
+_MOST_FIELDS = 100_000
+
+
+class CurrentVisit:
+    def __init__(self, request: Request) -> None:
+        self.request = request
+        self.service: Service = request.app.state.service
+        self.workspace = self.service.workspace
+        self.role: Role | None = request.scope["role"]
+        self.writes = self.role == "write"
+
+    def asked(self) -> Form:
+        """The query."""
+        return Form(self.request.query_params.multi_items())
+
+    async def posted(self) -> Form:
+        content = await _Incoming(self.request, self.service.settings, "max_fit_request_bytes").whole()
+        return await run_in_threadpool(_form_in, content)
+
+    async def work(self, work: Callable[[], Result]) -> Result:
+        """For whatever reads rows or draws charts, under the same limits as the API's reports."""
+        return await self.service.files.run(work)
+
+    def show(self, template: str, form: Form | None = None, **context: Any) -> Response:
+        form = form or Form()
+        return page(self.service.settings, self.role, template, form.status, form=form, **context)
+
+    def go_to(self, path: str) -> Response:
+        """The script goes there itself. Were it redirected, the page would be made twice."""
+        return Response(None, 204 if "x-costline-script" in self.request.headers else 303, {"Location": path})
+
+
+async def _visit(request: Request) -> CurrentVisit:
+    return CurrentVisit(request)
+
+
+Visit = Annotated[CurrentVisit, Depends(_visit)]
+
+
+def id_for(form: Form, request: str) -> str:
+    """The same request from the same showing of a form gets the same id, so a double click stores one result."""
+    return id_made_from(f"{form.text('once') or new_id()} {request}")
+
+
+def _form_in(content: bytes) -> Form:
+    try:
+        return Form(parse_qsl(content.decode(), keep_blank_values=True, max_num_fields=_MOST_FIELDS))
+    except ValueError:
+        raise Refusal("invalid_request", "The form cannot be read. Reload the page, and send it again.") from None

@@ -1,0 +1,106 @@
+"""An analyst's words for the API's names."""
+
+import re
+from typing import TypeVar, get_args
+
+from pydantic import BaseModel
+
+from costline.schemas.fitting import FormName
+from costline.schemas.methods import MethodName
+from costline.schemas.results import Comparison
+
+Named = TypeVar("Named", bound=BaseModel)
+
+READING_OPTIONS = {
+    "sheet": "Sheet",
+    "header_row": "Row of column names",
+    "last_row": "Last row",
+    "separator": "Separator",
+    "decimal": "Decimal mark",
+    "date_order": "Order of dates",
+    "dash": "A dash means",
+    "encoding": "Encoding",
+    "keep_totals": "Keep totals as projects",
+    "keep_notes": "Keep notes as projects",
+    "pad_rows": "Short lines lack their last cells",
+}
+_LABELS = READING_OPTIONS | {
+    "future_rate": "Growth past its last year",
+    "times": "Multiply by",
+    "index": "Price index",
+    "probability": "Chance that it happens",
+}
+# A column may have one of the plainer names, so those count only where they are plainly an option.
+_OPTION = re.compile(r"`(\w+)`|'(\w+_\w+)'|(?:(?<=[Ss]et )|(?<=unless ))'(\w+)'")
+_METHODS = {
+    "ols": "Least squares (OLS)",
+    "bayes": "Bayesian",
+    "pcr": "Principal components",
+    "pls": "Partial least squares",
+    "nls": "Nonlinear least squares",
+    "mupe": "MUPE",
+    "zmpe": "ZMPE",
+    "published": "Published equation",
+}
+_COMPOUNDS = [name for name in (*get_args(FormName), *get_args(MethodName)) if "_" in name]
+_CODE = re.compile(rf"\b({'|'.join(_COMPOUNDS)}|ols|pcr|pls|nls|mupe|zmpe)\b")
+KINDS = {
+    "dataset": "data",
+    "model": "model",
+    "comparison": "comparison",
+    "estimate": "project estimate",
+    "library version": "in the library",
+}
+STEPS = {
+    "filter": "Choose comparable projects",
+    "inflation": "Adjust for inflation",
+    "formula": "Work out a column",
+    "correct": "Correct a cell",
+    "describe": "Set a unit",
+    "label": "Name the rows",
+    "append": "Add rows",
+}
+DISTRIBUTIONS = [
+    ("triangular", "Low, likely and high"),
+    ("pert", "The same, as PERT"),
+    ("uniform", "Anywhere in a range"),
+    ("normal", "Normal"),
+    ("lognormal", "Lognormal"),
+]
+
+
+def spoken(message: str) -> str:
+    """With each option of the API under the label that it has in a form."""
+
+    def label(found: re.Match[str]) -> str:
+        name = found[1] or found[2] or found[3]
+        return f"“{_LABELS[name]}”" if name in _LABELS else found[0]
+
+    return _OPTION.sub(label, message)
+
+
+def in_plain_words(comparison: Comparison) -> Comparison:
+    """For showing. The default candidates are named by their forms' and methods' codes."""
+
+    def plain(text: str) -> str:
+        return _CODE.sub(lambda found: titled(found[0]).lower() if "_" in found[0] else found[0].upper(), text)
+
+    def renamed(entry: Named, *fields: str) -> Named:
+        return entry.model_copy(update={field: plain(getattr(entry, field)) for field in ("name", *fields)})
+
+    return comparison.model_copy(
+        update={
+            "ranking": [renamed(one) for one in comparison.ranking],
+            "failed": [renamed(one) for one in comparison.failed],
+            "recommendation": renamed(comparison.recommendation, "reason"),
+        }
+    )
+
+
+def titled(name: str) -> str:
+    """A form, a method or a code."""
+    return _METHODS.get(name) or name.replace("_", " ").capitalize()
+
+
+FORM_CHOICES = [(name, titled(name)) for name in get_args(FormName)]
+METHOD_CHOICES = [(name, titled(name)) for name in get_args(MethodName)]
