@@ -4,14 +4,14 @@ import argparse
 import re
 import sys
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import polars as pl
 
 from benchmarks import calls
 from benchmarks.calls import Case, Subject, cost_of, cost_subject
-from benchmarks.data import FIRST_YEAR, LAST_YEAR, TARGET, cost_table, linear_table, predictor_names
+from benchmarks.data import TARGET, cost_table, linear_table, predictor_names
 from benchmarks.measure import duration, hardware, megabytes, print_table, shape, verdict
 from benchmarks.servers import RequestFailed
 from benchmarks.service import Costline, running_costline, temporary_sqlite
@@ -59,15 +59,6 @@ def _drivers(rows: int, predictors: int) -> MakeSubject:
     return make
 
 
-def _dated(rows: int, predictors: int) -> MakeSubject:
-    def make(service: Costline, options: argparse.Namespace) -> Subject:
-        subject = _drivers(rows, predictors)(service, options)
-        year = FIRST_YEAR + pl.int_range(rows) % (LAST_YEAR - FIRST_YEAR + 1)
-        return replace(subject, table=subject.table.with_columns(year=year))
-
-    return make
-
-
 def _nuclear(service: Costline, _: argparse.Namespace) -> Subject:
     table = pl.read_csv(NUCLEAR)
     return Subject(service, table, "cost", table.drop("cost").columns)
@@ -91,9 +82,11 @@ BUDGETS = [
     Budget("Default comparison, 500 × 8", _costs(500, 8), calls.compare(), 0.1),
     Budget("Default comparison, 200,000 × 8", _costs(200_000, 8), calls.compare(), 2),
     Budget("Estimate of 30 fitted models, 3 uncertain inputs each", _costs(30, 3), calls.estimate(30), 0.15),
-    Budget("Filter, formula and inflation, 200,000 × 20", _dated(200_000, 20), calls.derive, 0.3),
+    Budget("Filter, formula and inflation, 200,000 × 20", _drivers(200_000, 20), calls.derive, 0.3),
     Budget("Drivers, 500 × 50", _drivers(500, 50), calls.of_dataset("drivers"), 0.3),
     Budget("Dataset report, 500 × 8", _costs(500, 8), calls.of_dataset("report"), 0.5, reply_bytes=REPORT_BYTES),
+    Budget("Web page of a dataset, 500 × 100", _costs(500, 100), calls.page_of_dataset(), 0.5),
+    Budget("Web page of a model and its estimate, 500 × 8", _costs(500, 8), calls.page_of_model, 0.5),
     *(
         Budget(f"{kind} report, {shape(*size)}", _costs(*size), of("report"), 2, reply_bytes=REPORT_BYTES)
         for kind, of in [("Model", calls.of_model), ("Comparison", calls.of_comparison)]

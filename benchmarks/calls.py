@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple, get_args
+from urllib.parse import urlencode
 
 import polars as pl
 
@@ -80,6 +81,21 @@ class Subject:
         return self.service.compare(**self.study)["id"]
 
     @cached_property
+    def other_dataset_id(self) -> str:
+        """As many rows, of which a tenth are new projects."""
+        is_new = pl.int_range(self.table.height) % 10 == 0
+        moved = (pl.when(is_new).then(pl.col(name) * 1.1).otherwise(name).alias(name) for name in (self.target, "x1"))
+        return self.service.upload(data.as_parquet(self.table.with_columns(moved)))
+
+    @cached_property
+    def refit_id(self) -> str:
+        return self.service.post(f"/v1/models/{self.model_id}/refits", {"dataset_id": self.other_dataset_id})["id"]
+
+    @cached_property
+    def item(self) -> dict[str, Any]:
+        return self.table.select(self.predictors).row(0, named=True)
+
+    @cached_property
     def xlsx(self) -> bytes:
         return data.as_xlsx(self.table)
 
@@ -129,6 +145,32 @@ def predict(format_name: str, accept: str = JSON) -> Case:
     return lambda subject: Call(predictions_path(subject.model_id), encode(subject), headers)
 
 
+def predict_columns(by_alias: bool = False, **options: Any) -> Case:
+    def call(subject: Subject) -> Call:
+        model = subject.model_id
+        if by_alias:
+            version = subject.service.post("/v1/library/cost/versions", {"model_id": model})["version"]
+            alias = f"v{version}"
+            subject.service.request("PUT", f"/v1/library/cost/aliases/{alias}", to_json({"version": version}))
+            model = f"cost@{alias}"
+        columns = subject.table.select(subject.predictors).to_dict(as_series=False)
+        return _post(predictions_path(model), {"columns": columns, **options})
+
+    return call
+
+
+def one_number(subject: Subject) -> Call:
+    return Call(f"{predictions_path(subject.model_id)}/p80?{urlencode(subject.item)}")
+
+
+def analogies(subject: Subject) -> Call:
+    return _post(f"/v1/models/{subject.model_id}/analogies", {"inputs": subject.item})
+
+
+def on_other_data(part: str) -> Case:
+    return lambda subject: _post(f"/v1/models/{subject.model_id}/{part}", {"dataset_id": subject.other_dataset_id})
+
+
 def fit(**request: Any) -> Case:
     return lambda subject: _post("/v1/models", subject.study | request)
 
@@ -143,6 +185,11 @@ def fit_by(method: str) -> Case:
     if method == "bayes":
         return fit(method={"name": method, "priors": [{"kind": "level", "mean": 1400, "cv": 0.2}]})
     return fit(method=method, form="power" if method in NONLINEAR_METHODS else "linear")
+
+
+def fit_rated(subject: Subject) -> Call:
+    rating = {"column": "kind", "order": subject.table["kind"].unique().sort().to_list()}
+    return fit(form="power", predictors=[rating, "x2", "x3"])(subject)
 
 
 def fit_curve(form: str, method: str) -> Case:
@@ -160,19 +207,20 @@ def of_dataset(part: str) -> Case:
 
 
 def derive(subject: Subject) -> Call:
-    """A filter that keeps nearly every row, a formula, and inflation from each row's `year`."""
+    """A filter that keeps nearly every row, a formula, and inflation from each row's year."""
     years = range(data.FIRST_YEAR, data.LAST_YEAR + 1)
     prices = pl.DataFrame({"year": years, "level": [1.03 ** (year - data.FIRST_YEAR) for year in years]})
     index = {"dataset_id": subject.service.upload(data.as_parquet(prices)), "year": "year", "raw": "level"}
+    dated = subject.table.with_columns(year=data.FIRST_YEAR + pl.int_range(subject.table.height) % len(years))
     steps = [
         {"kind": "filter", "where": f"year > {data.FIRST_YEAR} and x1 > 0"},
         {"kind": "formula", "column": "density", "formula": "x1 / x2 ^ 0.7"},
         {"kind": "inflation", "column": subject.target, "year": "year", "base_year": data.LAST_YEAR, "index": index},
     ]
-    return _post(f"/v1/datasets/{subject.study['dataset_id']}/derivations", {"steps": steps})
+    return _post(f"/v1/datasets/{subject.service.upload(data.as_parquet(dated))}/derivations", {"steps": steps})
 
 
-def estimate(elements: int) -> Case:
+def estimate(elements: int, trials: int = 10_000) -> Case:
     """Each element has a model of its own, and every predictor is an uncertain input that they all share."""
 
     def call(subject: Subject) -> Call:
@@ -185,7 +233,7 @@ def estimate(elements: int) -> Case:
         }
         by_name = {name: name for name in inputs}
         parts = [{"name": f"e{number}", "model": model, "inputs": by_name} for number, model in enumerate(models)]
-        return _post("/v1/estimates", {"inputs": inputs, "elements": parts})
+        return _post("/v1/estimates", {"inputs": inputs, "elements": parts, "trials": trials})
 
     return call
 
@@ -196,3 +244,11 @@ def of_model(part: str) -> Case:
 
 def of_comparison(part: str) -> Case:
     return lambda subject: Call(f"/v1/comparisons/{subject.comparison_id}/{part}")
+
+
+def page_of_dataset(part: str = "") -> Case:
+    return lambda subject: Call(f"/app/datasets/{subject.study['dataset_id']}{part or f'?target={subject.target}'}")
+
+
+def page_of_model(subject: Subject) -> Call:
+    return Call(f"/app/models/{subject.model_id}?{urlencode(subject.item)}")

@@ -9,9 +9,11 @@ import statistics
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 
+import orjson
+
 from benchmarks import calls
-from benchmarks.calls import Call, Case, Cost, Subject, cost_of, cost_subject
-from benchmarks.data import CSV, PARQUET
+from benchmarks.calls import Call, Cost, Subject, cost_of, cost_subject
+from benchmarks.cases import CASES, OF_AN_ESTIMATE
 from benchmarks.measure import duration, hardware, megabytes, print_table, timed
 from benchmarks.servers import RequestFailed
 from benchmarks.service import Costline, running_costline, temporary_sqlite
@@ -22,37 +24,9 @@ GROWTH_LIMIT = 12
 MEMORY_NOISE_BYTES = 2e6
 WARM_UP_ROWS = 60
 ROW_LIMITS = {"upload xls": 65_535}
-CURVED_TERMS = [
-    {"column": "x1", "spline": 4},
-    {"column": "x2", "polynomial": 3},
-    "x3",
-    {"interaction": ["x2", "x3"]},
-]
-
-CASES: dict[str, Case] = {
-    **{f"upload {name}": calls.upload(name) for name in calls.FORMATS},
-    "read rows": lambda subject: Call(f"/v1/datasets/{subject.study['dataset_id']}/rows"),
-    **{f"method {name}": calls.fit_by(name) for name in calls.METHODS},
-    "terms spline, polynomial, interaction": calls.fit(predictors=CURVED_TERMS),
-    **{f"form {name} ols": calls.fit(form=name) for name in ("power", "exponential")},
-    "form power lasso": calls.fit(form="power", method="lasso"),
-    **{f"form triad {name}": calls.fit(form="triad", method=name) for name in calls.NONLINEAR_METHODS},
-    **{
-        f"form {form} {method}": calls.fit_curve(form, method)
-        for form in ("unit_curve", "cumulative_curve")
-        for method in ("ols", "mupe")
-    },
-    "compare default": calls.compare(),
-    "compare yes/no target": calls.compare(target="overrun"),
-    **{f"predict {name}": calls.predict(name) for name in ("json rows", "json columns", "xlsx")},
-    "predict csv": calls.predict("csv", accept=CSV),
-    "predict parquet": calls.predict("parquet", accept=PARQUET),
-    "model diagnostics": calls.of_model("diagnostics"),
-    "model diagnostics, largest page": calls.of_model("diagnostics?limit=1000000"),
-    **{f"model {part}": calls.of_model(part) for part in ("report", "workbook")},
-    **{f"comparison {part}": calls.of_comparison(part) for part in ("report", "workbook")},
-}
-LISTS, START_UP = "lists", "start-up"
+ESTIMATES, LISTS, START_UP = "estimates", "lists", "start-up"
+# Elements and trials. The second is the one that the others grow from or to.
+ESTIMATE_SIZES = [(10, 10_000), (100, 10_000), (1_000, 10_000), (100, 100_000)]
 NewDatabase = Callable[[], str]
 
 
@@ -121,6 +95,24 @@ def _survey_requests(names: list[str], database_url: str, options: argparse.Name
     print("\nEach cell: the median time, and the server's peak memory above idle.", *notes, sep="\n")
 
 
+def _estimate_rows(database_url: str, options: argparse.Namespace) -> Iterator[list[str]]:
+    with running_costline(database_url) as preparer:
+        subject = cost_subject(preparer, WARM_UP_ROWS, 3, options.correlation, options.seed)
+        requests = [calls.estimate(elements, trials)(subject) for elements, trials in ESTIMATE_SIZES]
+        ids = [orjson.loads(request.send(preparer))["id"] for request in requests]
+    reads = {name: [Call(path.format(id)) for id in ids] for name, path in OF_AN_ESTIMATE.items()}
+    for name, sized in {"simulate and store": requests, **reads}.items():
+        with running_costline(database_url) as service:
+            sized[0].send(service)
+            idle, costs = service.memory(), [cost_of(call, service, options.rounds) for call in sized]
+        growth = [_growth(costs[1].seconds, larger.seconds) for larger in costs[2:]]
+        yield [
+            name,
+            *(f"{duration(one.seconds)}, {megabytes(max(0, one.peak_bytes - idle))}" for one in costs),
+            *growth,
+        ]
+
+
 def _page_paths(service: Costline) -> list[str]:
     paths = [first := "/v1/models?limit=100"]
     while cursor := service.get(paths[-1])["next"]:
@@ -138,7 +130,8 @@ def _list_rows(database_url: str, options: argparse.Namespace) -> Iterator[list[
             stored = count
             walk, paths = timed(_page_paths, service)
             first, last = (cost_of(Call(path), service, 9).seconds for path in (paths[0], paths[-1]))
-            yield [f"{count:,}", duration(first), duration(last), duration(walk), megabytes(service.memory())]
+            pages = [cost_of(Call(path), service, 9).seconds for path in ("/app/models", "/app/draft?model=a@1")]
+            yield [f"{count:,}", *map(duration, (first, last, walk, *pages)), megabytes(service.memory())]
 
 
 def _start_up(database_url: str) -> tuple[float, int]:
@@ -170,7 +163,7 @@ def _options() -> argparse.Namespace:
 
 def main() -> None:
     options = _options()
-    names = [name for name in [*CASES, LISTS, START_UP] if re.search("|".join(options.patterns), name)]
+    names = [name for name in [*CASES, ESTIMATES, LISTS, START_UP] if re.search("|".join(options.patterns), name)]
     if not names:
         raise SystemExit("No name matches. --names lists them.")
     if options.names:
@@ -185,9 +178,14 @@ def main() -> None:
         used_database = new_database()
         if requests := [name for name in names if name in CASES]:
             _survey_requests(requests, used_database, options)
+        if ESTIMATES in names:
+            sizes = [f"{elements:,} models, {trials:,} trials" for elements, trials in ESTIMATE_SIZES]
+            header = ["An estimate", *sizes, "Time at 10× models", "Time at 10× trials"]
+            print_table(header, _estimate_rows(new_database(), options))
         if LISTS in names:
             used_database = new_database()
-            header = ["Stored models", "First page of 100", "Last page", "Every page", "Server memory"]
+            header = ["Stored models", "First page of 100", "Last page", "Every page"]
+            header += ["Web list", "Web choice of model", "Server memory"]
             print_table(header, _list_rows(used_database, options))
         if START_UP in names:
             rows = _start_up_rows(used_database, new_database, options.rounds)
