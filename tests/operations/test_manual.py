@@ -24,6 +24,7 @@ PAGES = [
     "library",
     "methods",
     "preparation",
+    "walkthrough",
 ]
 # The block that comes straight after a shell block is what that prints.
 SHOWN = re.compile(r"```sh\n(?:(?!```).)*```\n\n```\w+\n(.*?)```", re.DOTALL)

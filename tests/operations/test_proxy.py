@@ -83,7 +83,7 @@ def test_a_proxy_may_leave_the_root_path_on_and_keys_are_still_checked(site):
 
 
 def test_the_docs_page_works_in_a_browser(site, tmp_path):
-    page = rendered(f"{site.origin}/costline", tmp_path, "--ignore-certificate-errors")
+    page = rendered(f"{site.origin}/costline/docs", tmp_path, "--ignore-certificate-errors")
 
     assert 'data-path="/v1/comparisons"' in page
     # Where its "Execute" button sends requests.
