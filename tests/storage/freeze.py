@@ -38,6 +38,13 @@ FITS = [
     {"form": "unit_curve", **LOTS},
     {"form": "cumulative_curve", **LOTS},
     {"target": "late", "method": {"name": "logistic", "l2": 0.1}},
+    {"form": "square_root", "method": "shrinkage", "predictors": ["weight", "band"]},
+    {"form": "fourth_root"},
+    {"form": "power", "method": "mupe"},
+    {"form": "power", "interval": "by_size"},
+    {"form": "power", "predictors": [{"column": "weight", "fixed": 0.5}, {"column": "power", "bounds": [0, 0.2]}]},
+    {"predictors": ["weight", {"column": "band", "pool": True}]},
+    {"predictors": ["weight", {"column": "band", "order": ["S", "X", "Ka"]}]},
 ]
 QUESTION = {
     "rows": [
@@ -61,8 +68,43 @@ def fill(client):
     ids.append(create(f"/v1/models/{ids[-1]}/updates", examples.UPDATES["A similar item's actual cost"])["id"])
     comparison = create("/v1/comparisons", study | {"candidates": [{"method": "ols"}, {"form": "power"}]})
     ids.append(comparison["recommendation"]["model_id"])
+    others = fill_a_project(client, create, dataset_id, ids)
     answers = {id: ok(client.post(f"/v1/models/{id}/predictions", json=QUESTION))["predictions"] for id in ids}
-    return {"dataset_id": dataset_id, "columns": COLUMNS, "question": QUESTION, "answers": answers}
+    documents = {path: ok(client.get(path)) for path in [f"/v1/comparisons/{comparison['id']}", *others]}
+    return {"dataset_id": dataset_id, "columns": COLUMNS, "question": QUESTION, "answers": answers, "documents": documents}
+
+
+def fill_a_project(client, create, dataset_id, model_ids):
+    """Prepared data, a filed model and its refit, an estimate and a waiting job. Returns their paths."""
+    prices = create("/v1/datasets", {"columns": {"year": [2020, 2024], "level": [100, 118]}})["id"]
+    index = {"dataset_id": prices, "year": "year", "raw": "level", "future_rate": 0.02}
+    steps = [
+        {"kind": "filter", "where": "weight > 13", "reason": "Too small to compare"},
+        {"kind": "describe", "column": "cost", "unit": "$M"},
+        {"kind": "inflation", "column": "cost", "year": 2020, "base_year": 2024, "index": index},
+        {"kind": "label", "column": "delivered"},
+    ]
+    prepared = create(f"/v1/datasets/{dataset_id}/derivations", {"name": "Prepared", "steps": steps})["id"]
+    refit = create(f"/v1/models/{model_ids[3]}/refits", {"dataset_id": prepared})["id"]
+    model_ids.append(refit)
+    for version, model_id in enumerate([model_ids[3], refit], start=1):
+        create("/v1/library/payload/versions", {"model_id": model_id, "note": "Reviewed"})
+        ok(client.put("/v1/library/payload/aliases/approved", json={"version": version}))
+    weight = {"distribution": "triangular", "low": 40, "mode": 50, "high": 70}
+    elements = [
+        {"name": "Payload", "model": "payload@approved", "inputs": {"weight": "mass", "power": 60}},
+        {"name": "Retest", "cost": "0.2 * Payload", "probability": 0.3, "spend": {"start": 2026, "years": 2}},
+    ]
+    project = {"index": index, "inputs": {"mass": weight}, "elements": elements}
+    job = ok(client.post("/v1/estimates", json=project, headers={"Prefer": "respond-async"}), 202)
+    return [
+        f"/v1/datasets/{prepared}",
+        f"/v1/datasets/{prepared}/rows",
+        f"/v1/models/{refit}",
+        "/v1/library/payload",
+        f"/v1/estimates/{create('/v1/estimates', project)['id']}",
+        f"/v1/jobs/{job['id']}",
+    ]
 
 
 def main():
@@ -73,8 +115,10 @@ def main():
             expected = fill(client)
         with closing(sqlite3.connect(path)) as connection:
             dump = "\n".join(connection.iterdump())
-    (FOLDER / f"{__version__}.sql").write_text(dump + "\n", encoding="utf-8")
-    (FOLDER / f"{__version__}.json").write_text(json.dumps(expected) + "\n", encoding="utf-8")
+    for ending, text in (("sql", dump), ("json", json.dumps(expected))):
+        # A released file must never be written over.
+        with (FOLDER / f"{__version__}.{ending}").open("x", encoding="utf-8") as file:
+            print(text, file=file)
 
 
 if __name__ == "__main__":

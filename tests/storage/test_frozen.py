@@ -2,11 +2,13 @@
 
 import json
 import sqlite3
+import threading
 from contextlib import closing
 from pathlib import Path
 
 import pytest
 
+from costline.workflows import jobs
 from tests.support.calls import every, ok
 from tests.support.projects import coefficients, refit
 
@@ -25,12 +27,32 @@ def test_there_is_a_frozen_database():
     assert DUMPS
 
 
+def opened(dump, make_client, folder):
+    """The service on that database, and what its own version answered."""
+    with closing(sqlite3.connect(folder / "earlier.db")) as connection:
+        connection.executescript(dump.read_text(encoding="utf-8"))
+    expected = json.loads(dump.with_suffix(".json").read_text(encoding="utf-8"))
+    return make_client(database_url=f"sqlite:///{folder / 'earlier.db'}"), expected
+
+
+@pytest.mark.parametrize("dump", [dump for dump in DUMPS if dump.stem != "0.1.0"], ids=lambda dump: dump.stem)
+def test_an_earlier_database_keeps_its_library_estimates_and_jobs(dump, make_client, tmp_path):
+    client, expected = opened(dump, make_client, tmp_path)
+
+    for path, then in expected["documents"].items():
+        now = ok(client.get(path))
+        assert {field: now[field] for field in then} == then, path
+    (estimate,) = every(client, "/v1/estimates")
+    assert "Retest" in client.get(f"/v1/estimates/{estimate['id']}/report").text
+    (job_id,) = (path.rpartition("/")[2] for path in expected["documents"] if path.startswith("/v1/jobs/"))
+    jobs.run(client.app.state.service.workspace, job_id, threading.Event())
+    again = ok(client.get(f"/v1/estimates/{job_id}"))
+    assert again["total"]["funded"] == pytest.approx(estimate["total"]["funded"], rel=0.01)
+
+
 @pytest.mark.parametrize("dump", DUMPS, ids=lambda dump: dump.stem)
 def test_an_earlier_database_opens_with_the_same_rows_and_predictions(dump, make_client, tmp_path):
-    expected = json.loads(dump.with_suffix(".json").read_text(encoding="utf-8"))
-    with closing(sqlite3.connect(tmp_path / "earlier.db")) as connection:
-        connection.executescript(dump.read_text(encoding="utf-8"))
-    client = make_client(database_url=f"sqlite:///{tmp_path / 'earlier.db'}")
+    client, expected = opened(dump, make_client, tmp_path)
     rows = every(client, f"/v1/datasets/{expected['dataset_id']}/rows")
 
     assert {name: [row[name] for row in rows] for name in rows[0]} == expected["columns"]
@@ -40,7 +62,7 @@ def test_an_earlier_database_opens_with_the_same_rows_and_predictions(dump, make
         found = ok(client.get("/v1/models", params={field: text}))["items"]
         assert found and found == [model for model in models if text.lower() in (model[field] or "")]
     for model in (model for model in models if model["dataset_id"]):
-        again = ok(refit(client, model["id"], expected["dataset_id"]), 201)
+        again = ok(refit(client, model["id"], model["dataset_id"]), 201)
         assert coefficients(again) == pytest.approx(coefficients(model), rel=1e-5), model["name"]
     for id, then in expected["answers"].items():
         now = ok(client.post(f"/v1/models/{id}/predictions", json=expected["question"]))["predictions"]
