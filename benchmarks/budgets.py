@@ -10,11 +10,12 @@ from pathlib import Path
 import polars as pl
 
 from benchmarks import calls
-from benchmarks.calls import Case, Subject, cost_of, cost_subject
+from benchmarks.calls import Case, cost_of
 from benchmarks.data import TARGET, cost_table, linear_table, predictor_names
 from benchmarks.measure import duration, hardware, megabytes, print_table, shape, verdict
 from benchmarks.servers import RequestFailed
 from benchmarks.service import Costline, running_costline, temporary_sqlite
+from benchmarks.subject import Subject, cost_subject
 
 NUCLEAR = Path(__file__).parents[1] / "examples" / "nuclear.csv"
 IDLE_BYTES = 250e6

@@ -12,11 +12,12 @@ from contextlib import ExitStack, contextmanager
 import orjson
 
 from benchmarks import calls
-from benchmarks.calls import Call, Cost, Subject, cost_of, cost_subject
+from benchmarks.calls import Call, Cost, cost_of
 from benchmarks.cases import CASES, OF_AN_ESTIMATE
 from benchmarks.measure import duration, hardware, megabytes, print_table, timed
 from benchmarks.servers import RequestFailed
 from benchmarks.service import Costline, running_costline, temporary_sqlite
+from benchmarks.subject import Subject, cost_subject
 from tests.support.postgres import running_postgres
 
 GROWTH_LIMIT = 12

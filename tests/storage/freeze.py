@@ -71,7 +71,13 @@ def fill(client):
     others = fill_a_project(client, create, dataset_id, ids)
     answers = {id: ok(client.post(f"/v1/models/{id}/predictions", json=QUESTION))["predictions"] for id in ids}
     documents = {path: ok(client.get(path)) for path in [f"/v1/comparisons/{comparison['id']}", *others]}
-    return {"dataset_id": dataset_id, "columns": COLUMNS, "question": QUESTION, "answers": answers, "documents": documents}
+    return {
+        "dataset_id": dataset_id,
+        "columns": COLUMNS,
+        "question": QUESTION,
+        "answers": answers,
+        "documents": documents,
+    }
 
 
 def fill_a_project(client, create, dataset_id, model_ids):
