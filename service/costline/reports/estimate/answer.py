@@ -86,5 +86,6 @@ def warnings(subject: EstimateSubject) -> Listing:
     rows = list(own.rows)
     for id, model in subject.models.items():
         if kinds := dict.fromkeys(notice.code.replace("_", " ") for notice in model.document.warnings):
-            rows.append(["Model's fit", f"{subject.model_title(id)} is flagged for {listing(kinds)}. See its entry."])
+            flagged = f"{subject.model_title(id)} is flagged for {listing(kinds)}"
+            rows.append(["Model's fit", f"{flagged}. That model's own report says why."])
     return Listing(own.title, (), rows)
