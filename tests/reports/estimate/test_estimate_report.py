@@ -45,8 +45,8 @@ def test_the_answer_comes_first(page, project):
 def test_the_charts_mark_the_answer_and_each_driver(page, project):
     drawn, total = [text.strip() for text in page.texts["text"]], project["total"]
     assert page.tags["svg"] == 3
-    assert f"Budget, P70: {total['funded']:.1f}" in drawn
-    assert f"Point estimate: {total['point']:.1f} ({total['point_percentile']:.0f}%)" in drawn
+    assert f"</i>Budget, P70: {total['funded']:.1f}</li>" in page.html
+    assert f"</i>Point estimate: {total['point']:.1f} ({total['point_percentile']:.0f}%)</li>" in page.html
     named = [text.partition(" (")[0] for text in drawn]
     assert {one["name"] for one in project["drivers"]} <= set(named)
     assert {f"+{one['high']:.1f}" for one in project["drivers"]} <= set(drawn)

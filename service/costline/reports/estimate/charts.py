@@ -18,23 +18,16 @@ def s_curve(subject: EstimateSubject) -> Chart:
     total, fund_at = subject.document.total, subject.document.spec.fund_at
     costs, chances = np.array(total.curve), np.arange(1.0, 100)
     canvas = Canvas(subject.in_money("Total cost"), "Chance of being enough, %", wide=True, height=2.9)
-    canvas.axes.axhspan(10, 90, color=PALE, alpha=0.45, linewidth=0, zorder=0.4)
-    canvas.key("P10 to P90", "band", PALE)
     canvas.line(costs, chances, colour=BLUE)
-    marks = [
-        (f"Point estimate: {subject.amount(total.point)} ({chance(total.point_percentile)})", "D", ORANGE),
-        (f"{subject.budget_title}: {subject.amount(total.funded)}", "o", BLUE),
-    ]
-    places = [(total.point, total.point_percentile), (total.funded, fund_at)]
-    least, most = min(costs[0], total.point, total.funded), max(costs[-1], total.point, total.funded)
-    are_close = abs(total.point_percentile - fund_at) < 8
-    for (text, shape, colour), (cost, percent), shift in zip(marks, places, (-1, 1), strict=True):
+    # The marks may stand anywhere, even together, so only the legend has room that no line crosses.
+    canvas.key(f"Point estimate: {subject.amount(total.point)} ({chance(total.point_percentile)})", "diamond", ORANGE)
+    canvas.key(f"{subject.budget_title}: {subject.amount(total.funded)}", "dot", BLUE)
+    marks = (total.point, total.point_percentile, "D", ORANGE), (total.funded, fund_at, "o", BLUE)
+    for cost, percent, shape, colour in marks:
         canvas.axes.plot([cost, cost], [0, percent], color=colour, linewidth=0.8, linestyle="--")
         canvas.axes.plot(cost, percent, shape, color=colour, markersize=6, clip_on=False, zorder=3)
-        # The curve rises, so there is room below it on the right and above it on the left.
-        leftwards = cost > least + 0.7 * (most - least)
-        height = np.clip(percent + (4 if leftwards else -4), 8 if are_close else 4, 94) + 3 * shift * are_close
-        canvas.note(f" {text} ", cost, float(height), leftwards=leftwards)
+    canvas.axes.axhspan(10, 90, color=PALE, alpha=0.45, linewidth=0, zorder=0.4)
+    canvas.key("P10 to P90", "band", PALE)
     canvas.axes.set_ylim(0, 100)
     return canvas.chart("S-curve", "Read up from any budget to the curve, and across to its chance of being enough.")
 
