@@ -7,6 +7,7 @@ from typing import Any
 from costline.errors import listing
 from costline.estimation.model.equation import class_name
 from costline.estimation.validation.metrics import METRIC_NAMES
+from costline.reports.titles import titled
 from costline.reports.wording import Probability, Share, Value
 from costline.schemas.common import Notice
 from costline.schemas.results import Scores
@@ -63,4 +64,4 @@ def score(scores: Scores | None, metric: str) -> Value:
 
 def warnings(notices: Sequence[Notice], title: str = "Warnings") -> Listing:
     codes = {notice.message: notice.code for notice in notices}
-    return Listing(title, (), [[code.replace("_", " ").capitalize(), message] for message, code in codes.items()])
+    return Listing(title, (), [[titled(code), message] for message, code in codes.items()])

@@ -14,6 +14,7 @@ from costline.estimation.model.equation import excel_formula
 from costline.estimation.model.fitted import FittedModel
 from costline.estimation.model.priors import References
 from costline.estimation.results.description import Description
+from costline.reports.titles import without_codes
 from costline.schemas.common import Money
 from costline.schemas.methods import MethodOptions
 from costline.schemas.priors import ModelPrior, Prior
@@ -133,7 +134,7 @@ def fit_record(fit: Fit, table: Table, rows: RowAccount, model_id: str, asked: A
         table,
         models_cited(priors_of([spec.method])),
         id=model_id,
-        name=spec.name or f"{spec.target}: {spec.form} {spec.method.name}",
+        name=spec.name or f"{spec.target}: {without_codes(spec.form)} {without_codes(spec.method.name)}",
         dataset_id=spec.dataset_id,
         method=spec.method.name,
         spec=spec,

@@ -95,6 +95,7 @@ def test_the_basis_is_told_in_words_and_a_shared_model_once(page):
         ["Spent", "2026 to 2027, evenly"],
         ["Used by", "'Hull' and 'Tenders'"],
         ["weight", "triangular from 35 (its P15) to 70 (its P85), most likely 40"],
+        ["Fit", "Linear form · Least squares (OLS)"],
         ["Trials", "1,000, from seed 7"],
     ):
         assert row in page.rows

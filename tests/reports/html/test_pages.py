@@ -195,6 +195,18 @@ def test_a_comparison_leads_with_its_recommendation(service, comparison):
     assert json.loads(page.texts["pre"][0]) == comparison["spec"]
 
 
+def test_default_names_are_in_words_and_the_request_keeps_its_codes(service, models):
+    request = {"dataset_id": models["linear"]["dataset_id"], "target": "y", "predictors": ["mass"]}
+    made = ok(service.post("/v1/comparisons", json=request | {"candidates": [{"form": "square_root"}]}), 201)
+    page = report(service, made["id"], "comparisons")
+
+    assert made["recommendation"]["name"] == "square_root ols"
+    assert page.texts["h2"][0] == "Recommendation: square root OLS"
+    assert "square_root" not in page.html.partition("<details>")[0]
+    assert json.loads(page.texts["pre"][0]) == made["spec"]
+    assert models["root floor"]["name"] == "steep: square root OLS"
+
+
 @pytest.mark.parametrize(("target", "rank_by"), [("late", "auc"), ("y", "r2"), ("y", "pred25"), ("exact", "rmse")])
 def test_a_comparison_on_any_metric(service, models, target, rank_by):
     request = {"dataset_id": models["linear"]["dataset_id"], "target": target, "predictors": ["mass"]}

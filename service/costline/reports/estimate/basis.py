@@ -7,6 +7,7 @@ from costline.errors import quoted
 from costline.reports.estimate.stated import in_words, named_values, percent, spending
 from costline.reports.estimate.subject import EstimateSubject, Line
 from costline.reports.listings import Listing
+from costline.reports.titles import titled
 from costline.reports.wording import AsGiven, Value, figure
 from costline.schemas.estimates import Estimate
 
@@ -64,7 +65,7 @@ def of_model(subject: EstimateSubject, model_id: str) -> Listing:
         data = f"{account.train:,} rows of '{model.dataset.name}'"
         data += f"; {account.test:,} more held out to test" if account.test else ""
         data += f"; {omitted:,} left out" if omitted else ""
-        rows += [["Data", data], ["Fit", f"{document.form} form, {document.method}".replace("_", " ").capitalize()]]
+        rows += [["Data", data], ["Fit", f"{titled(document.form)} form · {titled(document.method)}"]]
     else:
         rows.append(["Data", "None: this is a published equation, and Costline has not tested it"])
     if document.parent_id:

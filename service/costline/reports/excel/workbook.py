@@ -13,6 +13,7 @@ from costline.reports.hand_equation import HandEquation, hand_equation
 from costline.reports.listings import Listing
 from costline.reports.reproduction import calls
 from costline.reports.subject import Subject
+from costline.reports.titles import in_plain_words
 from costline.reports.wording import Share, clipped
 from costline.schemas.results import Comparison
 
@@ -30,7 +31,7 @@ def workbook(comparison: Comparison | None, subject: Subject) -> bytes:
     items = Sheet(book, "Items", 28, 16) if subject.model.terms.inputs else None
     _write_in_full(Sheet(book, "Equation", 30, 20), equation, subject)
     if comparison:
-        _write_ranking(Sheet(book, "Ranking", 26, 28, 17), comparison, subject)
+        _write_ranking(Sheet(book, "Ranking", 26, 28, 17), in_plain_words(comparison), subject)
     Sheet(book, "Coefficients", 40, 16).listing(model_listings.coefficients(subject))
     _write_statistics(Sheet(book, "Statistics", 34, 16), subject)
     if subject.source:

@@ -15,6 +15,7 @@ from costline.reports.html.charts.residual import influential_rows, residual_cha
 from costline.reports.html.examined import Examined
 from costline.reports.html.templating import TEMPLATES
 from costline.reports.subject import Item, Subject
+from costline.reports.titles import in_plain_words
 from costline.reports.wording import item_text
 from costline.schemas.results import Comparison
 
@@ -26,7 +27,7 @@ def model_page(subject: Subject, item: Item | None = None, changes: Markup | Non
 
 @np.errstate(all="ignore")
 def comparison_page(comparison: Comparison, recommended: Subject, item: Item | None = None) -> str:
-    template = TEMPLATES.get_template("comparison.html")
+    template, comparison = TEMPLATES.get_template("comparison.html"), in_plain_words(comparison)
     return template.render(_about(recommended, item), comparison=comparison, ranking_chart=ranking_chart(comparison))
 
 

@@ -1,0 +1,53 @@
+"""A reader's words for the API's codes: `square_root` is Square root, and `ols` is Least squares (OLS)."""
+
+import re
+from typing import TypeVar, get_args
+
+from pydantic import BaseModel
+
+from costline.schemas.fitting import FormName
+from costline.schemas.methods import MethodName
+from costline.schemas.results import Comparison
+
+Named = TypeVar("Named", bound=BaseModel)
+
+_METHODS = {
+    "ols": "Least squares (OLS)",
+    "bayes": "Bayesian",
+    "pcr": "Principal components",
+    "pls": "Partial least squares",
+    "nls": "Nonlinear least squares",
+    "mupe": "MUPE",
+    "zmpe": "ZMPE",
+    "published": "Published equation",
+}
+_IN_A_NAME = {code: code.replace("_", " ") for code in (*get_args(FormName), *get_args(MethodName))}
+_IN_A_NAME |= {code: code.upper() for code in ("ols", "pcr", "pls", "nls", "mupe", "zmpe")}
+
+
+def titled(code: str) -> str:
+    """A form, a method or a warning's code."""
+    return _METHODS.get(code) or code.replace("_", " ").capitalize()
+
+
+def without_codes(text: str) -> str:
+    """For text of Costline's own: `square_root ols` becomes `square root OLS`."""
+    return re.sub(r"\w+", lambda word: _IN_A_NAME.get(word[0], word[0]), text)
+
+
+def in_plain_words(comparison: Comparison) -> Comparison:
+    """For showing. The default candidates are named by their forms' and methods' codes."""
+    # An analyst's names stay as written, and another name might be respelled into one of them.
+    if any(candidate.name for candidate in comparison.spec.candidates or ()):
+        return comparison
+
+    def respelled(entry: Named, *fields: str) -> Named:
+        return entry.model_copy(update={field: without_codes(getattr(entry, field)) for field in fields})
+
+    return comparison.model_copy(
+        update={
+            "ranking": [respelled(one, "name") for one in comparison.ranking],
+            "failed": [respelled(one, "name") for one in comparison.failed],
+            "recommendation": respelled(comparison.recommendation, "name", "reason"),
+        }
+    )
