@@ -141,6 +141,13 @@ def test_the_charts_that_apply_are_drawn(pages, kind):
     assert pages[kind].tags["svg"] == len(pages[kind].texts["h3"])
 
 
+@pytest.mark.parametrize(("seen", "captions"), [(3, []), (13, ["The 12 commonest of 13 categories."])])
+def test_a_chart_of_a_rating_counts_only_the_levels_that_rows_have(service, seen, captions):
+    dataset_id = upload(service, {"x": [row % seen for row in range(26)], "y": list(range(10, 36))})
+    page = report(service, fit(service, dataset_id, predictors=[{"column": "x", "order": list(range(15))}]))
+    assert re.findall(r"The \d+ commonest of \d+ categories\.", page.html) == captions
+
+
 def test_metrics_ranges_and_hash(service, models, pages):
     model, page = models["one predictor"], pages["one predictor"]
     for rows, name in ("train", "Training"), ("cv", "Cross-validated"), ("test", "Test"):

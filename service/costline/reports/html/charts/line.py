@@ -138,7 +138,8 @@ class _Sweep:
         canvas.axes.grid(False, axis="x")
 
     def _caption(self) -> str:
-        count = len(self._known.levels)
+        """A rating's levels that no row has are never drawn, so they are not counted."""
+        count = len(self._known.levels) - len(self._known.unseen)
         return f"The {_MOST_LEVELS} commonest of {count:,} categories." if count > _MOST_LEVELS else ""
 
 
