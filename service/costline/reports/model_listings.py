@@ -77,9 +77,18 @@ def statistics(subject: Subject) -> Listing:
     # The report leads with the T1 of the equation, which has the bias factor in it.
     renamed = {"first_unit_cost": "Median T1, before the bias factor"} if model.bias.factor != 1 else {}
     rows = [[renamed.get(key, name), typed(key, value)] for key, name, value in figures if value is not None]
+    return Listing("Statistics", (), rows, _scale_of_statistics(subject))
+
+
+def _scale_of_statistics(subject: Subject) -> str:
+    """A published equation has no R², and may have no standard error."""
+    document, model = subject.document, subject.model
     space = model.loss.space(model.link, document.target)
-    note = f"The standard error and R² here are of {space}, where the model was fitted." if space else ""
-    return Listing("Statistics", (), rows, note)
+    if not space or document.statistics.sigma is None:
+        return ""
+    if document.statistics.r2 is None:
+        return f"The standard error here is of {space}."
+    return f"The standard error and R² here are of {space}, where the model was fitted."
 
 
 def valid_range(known: Input) -> str:

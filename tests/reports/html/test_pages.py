@@ -116,6 +116,18 @@ def test_an_estimate_without_a_bias_factor_is_called_a_median(service):
     assert [row[0] for row in page.table("Form")] == ["Form", "Median, not mean"]
 
 
+@pytest.mark.parametrize(
+    ("kind", "notes"),
+    [
+        ("weights", ["The standard error and R² here are of the log of y, where the model was fitted."]),
+        ("published", ["The standard error here is of the log of y."]),
+        ("published percentage", []),
+    ],
+)
+def test_the_note_on_statistics_speaks_only_of_those_shown(pages, kind, notes):
+    assert [text for text in pages[kind].texts["p"] if text.startswith("The standard error")] == notes
+
+
 def test_names_units_and_lineage(service, prepared):
     page = report(service, *prepared)
 
