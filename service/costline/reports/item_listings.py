@@ -44,14 +44,17 @@ def contributions_to(subject: Subject, item: Item) -> Listing:
     running = (np.cumprod if multiplies else np.cumsum)(np.append(found.typical_estimate, amounts[order])).tolist()
     typical = _by_contributor(subject, input_texts(subject.model, found.typical))
     own = _by_contributor(subject, input_texts(subject.model, item.values, item.unlisted_levels))
-    rows: list[list[Value]] = [["The typical item", "", "", "", running[0]]]
+    # An equation that states no range has no typical item, and its walk starts from inputs of 0 or 1.
+    start = "typical" if np.isfinite(subject.typical).all() else "reference"
+    rows: list[list[Value]] = [[f"The {start} item", "", "", "", running[0]]]
     for place, after in zip(order[:_MOST_STEPS].tolist(), running[1:], strict=False):
         name = found.names[place]
         rows.append([with_money(name, subject.money_of(name)), typical[place], own[place], amounts[place], after])
     if len(rest := amounts[order[_MOST_STEPS:]]):
         rows.append([f"{len(rest):,} more", "", "", rest.prod() if multiplies else rest.sum(), running[-1]])
-    headings = ["Input", "Typical item", "This item", "Multiplies by" if multiplies else "Adds", "Estimate so far"]
-    note = "Each line takes the estimate from the typical item's toward this item's, which is the last figure."
+    step = "Multiplies by" if multiplies else "Adds"
+    headings = ["Input", f"{start.capitalize()} item", "This item", step, "Estimate so far"]
+    note = f"Each line takes the estimate from the {start} item's toward this item's, which is the last figure."
     return Listing("What moves this estimate", headings, rows, note)
 
 

@@ -60,6 +60,14 @@ def test_only_the_figures_that_a_model_has(service, models, kind, absent):
     assert absent not in shown
 
 
+@pytest.mark.parametrize(
+    ("kind", "start", "mass"), [("published", "Typical item", "19.4"), ("published percentage", "Reference item", "1")]
+)
+def test_a_starting_point_that_nothing_suggests_is_not_called_typical(service, models, kind, start, mass):
+    headings, _, step = report(service, models[kind]["id"], query={"mass": 7}).table("This item")
+    assert (headings[1], step[1]) == (start, mass)
+
+
 def test_the_smaller_of_many_contributions_share_a_line(service, models):
     model_id, item = models["400 terms"]["id"], inputs_of(models["400 terms"])
     _, _, *listed, rest = report(service, model_id, query=item).table("This item")
