@@ -17,6 +17,9 @@ from costline.tables.values.dates import to_days
 # Characters that print nothing, that XML forbids, or that reverse the figures after them.
 _HIDDEN = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
+# The least size that takes each multiple. Past the trillions, a power of ten reads better.
+_MULTIPLES = ((1e15, 1, ""), (1e12, 1e12, "T"), (1e9, 1e9, "B"), (1e6, 1e6, "M"))
+
 
 class Share(float):
     """A fraction that reads best as a percentage."""
@@ -67,6 +70,11 @@ def figure(value: Value, digits: int = 4) -> str:
     else:
         text = f"{value:z#,.{digits}g}".removesuffix(".") if value else "0"
     return text.replace("-", "−")
+
+
+def multiple_for(size: float) -> tuple[float, str]:
+    """What to divide a figure of this size by, and the letter that says so."""
+    return next(((multiple, suffix) for least, multiple, suffix in _MULTIPLES if size >= least), (1, ""))
 
 
 def two_places(value: float | None) -> str:

@@ -7,7 +7,7 @@ from functools import cached_property
 from math import floor, log10
 
 from costline.reports.subject import Subject
-from costline.reports.wording import clipped, figure, with_money
+from costline.reports.wording import clipped, figure, multiple_for, with_money
 from costline.schemas.common import Money
 from costline.schemas.estimates import Element, ElementCost, EstimatePreview
 
@@ -17,8 +17,6 @@ _DIGITS = 4
 _NEGLIGIBLE = 1e-8
 # Outside these sizes a figure with fixed decimals is too long to read.
 _SMALLEST_FIXED, _LARGEST_FIXED = 1e-4, 1e15
-# As on the charts' axes. A simulation cannot tell a billion to the dollar.
-_MULTIPLES = ((1e12, "T"), (1e9, "B"), (1e6, "M"))
 
 
 @dataclass(frozen=True)
@@ -92,7 +90,8 @@ class EstimateSubject:
         return max(0, _DIGITS - 1 - floor(log10(self.size / multiple)))
 
     def amount(self, value: float) -> str:
-        multiple, suffix = next((pair for pair in _MULTIPLES if self.size >= pair[0]), (1, ""))
+        # A simulation cannot tell a billion to the dollar.
+        multiple, suffix = multiple_for(self.size)
         if (decimals := self.decimals(multiple)) is None or abs(value) >= _LARGEST_FIXED:
             return figure(value)
         # A small element must not look free, so it keeps its first digit.

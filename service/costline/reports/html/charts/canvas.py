@@ -18,7 +18,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import Formatter, LogLocator, MaxNLocator, NullLocator
 
 from costline.estimation.arrays import Floats
-from costline.reports.wording import clipped
+from costline.reports.wording import clipped, multiple_for
 
 BLUE, ORANGE, INK, GREY, PALE, BAND = "#1f5c8b", "#c8641e", "#26323c", "#8793a0", "#e3edf5", "#b9d2e6"
 PALETTE = (BLUE, ORANGE, "#2f8a6b", "#8a5aa8", "#b3424f", "#a08a1f", "#45a5c4", INK)
@@ -53,7 +53,6 @@ warnings.filterwarnings("ignore", r"Glyph \d+ .* missing from font|Matplotlib cu
 
 WIDE_SPAN = 50
 Mark = Literal["dot", "diamond", "ring", "line", "dashes", "band", "text"]
-_MULTIPLES = ((1e15, 1, ""), (1e12, 1e12, "T"), (1e9, 1e9, "B"), (1e6, 1e6, "M"))
 
 
 @dataclass(frozen=True)
@@ -79,7 +78,7 @@ class _Ticks(Formatter):
     """Plain figures, with no offset or power of ten in a corner to overlook."""
 
     def __call__(self, x: float, pos: int | None = None) -> str:
-        unit, suffix = next(((unit, suffix) for least, unit, suffix in _MULTIPLES if abs(x) >= least), (1, ""))
+        unit, suffix = multiple_for(abs(x))
         return f"{x / unit:z{',' if abs(x) >= 1e4 else ''}.12g}{suffix}".replace("-", "−")
 
 
