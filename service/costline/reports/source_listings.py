@@ -9,6 +9,7 @@ from costline.reports.subject import Subject
 from costline.schemas.datasets import Dataset, SkipReason
 from costline.schemas.results import Comparison, Model
 
+NO_DATA = "None: this is a published equation, and Costline has not tested it"
 _TAKEN_FOR: dict[SkipReason, str] = {
     "title": "a title",
     "group_names": "names of groups of columns",
@@ -57,6 +58,6 @@ def provenance(document: Model | Comparison, dataset: Dataset | None) -> Listing
         if account.test_rows:
             rows.append(["Held out", row_list(account.test_rows)])
     else:
-        rows.append(["Dataset", "None: this is a published equation, and Costline has not tested it"])
+        rows.append(["Dataset", NO_DATA])
     rows += [["Made", document.created_at], ["Software", f"Costline {document.software_version}"]]
     return Listing("Provenance", (), rows)

@@ -9,9 +9,9 @@ from costline.estimation.exploration.outcome import Outcome
 from costline.estimation.model.analogies import analogies
 from costline.estimation.model.predict import Forecaster
 from costline.estimation.results.observations import training_rows
+from costline.reports.subject import LEVEL
 from costline.schemas.common import Money
 from costline.schemas.exploration import Analogies, AnalogyRequest, Drivers, PastProject
-from costline.schemas.predictions import PredictionOptions
 from costline.tables import Table
 from costline.workflows import datasets
 from costline.workflows.predicting.answers import answer_warnings, as_given
@@ -71,5 +71,5 @@ def nearest_projects(workspace: Workspace, model_id: str, request: AnalogyReques
         **vars(model.money or Money()),
         estimate=forecast.estimate.item(),
         items=items,
-        warnings=answer_warnings(model, forecast, None, PredictionOptions().level),
+        warnings=answer_warnings(model, forecast, None, LEVEL),
     )

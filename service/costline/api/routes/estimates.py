@@ -1,14 +1,12 @@
 """Routes for estimates."""
 
-from typing import Annotated
-
-from fastapi import APIRouter, Query, Request, Response
+from fastapi import APIRouter, Request, Response
 from starlette.concurrency import run_in_threadpool
 
 from costline.api import responses
 from costline.api.docs import examples, openapi
 from costline.api.parsing.bodies import read_request
-from costline.api.parsing.queries import Cascade, NameSearch
+from costline.api.parsing.queries import Cascade, NameQuery
 from costline.api.routes.jobs import PrefersAJob, make_or_queue
 from costline.api.service import CurrentService, Service
 from costline.errors import Refusal
@@ -53,7 +51,7 @@ async def previewed(service: Service, spec: EstimateRequest, role: Role | None) 
 
 
 @router.get("", response_model=Page[Estimate])
-def list_estimates(paging: Annotated[NameSearch, Query()], service: CurrentService) -> Response:
+def list_estimates(paging: NameQuery, service: CurrentService) -> Response:
     """Newest first."""
     return responses.stored_page(service.store, "estimate", paging)
 

@@ -7,6 +7,7 @@ from costline.errors import quoted
 from costline.reports.estimate.stated import in_words, named_values, percent, spending
 from costline.reports.estimate.subject import EstimateSubject, Line
 from costline.reports.listings import Listing
+from costline.reports.source_listings import NO_DATA
 from costline.reports.titles import titled
 from costline.reports.wording import AsGiven, Value, figure
 from costline.schemas.estimates import Estimate
@@ -67,7 +68,7 @@ def of_model(subject: EstimateSubject, model_id: str) -> Listing:
         data += f"; {omitted:,} left out" if omitted else ""
         rows += [["Data", data], ["Fit", f"{titled(document.form)} form · {titled(document.method)}"]]
     else:
-        rows.append(["Data", "None: this is a published equation, and Costline has not tested it"])
+        rows.append(["Data", NO_DATA])
     if document.parent_id:
         rows.append(["Updated", f"With priors, from model {document.parent_id}"])
     rows.append(["Version", f"{version or 'Not in the library'} · id {model_id} · made {document.created_at[:10]}"])

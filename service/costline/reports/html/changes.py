@@ -4,10 +4,9 @@ import numpy as np
 from markupsafe import Markup
 
 from costline.errors import listing
-from costline.estimation.validation.metrics import METRIC_NAMES
 from costline.reports.html.charts.changes import change_charts
 from costline.reports.html.templating import TEMPLATES
-from costline.reports.listings import Listing, score
+from costline.reports.listings import METRIC_TITLES, Listing, score
 from costline.reports.wording import Share, Value, clipped, figure
 from costline.schemas.library import Changes, TypicalChange
 
@@ -61,9 +60,8 @@ def _accuracy(changes: Changes) -> Listing:
     both = changes.metrics.before, changes.metrics.after
     is_validated = all(metrics.cv for metrics in both)
     rows = [
-        [name[0].upper() + name[1:], *(score(one.cv if is_validated else one.train, key) for one in both)]
-        for key, name in METRIC_NAMES.items()
-        if key in _HEADLINE_METRICS
+        [METRIC_TITLES[key], *(score(one.cv if is_validated else one.train, key) for one in both)]
+        for key in _HEADLINE_METRICS
     ]
     headings = ["Cross-validated" if is_validated else "On training rows", "Before", "After"]
     scored = [row for row in rows if row[1:] != [None, None]]

@@ -6,6 +6,7 @@ import numpy as np
 
 from costline.estimation.arrays import Floats
 from costline.reports.html.charts.canvas import BLUE, GREY, Canvas, Chart
+from costline.reports.subject import LEVEL
 from costline.reports.wording import clipped
 from costline.schemas.library import Changes, CoefficientChange, TypicalChange
 
@@ -19,7 +20,7 @@ def change_charts(changes: Changes) -> Iterator[Chart]:
     if changes.typical.before is not None and changes.typical.after is not None and not changes.warnings:
         canvas = Canvas(changes.target, "", height=height, left=0.2)
         _draw(canvas, _figures([changes.typical]), [""])
-        yield canvas.chart("The typical item", "Each model's estimate, with its 80% interval.")
+        yield canvas.chart("The typical item", f"Each model's estimate, with its {LEVEL:.0%} interval.")
     if terms:
         names, figures = [clipped(one.term, 22) for one in terms], _figures(terms)
         largest = np.nanmax(np.abs(figures), axis=(0, 1))
