@@ -67,7 +67,7 @@ def tornado(subject: EstimateSubject) -> Chart:
     canvas.axes.set_ylim(len(names) - 0.4, -0.6)
     canvas.axes.grid(False, axis="y")
     left_out = f" These are the {len(drivers)} widest of {len(every):,}." if len(every) > len(drivers) else ""
-    return canvas.chart("Tornado chart", results.drivers(subject).note + left_out)
+    return canvas.chart("Tornado chart", results.SWINGS + left_out)
 
 
 def yearly_profile(subject: EstimateSubject) -> Chart:

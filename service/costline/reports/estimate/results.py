@@ -17,6 +17,10 @@ _KINDS: dict[DriverKind, str] = {
 }
 MOST_BARS = 12
 LOW_SWING, HIGH_SWING = "Low (P10), or the event does not happen", "High (P90), or the event happens"
+SWINGS = (
+    "The change in the total when one uncertainty goes from its median to its 10th and its 90th percentile, "
+    "while the rest stay at their medians. The changes do not add up to the reserve."
+)
 _WHAT_ADDS_UP = (
     "Percentiles do not add up: elements seldom all run high together. The point, the mean, the allocated budget, "
     "the reserve and the shares do, but for rounding. An element is allocated its mean, plus its share of the "
@@ -64,11 +68,7 @@ def driver_title(driver: CostDriver, longest_name: int) -> str:
 
 def drivers(subject: EstimateSubject) -> Listing:
     rows: list[list[Value]] = [[driver_title(one, 300), one.low, one.high] for one in subject.document.drivers]
-    note = (
-        "The change in the total when one uncertainty goes from its median to its 10th and its 90th percentile, "
-        "while the rest stay at their medians. The changes do not add up to the reserve."
-    )
-    return Listing(subject.in_money("What moves the total"), ["Uncertainty", LOW_SWING, HIGH_SWING], rows, note)
+    return Listing(subject.in_money("What moves the total"), ["Uncertainty", LOW_SWING, HIGH_SWING], rows, SWINGS)
 
 
 def curve(subject: EstimateSubject) -> Listing:
