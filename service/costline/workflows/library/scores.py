@@ -62,11 +62,10 @@ def scorecard(workspace: Workspace, model_id: str, request: ScoreRequest) -> byt
 
     # A logistic model's interval is that of a probability, and no outcome falls in it.
     item = None if model.classes else forecast.item
-    cheapest = (
-        earlier.column(model.target).values[training_rows(document.rows)] if earlier and document.rows else actual
-    )
-    pinball = pinball_losses(actual, item, cheapest.min()) if item else None
+    costs = earlier.column(model.target).values[training_rows(document.rows)] if earlier and document.rows else actual
+    pinball = pinball_losses(actual, item, cheapest=costs.min()) if item else None
     listed = _listed(replace(forecast, item=item), actual, rows, table, new)
+    covered = sum(row["lower"] <= row["actual"] <= row["upper"] for row in listed) / len(listed) if item else None
     return orjson.dumps(
         {
             "model_id": model_id,
@@ -74,7 +73,7 @@ def scorecard(workspace: Workspace, model_id: str, request: ScoreRequest) -> byt
             "unit": document.unit,
             "base_year": document.base_year,
             "metrics": score(Estimates(actual, forecast.estimate, pinball), None, bool(model.classes)).model_dump(),
-            "covered": item and sum(row["lower"] <= row["actual"] <= row["upper"] for row in listed) / len(listed),
+            "covered": covered,
             "rows": listed,
             "warnings": [warning.model_dump() for warning in named_warnings(warnings, table.row_names)],
         }
