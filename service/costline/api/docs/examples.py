@@ -70,6 +70,7 @@ PREDICTIONS: Examples = {
     "One item": {"rows": [{"weight": 50, "power": 60, "band": "X"}], "level": 0.8, "percentiles": [50, 80]},
     "Columns": {"columns": {"weight": [50, 85], "power": [60, 100], "band": ["X", "Ka"]}},
 }
+ANALOGIES: Examples = {"The three nearest": {"inputs": {"weight": 50, "power": 60, "band": "X"}, "count": 3}}
 
 VERSIONS: Examples = {"File a model": {"model_id": "MODEL_ID", "note": "Fitted to the 2024 actuals"}}
 ALIASES: Examples = {"Approve a version": {"version": 1, "note": "Review board, 12 March"}}

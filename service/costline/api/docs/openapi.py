@@ -36,6 +36,20 @@ INPUTS_IN_QUERY: Json = {
         )
     ]
 }
+# Each model has inputs of its own, so the query is a free-form object.
+ITEM_TO_REPORT_ON: Json = {
+    "parameters": [
+        {
+            "name": "inputs",
+            "in": "query",
+            "description": "Every input of the model by name, as in `?cap=900&date=69`, or none",
+            "style": "form",
+            "explode": True,
+            "schema": {"type": "object", "additionalProperties": {"type": "string"}},
+            "example": {},
+        }
+    ]
+}
 
 _REFERENCE = "#/components/schemas/{model}"
 # Every schema that is referred to, noted as the routes are declared.

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import HTMLResponse
 
 from costline.api import responses
-from costline.api.docs import openapi
+from costline.api.docs import examples, openapi
 from costline.api.parsing.bodies import read_request
 from costline.api.service import CurrentService
 from costline.schemas.exploration import Analogies, AnalogyRequest, Drivers
@@ -15,7 +15,6 @@ from costline.workflows import exploration
 router = APIRouter(prefix="/v1", tags=["Exploration"])
 
 _TARGET = Query(max_length=2_000, description="The column to be estimated")
-_ANALOGIES = {"The three nearest": {"inputs": {"weight": 50, "power": 60, "band": "X"}, "count": 3}}
 
 
 @router.get("/datasets/{dataset_id}/drivers", response_model=Drivers)
@@ -37,7 +36,7 @@ async def dataset_report(
 @router.post(
     "/models/{model_id}/analogies",
     response_model=Analogies,
-    openapi_extra=openapi.json_body(AnalogyRequest, _ANALOGIES),
+    openapi_extra=openapi.json_body(AnalogyRequest, examples.ANALOGIES),
 )
 async def find_analogies(model_id: str, request: Request, service: CurrentService) -> Response:
     """The past projects nearest to a new one, each with its cost moved to the new inputs."""

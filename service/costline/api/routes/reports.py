@@ -15,23 +15,8 @@ from costline.workflows.workspace import Workspace
 
 router = APIRouter(prefix="/v1", tags=["Reports"])
 
-# Each model has inputs of its own, so the query is a free-form object.
-_INPUTS = {
-    "parameters": [
-        {
-            "name": "inputs",
-            "in": "query",
-            "description": "Every input of the model by name, as in `?cap=900&date=69`, or none",
-            "style": "form",
-            "explode": True,
-            "schema": {"type": "object", "additionalProperties": {"type": "string"}},
-            "example": {},
-        }
-    ]
-}
 
-
-@router.get("/models/{model_id}/report", response_class=HTMLResponse, openapi_extra=_INPUTS)
+@router.get("/models/{model_id}/report", response_class=HTMLResponse, openapi_extra=openapi.ITEM_TO_REPORT_ON)
 async def model_report(model_id: str, request: Request, service: CurrentService) -> Response:
     """One self-contained HTML document. With an item's inputs in the query, it estimates that item too."""
     return await _report(service, request, "model", model_id, reports.model_report)
@@ -43,7 +28,7 @@ async def model_workbook(model_id: str, service: CurrentService) -> Response:
     return await _workbook(service, "model", model_id, reports.model_workbook)
 
 
-@router.get("/comparisons/{comparison_id}/report", response_class=HTMLResponse, openapi_extra=_INPUTS)
+@router.get("/comparisons/{comparison_id}/report", response_class=HTMLResponse, openapi_extra=openapi.ITEM_TO_REPORT_ON)
 async def comparison_report(comparison_id: str, request: Request, service: CurrentService) -> Response:
     """One self-contained HTML document. With an item's inputs in the query, it estimates that item too."""
     return await _report(service, request, "comparison", comparison_id, reports.comparison_report)
