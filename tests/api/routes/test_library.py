@@ -68,7 +68,7 @@ def test_a_cascade_withdraws_a_version_and_nothing_falls_back_to_another(any_cli
     assert estimate(client, "line@latest") == pytest.approx(61.6)
 
     for path in (dataset, f"/v1/models/{second}"):
-        assert "the library's line@2" in refused(client.delete(path), 409, "in_use")
+        assert "library version line@2" in refused(client.delete(path), 409, "in_use")
     assert client.delete(f"{dataset}?cascade=true").status_code == 204
 
     refused(predict(client, "line@approved"), 404, "not_found")
