@@ -1,19 +1,28 @@
 """Array types, and the cutting of large work into pieces that fit in memory."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from functools import reduce
+from operator import call, iadd
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from costline.estimation.threads import Item, Result, in_threads
 from costline.progress import checkpoint
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.intp]
 Mask = NDArray[np.bool_]
+Other = TypeVar("Other")
 
 # Elements in a batch's largest temporary, and in a block of rows that should stay in the processor's cache.
 BATCH = 4_000_000
 BLOCK = 130_000
+_MOST_PARTS = 8
+ROWS_WORTH_A_THREAD = 15_000
+# numpy copies through a buffer when its inner loop is shorter than about 4,000.
+_LONG_LOOP = 5_000
 
 
 def pieces(count: int, width: int, budget: int = BATCH) -> Iterator[slice]:
@@ -24,11 +33,45 @@ def pieces(count: int, width: int, budget: int = BATCH) -> Iterator[slice]:
         yield slice(start, min(count, start + size))
 
 
+def blocks(rows: int, width: int) -> Iterator[slice]:
+    """Runs of rows that stay in the cache, or that are at least long enough for quick loops."""
+    return pieces(rows, width, min(max(BLOCK, _LONG_LOOP * width), BATCH // 4))
+
+
+def by_blocks(work: Callable[[slice], Result], rows: int, width: int) -> list[Result]:
+    """`work` on each block of rows, side by side."""
+    return in_threads(work, list(blocks(rows, width))) if rows * width > BLOCK else [work(slice(0, rows))]
+
+
+def summed(work: Callable[[slice], Floats], rows: int, width: int, size: int) -> Floats:
+    """The sum of `work` over a few long runs of rows, side by side: so few that results of this `size` fit a batch."""
+    count = max(1, min(_MOST_PARTS, rows * width // (2 * BLOCK), BATCH // size))
+    parts = [slice(rows * part // count, rows * (part + 1) // count) for part in range(count)]
+    return reduce(iadd, in_threads(work, parts))
+
+
+def by_items(work: Callable[[Item], Result], items: Sequence[Item], rows: int) -> list[Result]:
+    """`work` goes over these rows for each item: side by side, where there are enough."""
+    return in_threads(work, items) if rows > ROWS_WORTH_A_THREAD else list(map(work, items))
+
+
+def both(first: Callable[[], Result], second: Callable[[], Other], rows: int) -> tuple[Result, Other]:
+    jobs: list[Callable[[], Any]] = [first, second]
+    one, other = by_items(call, jobs, rows)
+    return one, other
+
+
 def scattered(count: int, most: int) -> Ints:
     """At most `most` of `count` positions, ascending. A stride could fall in step with a pattern in the rows."""
     if count <= most:
         return np.arange(count)
     return np.sort(np.random.default_rng(0).choice(count, most, replace=False))
+
+
+def renumbered(keys: Ints) -> tuple[Ints, Ints]:
+    """Small whole numbers counted from 0 without gaps, and those that were present. `np.unique` would sort them."""
+    present = np.bincount(keys) > 0
+    return (np.cumsum(present) - 1)[keys], np.flatnonzero(present)
 
 
 def ratio(top: Floats | float, bottom: Floats, where: Mask) -> Floats:
@@ -38,12 +81,14 @@ def ratio(top: Floats | float, bottom: Floats, where: Mask) -> Floats:
 
 def squared_lengths(x: Floats, root: Floats) -> Floats:
     """|[1, x] @ root|² for each row: a leverage or a variance, by what `root` is."""
-    if x.size > BLOCK and len(x) > 64:
-        blocks = pieces(len(x), min(x.shape[1], BLOCK // 64), BLOCK)
-        return np.concatenate([_squared_lengths(x[rows], root) for rows in blocks])
-    return _squared_lengths(x, root)
+    if x.size <= BLOCK:
+        scores = x.dot(root[1:]) + root[:1]
+        return np.vecdot(scores, scores)
 
+    def of_block(rows: slice) -> Floats:
+        # With the rows along the last axis, as a design holds them, each step is one long loop.
+        scores = root[1:].T @ x[rows].T
+        scores += root[0, :, None]
+        return np.einsum("kn,kn->n", scores, scores)
 
-def _squared_lengths(x: Floats, root: Floats) -> Floats:
-    scores = x.dot(root[1:]) + root[:1]
-    return np.vecdot(scores, scores)
+    return np.concatenate(by_blocks(of_block, *x.shape))

@@ -9,12 +9,12 @@ import numpy as np
 
 from costline.errors import Refusal, quoted
 from costline.estimation import footprint
-from costline.estimation.arrays import BATCH, Floats, Ints, Mask, pieces, squared_lengths
+from costline.estimation.arrays import BATCH, Floats, Ints, Mask, pieces, renumbered, squared_lengths
 from costline.estimation.data.folds import INNER_FOLDS, Folds
 from costline.estimation.error_models.losses import LEAST_SQUARES, Loss
 from costline.estimation.forms.form import Form
 from costline.estimation.numerics.gram import Cells, Summary, fit_as_products
-from costline.estimation.numerics.qr import Decomposition, Refined
+from costline.estimation.numerics.qr import WELL_CONDITIONED, Decomposition, Refined
 from costline.estimation.numerics.surface import Restrictions
 from costline.estimation.terms.design import Design, Terms
 from costline.limits import Limits
@@ -23,6 +23,9 @@ from costline.schemas.details import Details
 # What theory supports: standard errors that are `exact` or `asymptotic`, or only an interval, from the `residuals`
 # or from `held_out` errors.
 Support = Literal["exact", "asymptotic", "residuals", "held_out"]
+# Cross-products square the condition number, so past this each fold gets its own QR.
+FOLDS_BY_PRODUCTS_UP_TO = 3_000
+_ROWS_PROBED = 500
 
 
 @dataclass(frozen=True)
@@ -116,9 +119,12 @@ class FitProblem:
     @cached_property
     def constant(self) -> Mask:
         """Terms that tell no row from another, to rounding. Without an intercept, those that are zero."""
-        low, high = self.design.x.min(axis=0), self.design.x.max(axis=0)
-        size = np.maximum(np.abs(low), np.abs(high))
-        return (high - low <= 1e-15 * size + 1e-100) if self.intercept else size <= 1e-100
+        x = self.design.x
+        # A few rows clear nearly every term.
+        constant = _is_constant(x[:: 1 + self.rows // _ROWS_PROBED], self.intercept)
+        for index in np.flatnonzero(constant):
+            constant[index] = _is_constant(x[:, index], self.intercept)
+        return constant
 
     @cached_property
     def categories(self) -> list[Ints]:
@@ -127,7 +133,8 @@ class FitProblem:
 
     @cached_property
     def decomposition(self) -> Decomposition:
-        return Decomposition.of(self.design.x, self.y, self.weights, self.intercept)
+        products_up_to = FOLDS_BY_PRODUCTS_UP_TO if self.purpose == "fold" else WELL_CONDITIONED
+        return Decomposition.of(self.design.x, self.y, self.weights, self.intercept, self.center, products_up_to)
 
     @cached_property
     def scaled_rows(self) -> Floats:
@@ -226,13 +233,11 @@ class FitProblem:
     def _cells(self) -> _FoldCells:
         inner = self.folds.inner * (self.purpose == "validated")
         stride = int(inner.max()) + 1
-        keys = self.folds.outer * stride + inner
-        present = np.bincount(keys) > 0
-        cell = (np.cumsum(present) - 1)[keys]
-        if not fit_as_products(self.rows, self.width, int(present.sum())):
+        cell, keys = renumbered(self.folds.outer * stride + inner)
+        if not fit_as_products(self.rows, self.width, len(keys)):
             footprint.claim(self.rows, self.terms, footprint.ROWS_IN_CELLS)
         cells = Cells(self.design.x, self.y, self.weights, cell, self.intercept, self.categories)
-        return _FoldCells(cells, *np.divmod(np.flatnonzero(present), stride))
+        return _FoldCells(cells, *np.divmod(keys, stride))
 
     def _batch(self, chosen: slice, tuned: bool) -> Batch:
         cells, outer, inner = self._cells
@@ -246,6 +251,12 @@ class FitProblem:
         parents, held_cells = np.concatenate(parent), np.concatenate(held)
         members = np.concatenate([fits, fits[parents[len(fits) :]] & ~held_cells])
         return Batch(cells.summarise(members), len(fits), parents, held_cells)
+
+
+def _is_constant(x: Floats, intercept: bool) -> Mask:
+    low, high = x.min(axis=0), x.max(axis=0)
+    size = np.maximum(np.abs(low), np.abs(high))
+    return (high - low <= 1e-15 * size + 1e-100) if intercept else size <= 1e-100
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from math import isnan
 
 import numpy as np
 
@@ -51,6 +52,8 @@ def draw_sample(source: ColumnSource, study: Study, predictors: Iterable[Column]
     gaps = {
         name: entry
         for name, column in needed.items()
+        # Only a gap makes a sum of squares NaN, and nothing reads a column faster.
+        if isnan(np.vdot(column.values, column.values))
         for entry in _leave_out(usable, np.isnan(column.values), f"'{name}' is missing")
     }
     left_out += gaps.values()

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from costline.errors import Refusal
-from costline.estimation.arrays import Floats
+from costline.estimation.arrays import Floats, by_blocks
 from costline.estimation.forms.form import Equation, Form, SheetCells, SheetLine
 from costline.estimation.forms.log_linear import Power
 from costline.estimation.numerics.lot_sums import log_cumulative_average, log_unit_average
@@ -45,11 +45,16 @@ class LearningCurve(Power):
 
     def lot_slope(self, exponent: Floats, lots: Floats) -> Floats:
         """The derivative of `log_lot_average` in the exponent, by a complex step."""
-        return self.log_lot_average(exponent + _COMPLEX_STEP * 1j, lots).imag / _COMPLEX_STEP
+        return self.lot_line(exponent + _COMPLEX_STEP * 1j, lots).imag / _COMPLEX_STEP
+
+    def lot_line(self, exponent: NDArray[Any], lots: Floats) -> Floats:
+        """`log_lot_average`, for any number of lots."""
+        lines = by_blocks(lambda rows: self.log_lot_average(exponent, lots[:, rows]), lots.shape[1], 4 * exponent.size)
+        return np.concatenate(lines, axis=-1)
 
     def line(self, parameters: Floats, design: Design) -> Floats:
         assert design.lots is not None
-        lot = self.log_lot_average(parameters[..., 1:2], design.lots)
+        lot = self.lot_line(parameters[..., 1:2], design.lots)
         return parameters[..., :1] + lot + parameters[..., 2:] @ design.x.T[1:]
 
     def gradient(self, parameters: Floats, design: Design) -> Floats:
@@ -192,7 +197,7 @@ class _CurveSurface(Surface):
 
     def line(self, parameters: Floats) -> Floats:
         exponent = parameters[:, 1:2] / self.deviation[0]
-        lot = self._curve.log_lot_average(exponent, self._lots) - exponent * self.center[0]
+        lot = self._curve.lot_line(exponent, self._lots) - exponent * self.center[0]
         return parameters[:, :1] + lot + parameters[:, 2:] @ self.basis[2:] + self.offset
 
     def derivatives(self, parameters: Floats, first: Floats, second: Floats) -> tuple[Floats, Floats]:

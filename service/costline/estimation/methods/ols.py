@@ -6,7 +6,7 @@ import numpy as np
 
 from costline.estimation.arrays import Floats, ratio
 from costline.estimation.methods.method import Method
-from costline.estimation.problem import Batch, FitProblem, Solution
+from costline.estimation.problem import FOLDS_BY_PRODUCTS_UP_TO, Batch, FitProblem, Solution
 from costline.estimation.validation.tuning import search
 
 # Refinement is always cheap below this many cells, and above it is paid for past this condition number.
@@ -14,13 +14,11 @@ _SMALL = 20_000
 _REFINE_PAST = 300
 # A fold's coefficients are never shown, and its predictions lose far fewer digits than they do.
 _REFINE_FOLDS_PAST = 1e6
-# Cross-products square the condition number, so past this each fold gets its own QR.
-_CROSS_PRODUCTS_UP_TO = 3_000
 
 
 def solve(problem: FitProblem, options: object = None) -> Solution:
     solution = least_squares(problem)
-    if problem.purpose != "validated" or problem.decomposition.condition > _CROSS_PRODUCTS_UP_TO:
+    if problem.purpose != "validated" or problem.decomposition.condition > FOLDS_BY_PRODUCTS_UP_TO:
         return solution
     return replace(solution, by_fold=search(problem, _path).by_fold)
 

@@ -27,9 +27,12 @@ class Corrections(NamedTuple):
 
 
 def corrections(spec: ModelRequest, link: Link, actual: Floats, residuals: Floats, shares: Floats) -> Corrections:
-    residuals, ones = np.where(shares > 0, residuals, 0), np.ones(residuals.shape[:-1])
-    # (1 - p/n) * s², which the PING factor asks for, is the mean squared residual.
-    variance, factor, floor = np.vecdot(residuals**2, shares), ones, -np.inf * ones
+    ones = np.ones(residuals.shape[:-1])
+    variance, factor, floor = 0 * ones, ones, -np.inf * ones
+    if spec.bias_correction or link.needs_variance:
+        residuals = np.where(shares > 0, residuals, 0)
+        # (1 - p/n) * s², which the PING factor asks for, is the mean squared residual.
+        variance = np.vecdot(residuals**2, shares)
     if spec.bias_correction == "ping":
         factor = np.exp(variance / 2)
     elif spec.bias_correction == "smearing":

@@ -20,7 +20,7 @@ _UNDO: dict[Operation, Callable[[float], float]] = {
 
 def typical_of_rows(inputs: Sequence[Input], values: Floats) -> Floats:
     """Each input's median or commonest category. `values` is inputs by rows."""
-    values = values[:, scattered(values.shape[1], _ROWS_FOR_A_MEDIAN)]
+    values = values.take(scattered(values.shape[1], _ROWS_FOR_A_MEDIAN), axis=1)
     # An observed value keeps a switch at 0 or 1, and pairs a lot's ends, since lots never overlap.
     middle = np.sort(values, axis=1)[:, (values.shape[1] - 1) // 2].copy()
     for index, known in enumerate(inputs):

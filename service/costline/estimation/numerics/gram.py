@@ -10,7 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
-from costline.estimation.arrays import BATCH, BLOCK, Floats, Ints, Mask, pieces, ratio
+from costline.estimation.arrays import BATCH, BLOCK, Floats, Ints, Mask, pieces, ratio, summed
 
 # Below this share of the largest, an eigenvalue or a pivot of a cross-product matrix is rounding noise.
 NEGLIGIBLE = 1e-11
@@ -56,27 +56,33 @@ class Cells:
         relative = None if weights is None else weights / weights.mean()
         self.as_products = fit_as_products(rows, terms, len(self.sizes))
         if self.as_products:
-            self.data = np.zeros((len(self.sizes), terms + 2, terms + 2))
-            for block in pieces(rows, 1, max(BLOCK // (terms + 2), 200 * len(self.sizes))):
-                self._add_products(x[block], y[block], None if relative is None else relative[block], cell[block])
+
+            def products_of(part: slice) -> Floats:
+                return self._products(x[part], y[part], None if relative is None else relative[part], cell[part])
+
+            self.data = summed(products_of, rows, terms, len(self.sizes) * (terms + 2) ** 2)
         else:
             self.data, order = self._by_cell(x, y, cell)
             self.weights = np.ones(rows) if relative is None else relative[order]
 
     def _by_cell(self, x: Floats, y: Floats, cell: Ints) -> tuple[Floats, Ints]:
         order = np.argsort(cell, kind="stable")
-        table = np.ones((x.shape[1] + 2, len(y)))
+        table = np.empty((x.shape[1] + 2, len(y)))
         np.subtract(x.T, self.shift[:-1, None], out=table[:-2])
-        table[-2] = y - self.shift[-1]
+        table[-2], table[-1] = y - self.shift[-1], 1
         return table.take(order, axis=1), order
 
-    def _add_products(self, x: Floats, y: Floats, weights: Floats | None, cell: Ints) -> None:
-        table, order = self._by_cell(x, y, cell)
-        if weights is not None:
-            table *= np.sqrt(weights[order])
-        ends = np.cumsum(np.bincount(cell)).tolist()
-        for products, start, end in zip(self.data, [0, *ends], ends, strict=False):
-            products += table[:, start:end] @ table[:, start:end].T
+    def _products(self, x: Floats, y: Floats, weights: Floats | None, cell: Ints) -> Floats:
+        width = x.shape[1] + 2
+        by_cell = np.zeros((len(self.sizes), width, width))
+        for rows in pieces(len(y), 1, max(2 * BLOCK // width, 200 * len(self.sizes))):
+            table, order = self._by_cell(x[rows], y[rows], cell[rows])
+            if weights is not None:
+                table *= np.sqrt(weights[rows][order])
+            ends = np.cumsum(np.bincount(cell[rows])).tolist()
+            for products, start, end in zip(by_cell, [0, *ends], ends, strict=False):
+                products += table[:, start:end] @ table[:, start:end].T
+        return by_cell
 
     def summarise(self, members: Mask) -> "Summary":
         return (_FromProducts if self.as_products else _FromRows)(self, members)

@@ -28,19 +28,29 @@ def log_cumulative_average(exponent: NDArray[Any], lots: Floats) -> Floats:
 def log_unit_average(exponent: NDArray[Any], lots: Floats) -> Floats:
     """ln(the mean of u^exponent, for u from F to L)."""
     first, last = lots
-    early = (first <= _EARLY_UNITS[:, None]) & (last >= _EARLY_UNITS[:, None])
-    head = np.exp(exponent * np.log(_EARLY_UNITS)) @ early
     start = np.maximum(first, _EARLY_UNITS[-1] + 1)
-    tail = _sum_of_powers(exponent, start, np.maximum(last, start)) * (last >= start)
-    return np.log((head + tail) / (last - first + 1))
+    logs = exponent * np.log(start)
+    sums = _sum_over_first(exponent, start, np.maximum(last, start))
+    if (early := np.flatnonzero(first < start)).size:
+        inside = (first[early] <= _EARLY_UNITS[:, None]) & (last[early] >= _EARLY_UNITS[:, None])
+        tail = np.where(last[early] >= start[early], sums[..., early] * np.exp(logs[..., early]), 0)
+        sums[..., early], logs[..., early] = np.exp(exponent * np.log(_EARLY_UNITS)) @ inside + tail, 0
+    return logs + np.log(sums * (1 / (last - first + 1)))
 
 
-def _sum_of_powers(exponent: Floats, start: Floats, end: Floats) -> Floats:
-    low, high = np.exp(exponent * np.log(start)), np.exp(exponent * np.log(end))
+def _sum_over_first(exponent: Floats, start: Floats, end: Floats) -> Floats:
+    """The sum of (u / start)^exponent."""
     rise = np.where(exponent == -1, 1e-30, exponent + 1)
-    total = low * start * np.expm1(rise * np.log1p((end - start) / start)) / rise + (low + high) / 2
-    falling, low, high = exponent, low * (1 / start), high * (1 / end)
-    for order, weight in zip((1, 3, 5, 7), _BERNOULLI_OVER_FACTORIAL, strict=True):
-        total += weight * falling * (high - low)
-        falling, low, high = falling * (exponent - order) * (exponent - order - 1), low * start**-2, high * end**-2
-    return total
+    growth = np.expm1(rise * np.log1p((end - start) / start))
+    at_end = (1 + growth) * (start / end)
+    return (
+        growth * start * (1 / rise) + at_end * (0.5 + _correction(exponent, end)) + 0.5 - _correction(exponent, start)
+    )
+
+
+def _correction(exponent: Floats, unit: Floats) -> Floats:
+    """Euler-Maclaurin's odd derivatives of u^exponent at one end of a lot, over its value there, by Horner's rule."""
+    inverse_square, total = 1 / unit**2, _BERNOULLI_OVER_FACTORIAL[-1] * np.ones(1)
+    for order, weight in zip((5, 3, 1), _BERNOULLI_OVER_FACTORIAL[-2::-1], strict=True):
+        total = weight + total * ((exponent - order) * (exponent - order - 1)) * inverse_square
+    return total * exponent * (1 / unit)

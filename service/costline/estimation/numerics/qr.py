@@ -1,4 +1,4 @@
-"""Weighted least squares by Householder QR on centred columns, refined to full precision."""
+"""Weighted least squares by the triangular factor of the centred columns, refined to full precision."""
 
 from dataclasses import dataclass
 from fractions import Fraction
@@ -6,14 +6,18 @@ from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.linalg.lapack import dtpqrt, dtrtri
+from scipy.linalg.lapack import dpotrf, dtpqrt, dtrtri
 
-from costline.estimation.arrays import BLOCK, Floats, Ints, Mask, pieces, ratio
+from costline.estimation.arrays import BLOCK, Floats, Ints, Mask, blocks, pieces, ratio, summed
 from costline.estimation.numerics import double_double as dd
 
 # A column is dependent when the others reproduce it to this share of its size, near a spreadsheet's rounding.
 _DEPENDENT = 1e-13
 _MOST_REFINEMENTS = 12
+# Cross-products square the condition number. Up to this one, that leaves as many digits as a long QR's own rounding.
+WELL_CONDITIONED = 15
+# The squares in a shorter column lose digits.
+_UNDERFLOWS = 1e-140
 
 
 class Refined(NamedTuple):
@@ -33,20 +37,28 @@ class Decomposition:
     intercept: bool
 
     @classmethod
-    def of(cls, x: Floats, y: Floats, weights: Floats | None, intercept: bool) -> Self:
-        """`x` is rows by terms, and is taken a block of rows at a time. `r` has terms + 2 rows and columns."""
+    def of(
+        cls,
+        x: Floats,
+        y: Floats,
+        weights: Floats | None,
+        intercept: bool,
+        means: Floats | None = None,
+        products_up_to: float = WELL_CONDITIONED,
+    ) -> Self:
+        """`x` is rows by terms. `r` has terms + 2 rows and columns. The terms' `means` save working them out.
+
+        Many rows take Cholesky's factor of their cross-products, at a third of the cost, if the condition number
+        proves to be no more than `products_up_to`. All else takes Householder's QR.
+        """
         rows, terms = x.shape
         share = np.full(rows, 1 / rows) if weights is None else weights / weights.sum()
-        center, level = (share @ x, float(share @ y)) if intercept else (np.zeros(terms), 0.0)
-        r = np.zeros((terms + 2, terms + 2), order="F")
-        for block in pieces(rows, min(terms + 2, 256), BLOCK):
-            a = np.empty((block.stop - block.start, terms + 2), order="F")
-            a[:, 0], a[:, -1] = intercept, y[block] - level
-            np.subtract(x[block], center, out=a[:, 1:-1])
-            if weights is not None:
-                a *= np.sqrt(weights[block, None])
-            r = dtpqrt(0, min(terms + 2, 16), r, a, overwrite_a=True, overwrite_b=True)[0]
-        return cls(r, center, level, intercept)
+        center, level = np.zeros(terms), 0.0
+        if intercept:
+            center, level = share @ x if means is None else means, float(share @ y)
+        table = _Table(x, y, weights, intercept, center, level)
+        r = table.cholesky(products_up_to) if x.size > BLOCK else None
+        return cls(table.householder() if r is None else r, center, level, intercept)
 
     @cached_property
     def lengths(self) -> Floats:
@@ -150,6 +162,56 @@ class Decomposition:
                 residual = dd.multiply(residual, (weights[rows], 0 * weights[rows]))
             gradient = dd.add(gradient, dd.total(dd.multiply((high, low), residual), axis=1))
         return residuals, gradient[0]
+
+
+@dataclass(frozen=True)
+class _Table:
+    """sqrt(weights) * [1, x - center, y - level], which is only ever made a block of rows at a time."""
+
+    x: Floats
+    y: Floats
+    weights: Floats | None
+    intercept: bool
+    center: Floats
+    level: float
+
+    @property
+    def _width(self) -> int:
+        return len(self.center) + 2
+
+    def _block(self, rows: slice) -> Floats:
+        block = np.empty((rows.stop - rows.start, self._width), order="F")
+        block[:, 0], block[:, -1] = self.intercept, self.y[rows] - self.level
+        np.subtract(self.x[rows], self.center, out=block[:, 1:-1])
+        if self.weights is not None:
+            block *= np.sqrt(self.weights[rows, None])
+        return block
+
+    def _products(self, part: slice) -> Floats:
+        products = np.zeros((self._width, self._width))
+        for rows in blocks(part.stop - part.start, self._width):
+            block = self._block(slice(part.start + rows.start, part.start + rows.stop))
+            products += block.T @ block
+        return products
+
+    def householder(self) -> Floats:
+        r = np.zeros((self._width, self._width), order="F")
+        for rows in pieces(len(self.y), min(self._width, 256), BLOCK):
+            r = dtpqrt(0, min(self._width, 16), r, self._block(rows), overwrite_a=True, overwrite_b=True)[0]
+        return r
+
+    def cholesky(self, most_condition: float) -> Floats | None:
+        """The target counts in the condition number, since a close fit's residual cancels as a near twin's does."""
+        products = summed(self._products, len(self.y), self._width, self._width**2)
+        products[0, 0] += not self.intercept
+        r, failed = dpotrf(products)
+        lengths = np.sqrt(products.diagonal())
+        if failed or lengths.min() < _UNDERFLOWS:
+            return None
+        if not np.linalg.norm(dtrtri(r)[0] * lengths[:, None], axis=1).max() <= most_condition:
+            return None
+        r[0] *= self.intercept
+        return r
 
 
 def uncentred(parameters: Floats, center: Floats) -> Floats:

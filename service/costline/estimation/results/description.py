@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass, field
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
 from costline.errors import quoted
-from costline.estimation.arrays import Floats
+from costline.estimation.arrays import Floats, both
 from costline.estimation.model.equation import equation_text
 from costline.estimation.model.fitted import FittedModel
 from costline.estimation.model.priors import centre_level
@@ -19,7 +19,7 @@ from costline.estimation.results.statistics import fit_statistics
 from costline.estimation.validation.cross_validation import HeldOut
 from costline.estimation.validation.metrics import Estimates, pinball_losses, score
 from costline.schemas.details import Details, PriorDetails
-from costline.schemas.results import Coefficient, Metrics, Statistics
+from costline.schemas.results import Coefficient, Metrics, Scores, Statistics
 
 
 @dataclass(frozen=True)
@@ -50,13 +50,19 @@ class Scored:
 
     def metrics(self) -> Metrics:
         train, test, model = self.train, self.test, self.train.model
-        sets = {
-            "train": self._estimates(train, self.residuals.line, train.estimate, self.residuals.line_variance),
-            "test": test
-            and self._estimates(test, model.line(test.design), test.estimate, model.line_variance(test.design)),
-            "cv": self.cross_validated,
-        }
-        return Metrics(**{name: score(own, self.parameters, bool(model.classes)) for name, own in sets.items() if own})
+
+        def scores(own: Estimates | None) -> Scores | None:
+            return own and score(own, self.parameters, bool(model.classes))
+
+        seen, held_out = both(
+            lambda: scores(self._estimates(train, self.residuals.line, train.estimate, self.residuals.line_variance)),
+            lambda: scores(self.cross_validated),
+            len(train.actual),
+        )
+        tested = test and self._estimates(
+            test, model.line(test.design), test.estimate, model.line_variance(test.design)
+        )
+        return Metrics(train=seen, test=scores(tested), cv=held_out)
 
 
 @dataclass(frozen=True)
@@ -83,13 +89,15 @@ class Description:
 
 def describe(model: FittedModel, scored: Scored | None, inference: Inference) -> Description:
     """A published equation has no rows to be `scored` on."""
+    statistics, metrics = Statistics(sigma=model.uncertainty.sigma, df=model.uncertainty.df), Metrics()
+    if scored:
+        of_the_fit = partial(fit_statistics, scored.train, scored.residuals, inference.exact)
+        statistics, metrics = both(of_the_fit, scored.metrics, len(scored.train.actual))
     return Description(
         equation=equation_text(model, _typical_size(scored.train.actual) if scored else None),
         coefficients=coefficient_table(model, inference.tests, inference.inflation, inference.precise),
-        statistics=fit_statistics(scored.train, scored.residuals, inference.exact)
-        if scored
-        else Statistics(sigma=model.uncertainty.sigma, df=model.uncertainty.df),
-        metrics=scored.metrics() if scored else Metrics(),
+        statistics=statistics,
+        metrics=metrics,
         details=inference.details.model_copy(update=_read_off(model, isinstance(inference.details, PriorDetails))),
     )
 

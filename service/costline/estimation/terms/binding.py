@@ -11,12 +11,13 @@ import numpy as np
 
 from costline.columns import Column, ColumnSource, folded
 from costline.errors import Refusal, quoted
-from costline.estimation.arrays import Floats, Ints
+from costline.estimation.arrays import BLOCK, Floats, Ints, pieces
 from costline.estimation.data.checks import refuse_rows
 from costline.estimation.data.levels import UNKNOWN_LEVEL, find_level, level_codes, level_text
 from costline.estimation.terms.constraints import constrained, with_slope
 from costline.estimation.terms.design import Factor, Group, Input, Term, Terms
 from costline.estimation.terms.notation import exact
+from costline.estimation.threads import in_threads
 from costline.limits import Limits
 from costline.schemas.fitting import ColumnPredictor, InteractionPredictor, Lots, Predictor, Transform
 
@@ -65,12 +66,33 @@ def lot_terms(lots: Lots) -> list[Term]:
 def input_values(source: ColumnSource, inputs: Sequence[Input], rows: Ints) -> Floats:
     """These rows' inputs. A category that training never saw has no level's effect."""
     values = np.empty((len(inputs), len(rows)))
-    for index, known in enumerate(inputs):
-        column = source.column(known.name, known.type == "category")
-        values[index] = _cells(column, rows)
-        if known.type == "category":
-            values[index] = level_codes(replace(column, values=values[index]), known)[0]
+
+    def fill(part: slice) -> None:
+        for own, known in zip(values[part], inputs[part], strict=True):
+            column = source.column(known.name, known.type == "category")
+            own[:] = _cells(column, rows)
+            if known.type == "category":
+                own[:] = level_codes(replace(column, values=own), known)[0]
+
+    in_threads(fill, list(pieces(*values.shape, BLOCK)))
     return values
+
+
+def _as_inputs(columns: Sequence[Column], rows: Ints) -> list[Input]:
+    """Each with the range or the levels that these rows have."""
+
+    def as_input(column: Column, cells: Floats, low: float, high: float) -> Input:
+        if column.type != "category":
+            return Input(column.name, column.type, low, high)
+        present = np.flatnonzero(np.bincount(cells.astype(np.intp)))
+        return Input(column.name, "category", levels=tuple(column.labels[code] for code in present))
+
+    def of_block(part: slice) -> list[Input]:
+        cells = [_cells(column, rows) for column in columns[part]]
+        table = cells[0][None] if len(cells) == 1 else np.reshape(cells, (-1, len(rows)))
+        return list(map(as_input, columns[part], cells, table.min(axis=1).tolist(), table.max(axis=1).tolist()))
+
+    return list(chain.from_iterable(in_threads(of_block, list(pieces(len(columns), len(rows), BLOCK)))))
 
 
 def _cells(column: Column, rows: Ints) -> Floats:
@@ -99,6 +121,7 @@ class Binder:
     def __init__(self, source: ColumnSource, rows: Ints, limits: Limits, coding: Coding) -> None:
         self._source, self._rows, self._limits, self._coding = source, rows, limits, coding
         self._inputs: list[Input] = []
+        # By the name that a predictor uses.
         self._positions: dict[str, int] = {}
         self._columns: dict[str, Column] = {}
         # By input: the options of its own predictor, which a part of an interaction takes when named by itself.
@@ -109,10 +132,14 @@ class Binder:
     def bind(self, predictors: Sequence[Predictor], lots: Lots | None) -> Terms:
         self._check_size(len(predictors))
         self._columns = columns_of(self._source, predictors, lots)
+        distinct = {column.name: column for column in self._columns.values()}
+        self._inputs = _as_inputs(list(distinct.values()), self._rows)
+        places = dict(zip(distinct, count()))
+        self._positions = {name: places[column.name] for name, column in self._columns.items()}
         terms = self._lots(lots) if lots else []
         groups = [Group(term.name) for term in terms]
         parts = [parts_of(predictor) for predictor in predictors]
-        columns = [frozenset(self._input(part) for part in own) for own in parts]
+        columns = [frozenset(map(self._input, own)) for own in parts]
         self._mains = {self._input(own[0]): own[0] for own in reversed(parts) if len(own) == 1}
         for part in [*self._mains.values(), *(part for own in parts if len(own) > 1 for part in own)]:
             if part.order or part.pool:
@@ -132,9 +159,6 @@ class Binder:
             terms += constrained([Term(term, len(groups), factors) for term, factors in made], stated, name)
             groups.append(Group(made[0][0] if uses[read] > 1 and made else name, within, about_average))
             self._check_size(len(terms))
-        counts = Counter((term.name, term.factors[0].input, len(term.factors)) for term in terms)
-        if twice := [name for (name, *_), count in counts.items() if count > 1]:
-            raise Refusal("collinear_terms", f"{quoted(twice)} is among the predictors twice. List it once.")
         return Terms(tuple(self._inputs), _named_apart(terms, self._inputs, self._coding.reserved), tuple(groups))
 
     def _check_size(self, count: int) -> None:
@@ -143,22 +167,13 @@ class Binder:
         self._limits.check("max_cells", count * len(self._rows), "cells in the design", way_out)
 
     def _lots(self, lots: Lots) -> list[Term]:
-        units = [self._input(ColumnPredictor(column=name)) for name in (lots.first_unit, lots.last_unit)]
-        if units != [0, 1] or any(known.type != "number" for known in self._inputs):
+        units = [self._positions[name] for name in (lots.first_unit, lots.last_unit)]
+        if units != [0, 1] or any(known.type != "number" for known in self._inputs[:2]):
             raise Refusal("invalid_request", "first_unit and last_unit must name two columns of numbers.")
         return lot_terms(lots)
 
     def _input(self, part: ColumnPredictor) -> int:
-        column = self._columns[part.column]
-        if column.name not in self._positions:
-            self._positions[column.name] = len(self._inputs)
-            cells = _cells(column, self._rows)
-            if column.type == "category":
-                levels = tuple(column.labels[code] for code in np.unique(cells).astype(int))
-                self._inputs.append(Input(column.name, "category", levels=levels))
-            else:
-                self._inputs.append(Input(column.name, column.type, float(cells.min()), float(cells.max())))
-        return self._positions[column.name]
+        return self._positions[part.column]
 
     def _note_kind_of_category(self, part: ColumnPredictor) -> None:
         index, column = self._input(part), self._columns[part.column]
@@ -306,6 +321,11 @@ def _rating(column: Column, order: Sequence[float | bool | str], rows: Ints) -> 
 def _named_apart(terms: list[Term], inputs: Sequence[Input], reserved: Sequence[str]) -> tuple[Term, ...]:
     """A column may be called `log(cap)` or `intercept`. It then stands in brackets, and any other twin is numbered."""
     uses = Counter([*reserved, *(term.name for term in terms)])
+    if len(uses) == len(reserved) + len(terms):
+        return tuple(terms)
+    listed = Counter((term.name, term.factors[0].input, len(term.factors)) for term in terms)
+    if twice := [name for (name, *_), times in listed.items() if times > 1]:
+        raise Refusal("collinear_terms", f"{quoted(twice)} is among the predictors twice. List it once.")
     named: dict[str, Term] = {}
     for term in terms:
         is_a_column = term.name == inputs[term.factors[0].input].name

@@ -8,9 +8,10 @@ from typing import Literal, NamedTuple, Self
 import numpy as np
 
 from costline.columns import ColumnType
-from costline.estimation.arrays import Floats, Ints, Mask
+from costline.estimation.arrays import ROWS_WORTH_A_THREAD, Floats, Ints, Mask, by_items
 from costline.estimation.numerics import double_double
 from costline.estimation.terms.transforms import TRANSFORMS, Domain
+from costline.estimation.threads import in_threads
 from costline.schemas.fitting import Transform
 
 # `unit` and `lot_size` read two inputs: a lot's first unit, and its last, which is the next input.
@@ -79,10 +80,14 @@ class Factor:
 
     def evaluate(self, values: Floats) -> Floats:
         x = self.base(values)
-        if self.knots:
-            beyond = ((weight, np.maximum(x - knot, 0)) for weight, knot in self.cubics())
-            return sum((weight * past * past * past for weight, past in beyond), 0 * x)
-        return x if (self.center, self.power) == (0, 1) else (x - self.center) ** self.power
+        if not self.knots:
+            return x if (self.center, self.power) == (0, 1) else (x - self.center) ** self.power
+        bend, highest = 0 * x, x.max(initial=-np.inf)
+        for weight, knot in self.cubics():
+            if not highest <= knot:
+                past = (x - knot).clip(0, np.inf)
+                bend += weight * past * past * past
+        return bend
 
 
 @dataclass(frozen=True)
@@ -109,6 +114,12 @@ class Term:
     @property
     def is_indicator(self) -> bool:
         return self.factors[0].level is not None and all(factor.level is not None for factor in self.factors)
+
+    def write(self, values: Floats, column: Floats) -> None:
+        """Fill its column of a design."""
+        column[:] = self.factors[0].evaluate(values)
+        for factor in self.factors[1:]:
+            column *= factor.evaluate(values)
 
 
 @dataclass(frozen=True)
@@ -209,14 +220,16 @@ class Terms:
 
     def design(self, values: Floats) -> Design:
         sources, logged, others = self._plan
-        x = values if sources is None else values.take(sources, axis=0)
-        if logged is not None:
-            np.log(x, out=x, where=logged)
-        for index in others:
-            first, *rest = self.terms[index].factors
-            x[index] = first.evaluate(values)
-            for factor in rest:
-                x[index] *= factor.evaluate(values)
+        x = values
+        if sources is not None and values.shape[1] > ROWS_WORTH_A_THREAD:
+            x = np.empty((len(sources), values.shape[1]))
+            in_threads(lambda index: self.terms[index].write(values, x[index]), range(len(x)))
+        elif sources is not None:
+            x = values.take(sources, axis=0)
+            if logged is not None:
+                np.log(x, out=x, where=logged)
+            for index in others:
+                self.terms[index].write(values, x[index])
         return Design(x.T, values[:2] if self.has_lots else None)
 
     def rounding(self, values: Floats, x: Floats) -> Floats:
@@ -244,14 +257,17 @@ class Terms:
         for index, term in enumerate(terms):
             if term.factors[0].knots:
                 bends.setdefault(term.predictor, []).append(index)
-        for indexes in bends.values():
+
+        def place_knots(indexes: list[int]) -> None:
             factor = terms[indexes[0]].factors[0]
-            x, places = factor.base(values), np.linspace(0, 1, len(indexes) + 2)
-            knots = np.quantile(x, places).tolist()
+            x = np.sort(factor.base(values))
+            knots = _even_quantiles(x, len(indexes) + 2)
             if len(set(knots)) < len(knots):
-                knots = np.quantile(np.unique(x), places).tolist()
+                knots = _even_quantiles(np.unique(x), len(knots))
             for index, start in zip(indexes, knots, strict=False):
                 terms[index] = replace(terms[index], factors=(replace(factor, knots=(start, *knots[-2:])),))
+
+        by_items(place_knots, list(bends.values()), values.shape[1])
         return replace(self, terms=tuple(terms))
 
     def keeping(self, kept: Iterable[int]) -> Self:
@@ -271,3 +287,10 @@ class Terms:
             for term in self.terms
         )
         return replace(self, inputs=tuple(self.inputs[index] for index in kept), terms=terms), kept
+
+
+def _even_quantiles(ordered: Floats, count: int) -> list[float]:
+    """As `np.quantile` gives them, whose partition takes three times as long as a sort."""
+    places = np.linspace(0, len(ordered) - 1, count)
+    below, above = ordered[np.floor(places).astype(np.intp)], ordered[np.ceil(places).astype(np.intp)]
+    return list(map(float, below + (above - below) * (places % 1)))

@@ -7,7 +7,7 @@ import numpy as np
 
 from costline.errors import Refusal
 from costline.estimation import footprint
-from costline.estimation.arrays import Floats, Mask, pieces
+from costline.estimation.arrays import Floats, Mask, by_items, pieces
 from costline.estimation.model.assembly import corrections
 from costline.estimation.model.fitted import FittedModel
 from costline.estimation.numerics.gram import drop_stand_ins
@@ -74,7 +74,8 @@ def _from_parameters(problem: FitProblem, solution: Solution, by_fold: Floats, s
     form, outer, link = problem.form, problem.folds.outer, solution.loss.link(problem.form.link)
     line = np.empty(problem.rows)
     factor, variance, floor = np.full((3, len(by_fold)), [[1], [0], [-np.inf]])
-    for folds in pieces(len(by_fold), 4 * problem.rows):
+
+    def predict(folds: slice) -> None:
         lines = form.line(by_fold[folds], problem.design)
         rows = np.flatnonzero((outer >= folds.start) & (outer < folds.stop))
         line[rows] = lines[outer[rows] - folds.start, rows]
@@ -82,6 +83,8 @@ def _from_parameters(problem: FitProblem, solution: Solution, by_fold: Floats, s
             shares = problem.shares_without(np.arange(folds.start, folds.stop))
             own = corrections(spec, link, problem.actual, problem.y - lines, shares)
             factor[folds], variance[folds], floor[folds] = own
+
+    by_items(predict, list(pieces(len(by_fold), 8 * problem.rows)), problem.rows)
     if strangers := _strangers(problem):
         any_stranger = np.logical_or.reduce(list(strangers.values()))
         for fold in np.unique(outer[any_stranger]):

@@ -6,8 +6,10 @@ import os
 import platform
 import threading
 
-_M_ARENA_MAX = -8
-# Other C libraries have neither of the calls below.
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
+# The most that glibc would raise its own threshold to.
+_LARGEST_REUSED = 32 * 2**20
+# Other C libraries have none of the calls below.
 _GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 
 
@@ -17,6 +19,10 @@ def use_one_pool() -> None:
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     if _GLIBC and "MALLOC_ARENA_MAX" not in os.environ:
         _GLIBC.mallopt(_M_ARENA_MAX, 1)
+    if _GLIBC:
+        # It would also return an array's pages as it is freed, and faulting them in again costs more than the sums.
+        _GLIBC.mallopt(_M_MMAP_THRESHOLD, _LARGEST_REUSED)
+        _GLIBC.mallopt(_M_TRIM_THRESHOLD, 2 * _LARGEST_REUSED)
 
 
 def give_back() -> None:
