@@ -1,4 +1,4 @@
-"""Exact best subsets, by branch and bound over the column-dropping tree (Gatu and Kontoghiorghes 2006)."""
+"""Exact best subsets, by branch and bound."""
 
 from dataclasses import replace
 from math import comb
@@ -6,14 +6,16 @@ from math import comb
 import numpy as np
 
 from costline.errors import Refusal
-from costline.estimation.arrays import BLOCK, Floats, Ints, Mask, pieces
+from costline.estimation.arrays import Floats, Ints, Mask
 from costline.estimation.methods import ols
 from costline.estimation.methods.method import Method
 from costline.estimation.methods.selection import selected
 from costline.estimation.numerics import sweep
 from costline.estimation.numerics.gram import Summary
+from costline.estimation.numerics.subset_tree import Walk, looked_up
 from costline.estimation.problem import Batch, FitProblem, Solution
 from costline.estimation.validation.tuning import search
+from costline.progress import checkpoint
 from costline.schemas.details import BestOfSize, SubsetDetails, SubsetPoint
 from costline.schemas.methods import BestSubsets
 
@@ -70,7 +72,7 @@ class _Tree:
     """The least RSS known in each set for each number of terms, and the predictors that give it."""
 
     def __init__(self, summary: Summary, problem: FitProblem, options: BestSubsets, budget: _NodeBudget) -> None:
-        self._terms, self._budget = problem.terms, budget
+        self._terms, self.spend, self._every_size = problem.terms, budget.spend, False
         self._empty = sweep.Models(summary, problem.terms)
         sets, predictors = self._empty.chosen.shape
         self._most = min(options.max_size or predictors, predictors, int(summary.rows.max()) - 1)
@@ -86,8 +88,10 @@ class _Tree:
         if self._adding:
             budget.check(extended * sets)
         if not self._adding or options.criterion == "cp":
-            self._full = self._empty.take(self._empty.set)
-            self._full.enter(~self._full.chosen)
+            # Each set's empty model, then each set's full one.
+            self._ends = self._empty.take(np.tile(self._empty.set, 2))
+            self._ends.enter(~self._ends.chosen & (np.arange(2 * sets) >= sets)[:, None])
+            self._full = self._ends.take(self._empty.set + sets)
         if options.criterion == "cp":
             freedom = np.maximum(summary.rows - self._full.inside.sum(axis=1) - summary.intercept, 1)
             self._offsets = np.outer(2 * self._full.rss / freedom, np.arange(self._rss.shape[1]))
@@ -97,65 +101,45 @@ class _Tree:
         return self._rss * self._charges + self._offsets
 
     def search(self, every_size: bool, sets: Ints | None = None) -> None:
-        sets = self._empty.set if sets is None else sets
-        if not self._adding:
-            self._record(self._full, self._full.rss, self._full.inside.sum(axis=1), self._empty.set, None)
-            for start in (self._empty, self._full):
-                self._greedy(start.take(sets))
-        root = (self._empty if self._adding else self._full).take(sets)
-        self._explore(root, np.ones_like(root.chosen), every_size)
+        self._every_size = every_size
+        if sets is None and not self._adding:
+            self._record(self._full.chosen, self._full.set, self._full.rss, self._full.inside.sum(axis=1))
+            self._greedy(self._ends)
+        roots = self._empty if self._adding else self._full
+        Walk(roots if sets is None else roots.take(sets), self._adding, self._most, self).run()
 
     def _greedy(self, models: sweep.Models) -> None:
-        """A stepwise walk gives the first bounds."""
+        """Stepwise walks, and every model beside their paths, give the first bounds."""
         free, each = np.ones_like(models.chosen), np.arange(len(models.set))
+        predictors = np.indices(free.shape)[1]
         for _ in range(free.shape[1]):
+            checkpoint()
             rss, sizes = models.after_moves()
-            move = np.where(free, rss, np.inf).argmin(axis=1)
-            self._record(models, rss[each, move], sizes[each, move], each, move)
+            self.consider(models.chosen, models.set, predictors, rss, sizes, True)
+            move = np.where(free, (rss - models.rss[:, None]) / models.widths, np.inf).argmin(axis=1)
             models.move(move, free[each, move])
             free[each, move] = False
 
-    def _bars(self, every_size: bool) -> Floats:
-        """The RSS that a model of each size must get under to matter. It never rises with size."""
-        if every_size:
-            return np.minimum.accumulate(self._rss, axis=1)
+    @property
+    def _records(self) -> Floats:
+        """For each number of terms, the least RSS known with no more."""
+        return np.minimum.accumulate(self._rss, axis=1)
+
+    @property
+    def bars(self) -> Floats:
+        if self._every_size:
+            return self._records
         return (self.scores.min(axis=1, keepdims=True) - self._offsets) / self._charges
 
-    def _explore(self, models: sweep.Models, free: Mask, every_size: bool) -> None:
-        """A child moves one free predictor, fixes those that matter more, and leaves the rest free."""
-        rss, sizes = models.after_moves()
-        node, move = np.nonzero(free & (rss < self._bars(True)[models.set[:, None], sizes]))
-        self._record(models, rss[node, move], sizes[node, move], node, move)
-        order = np.argsort(np.where(free, -rss, np.inf), axis=1, kind="stable")
-        place, each = np.argsort(order, axis=1), np.arange(len(free))[:, None]
-        expands = free & (place < free.sum(axis=1, keepdims=True) - 1)
-        if self._adding:
-            expands &= models.chosen.sum(axis=1, keepdims=True) + 1 < self._most
-            fewest = np.zeros_like(sizes)
-        else:
-            fixed, own = models.chosen & ~free, models.sizes
-            expands &= fixed.sum(axis=1, keepdims=True) + place <= self._most
-            fewest = np.cumsum(own[each, order], axis=1)[each, place] - own + (own * fixed).sum(axis=1)[:, None]
-        node, move = np.nonzero(expands)
-        bound = 0 * node if self._adding else rss[node, move]
-        at = (models.set[node], fewest[node, move])
-        promising = np.flatnonzero(bound < self._bars(every_size)[at])
-        for part in pieces(len(promising), models.inside.shape[1] ** 2, 4 * BLOCK):
-            # The bars have dropped while earlier parts were searched.
-            kept = promising[part]
-            kept = kept[bound[kept] < self._bars(every_size)[at[0][kept], at[1][kept]]]
-            if kept.size:
-                self._budget.spend(len(kept))
-                parent, moved = node[kept], move[kept]
-                children = models.take(parent)
-                children.move(moved, np.ones(len(kept), dtype=bool))
-                self._explore(children, free[parent] & (place[parent] > place[parent, moved, None]), every_size)
+    def consider(self, chosen: Mask, sets: Ints, movers: Ints, rss: Floats, sizes: Ints, among: Mask | bool) -> None:
+        if (better := among & (rss < looked_up(self._records, sets, sizes))).any():
+            node, move = better.nonzero()
+            moved = chosen[node]
+            moved[np.arange(len(node)), movers[node, move]] ^= True
+            self._record(moved, sets[node], rss[node, move], sizes[node, move])
 
-    def _record(self, models: sweep.Models, rss: Floats, sizes: Ints, node: Ints, move: Ints | None) -> None:
-        chosen, sets = models.chosen[node], models.set[node]
-        if move is not None:
-            chosen[np.arange(len(node)), move] ^= True
-        allowed = models.respects_hierarchy(chosen) & (chosen.sum(axis=1) <= self._most)
+    def _record(self, chosen: Mask, sets: Ints, rss: Floats, sizes: Ints) -> None:
+        allowed = self._empty.respects_hierarchy(chosen) & (chosen.sum(axis=1) <= self._most)
         better = np.flatnonzero(allowed & (rss < self._rss[sets, sizes]) & np.isfinite(self._charges[sets, sizes]))
         better = better[np.argsort(rss[better], kind="stable")]
         best = better[np.unique((sets * self._rss.shape[1] + sizes)[better], return_index=True)[1]]
@@ -163,7 +147,7 @@ class _Tree:
 
     def best_up_to(self, points: int) -> Ints:
         """For each number of terms, the size of the best model with no more."""
-        record = self._rss <= self._bars(True)
+        record = self._rss <= self._records
         return np.maximum.accumulate(record * np.arange(record.shape[1]), axis=1)[:, :points]
 
     def slopes(self, sizes: Ints) -> Floats:

@@ -10,7 +10,7 @@ from costline.estimation.numerics.gram import NEGLIGIBLE, Summary
 from costline.estimation.terms.design import Terms
 
 # A share of the target's variance below which a residual is rounding noise, and so no reason to add a term.
-_EXACT_FIT = 1e-13
+EXACT_FIT = 1e-13
 
 
 class Models:
@@ -21,9 +21,9 @@ class Models:
 
     def __init__(self, summary: Summary, terms: Terms) -> None:
         sets, width = summary.xy.shape
-        self.predictors, self._owners = np.unique(terms.owners, return_inverse=True)
-        self._first = np.searchsorted(self._owners, np.arange(len(self.predictors)))
-        self._widths = np.bincount(self._owners)
+        self.predictors, self.owners = np.unique(terms.owners, return_inverse=True)
+        self._first = np.searchsorted(self.owners, np.arange(len(self.predictors)))
+        self.widths = np.bincount(self.owners)
         self._needs = np.zeros((len(self.predictors),) * 2)
         for index, owner in enumerate(self.predictors):
             if parts := terms.predictors[owner].parts:
@@ -32,32 +32,27 @@ class Models:
         lengths = np.sqrt(np.column_stack([summary.diagonal, summary.yy]))
         scale = ratio(1.0, lengths, lengths > 0)
         self._to_slopes = scale[:, :-1] * lengths[:, -1:]
-        self._matrix = np.empty((sets, width + 1, width + 1))
-        self._matrix[:, :-1, :-1], self._matrix[:, -1, -1] = summary.gram, summary.yy
-        self._matrix[:, -1, :-1] = self._matrix[:, :-1, -1] = summary.xy
-        self._matrix *= scale[:, None] * scale[..., None]
+        self.matrix = np.empty((sets, width + 1, width + 1))
+        self.matrix[:, :-1, :-1], self.matrix[:, -1, -1] = summary.gram, summary.yy
+        self.matrix[:, -1, :-1] = self.matrix[:, :-1, -1] = summary.xy
+        self.matrix *= scale[:, None] * scale[..., None]
         self.set = np.arange(sets)
         self.inside = np.zeros((sets, width), dtype=bool)
         self.chosen = np.zeros((sets, len(self.predictors)), dtype=bool)
 
     def take(self, rows: Ints) -> Self:
         taken = copy(self)
-        taken._matrix, taken.set = self._matrix[rows], self.set[rows]
+        taken.matrix, taken.set = self.matrix[rows], self.set[rows]
         taken.inside, taken.chosen = self.inside[rows], self.chosen[rows]
         return taken
 
     @property
     def rss(self) -> Floats:
-        return np.maximum(self._matrix[:, -1, -1], _EXACT_FIT)
+        return np.maximum(self.matrix[:, -1, -1], EXACT_FIT)
 
     @property
     def slopes(self) -> Floats:
-        return self._matrix[:, -1, :-1] * self.inside * self._to_slopes[self.set]
-
-    @property
-    def sizes(self) -> Ints:
-        """How many terms each predictor has in each model."""
-        return np.add.reduceat(self.inside, self._first, axis=1, dtype=np.intp)
+        return self.matrix[:, -1, :-1] * self.inside * self._to_slopes[self.set]
 
     def respects_hierarchy(self, chosen: Mask) -> Mask:
         """Whether every interaction among `chosen` has its parts."""
@@ -73,31 +68,31 @@ class Models:
 
     def after_moves(self) -> tuple[Floats, Ints]:
         """Each model's RSS and number of terms, were each predictor in turn to enter or leave."""
-        pivots = self._matrix.diagonal(0, 1, 2)[:, self._first]
+        pivots = self.matrix.diagonal(0, 1, 2)[:, self._first]
         moves = np.where(self.chosen, self.inside[:, self._first], pivots > NEGLIGIBLE)
-        rss = self._matrix[:, -1, -1:] - ratio(self._matrix[:, -1, self._first] ** 2, pivots, moves)
+        rss = self.matrix[:, -1, -1:] - ratio(self.matrix[:, -1, self._first] ** 2, pivots, moves)
         moved = moves.astype(np.intp)
-        for group in np.flatnonzero(self._widths > 1):
-            terms = np.flatnonzero(self._owners == group)
-            block = self._matrix[:, np.append(terms, -1)[:, None], np.append(terms, -1)]
+        for group in np.flatnonzero(self.widths > 1):
+            terms = np.flatnonzero(self.owners == group)
+            block = self.matrix[:, np.append(terms, -1)[:, None], np.append(terms, -1)]
             moved[:, group] = 0
             for place, term in enumerate(terms):
                 sweeps = np.where(self.chosen[:, group], self.inside[:, term], block[:, place, place] > NEGLIGIBLE)
                 _sweep(block, np.full(len(block), place), sweeps)
                 moved[:, group] += sweeps
             rss[:, group] = block[:, -1, -1]
-        return np.maximum(rss, _EXACT_FIT), self.inside.sum(axis=1)[:, None] + np.where(self.chosen, -moved, moved)
+        return np.maximum(rss, EXACT_FIT), self.inside.sum(axis=1)[:, None] + np.where(self.chosen, -moved, moved)
 
     def move(self, predictor: Ints, moving: Mask) -> None:
         """In each moving model, the predictor leaves if it is in, and otherwise enters."""
         each = np.arange(len(predictor))
         leaves = self.chosen[each, predictor]
-        for place in range(self._widths[predictor[moving]].max(initial=0)):
-            has_more = place < self._widths[predictor]
+        for place in range(self.widths[predictor[moving]].max(initial=0)):
+            has_more = place < self.widths[predictor]
             term = self._first[predictor] + place * has_more
-            can = np.where(leaves, self.inside[each, term], self._matrix[each, term, term] > NEGLIGIBLE)
+            can = np.where(leaves, self.inside[each, term], self.matrix[each, term, term] > NEGLIGIBLE)
             sweeps = moving & has_more & can
-            _sweep(self._matrix, term, sweeps)
+            _sweep(self.matrix, term, sweeps)
             self.inside[each, term] ^= sweeps
         self.chosen[each, predictor] ^= moving
 

@@ -52,16 +52,16 @@ class Scored:
         train, test, model = self.train, self.test, self.train.model
 
         def scores(own: Estimates | None) -> Scores | None:
-            return own and score(own, self.parameters, bool(model.classes))
+            return score(own, self.parameters, bool(model.classes)) if own else None
 
         seen, held_out = both(
             lambda: scores(self._estimates(train, self.residuals.line, train.estimate, self.residuals.line_variance)),
             lambda: scores(self.cross_validated),
             len(train.actual),
         )
-        tested = test and self._estimates(
-            test, model.line(test.design), test.estimate, model.line_variance(test.design)
-        )
+        if not test:
+            return Metrics(train=seen, cv=held_out)
+        tested = self._estimates(test, model.line(test.design), test.estimate, model.line_variance(test.design))
         return Metrics(train=seen, test=scores(tested), cv=held_out)
 
 
