@@ -120,8 +120,16 @@ class Summary(ABC):
     def _squared_errors(self, contrasts: Floats, held: Mask) -> tuple[Floats, Floats]: ...
 
     @abstractmethod
-    def entries(self, term: Ints, others: Ints) -> Floats:
-        """gram[term, others], for several terms in each set, each with its own list of others."""
+    def brief(self, term: Ints) -> Floats:
+        """gram[term] in its shortest form, for several terms in each set. Briefs add and scale as what they stand for."""
+
+    @abstractmethod
+    def in_full(self, briefs: Floats) -> Floats:
+        """What several briefs in each set stand for."""
+
+    @abstractmethod
+    def entries(self, briefs: Floats, term: Ints, brief: Floats) -> Floats:
+        """The entry for one `term`, which has this `brief`, in each of a list of `briefs`. There are several lists."""
 
     @cached_property
     def spectrum(self) -> tuple[Floats, Floats]:
@@ -177,8 +185,14 @@ class _FromProducts(Summary):
     def times(self, vectors: Floats) -> Floats:
         return vectors @ self.gram
 
-    def entries(self, term: Ints, others: Ints) -> Floats:
-        return self.gram[np.arange(len(term))[:, None, None], term[..., None], others]
+    def brief(self, term: Ints) -> Floats:
+        return self.gram[np.arange(len(term))[:, None], term]
+
+    def in_full(self, briefs: Floats) -> Floats:
+        return briefs
+
+    def entries(self, briefs: Floats, term: Ints, brief: Floats) -> Floats:
+        return briefs[np.arange(len(briefs)), :, term]
 
     def _squared_errors(self, contrasts: Floats, held: Mask) -> tuple[Floats, Floats]:
         sums = np.tensordot(held.astype(float), self._cells.data, axes=1)
@@ -196,12 +210,24 @@ class _FromRows(Summary):
     def times(self, vectors: Floats) -> Floats:
         own = vectors * self.per_deviation[:, None]
         scores = _product(own, self._x) - own @ self._means[:, :-1, None]
-        return _product(scores * self._shares[:, None], self._x.T) * self.per_deviation[:, None]
+        return self.in_full(scores * self._roots)
 
-    def entries(self, term: Ints, others: Ints) -> Floats:
+    def brief(self, term: Ints) -> Floats:
+        """The term's own column of z."""
         each = np.arange(len(term))[:, None]
-        own = (self._x[term] - self._means[each, term, None]) * self.per_deviation[each, term, None]
-        return np.matvec(self._x[others], own * self._shares[:, None]) * self.per_deviation[each[..., None], others]
+        return (self._x[term] - self._means[each, term, None]) * self.per_deviation[each, term, None] * self._roots
+
+    def in_full(self, briefs: Floats) -> Floats:
+        full = _product(briefs * self._roots, self._x.T)
+        full *= self.per_deviation[:, None]
+        return full
+
+    def entries(self, briefs: Floats, term: Ints, brief: Floats) -> Floats:
+        return np.matvec(briefs, brief)
+
+    @cached_property
+    def _roots(self) -> Floats:
+        return np.sqrt(self._shares)[:, None]
 
     def _standardised(self, index: int, rows: slice = slice(None)) -> Floats:
         centred = self._x[:, rows] - self._means[index, :-1, None]

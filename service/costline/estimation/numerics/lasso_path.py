@@ -4,11 +4,17 @@ Slopes b solve xy - (gram + l2) b = pull * sign(b) on the active terms, where pu
 straight in the pull between events, and at each event one term enters or leaves.
 """
 
-import numpy as np
+from typing import Any
 
-from costline.estimation.arrays import Floats, Ints, Mask, ratio
+import numpy as np
+from numpy.typing import NDArray
+
+from costline.estimation.arrays import Floats, Ints, Mask
 from costline.estimation.numerics.gram import NEGLIGIBLE, Summary
 from costline.progress import checkpoint
+
+_EMPTY = -1
+_SLOTS_AT_A_TIME = 8
 
 
 def follow(summary: Summary, pulls: Floats, l2: Floats, most_active: int) -> Floats:
@@ -18,113 +24,128 @@ def follow(summary: Summary, pulls: Floats, l2: Floats, most_active: int) -> Flo
     """
     paths = _Paths(summary, l2, most_active)
     grid = np.repeat(pulls, len(l2), axis=0)
-    slopes = np.zeros((*grid.shape, summary.xy.shape[1]))
-    waiting = grid < paths.pull[:, None]
+    # The last term stands for an empty slot.
+    slopes = np.zeros((*grid.shape, summary.xy.shape[1] + 1))
+    waiting, end = grid < paths.pull[:, None], grid[:, -1]
     running = waiting[:, -1].copy()
     for _ in range(100 + 20 * most_active):
         if not running.any():
             break
         checkpoint()
         direction, change = paths.direction()
-        distance, term, leaves = paths.next_event(direction, change)
-        arrives = distance >= paths.pull - grid[:, -1]
-        distance = np.where(arrives, paths.pull - grid[:, -1], distance) * running
+        distance, term, leaves, slot = paths.next_event(direction, change)
+        left = paths.pull - end
+        arrives = distance >= left
+        distance = np.minimum(distance, left) * running
         floor = np.where(arrives & running, -1, paths.pull - distance)
         path, point = np.nonzero(waiting & (grid >= floor[:, None]))
-        slopes[path, point] = paths.slopes[path] + (paths.pull[path] - grid[path, point])[:, None] * direction[path]
+        there = paths.slopes[path] + (paths.pull[path] - grid[path, point])[:, None] * direction[path]
+        slopes[path[:, None], point[:, None], paths.terms[path]] = there
         waiting[path, point] = False
         paths.advance(distance, direction, change)
         running &= ~arrives & (leaves | (paths.active < most_active))
-        paths.switch(term, running & ~leaves, running & leaves)
+        paths.switch(term, slot, running & ~leaves, running & leaves)
     slopes[waiting] = np.nan
-    return slopes.reshape(len(pulls), len(l2), *slopes.shape[1:])
+    return slopes.reshape(len(pulls), len(l2), *slopes.shape[1:])[..., :-1]
 
 
 class _Paths:
-    """One row per set and l2. Active terms sit in slots, over which the inverse of gram + l2 is kept."""
+    """One row per set and l2. Active terms sit in slots, which hold their slopes and the inverse of gram + l2."""
 
     def __init__(self, summary: Summary, l2: Floats, most_active: int) -> None:
-        self._summary, self._shape = summary, (len(summary.xy), len(l2), -1)
-        self._l2 = np.tile(l2, len(summary.xy))
-        self._each = np.arange(len(self._l2))
-        self._most_active = most_active
+        self._summary, self._shape, self._most_active = summary, (len(summary.xy), len(l2)), most_active
+        count = len(summary.xy) * len(l2)
+        self._each = np.arange(count)
         self._usable = np.repeat(summary.usable, len(l2), axis=0)
         self._may_enter = self._usable.copy()
         self._correlation = np.repeat(summary.xy, len(l2), axis=0)
-        self._terms = np.zeros((len(self._l2), 0), dtype=np.intp)
-        self._signs = np.zeros((len(self._l2), 0))
-        self._inverse = np.zeros((len(self._l2), 0, 0))
+        self._diagonal = (summary.diagonal[:, None] + l2[:, None]).reshape(count, -1)
         self.pull = np.abs(self._correlation).max(axis=1)
-        self.slopes = np.zeros_like(self._correlation)
-        self.active = np.zeros(len(self._l2), dtype=np.intp)
+        self.active = np.zeros(count, dtype=np.intp)
+        self.terms: Ints = np.zeros((count, 0), dtype=np.intp)
+        self.slopes: Floats = np.zeros((count, 0))
+        self._signs: Floats = np.zeros((count, 0))
+        self._inverse: Floats = np.zeros((count, 0, 0))
+        self._briefs: Floats = np.zeros((count, 0, self._brief(self.active).shape[1]))
         self._add_slots()
 
     def _add_slots(self) -> None:
-        more = min(8, self._most_active - self._signs.shape[1])
-        self._terms = np.pad(self._terms, ((0, 0), (0, more)))
-        self._signs = np.pad(self._signs, ((0, 0), (0, more)))
-        self._inverse = np.pad(self._inverse, ((0, 0), (0, more), (0, more)))
+        count, slots = len(self._each), min(self._signs.shape[1] + _SLOTS_AT_A_TIME, self._most_active)
+        self.terms = _padded(self.terms, (count, slots), _EMPTY)
+        self.slopes, self._signs = _padded(self.slopes, (count, slots)), _padded(self._signs, (count, slots))
+        self._inverse = _padded(self._inverse, (count, slots, slots))
+        self._briefs = _padded(self._briefs, (count, slots, self._briefs.shape[2]))
+
+    def _brief(self, term: Ints) -> Floats:
+        return self._summary.brief(term.reshape(self._shape)).reshape(len(term), -1)
 
     def direction(self) -> tuple[Floats, Floats]:
-        """How the slopes rise, and the correlations fall, as the pull falls."""
-        path, slot = np.nonzero(self._signs)
-        direction = np.zeros_like(self.slopes)
-        direction[path, self._terms[path, slot]] = np.matvec(self._inverse, self._signs)[path, slot]
-        change = self._summary.times(direction.reshape(self._shape)).reshape(direction.shape)
-        return direction, change + self._l2[:, None] * direction
+        """As the pull falls: how the slots' slopes rise, and how the other terms' correlations fall."""
+        direction = np.matvec(self._inverse, self._signs)
+        change = self._summary.in_full(np.vecmat(direction, self._briefs).reshape(*self._shape, -1))
+        return direction, change.reshape(len(direction), -1)
 
-    def next_event(self, direction: Floats, change: Floats) -> tuple[Floats, Ints, Mask]:
-        """How far the pull can fall, which term then moves, and whether it leaves."""
+    def next_event(self, direction: Floats, change: Floats) -> tuple[Floats, Ints, Mask, Ints]:
+        """How far the pull can fall, which term would then enter, whether one leaves instead, and the slot."""
         pull = self.pull[:, None]
         # Speeds, not distances, so that nothing is divided by a closing rate of zero.
-        upward = (1 - 1e-10 - change) / np.maximum(pull - self._correlation, 1e-300)
-        downward = (1 - 1e-10 + change) / np.maximum(pull + self._correlation, 1e-300)
-        speed = np.maximum(upward, downward, out=upward) * self._may_enter
-        entering = speed.argmax(axis=1)
-        own = (self._each[:, None], self._terms)
-        shrinking = -self._signs * direction[own] / np.maximum(self._signs * self.slopes[own], 1e-300)
-        slot = shrinking.argmax(axis=1)
-        enter_speed, leave_speed = speed[self._each, entering], shrinking[self._each, slot]
-        leaves = leave_speed > np.maximum(enter_speed, 0)
-        distance = 1 / np.maximum(np.maximum(enter_speed, leave_speed), 1e-300)
-        return distance, np.where(leaves, self._terms[self._each, slot], entering), leaves
+        speed = _speed(1 - 1e-10 - change, pull - self._correlation)
+        np.maximum(speed, _speed(1 - 1e-10 + change, pull + self._correlation), out=speed)
+        speed *= self._may_enter
+        shrinking = _speed(-self._signs * direction, self._signs * self.slopes)
+        term, slot = speed.argmax(axis=1), shrinking.argmax(axis=1)
+        enter_speed, leave_speed = np.maximum(speed[self._each, term], 1e-300), shrinking[self._each, slot]
+        return 1 / np.maximum(enter_speed, leave_speed), term, leave_speed > enter_speed, slot
 
     def advance(self, distance: Floats, direction: Floats, change: Floats) -> None:
         self.slopes += distance[:, None] * direction
-        self._correlation -= distance[:, None] * change
+        change *= distance[:, None]
+        self._correlation -= change
         self.pull = self.pull - distance
 
-    def switch(self, term: Ints, enters: Mask, leaves: Mask) -> None:
+    def switch(self, term: Ints, leaving: Ints, enters: Mask, leaves: Mask) -> None:
         """Both events change the inverse by one outer product."""
-        if (self.active[enters] == self._signs.shape[1]).any():
+        if self.active.max(initial=0, where=enters) == self._signs.shape[1]:
             self._add_slots()
-        occupied = self._signs != 0
-        slot = np.where(leaves, (occupied & (self._terms == term[:, None])).argmax(axis=1), occupied.argmin(axis=1))
-        others = np.column_stack([self._terms, term])
-        column = self._summary.entries(term.reshape(self._shape[:2]), others.reshape(self._shape)).reshape(others.shape)
-        shared = column[:, :-1] * occupied
+        brief, own = self._brief(term), self._diagonal[self._each, term]
+        # The inverse is zero in empty slots, so what they last held counts for nothing.
+        shared = self._summary.entries(self._briefs, term, brief)
         vector = np.matvec(self._inverse, shared)
-        own = column[:, -1] + self._l2
         pivot = own - np.vecdot(shared, vector)
-        self._may_enter[enters, term[enters]] = False
+        self._may_enter[self._each, term] &= ~enters
         # A term that the active ones already span adds nothing. It may try again after one of them leaves.
         enters = enters & (pivot > 10 * NEGLIGIBLE * own)
-        vector[self._each, slot] = -1
-        if (left := np.flatnonzero(leaves)).size:
-            vector[left] = self._inverse[left, slot[left]]
-            pivot[left] = -vector[left, slot[left]]
-        self._inverse += np.einsum("ni,nj->nij", vector * ratio(1.0, pivot, enters | leaves)[:, None], vector)
-        joined = np.flatnonzero(enters)
-        self._terms[joined, slot[joined]] = term[joined]
-        self._signs[joined, slot[joined]] = np.copysign(1, self._correlation[joined, term[joined]])
+        joined, left = enters.nonzero()[0], leaves.nonzero()[0]
+        place, vacant = (joined, self.terms.argmin(axis=1)[joined]), (left, leaving[left])
+        vector[place] = -1
+        if left.size:
+            vector[left] = self._inverse[vacant]
+            pivot[left] = -vector[vacant]
+        self._inverse += np.einsum("ni,nj->nij", vector / np.where(enters | leaves, pivot, np.inf)[:, None], vector)
+        self.terms[place], self._briefs[place] = term[joined], brief[joined]
+        self._signs[place] = np.copysign(1, self._correlation[self._each, term][joined])
         self.active += enters
         if left.size:
-            self._vacate(left, slot[left], term[left])
+            self._vacate(*vacant)
 
-    def _vacate(self, paths: Ints, slot: Ints, term: Ints) -> None:
+    def _vacate(self, paths: Ints, slot: Ints) -> None:
+        # An active term's correlation is not followed, since it is the pull.
+        self._correlation[paths, self.terms[paths, slot]] = self._signs[paths, slot] * self.pull[paths]
         self._inverse[paths, slot] = self._inverse[paths, :, slot] = 0
-        self._signs[paths, slot] = self.slopes[paths, term] = 0
+        self._signs[paths, slot] = self.slopes[paths, slot] = 0
+        self.terms[paths, slot] = _EMPTY
         self.active[paths] -= 1
         self._may_enter[paths] = self._usable[paths]
         row, kept = np.nonzero(self._signs[paths])
-        self._may_enter[paths[row], self._terms[paths[row], kept]] = False
+        self._may_enter[paths[row], self.terms[paths[row], kept]] = False
+
+
+def _speed(rate: Floats, room: Floats) -> Floats:
+    """Overwrites both."""
+    return np.divide(rate, np.maximum(room, 1e-300, out=room), out=rate)
+
+
+def _padded(array: NDArray[Any], shape: tuple[int, ...], fill: int = 0) -> NDArray[Any]:
+    larger = np.full(shape, fill, dtype=array.dtype)
+    larger[tuple(map(slice, array.shape))] = array
+    return larger
