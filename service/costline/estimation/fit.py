@@ -140,7 +140,7 @@ class Fitter:
             notices += warnings.collinearity(model, inference.inflation)
         notices += warnings.reversed_signs(fitted, model)
         notices += warnings.about_the_residuals(scored)
-        notices += warnings.about_unseen_rows(scored, description.metrics)
+        notices += warnings.about_unseen_rows(scored, description.metrics, method.shrinks(options))
         notices += warnings.about_the_parameters(model)
         notices += solved.update.warnings if solved.update else []
         if solution.narrowed:

@@ -68,7 +68,21 @@ def test_percentage_errors_are_heteroscedastic_only_for_a_straight_line(api):
 
 def test_many_terms_on_few_rows_overfit(api):
     columns, names = correlated(16, 12)
-    assert "overfit" in codes(api.upload(columns).fit(names))
+    assert "shrinkage" in message(api.upload(columns).fit(names), "overfit")
+
+
+@pytest.mark.parametrize(
+    "method",
+    ["shrinkage", {"name": "ridge", "l2": 1e-3}, {"name": "lasso", "l1": 1e-2}, {"name": "logistic", "l2": 1e-3}],
+    ids=str,
+)
+def test_a_fit_that_is_shrunk_is_not_told_to_shrink(api, method):
+    columns, names = correlated(16, 12, 0.9)
+    if "logistic" in str(method):
+        columns["y"] = 1.0 * (columns["y"] > np.median(columns["y"]))
+    model = api.upload(columns).fit(names, method=method)
+    assert "overfit" in codes(model) and "collinearity" not in codes(model)
+    assert not re.search("shrinkage|l2", " ".join(warning["message"] for warning in model["warnings"]))
 
 
 def test_an_exact_fit_raises_no_alarm_over_rounding(api):

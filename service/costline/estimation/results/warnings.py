@@ -122,7 +122,7 @@ def _uneven_scatter(scored: Scored) -> Iterator[Notice]:
     )
 
 
-def about_unseen_rows(scored: Scored, metrics: Metrics) -> Iterator[Notice]:
+def about_unseen_rows(scored: Scored, metrics: Metrics, is_shrunk: bool) -> Iterator[Notice]:
     model, seen, unseen = scored.train.model, metrics.train, metrics.cv or metrics.test
     if isinstance(seen, ClassMetrics) and isinstance(unseen, ClassMetrics):
         name, seen_error, error, falls = "log loss", seen.log_loss, unseen.log_loss, True
@@ -138,7 +138,7 @@ def about_unseen_rows(scored: Scored, metrics: Metrics) -> Iterator[Notice]:
             code="overfit",
             message=f"The {name} on unseen rows is {error / seen_error:,.1f} times that on the rows fitted, so the "
             "training figures flatter this model. Quote the cross-validated ones. Try fewer predictors"
-            f"{_or_shrink(model)}.",
+            f"{', or add rows' if is_shrunk else _or_shrink(model)}.",
         )
     if has_no_skill and metrics.cv and model.terms.terms:
         yield Notice(
