@@ -64,6 +64,7 @@ class FitProblem:
     limits: Limits
     # What the fixed terms add in each row, once they have been taken out.
     offset: Floats | None = None
+    _cuts: dict[bool, _FoldCells] = field(default_factory=dict, init=False)
     _batches: dict[tuple[bool, bool], Batch] = field(default_factory=dict, init=False)
 
     @property
@@ -144,7 +145,7 @@ class FitProblem:
         table = np.column_stack([self.design.x, self.y])
         return (table - self.intercept * (self.shares @ table)) * np.sqrt(self.shares[:, None])
 
-    @property
+    @cached_property
     def deviations(self) -> Floats:
         """Of the terms."""
         return np.linalg.norm(self.scaled_rows[:, :-1], axis=0)
@@ -218,8 +219,9 @@ class FitProblem:
     def batches(self, *, with_folds: bool, tuned: bool = False, path_length: int = 1) -> Iterator[Batch]:
         """The fit on all rows, then one without each fold."""
         fits = 1 + self.folds.count * with_folds
-        per_set = max(self.width * max(path_length, min(self.width, self.rows)), len(self._cells.outer))
-        if not self._cells.cells.as_products:
+        cells = self._cells(tuned).cells
+        per_set = max(self.width * max(path_length, min(self.width, self.rows)), len(cells.sizes))
+        if not cells.as_products:
             per_set = max(per_set, self.rows * min(self.width, self.rows))
         per_fit = per_set * (1 + INNER_FOLDS if tuned else 1)
         if fits * per_fit > BATCH:
@@ -229,9 +231,14 @@ class FitProblem:
             self._batches[with_folds, tuned] = self._batch(slice(0, fits), tuned)
         yield self._batches[with_folds, tuned]
 
-    @cached_property
-    def _cells(self) -> _FoldCells:
-        inner = self.folds.inner * (self.purpose == "validated")
+    def _cells(self, tuned: bool) -> _FoldCells:
+        """Only tuning inside each fold needs the folds cut again."""
+        nested = tuned and self.purpose == "validated"
+        if nested not in self._cuts:
+            self._cuts[nested] = self._cut(self.folds.inner if nested else np.zeros(1, dtype=np.intp))
+        return self._cuts[nested]
+
+    def _cut(self, inner: Ints) -> _FoldCells:
         stride = int(inner.max()) + 1
         cell, keys = renumbered(self.folds.outer * stride + inner)
         if not fit_as_products(self.rows, self.width, len(keys)):
@@ -240,7 +247,7 @@ class FitProblem:
         return _FoldCells(cells, *np.divmod(keys, stride))
 
     def _batch(self, chosen: slice, tuned: bool) -> Batch:
-        cells, outer, inner = self._cells
+        cells, outer, inner = self._cells(tuned)
         left_out = np.arange(chosen.start, chosen.stop) - 1
         fits = outer != left_out[:, None]
         parent, held = [np.arange(len(fits))], [fits[:0]]

@@ -20,43 +20,46 @@ def default_folds(rows: int) -> int | Literal["loo"]:
 
 @dataclass(frozen=True)
 class Folds:
-    """Each row's fold, and its inner fold within any other fold's training rows. They are dealt when first read."""
+    """Each row's fold, and its inner fold within any other fold's training rows. Each is dealt when first read."""
 
     count: int
-    _labels: Callable[[], tuple[Ints, Ints]]
+    _outer: Callable[[], Ints]
+    _inner: Callable[[], Ints]
 
     @classmethod
     def deal(cls, rows: int, count: int, seed: int, groups: Ints | None, classes: Floats | None) -> Self:
-        return cls(count, cache(partial(_dealt, rows, count, seed, groups, classes)))
+        """Deal shuffled rows, or whole groups, like cards."""
+        places = cache(partial(_places, rows, seed, groups, classes))
+
+        def inner() -> Ints:
+            of_row, of_group = places()
+            # Of two groups, one is left to tune on, and only its rows can be split.
+            if groups is not None and groups.max() < 2:
+                return of_row % INNER_FOLDS
+            return (of_group // count + of_group % count) % INNER_FOLDS
+
+        return cls(count, cache(lambda: places()[1] % count), cache(inner))
 
     @property
     def outer(self) -> Ints:
-        return self._labels()[0]
+        return self._outer()
 
     @property
     def inner(self) -> Ints:
-        return self._labels()[1]
+        return self._inner()
 
     def within(self, training: Mask) -> Self:
         """The inner folds of one fold's training rows, as folds of their own."""
         outer, labels = renumbered(self.inner[training])
-        return type(self)(len(labels), lambda: (outer, outer))
+        return type(self)(len(labels), lambda: outer, lambda: outer)
 
 
-def _dealt(rows: int, count: int, seed: int, groups: Ints | None, classes: Floats | None) -> tuple[Ints, Ints]:
-    """Deal shuffled rows, or whole groups, like cards. Two classes are dealt one after the other."""
+def _places(rows: int, seed: int, groups: Ints | None, classes: Floats | None) -> tuple[Ints, Ints]:
+    """Each row's place in a shuffled pack, and its group's. Two classes come one after the other."""
     random = np.random.default_rng([seed, 1])
     order = random.permutation(rows)
     if classes is not None:
         order = order[np.argsort(classes[order], kind="stable")]
     place = np.empty(rows, dtype=np.intp)
     place[order] = np.arange(rows)
-    if groups is None:
-        return place % count, _inner(place, count)
-    group_place = random.permutation(groups.max() + 1)[groups]
-    # Of two groups, one is left to tune on, and only its rows can be split.
-    return group_place % count, _inner(group_place, count) if groups.max() >= 2 else place % INNER_FOLDS
-
-
-def _inner(place: Ints, count: int) -> Ints:
-    return (place // count + place % count) % INNER_FOLDS
+    return place, place if groups is None else random.permutation(groups.max() + 1)[groups]

@@ -131,6 +131,8 @@ class FittedModel(Frozen):
     @property
     def is_held(self) -> Mask:
         """The terms whose coefficient is fixed, or has ended on a bound."""
+        if not self.terms.has_bounds:
+            return self.terms.is_fixed
         low, high = self.terms.bounds(len(self.terms.terms))
         return self.terms.is_fixed | (self.slopes == low) | (self.slopes == high)
 

@@ -84,6 +84,10 @@ class Cells:
                 products += table[:, start:end] @ table[:, start:end].T
         return by_cell
 
+    def products_over(self, members: Mask) -> Floats:
+        """For each choice of cells, the sum of their cross-products."""
+        return (members.astype(float) @ self.data.reshape(len(self.data), -1)).reshape(-1, *self.data.shape[1:])
+
     def summarise(self, members: Mask) -> "Summary":
         return (_FromProducts if self.as_products else _FromRows)(self, members)
 
@@ -121,7 +125,7 @@ class Summary(ABC):
 
     @abstractmethod
     def brief(self, term: Ints) -> Floats:
-        """gram[term] in its shortest form, for several terms in each set. Briefs add and scale as what they stand for."""
+        """gram[term] in its shortest form, for several terms in each set. Briefs may be added and scaled."""
 
     @abstractmethod
     def in_full(self, briefs: Floats) -> Floats:
@@ -174,7 +178,7 @@ def _eigen(matrices: Floats) -> tuple[Floats, Floats]:
 
 class _FromProducts(Summary):
     def __init__(self, cells: Cells, members: Mask) -> None:
-        sums = np.tensordot(members.astype(float), cells.data, axes=1)
+        sums = cells.products_over(members)
         sums /= np.maximum(sums[:, -1:, -1:], 1e-300)
         super().__init__(cells, members, sums[:, -1, :-1], sums.diagonal(0, 1, 2)[:, :-1])
         covariance = sums[:, :-2, :-1] - self._means[:, :-1, None] * self._means[:, None]
@@ -195,7 +199,7 @@ class _FromProducts(Summary):
         return briefs[np.arange(len(briefs)), :, term]
 
     def _squared_errors(self, contrasts: Floats, held: Mask) -> tuple[Floats, Floats]:
-        sums = np.tensordot(held.astype(float), self._cells.data, axes=1)
+        sums = self._cells.products_over(held)
         return np.maximum(np.vecdot(contrasts @ sums, contrasts), 0), sums[:, -1, -1]
 
 

@@ -1,6 +1,5 @@
 """The warnings on a fit. Each says what it means and what its form lets one try, and quotes no cell's value."""
 
-from collections import Counter
 from collections.abc import Iterator
 
 import numpy as np
@@ -38,9 +37,10 @@ def _or_shrink(model: FittedModel) -> str:
 def _stands_alone(model: FittedModel) -> Mask:
     """The terms that are a whole predictor, and free. Powers, levels and products overlap by construction."""
     terms = model.terms
-    widths = Counter(terms.owners.tolist())
     joint = {other for owner, group in enumerate(terms.predictors) if group.parts for other in (owner, *group.parts)}
-    return np.array([widths[owner] == 1 and owner not in joint for owner in terms.owners], dtype=bool) & ~model.is_held
+    alone = np.bincount(terms.owners, minlength=len(terms.predictors)) == 1
+    alone[list(joint)] = False
+    return alone[terms.owners] & ~model.is_held
 
 
 def collinearity(model: FittedModel, inflation: Floats) -> Iterator[Notice]:
@@ -57,12 +57,12 @@ def reversed_signs(problem: FitProblem, model: FittedModel) -> Iterator[Notice]:
     """A trend is clear when its correlation is both sizeable and significant at 1%."""
     if problem.width < 2 or problem.rows < 4 or not problem.intercept:
         return
-    trend = problem.correlations
+    trend, deviations = problem.correlations, problem.deviations
     t = quantile(0.995, problem.rows - 2)
     is_clear = np.abs(trend) > max(_CLEAR_CORRELATION, t / np.sqrt(t**2 + problem.rows - 2))
     opposed = is_clear & (trend * model.form.effects(model.parameters) < 0) & _stands_alone(model)
     # A slope that is zero but for rounding has no sign.
-    opposed &= np.abs(model.slopes) * problem.deviations > 1e-9 * (np.abs(model.slopes) @ problem.deviations)
+    opposed &= np.abs(model.slopes) * deviations > 1e-9 * (np.abs(model.slopes) @ deviations)
     if names := [model.terms.names[index] for index in np.flatnonzero(opposed)]:
         yield Notice(
             code="sign_reversed",

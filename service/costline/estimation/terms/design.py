@@ -85,7 +85,7 @@ class Factor:
         bend, highest = 0 * x, x.max(initial=-np.inf)
         for weight, knot in self.cubics():
             if not highest <= knot:
-                past = (x - knot).clip(0, np.inf)
+                past = np.maximum(x - knot, 0.0)
                 bend += weight * past * past * past
         return bend
 
