@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import reduce
+from itertools import chain
 from operator import call, iadd
 from typing import Any, TypeVar
 
@@ -43,6 +44,11 @@ def by_blocks(work: Callable[[slice], Result], rows: int, width: int) -> list[Re
     return in_threads(work, list(blocks(rows, width))) if rows * width > BLOCK else [work(slice(0, rows))]
 
 
+def by_columns(work: Callable[[slice], list[Result]], columns: int, rows: int) -> list[Result]:
+    """`work` on runs of whole columns, side by side. It gives a list for each run, and these are joined."""
+    return list(chain.from_iterable(in_threads(work, list(pieces(columns, rows, BLOCK)))))
+
+
 def summed(work: Callable[[slice], Floats], rows: int, width: int, size: int) -> Floats:
     """The sum of `work` over a few long runs of rows, side by side: so few that results of this `size` fit a batch."""
     count = max(1, min(_MOST_PARTS, rows * width // (2 * BLOCK), BATCH // size))
@@ -79,6 +85,16 @@ def ratio(top: Floats | float, bottom: Floats, where: Mask) -> Floats:
     return np.divide(top, bottom, out=np.zeros(np.broadcast(top, bottom, where).shape), where=where)
 
 
+def times_upper(columns: Floats, matrix: Floats) -> Floats:
+    """matrix.T @ columns. Of an upper triangular `matrix`, the quarter that is all zeros is left out."""
+    half = matrix.shape[1] // 2
+    needed = np.flatnonzero(matrix[:, :half].any(axis=1)).max(initial=0) + 1
+    product = np.empty((matrix.shape[1], columns.shape[1]))
+    np.matmul(matrix[:needed, :half].T, columns[:needed], out=product[:half])
+    np.matmul(matrix[:, half:].T, columns, out=product[half:])
+    return product
+
+
 def squared_lengths(x: Floats, root: Floats) -> Floats:
     """|[1, x] @ root|² for each row: a leverage or a variance, by what `root` is."""
     if x.size <= BLOCK:
@@ -87,7 +103,7 @@ def squared_lengths(x: Floats, root: Floats) -> Floats:
 
     def of_block(rows: slice) -> Floats:
         # With the rows along the last axis, as a design holds them, each step is one long loop.
-        scores = root[1:].T @ x[rows].T
+        scores = times_upper(x[rows].T, root[1:])
         scores += root[0, :, None]
         return np.einsum("kn,kn->n", scores, scores)
 

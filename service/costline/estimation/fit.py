@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from costline.errors import Refusal, row_list
-from costline.estimation.arrays import Floats
+from costline.estimation.arrays import Floats, both
 from costline.estimation.data.rows import Sample
 from costline.estimation.data.wild_rows import SUSPECT_FACTOR, WILD_FACTOR, wild_rows
 from costline.estimation.methods import constrained
@@ -134,12 +134,15 @@ class Fitter:
             precise=solution.refined.parameters if solution.refined and from_data_alone else None,
             details=solved.update.details if solved.update else solution.details,
         )
-        description, advised = describe(model, scored, inference), advice.advise(problem, model)
+        description, of_residuals = both(
+            lambda: describe(model, scored, inference), lambda: list(warnings.about_the_residuals(scored)), problem.rows
+        )
+        advised = advice.advise(problem, model)
         notices = [*sample.notices, *advice.about_the_data(problem, model, advised)]
         if inference.inflation is not None and not method.shrinks(options):
             notices += warnings.collinearity(model, inference.inflation)
         notices += warnings.reversed_signs(fitted, model)
-        notices += warnings.about_the_residuals(scored)
+        notices += of_residuals
         notices += warnings.about_unseen_rows(scored, description.metrics, method.shrinks(options))
         notices += warnings.about_the_parameters(model)
         notices += solved.update.warnings if solved.update else []

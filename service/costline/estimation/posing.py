@@ -7,7 +7,7 @@ import numpy as np
 from costline.estimation import footprint
 from costline.estimation.arrays import Floats, Ints
 from costline.estimation.data import exclusions, targets
-from costline.estimation.data.checks import checked_design, refuse_overlaps
+from costline.estimation.data.checks import checked_design, refuse_overlaps, within_limits
 from costline.estimation.data.rows import Sample
 from costline.estimation.forms import FORMS
 from costline.estimation.links import IDENTITY
@@ -66,7 +66,7 @@ class Poser:
         footprint.claim(len(rows), terms, footprint.DESIGN_ALONE)
         values = input_values(sample.source, terms.inputs, rows)
         terms = terms.with_knots_from(values)
-        design = checked_design(terms, values, rows + 1)
+        design = terms.design(values) if within_limits(terms) else checked_design(terms, values, rows + 1)
         if design.lots is not None:
             refuse_overlaps(design.lots, rows + 1)
         problem = FitProblem(

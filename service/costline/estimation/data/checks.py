@@ -30,6 +30,12 @@ def checked_design(terms: Terms, values: Floats, row_numbers: Ints | None = None
     return design
 
 
+def within_limits(terms: Terms) -> bool:
+    """Whether the inputs' ranges alone show that the rows which they came from need no check."""
+    ends = (end for known in terms.inputs for end in (known.min, known.max))
+    return terms.are_the_inputs and all(end is not None and abs(end) <= LARGEST for end in ends)
+
+
 def refuse_rows(faults: Sequence[Fault], row_numbers: Ints | None = None) -> None:
     """Refuse with every fault that some row has. Each message says where with `{rows}`."""
     found = [fault for fault in faults if fault[1].any()]

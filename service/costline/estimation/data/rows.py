@@ -8,7 +8,7 @@ import numpy as np
 
 from costline.columns import Column, ColumnSource
 from costline.errors import Refusal, listing, row_list
-from costline.estimation.arrays import Floats, Ints, Mask
+from costline.estimation.arrays import Floats, Ints, Mask, by_columns
 from costline.estimation.data.checks import LARGEST, refuse_rows
 from costline.estimation.data.exclusions import resolved
 from costline.estimation.data.folds import Folds, default_folds
@@ -50,11 +50,9 @@ def draw_sample(source: ColumnSource, study: Study, predictors: Iterable[Column]
     usable, left_out = _without_exclusions(exclusions, source.row_count)
     excluded = len(left_out)
     gaps = {
-        name: entry
-        for name, column in needed.items()
-        # Only a gap makes a sum of squares NaN, and nothing reads a column faster.
-        if isnan(np.vdot(column.values, column.values))
-        for entry in _leave_out(usable, np.isnan(column.values), f"'{name}' is missing")
+        column.name: entry
+        for column in _with_gaps(list(needed.values()), source.row_count)
+        for entry in _leave_out(usable, np.isnan(column.values), f"'{column.name}' is missing")
     }
     left_out += gaps.values()
     if weights:
@@ -108,6 +106,14 @@ def _without_exclusions(exclusions: list[Exclusion], row_count: int) -> tuple[Ma
             usable[exclusion.row - 1] = False
             by_reason.setdefault(exclusion.reason, []).append(exclusion.row)
     return usable, [LeftOut(reason=reason, rows=sorted(rows)) for reason, rows in by_reason.items()]
+
+
+def _with_gaps(columns: list[Column], rows: int) -> list[Column]:
+    def among(part: slice) -> list[Column]:
+        # Only a gap makes a sum of squares NaN, and nothing reads a column faster.
+        return [column for column in columns[part] if isnan(np.vdot(column.values, column.values))]
+
+    return by_columns(among, len(columns), rows)
 
 
 def _leave_out(usable: Mask, unfit: Mask, reason: str) -> list[LeftOut]:

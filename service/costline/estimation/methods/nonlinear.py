@@ -67,7 +67,7 @@ def _covariance_root(problem: FitProblem, parameters: Floats, loss: Loss) -> Flo
     weights = problem.weighted(loss.line_weights(form.link, line))
     if not (np.isfinite(weights).all() and np.isfinite(jacobian).all() and np.isfinite(parameters).all()):
         return None
-    decomposition = Decomposition.of(jacobian, line, weights, problem.intercept)
+    decomposition = Decomposition.of(jacobian, problem.actual, weights, problem.intercept)
     return decomposition.root if decomposition.has_full_rank else None
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from costline.errors import Refusal
-from costline.estimation.arrays import Floats, squared_lengths
+from costline.estimation.arrays import Floats, both, squared_lengths
 from costline.estimation.error_models.by_size import BySize
 from costline.estimation.links import Link
 from costline.estimation.model.fitted import Bias, Classes, FittedModel, Region, Uncertainty, Weighting
@@ -47,11 +47,15 @@ def assemble(
 ) -> tuple[FittedModel, Residuals]:
     problem = solution.narrowed or problem
     form, design, parameters, loss = problem.form, problem.design, solution.parameters, solution.loss
-    link, line = loss.link(form.link), form.line(parameters, design)
-    if problem.is_tall and solution.root is problem.decomposition.root:
-        line_variance = problem.leverage
-    else:
-        line_variance = squared_lengths(form.gradient(parameters, design), solution.root)
+    link, is_a_fold = loss.link(form.link), problem.purpose == "fold"
+
+    def line_and_typical() -> tuple[Floats, Floats | None]:
+        return form.line(parameters, design), None if is_a_fold else typical_of_rows(
+            problem.terms.inputs, problem.values
+        )
+
+    line_variance, others = both(lambda: _line_variance(problem, solution), line_and_typical, problem.rows)
+    line, typical = others
     raw = solution.refined.residuals if solution.refined else loss.residuals(link, problem.actual, line)
     df = problem.rows - solution.used
     residuals = Residuals(loss, link, line, raw, problem.weights, line_variance, df, 1.0 if classes else None)
@@ -82,15 +86,21 @@ def assemble(
             new_levels=solution.new_levels,
         ),
         center=problem.center,
-        typical=None if problem.purpose == "fold" else typical_of_rows(problem.terms.inputs, problem.values),
+        typical=typical,
         bias=bias,
         floor=floor if np.isfinite(floor) else None,
-        region=None if problem.purpose == "fold" else _region(problem, solution, line_variance),
+        region=None if is_a_fold else _region(problem, solution, line_variance),
         weighting=None if spec.weights is None else Weighting(column=spec.weights, mean=problem.mean_weight),
         signed=bool(problem.actual.min() < 0),
         classes=classes,
     )
     return model, residuals
+
+
+def _line_variance(problem: FitProblem, solution: Solution) -> Floats:
+    if problem.is_tall and solution.root is problem.decomposition.root:
+        return problem.leverage
+    return squared_lengths(problem.form.gradient(solution.parameters, problem.design), solution.root)
 
 
 def _region(problem: FitProblem, solution: Solution, line_variance: Floats) -> Region:

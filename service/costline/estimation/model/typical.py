@@ -22,7 +22,8 @@ def typical_of_rows(inputs: Sequence[Input], values: Floats) -> Floats:
     """Each input's median or commonest category. `values` is inputs by rows."""
     values = values.take(scattered(values.shape[1], _ROWS_FOR_A_MEDIAN), axis=1)
     # An observed value keeps a switch at 0 or 1, and pairs a lot's ends, since lots never overlap.
-    middle = np.sort(values, axis=1)[:, (values.shape[1] - 1) // 2].copy()
+    place = (values.shape[1] - 1) // 2
+    middle = np.partition(values, place, axis=1)[:, place].copy()
     for index, known in enumerate(inputs):
         if known.type == "category":
             middle[index] = np.bincount(values[index].astype(np.intp)).argmax()

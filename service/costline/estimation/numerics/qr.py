@@ -2,20 +2,23 @@
 
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.linalg.lapack import dpotrf, dtpqrt, dtrtri
 
-from costline.estimation.arrays import BLOCK, Floats, Ints, Mask, blocks, pieces, ratio, summed
+from costline.estimation.arrays import BLOCK, Floats, Ints, Mask, blocks, pieces, ratio, scattered, summed, times_upper
 from costline.estimation.numerics import double_double as dd
 
 # A column is dependent when the others reproduce it to this share of its size, near a spreadsheet's rounding.
 _DEPENDENT = 1e-13
 _MOST_REFINEMENTS = 12
-# Cross-products square the condition number. Up to this one, that leaves as many digits as a long QR's own rounding.
-WELL_CONDITIONED = 15
+# Cross-products square the condition number. Up to this one, that leaves as many digits as QR's own rounding.
+WELL_CONDITIONED = 2.5
+# Past this, columns may be dependent, and only Householder's QR can say.
+_MOST_TO_WHITEN = 1e4
+_ROWS_SAMPLED, _ROWS_SAMPLED_A_TERM = 1_000, 30
 # The squares in a shorter column lose digits.
 _UNDERFLOWS = 1e-140
 
@@ -48,8 +51,8 @@ class Decomposition:
     ) -> Self:
         """`x` is rows by terms. `r` has terms + 2 rows and columns. The terms' `means` save working them out.
 
-        Many rows take Cholesky's factor of their cross-products, at a third of the cost, if the condition number
-        proves to be no more than `products_up_to`. All else takes Householder's QR.
+        Many rows take Cholesky's factor of cross-products whose condition number proves to be within `products_up_to`.
+        That is several times quicker than Householder's QR, which all else takes.
         """
         rows, terms = x.shape
         share = np.full(rows, 1 / rows) if weights is None else weights / weights.sum()
@@ -57,7 +60,7 @@ class Decomposition:
         if intercept:
             center, level = share @ x if means is None else means, float(share @ y)
         table = _Table(x, y, weights, intercept, center, level)
-        r = table.cholesky(products_up_to) if x.size > BLOCK else None
+        r = table.cholesky(products_up_to) if x.size > BLOCK and rows > _ROWS_SAMPLED_A_TERM * terms else None
         return cls(table.householder() if r is None else r, center, level, intercept)
 
     @cached_property
@@ -179,20 +182,30 @@ class _Table:
     def _width(self) -> int:
         return len(self.center) + 2
 
-    def _block(self, rows: slice) -> Floats:
-        block = np.empty((rows.stop - rows.start, self._width), order="F")
-        block[:, 0], block[:, -1] = self.intercept, self.y[rows] - self.level
+    def _block(self, rows: slice | Ints) -> Floats:
+        y = self.y[rows]
+        block = np.empty((len(y), self._width), order="F")
+        block[:, 0], block[:, -1] = self.intercept, y - self.level
         np.subtract(self.x[rows], self.center, out=block[:, 1:-1])
         if self.weights is not None:
             block *= np.sqrt(self.weights[rows, None])
         return block
 
-    def _products(self, part: slice) -> Floats:
+    def _products(self, whitener: Floats | None, part: slice) -> Floats:
         products = np.zeros((self._width, self._width))
         for rows in blocks(part.stop - part.start, self._width):
-            block = self._block(slice(part.start + rows.start, part.start + rows.stop))
-            products += block.T @ block
+            columns = self._block(slice(part.start + rows.start, part.start + rows.stop)).T
+            columns = columns if whitener is None else times_upper(columns, whitener)
+            products += columns @ columns.T
         return products
+
+    def _factor(self, products: Floats) -> tuple[Floats, float]:
+        """Cholesky's, and near the terms' condition number: infinite or NaN where there is no factor."""
+        products[0, 0] += not self.intercept
+        (r, failed), lengths = dpotrf(products), np.sqrt(products.diagonal())
+        if failed or lengths.min() < _UNDERFLOWS:
+            return r, np.inf
+        return r, float(np.linalg.norm(dtrtri(r[:-1, :-1])[0] * lengths[:-1, None], axis=1).max())
 
     def householder(self) -> Floats:
         r = np.zeros((self._width, self._width), order="F")
@@ -201,17 +214,24 @@ class _Table:
         return r
 
     def cholesky(self, most_condition: float) -> Floats | None:
-        """The target counts in the condition number, since a close fit's residual cancels as a near twin's does."""
-        products = summed(self._products, len(self.y), self._width, self._width**2)
-        products[0, 0] += not self.intercept
-        r, failed = dpotrf(products)
-        lengths = np.sqrt(products.diagonal())
-        if failed or lengths.min() < _UNDERFLOWS:
-            return None
-        if not np.linalg.norm(dtrtri(r)[0] * lengths[:, None], axis=1).max() <= most_condition:
-            return None
-        r[0] *= self.intercept
-        return r
+        """Correlated columns are first divided by a rough factor, which all but undoes their correlation.
+
+        A sample of the rows gives that factor. Where it misleads, as with a rare level, the first pass gives another.
+        """
+        rows, width = len(self.y), self._width
+        sample = self._block(scattered(rows, max(_ROWS_SAMPLED, _ROWS_SAMPLED_A_TERM * width // 2)))
+        r, condition = self._factor(sample.T @ sample)
+        for _ in range(2):
+            rough = r if most_condition < condition <= _MOST_TO_WHITEN else None
+            whitener = None if rough is None else dtrtri(rough)[0]
+            r, condition = self._factor(summed(partial(self._products, whitener), rows, width, width**2))
+            r = r if rough is None else r @ rough
+            if condition <= most_condition:
+                r[0] *= self.intercept
+                return r
+            if not condition <= _MOST_TO_WHITEN:
+                break
+        return None
 
 
 def uncentred(parameters: Floats, center: Floats) -> Floats:

@@ -11,7 +11,7 @@ import numpy as np
 
 from costline.columns import Column, ColumnSource, folded
 from costline.errors import Refusal, quoted
-from costline.estimation.arrays import BLOCK, Floats, Ints, pieces
+from costline.estimation.arrays import BLOCK, Floats, Ints, by_columns, pieces
 from costline.estimation.data.checks import refuse_rows
 from costline.estimation.data.levels import UNKNOWN_LEVEL, find_level, level_codes, level_text
 from costline.estimation.terms.constraints import constrained, with_slope
@@ -92,7 +92,7 @@ def _as_inputs(columns: Sequence[Column], rows: Ints) -> list[Input]:
         table = cells[0][None] if len(cells) == 1 else np.reshape(cells, (-1, len(rows)))
         return list(map(as_input, columns[part], cells, table.min(axis=1).tolist(), table.max(axis=1).tolist()))
 
-    return list(chain.from_iterable(in_threads(of_block, list(pieces(len(columns), len(rows), BLOCK)))))
+    return by_columns(of_block, len(columns), len(rows))
 
 
 def _cells(column: Column, rows: Ints) -> Floats:
