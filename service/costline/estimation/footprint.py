@@ -6,17 +6,19 @@ from costline.estimation.terms.design import Terms
 
 # Copies of the design, as measured: with the blocks that QR takes, and once its rows are sorted into cells.
 DESIGN_ALONE, ROWS_IN_CELLS = 1.5, 3.5
-# Columns of residuals, weights and estimates; temporaries of a batch of folds; square matrices on their way to JSON.
-_COLUMNS, _BATCHES, _SQUARES = 24, 3, 12
+# Columns of residuals, weights and estimates, in two threads; temporaries of a batch of folds; square matrices on
+# their way to JSON.
+_COLUMNS, _BATCHES, _SQUARES = 32, 3, 12
 
 
-def claim(rows: int, terms: Terms, copies: float) -> None:
+def claim(rows: int, terms: Terms, copies: float, searching: int = 0) -> None:
+    """A method may be `searching` with more elements than a batch of folds allows for."""
     width = len(terms.terms) + 2
     by_rows = rows * (len(terms.inputs) + copies * width + _COLUMNS)
     # Ten folds inside ten folds, each with a path of a hundred points.
     batches = _BATCHES * min(BATCH, width * (121 * 100 + 11 * rows))
     memory.claim(
-        int(8 * (by_rows + batches + _SQUARES * width * min(width, rows))),
+        int(8 * (by_rows + batches + searching + _SQUARES * width * min(width, rows))),
         f"a fit of {len(terms.terms):,} terms to {rows:,} rows",
         "Use fewer rows, fewer predictors, or categories with fewer levels.",
     )

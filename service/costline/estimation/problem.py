@@ -231,6 +231,11 @@ class FitProblem:
             self._batches[with_folds, tuned] = self._batch(slice(0, fits), tuned)
         yield self._batches[with_folds, tuned]
 
+    def claim_for_search(self, elements: int) -> None:
+        holds_rows = any(not cut.cells.as_products for cut in self._cuts.values())
+        copies = footprint.ROWS_IN_CELLS if holds_rows else footprint.DESIGN_ALONE
+        footprint.claim(self.rows, self.terms, copies, elements)
+
     def _cells(self, tuned: bool) -> _FoldCells:
         """Only tuning inside each fold needs the folds cut again."""
         nested = tuned and self.purpose == "validated"

@@ -5,6 +5,7 @@ from itertools import combinations
 import numpy as np
 import pytest
 
+from costline.estimation.numerics import subset_tree
 from tests.estimation import oracles
 from tests.estimation.driver import LOO, NO_FOLDS, close, codes, rmse, take
 from tests.estimation.samples import correlated, indicators, projects, with_ones
@@ -126,6 +127,24 @@ def test_the_best_model_of_each_size_is_listed(api):
     best = [next(subset for subset in ranked if len(subset) == size) for size in range(11)]
     assert [set(entry["predictors"]) for entry in sizes] == best
     close([entry["r2"] for entry in sizes], [1 - search.rss(subset) / search.rss(()) for subset in best], atol=1e-12)
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("waiting", [0, subset_tree._WAITING])
+def test_bounds_prune_no_best_model_among_near_twins_and_categories(api, monkeypatch, seed, waiting):
+    monkeypatch.setattr(subset_tree, "_WAITING", waiting)
+    columns, names, search = numeric(45, 8, 0.99, seed)
+    for levels in (3, 3, 5):
+        name = f"kind{len(names)}"
+        columns[name] = np.random.default_rng([seed, len(names)]).permutation(np.resize(list("abcde"[:levels]), 45))
+        names, search.blocks[name] = [*names, name], indicators(columns[name])
+    model = api.upload(columns).fit(names, method="best_subsets")
+    search.check(model, search.best("bic"))
+    fits = [(search.design(subset).shape[1] - 1, search.rss(subset)) for subset in search.subsets()]
+    listed = model["details"]["sizes"]
+    for size in range(17):
+        best = min(rss for terms, rss in fits if terms <= size)
+        close(max(entry["r2"] for entry in listed if entry["terms"] <= size), 1 - best / search.rss(()), atol=1e-11)
 
 
 def test_more_predictors_than_rows(api):

@@ -23,3 +23,10 @@ def test_a_path_ends_where_it_would_need_too_many_terms():
     x, y, _ = regression(30, 8)
     path = follow(summary_of(x, y), PULLS[None], np.zeros(1), 2)[0, 0]
     assert not path[0].any() and np.isnan(path[-1]).all()
+
+
+def test_a_path_claims_memory_for_the_terms_that_it_reaches_and_no_more():
+    summary, claims = summary_of(*regression(30, 200)[:2]), []
+    path = follow(summary, PULLS[None], np.zeros(1), 200, claims.append)
+    active = np.count_nonzero(path[0, 0, -1])
+    assert claims == sorted(claims) and active * (active + 30) < claims[-1] < 200 * 200

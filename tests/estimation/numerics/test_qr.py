@@ -21,8 +21,25 @@ def test_the_solution_and_its_covariance(rows, intercept):
     close((found.root @ found.root.T)[own, own], expected.normalized_cov_params, 1e-7)
 
 
-def test_a_dependence_names_its_columns_and_no_others():
-    x, y, _ = regression(15, 4)
+@pytest.mark.parametrize("apart", [3, 0.1, 1e-3, 1e-6, None])
+def test_many_rows_keep_the_digits_of_a_qr_however_their_columns_correlate(apart):
+    x, y, weights = regression(30_000, 6)
+    if apart:
+        x[:, 4] = x[:, 0] + apart * np.random.default_rng(1).normal(size=len(x))
+    else:
+        # Two columns that differ in one row, which a sample of the rows does not meet.
+        x[:, 4] = x[:, 0] + 10 * (np.arange(len(x)) == 1)
+    found = Decomposition.of(x, y, weights, True)
+    rounding = 5e-15 * found.condition
+    exact = np.array(found.refined((x, 0 * x), y, weights).parameters, dtype=float)[1:] * found.lengths
+    close(found.solution()[1:] * found.lengths, exact, 0, rounding * np.abs(exact).max())
+    r = np.linalg.qr((x - np.average(x, axis=0, weights=weights)) * np.sqrt(weights[:, None]), "r")
+    close(np.linalg.norm(found.root[1:], axis=1), np.linalg.norm(np.linalg.inv(r), axis=1), rounding)
+
+
+@pytest.mark.parametrize("rows", [15, 40_000])
+def test_a_dependence_names_its_columns_and_no_others(rows):
+    x, y, _ = regression(rows, 4)
     x[:, 3] = 2 * x[:, 0] - x[:, 2] + 7
     found = Decomposition.of(x, y, None, True)
     assert not found.has_full_rank

@@ -21,6 +21,11 @@ Lines = TypeVar("Lines", int, Ints)
 _WAITING = 8 * BLOCK
 
 
+def elements_needed(sets: int, predictors: int, terms: int) -> int:
+    """About the most that a walk holds: batches that wait at a few depths, and the temporaries of one."""
+    return min(4 * _WAITING, sets * 2**predictors * terms**2)
+
+
 class Judge(Protocol):
     """Keeps the best models, and so knows which are worth looking for."""
 
