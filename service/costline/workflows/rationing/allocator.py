@@ -7,8 +7,8 @@ import platform
 import threading
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
-# The most that glibc would raise its own threshold to.
-_LARGEST_REUSED = 32 * 2**20
+# Larger blocks come straight from the system. Reusing those too would raise an upload's peak by a quarter.
+_LARGEST_REUSED, _MOST_KEPT_FREE = 8 * 2**20, 64 * 2**20
 # Other C libraries have none of the calls below.
 _GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 
@@ -22,7 +22,7 @@ def use_one_pool() -> None:
     if _GLIBC:
         # It would also return an array's pages as it is freed, and faulting them in again costs more than the sums.
         _GLIBC.mallopt(_M_MMAP_THRESHOLD, _LARGEST_REUSED)
-        _GLIBC.mallopt(_M_TRIM_THRESHOLD, 2 * _LARGEST_REUSED)
+        _GLIBC.mallopt(_M_TRIM_THRESHOLD, _MOST_KEPT_FREE)
 
 
 def give_back() -> None:
