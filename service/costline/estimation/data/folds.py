@@ -1,11 +1,13 @@
 """Seeded folds, each with inner folds for the tuning that is redone inside it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache, partial
 from typing import Literal, Self
 
 import numpy as np
 
-from costline.estimation.arrays import Floats, Ints, Mask
+from costline.estimation.arrays import Floats, Ints, Mask, renumbered
 
 _LEAVE_ONE_OUT_UP_TO = 30
 _USUAL_FOLDS = 10
@@ -18,33 +20,46 @@ def default_folds(rows: int) -> int | Literal["loo"]:
 
 @dataclass(frozen=True)
 class Folds:
-    """Each row's fold, and its inner fold within any other fold's training rows."""
+    """Each row's fold, and its inner fold within any other fold's training rows. Each is dealt when first read."""
 
-    outer: Ints
-    inner: Ints
     count: int
+    _outer: Callable[[], Ints]
+    _inner: Callable[[], Ints]
 
     @classmethod
     def deal(cls, rows: int, count: int, seed: int, groups: Ints | None, classes: Floats | None) -> Self:
-        """Deal shuffled rows, or whole groups, like cards. Two classes are dealt one after the other."""
-        random = np.random.default_rng([seed, 1])
-        order = random.permutation(rows)
-        if classes is not None:
-            order = order[np.argsort(classes[order], kind="stable")]
-        place = np.empty(rows, dtype=np.intp)
-        place[order] = np.arange(rows)
-        if groups is None:
-            return cls(place % count, _inner(place, count), count)
-        group_place = random.permutation(groups.max() + 1)[groups]
-        # Of two groups, one is left to tune on, and only its rows can be split.
-        inner = _inner(group_place, count) if groups.max() >= 2 else place % INNER_FOLDS
-        return cls(group_place % count, inner, count)
+        """Deal shuffled rows, or whole groups, like cards."""
+        places = cache(partial(_places, rows, seed, groups, classes))
+
+        def inner() -> Ints:
+            of_row, of_group = places()
+            # Of two groups, one is left to tune on, and only its rows can be split.
+            if groups is not None and groups.max() < 2:
+                return of_row % INNER_FOLDS
+            return (of_group // count + of_group % count) % INNER_FOLDS
+
+        return cls(count, cache(lambda: places()[1] % count), cache(inner))
+
+    @property
+    def outer(self) -> Ints:
+        return self._outer()
+
+    @property
+    def inner(self) -> Ints:
+        return self._inner()
 
     def within(self, training: Mask) -> Self:
         """The inner folds of one fold's training rows, as folds of their own."""
-        labels, outer = np.unique(self.inner[training], return_inverse=True)
-        return type(self)(outer, outer, len(labels))
+        outer, labels = renumbered(self.inner[training])
+        return type(self)(len(labels), lambda: outer, lambda: outer)
 
 
-def _inner(place: Ints, count: int) -> Ints:
-    return (place // count + place % count) % INNER_FOLDS
+def _places(rows: int, seed: int, groups: Ints | None, classes: Floats | None) -> tuple[Ints, Ints]:
+    """Each row's place in a shuffled pack, and its group's. Two classes come one after the other."""
+    random = np.random.default_rng([seed, 1])
+    order = random.permutation(rows)
+    if classes is not None:
+        order = order[np.argsort(classes[order], kind="stable")]
+    place = np.empty(rows, dtype=np.intp)
+    place[order] = np.arange(rows)
+    return place, place if groups is None else random.permutation(groups.max() + 1)[groups]

@@ -10,7 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
-from costline.estimation.arrays import BATCH, BLOCK, Floats, Ints, Mask, pieces, ratio
+from costline.estimation.arrays import BATCH, BLOCK, Floats, Ints, Mask, pieces, ratio, summed
 
 # Below this share of the largest, an eigenvalue or a pivot of a cross-product matrix is rounding noise.
 NEGLIGIBLE = 1e-11
@@ -56,27 +56,37 @@ class Cells:
         relative = None if weights is None else weights / weights.mean()
         self.as_products = fit_as_products(rows, terms, len(self.sizes))
         if self.as_products:
-            self.data = np.zeros((len(self.sizes), terms + 2, terms + 2))
-            for block in pieces(rows, 1, max(BLOCK // (terms + 2), 200 * len(self.sizes))):
-                self._add_products(x[block], y[block], None if relative is None else relative[block], cell[block])
+
+            def products_of(part: slice) -> Floats:
+                return self._products(x[part], y[part], None if relative is None else relative[part], cell[part])
+
+            self.data = summed(products_of, rows, terms, len(self.sizes) * (terms + 2) ** 2)
         else:
             self.data, order = self._by_cell(x, y, cell)
             self.weights = np.ones(rows) if relative is None else relative[order]
 
     def _by_cell(self, x: Floats, y: Floats, cell: Ints) -> tuple[Floats, Ints]:
         order = np.argsort(cell, kind="stable")
-        table = np.ones((x.shape[1] + 2, len(y)))
+        table = np.empty((x.shape[1] + 2, len(y)))
         np.subtract(x.T, self.shift[:-1, None], out=table[:-2])
-        table[-2] = y - self.shift[-1]
+        table[-2], table[-1] = y - self.shift[-1], 1
         return table.take(order, axis=1), order
 
-    def _add_products(self, x: Floats, y: Floats, weights: Floats | None, cell: Ints) -> None:
-        table, order = self._by_cell(x, y, cell)
-        if weights is not None:
-            table *= np.sqrt(weights[order])
-        ends = np.cumsum(np.bincount(cell)).tolist()
-        for products, start, end in zip(self.data, [0, *ends], ends, strict=False):
-            products += table[:, start:end] @ table[:, start:end].T
+    def _products(self, x: Floats, y: Floats, weights: Floats | None, cell: Ints) -> Floats:
+        width = x.shape[1] + 2
+        by_cell = np.zeros((len(self.sizes), width, width))
+        for rows in pieces(len(y), 1, max(2 * BLOCK // width, 200 * len(self.sizes))):
+            table, order = self._by_cell(x[rows], y[rows], cell[rows])
+            if weights is not None:
+                table *= np.sqrt(weights[rows][order])
+            ends = np.cumsum(np.bincount(cell[rows])).tolist()
+            for products, start, end in zip(by_cell, [0, *ends], ends, strict=False):
+                products += table[:, start:end] @ table[:, start:end].T
+        return by_cell
+
+    def products_over(self, members: Mask) -> Floats:
+        """For each choice of cells, the sum of their cross-products."""
+        return (members.astype(float) @ self.data.reshape(len(self.data), -1)).reshape(-1, *self.data.shape[1:])
 
     def summarise(self, members: Mask) -> "Summary":
         return (_FromProducts if self.as_products else _FromRows)(self, members)
@@ -114,8 +124,16 @@ class Summary(ABC):
     def _squared_errors(self, contrasts: Floats, held: Mask) -> tuple[Floats, Floats]: ...
 
     @abstractmethod
-    def entries(self, term: Ints, others: Ints) -> Floats:
-        """gram[term, others], for several terms in each set, each with its own list of others."""
+    def brief(self, term: Ints) -> Floats:
+        """gram[term] in its shortest form, for several terms in each set. Briefs may be added and scaled."""
+
+    @abstractmethod
+    def in_full(self, briefs: Floats) -> Floats:
+        """What several briefs in each set stand for."""
+
+    @abstractmethod
+    def entries(self, briefs: Floats, term: Ints, brief: Floats) -> Floats:
+        """The entry for one `term`, which has this `brief`, in each of a list of `briefs`. There are several lists."""
 
     @cached_property
     def spectrum(self) -> tuple[Floats, Floats]:
@@ -160,7 +178,7 @@ def _eigen(matrices: Floats) -> tuple[Floats, Floats]:
 
 class _FromProducts(Summary):
     def __init__(self, cells: Cells, members: Mask) -> None:
-        sums = np.tensordot(members.astype(float), cells.data, axes=1)
+        sums = cells.products_over(members)
         sums /= np.maximum(sums[:, -1:, -1:], 1e-300)
         super().__init__(cells, members, sums[:, -1, :-1], sums.diagonal(0, 1, 2)[:, :-1])
         covariance = sums[:, :-2, :-1] - self._means[:, :-1, None] * self._means[:, None]
@@ -171,11 +189,17 @@ class _FromProducts(Summary):
     def times(self, vectors: Floats) -> Floats:
         return vectors @ self.gram
 
-    def entries(self, term: Ints, others: Ints) -> Floats:
-        return self.gram[np.arange(len(term))[:, None, None], term[..., None], others]
+    def brief(self, term: Ints) -> Floats:
+        return self.gram[np.arange(len(term))[:, None], term]
+
+    def in_full(self, briefs: Floats) -> Floats:
+        return briefs
+
+    def entries(self, briefs: Floats, term: Ints, brief: Floats) -> Floats:
+        return briefs[np.arange(len(briefs)), :, term]
 
     def _squared_errors(self, contrasts: Floats, held: Mask) -> tuple[Floats, Floats]:
-        sums = np.tensordot(held.astype(float), self._cells.data, axes=1)
+        sums = self._cells.products_over(held)
         return np.maximum(np.vecdot(contrasts @ sums, contrasts), 0), sums[:, -1, -1]
 
 
@@ -190,12 +214,24 @@ class _FromRows(Summary):
     def times(self, vectors: Floats) -> Floats:
         own = vectors * self.per_deviation[:, None]
         scores = _product(own, self._x) - own @ self._means[:, :-1, None]
-        return _product(scores * self._shares[:, None], self._x.T) * self.per_deviation[:, None]
+        return self.in_full(scores * self._roots)
 
-    def entries(self, term: Ints, others: Ints) -> Floats:
+    def brief(self, term: Ints) -> Floats:
+        """The term's own column of z."""
         each = np.arange(len(term))[:, None]
-        own = (self._x[term] - self._means[each, term, None]) * self.per_deviation[each, term, None]
-        return np.matvec(self._x[others], own * self._shares[:, None]) * self.per_deviation[each[..., None], others]
+        return (self._x[term] - self._means[each, term, None]) * self.per_deviation[each, term, None] * self._roots
+
+    def in_full(self, briefs: Floats) -> Floats:
+        full = _product(briefs * self._roots, self._x.T)
+        full *= self.per_deviation[:, None]
+        return full
+
+    def entries(self, briefs: Floats, term: Ints, brief: Floats) -> Floats:
+        return np.matvec(briefs, brief)
+
+    @cached_property
+    def _roots(self) -> Floats:
+        return np.sqrt(self._shares)[:, None]
 
     def _standardised(self, index: int, rows: slice = slice(None)) -> Floats:
         centred = self._x[:, rows] - self._means[index, :-1, None]
