@@ -18,6 +18,11 @@ class Draft(Request):
     def element(self, name: str | None) -> Element | None:
         return next((one for one in self.elements if one.name == name), None)
 
+    def spelling(self, name: str | None) -> str | None:
+        """The element or input that a field means. A field loses a name's outer spaces, and its line breaks."""
+        names = [*(one.name for one in self.elements), *self.inputs]
+        return next((one for one in names if name and folded(one) == folded(name)), None)
+
     def with_element(self, old_name: str | None, new: Element) -> Self:
         """In place of the element of that name, whose parts stay under it, or else last."""
         if self.element(old_name) is None:

@@ -1,19 +1,24 @@
 """The form that builds a project's estimate: its draft, the part that is open, and what each button does."""
 
+import re
 from typing import Self
 
+import orjson
+
 from costline.api.parsing.bodies import parse_request
-from costline.columns import folded
+from costline.columns import Names, folded
 from costline.errors import unless_missing
 from costline.schemas.estimates import EstimateRequest
 from costline.schemas.results import ModelInput
 from costline.web.draft import Draft
 from costline.web.form import Form, path
-from costline.web.reading.project import PART, element_in, open_element, settings_in, shared_input_in
+from costline.web.reading.project import PART, element_in, form_holding, open_element, settings_in, shared_input_in
+from costline.web.reading.values import show_value
+from costline.web.wording import spoken
 from costline.workflows.stored_models import StoredModel
 from costline.workflows.workspace import Workspace
 
-_MOST_MODELS_NAMED = 200
+_ABOUT_A_PART = re.compile(r"(?:Element|Input) '(?P<name>.+?)': |(?:Element|The model of) '(?P<owner>.+?)' ")
 
 
 class Editor:
@@ -23,12 +28,11 @@ class Editor:
         self._workspace, self.form = workspace, form
         self.draft = parse_request((form.text("draft") or "{}").encode(), Draft, workspace.settings)
         self._models: dict[str, StoredModel | None] = {}
+        self._model_names: dict[str, str] = {}
 
     @classmethod
     def holding(cls, workspace: Workspace, request: EstimateRequest) -> Self:
-        settings = request.model_dump(mode="json", exclude={"inputs", "elements", "percentiles"})
-        form = Form.holding(settings | {"percentiles": ", ".join(f"{one:.12g}" for one in request.percentiles)})
-        editor = cls(workspace, form)
+        editor = cls(workspace, form_holding(request))
         editor.draft = Draft(inputs=request.inputs, elements=request.elements)
         return editor
 
@@ -43,16 +47,27 @@ class Editor:
         self.form.clear("open")
         self.form.clear("was")
         if button in ("element", "input"):
-            self.open(button, name or None)
+            self.open(button, self.draft.spelling(name))
 
     def open(self, kind: str, name: str | None) -> None:
         self.form.fill("", {"open": kind, "was": name})
         if kind == "input":
-            self.form.fill(PART, {"name": name, "value": self.draft.inputs.get(name or "")})
+            self.form.fill(f"{PART}.name", name)
+            show_value(self.form, f"{PART}.value", self.draft.inputs.get(name or ""))
         elif element := self.draft.element(name):
             open_element(self.form, element, self.inputs_of(element.model))
         else:
             self.form.fill(f"{PART}.source", "cost")
+
+    def refuse(self, detail: str) -> None:
+        """Opens the part that a refusal is about, to show it there."""
+        about = _ABOUT_A_PART.match(detail)
+        name = about and self.draft.spelling(about["name"] or about["owner"])
+        if not (about and name):
+            return self.form.refuse(detail)
+        element = self.draft.element(name)
+        self.open("element" if element else "input", name)
+        self.form.find_fault(PART, spoken(detail[about.end() :] if about["name"] else detail))
 
     def request(self) -> EstimateRequest:
         if not self.draft.elements:
@@ -69,19 +84,25 @@ class Editor:
         return self._models.get(reference or "")
 
     def model_name(self, reference: str) -> str:
-        """A library's name says enough. Past so many models, loading each would slow every click."""
-        is_worth_loading = "@" not in reference and (
-            reference in self._models or len(self._models) < _MOST_MODELS_NAMED
-        )
-        stored = self.model(reference) if is_worth_loading else None
-        return stored.document.name if stored else reference
+        """A library's name says enough."""
+        if "@" not in reference and reference not in self._model_names:
+            self._model_names[reference] = "A model that has been deleted"
+            with unless_missing():
+                document = self._workspace.store.document("model", reference, named=False)
+                self._model_names[reference] = orjson.loads(document)["name"]
+        return self._model_names.get(reference, reference)
 
     def inputs_of(self, reference: str | None) -> list[ModelInput]:
-        if (stored := self.model(reference)) is None:
-            return []
-        inputs, weighting = stored.document.inputs, stored.fitted.weighting
-        is_extra = weighting and all(known.name != weighting.column for known in inputs)
-        return [*inputs, ModelInput(name=weighting.column, type="number")] if weighting and is_extra else inputs
+        """The model's, and then any others that the open element gives it, which are for the analyst to clear."""
+        inputs, weighting = [], None
+        if stored := self.model(reference):
+            inputs, weighting = stored.document.inputs, stored.fitted.weighting
+        element = self.draft.element(self._was)
+        items = [element.inputs, *(element.rows or ())] if element and element.model == reference else []
+        others = [*([weighting.column] if weighting else []), *(name for item in items for name in item)]
+        names = Names(known.name for known in inputs)
+        by_folded = {folded(name): name for name in reversed(dict.fromkeys(others)) if not names.matches(name)}
+        return [*inputs, *(ModelInput(name=name, type="number") for name in reversed(by_folded.values()))]
 
     def inputs_by_row(self, inputs: list[ModelInput], ends: list[ModelInput]) -> list[ModelInput]:
         """Those that each lot or item gives for itself: a lot's `ends`, and any that a row already has."""
@@ -93,22 +114,27 @@ class Editor:
         """The elements that can have parts."""
         return [one.name for one in self.draft.elements if one.model is None and one.cost is None]
 
+    @property
+    def _was(self) -> str | None:
+        return self.draft.spelling(self.form.text("was"))
+
     def _keep(self) -> None:
-        form, was = self.form, self.form.text("was")
+        form, was, limits = self.form, self._was, self._workspace.settings
         # A part that was opened and left blank is not a mistake.
-        if was is None and not form.has_any(PART, but=f"{PART}.source"):
+        if was is None and not form.has_any(PART, but="source"):
             return
         if form.text("open") == "input":
             self._require_new(was)
-            shared = shared_input_in(form)
+            shared = shared_input_in(form, self.draft.inputs.get(was or ""), limits)
             self.draft = self.draft.with_input(was, shared.name, shared.value)
         elif form.text("open") == "element":
             self._require_new(was)
-            self.draft = self.draft.with_element(was, element_in(form, self.inputs_of(form.text(f"{PART}.model"))))
+            element = element_in(form, self.inputs_of(form.text(f"{PART}.model")), self.draft.element(was), limits)
+            self.draft = self.draft.with_element(was, element)
         self._follow_in_correlations(was, form.text(f"{PART}.name"))
 
     def _remove(self) -> None:
-        was = self.form.text("was")
+        was = self._was
         self.draft = (
             self.draft.without_input(was) if self.form.text("open") == "input" else self.draft.without_element(was)
         )
@@ -125,7 +151,8 @@ class Editor:
 
     def _follow_in_correlations(self, was: str | None, name: str | None) -> None:
         for row in self.form.rows("correlations"):
-            sides = [side for side in (f"{row}.between.0", f"{row}.between.1") if was and self.form.text(side) == was]
+            named = {side: self.form.text(side) or "" for side in (f"{row}.between.0", f"{row}.between.1")}
+            sides = [side for side, text in named.items() if was and folded(text) == folded(was)]
             if sides and name is None:
                 self.form.clear(row)
             for side in sides:

@@ -6,6 +6,8 @@ from typing import Any
 
 from pydantic import ValidationError
 
+FILL_IN = "Fill this in."
+
 
 def faults_in(error: ValidationError, body: dict[str, Any]) -> Iterator[tuple[list[str | int], str]]:
     for fault in error.errors(include_url=False, include_input=False):
@@ -30,7 +32,9 @@ def _steps(fault: Any, given: Any) -> list[str | int]:
 
 def _sentence(fault: Any) -> str:
     if fault["type"] == "missing":
-        return "Fill this in."
+        return FILL_IN
+    if fault["type"] in ("literal_error", "union_tag_invalid", "union_tag_not_found"):
+        return "Choose one of these."
     said = fault["msg"].removeprefix("Value error, ").rstrip(".")
     subject, should, rest = said.partition(" should ")
     return f"This should {rest}." if should and " " not in subject else f"{said[0].upper()}{said[1:]}."

@@ -7,18 +7,24 @@ the schema's faults find their fields.
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, Self, TypeVar
+from urllib.parse import unquote
 
 from pydantic import BaseModel, ValidationError
 
 from costline.api.parsing.field_errors import Schema
 from costline.errors import Refusal
-from costline.web.faults import faults_in
+from costline.web.faults import FILL_IN, faults_in
 from costline.web.wording import spoken
 
 Read = TypeVar("Read")
 
 _QUOTED = re.compile(r"[`']([^`']+)[`']")
+_PLACE = re.compile(r"0|[1-9][0-9]{0,8}")
+# No request is nested deeper. Further dots stay in the last step.
+_DEEPEST = 10
 # A form takes one step at a time.
 _ONLY_STEP = re.compile(r"^Step 1 \(\w+\): ")
 
@@ -33,8 +39,8 @@ def path(within: str, *steps: str | int) -> str:
     return ".".join(filter(None, [within, *escaped]))
 
 
-def _is_within(key: str, name: str) -> bool:
-    return f"{key}.".startswith(f"{name}.")
+def as_typed(value: object) -> str:
+    return repr(value).lower().removesuffix(".0") if isinstance(value, bool | float) else str(value)
 
 
 def given(**fields: Any) -> dict[str, Any]:
@@ -42,13 +48,43 @@ def given(**fields: Any) -> dict[str, Any]:
     return {name: value for name, value in fields.items() if value not in (None, {}, [])}
 
 
+@dataclass(slots=True)
+class _Field:
+    """A tree, so that work on one row does not pass over all the others."""
+
+    texts: list[str] = field(default_factory=list)
+    within: dict[str, "_Field"] = field(default_factory=dict)
+
+    @property
+    def is_blank(self) -> bool:
+        return not any(map(str.strip, self.texts)) and all(one.is_blank for one in self.within.values())
+
+    def named(self, name: str = "") -> Iterator[tuple[str, list[str]]]:
+        if self.texts:
+            yield name, self.texts
+        for step, one in self.within.items():
+            yield from one.named(f"{name}.{step}" if name else step)
+
+
 class Form:
     def __init__(self, pairs: Iterable[tuple[str, str]] = ()) -> None:
-        self._values: dict[str, list[str]] = {}
+        self._root = _Field()
         for name, value in pairs:
-            self._values.setdefault(name, []).append(value)
+            self._made(name).texts.append(value)
         self._faults: dict[str, str] = {}
         self.status = 200
+
+    def _made(self, name: str) -> _Field:
+        at = self._root
+        for step in name.split(".", _DEEPEST):
+            at = at.within.setdefault(step, _Field())
+        return at
+
+    def _found(self, name: str) -> _Field:
+        at = self._root
+        for step in name.split(".", _DEEPEST):
+            at = at.within.get(step) or _Field()
+        return at
 
     @classmethod
     def holding(cls, request: BaseModel | Mapping[str, Any]) -> Self:
@@ -62,25 +98,25 @@ class Form:
         if isinstance(value, Mapping | list):
             for step, part in value.items() if isinstance(value, Mapping) else enumerate(value):
                 self.fill(path(name, step), part)
-        elif isinstance(value, bool | float):
-            self._values[name] = [repr(value).lower().removesuffix(".0")]
         elif value is not None:
-            self._values[name] = [str(value)]
+            self.choose(name, [as_typed(value)])
 
     def clear(self, name: str) -> None:
         """That field, and all within it."""
-        self._values = {key: texts for key, texts in self._values.items() if not _is_within(key, name)}
+        found = self._found(name)
+        found.texts, found.within = [], {}
 
     def all(self, name: str) -> list[str]:
-        return self._values.get(name, [])
+        return self._found(name).texts
 
     def choose(self, name: str, values: list[str]) -> None:
         """Ticks those of the boxes that share a name."""
-        self._values[name] = values
+        self._made(name).texts = values
 
     def has_any(self, name: str, but: str = "") -> bool:
-        """Whether anything was typed in that field, or in one within it."""
-        return any(self.text(key) for key in self._values if _is_within(key, name) and key != but)
+        """Whether anything was typed in that field, or in one within it, leaving aside its step `but`."""
+        found = self._found(name)
+        return not _Field(found.texts, {step: one for step, one in found.within.items() if step != but}).is_blank
 
     def text(self, name: str) -> str | None:
         return next((text.strip() for text in self.all(name)), "") or None
@@ -96,10 +132,14 @@ class Form:
             self.find_fault(name, str(error))
             return None
 
+    def require(self, name: str) -> None:
+        if not self.text(name):
+            self.find_fault(name, FILL_IN)
+
     def rows(self, name: str, spare: int = 0) -> list[str]:
         """The names of a list's rows that are not blank, and then of some `spare` ones."""
-        in_list = re.compile(rf"{re.escape(name)}\.([0-9]{{1,9}})(\.|$)")
-        places = sorted({int(found[1]) for key in self._values if (found := in_list.match(key)) and self.text(key)})
+        rows = self._found(name).within.items()
+        places = sorted(int(step) for step, row in rows if _PLACE.fullmatch(step) and not row.is_blank)
         following = places[-1] + 1 if places else 0
         return [path(name, place) for place in (*places, *range(following, following + spare))]
 
@@ -118,37 +158,35 @@ class Form:
             return schema.model_validate(body)
         except ValidationError as error:
             for steps, message in faults_in(error, body):
-                self.find_fault(path(within, *steps), message)
+                self.find_fault(path(within, *steps), spoken(message))
             raise _Mistyped from None
 
     def compact(self, name: str) -> list[str]:
         """Closes the gaps that blank rows leave in a list, and returns the names of the rest."""
-        moves = {row: path(name, place) for place, row in enumerate(self.rows(name))}
-        inside = {key: texts for key, texts in self._values.items() if key.startswith(f"{name}.")}
-        self._values = {key: texts for key, texts in self._values.items() if key not in inside}
-        for key, texts in inside.items():
-            place, dot, rest = key.removeprefix(f"{name}.").partition(".")
-            if row := moves.get(f"{name}.{place}"):
-                self._values[row + dot + rest] = texts
-        return list(moves.values())
+        kept = [self._found(row) for row in self.rows(name)]
+        self._made(name).within = {str(place): row for place, row in enumerate(kept)}
+        return [path(name, place) for place in range(len(kept))]
 
     @contextmanager
-    def keeping_faults(self, otherwise: str = "") -> Iterator[None]:
-        """Ends the block at a fault or a refusal, which is kept to be shown with the form."""
+    def keeping_faults(self, otherwise: str = "", refuse: Callable[[str], None] | None = None) -> Iterator[None]:
+        """Ends the block at a fault or a refusal, which is kept to be shown with the form, or given to `refuse`."""
         try:
             yield
         except _Mistyped:
             pass
         except Refusal as refusal:
-            self.refuse(refusal.detail, otherwise)
+            (refuse or partial(self.refuse, otherwise=otherwise))(refusal.detail)
             self.status = refusal.status
 
     def refuse(self, detail: str, otherwise: str = "") -> None:
         """Beside the first field whose name it quotes, or else the field `otherwise`, or one whose value it quotes."""
-        words = _QUOTED.findall(detail)
-        named = [name for word in words for name in self._values if word in (name, name.rpartition(".")[2])]
-        holding = [name for word in words for name, texts in self._values.items() if word in texts]
-        self.find_fault(next(filter(None, [*named, otherwise, *holding]), ""), spoken(_ONLY_STEP.sub("", detail)))
+        words, fields = _QUOTED.findall(detail), dict(self._root.named())
+        holders = {text: name for name, texts in reversed(fields.items()) for text in texts}
+        by_name = {key: name for name in reversed(fields) for key in (name, unquote(name.rpartition(".")[2]))}
+        # A column may be called `name` or `weights`. Then a field holds that word.
+        named = [by_name.get(word) for word in words if word not in holders or f"`{word}`" in detail]
+        beside = next(filter(None, [*named, otherwise, *map(holders.get, words)]), "")
+        self.find_fault(beside, spoken(_ONLY_STEP.sub("", detail)))
 
     def take_fault(self, name: str) -> str | None:
         """For the field that shows it. What no field takes is shown above the form."""

@@ -62,11 +62,14 @@ def request_of_job(workspace: Workspace, job_id: str, schema: type[Asked]) -> As
     return request
 
 
+def how_it_ended(workspace: Workspace, job_id: str) -> str:
+    job = workspace.jobs.get(job_id)
+    if job.status == "cancelled":
+        return "The work was cancelled, and nothing was stored."
+    return job.error.detail if job.error else "This has been asked for already."
+
+
 def tell_how_it_ended(workspace: Workspace, job_id: str, form: Form) -> Form:
     """For a form that has been filled in again from a job that gave no result."""
-    job = workspace.jobs.get(job_id)
-    if job.error:
-        form.refuse(job.error.detail)
-    elif job.status == "cancelled":
-        form.refuse("The work was cancelled, and nothing was stored.")
+    form.refuse(how_it_ended(workspace, job_id))
     return form

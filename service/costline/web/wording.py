@@ -29,6 +29,27 @@ _LABELS = READING_OPTIONS | {
     "times": "Multiply by",
     "index": "Price index",
     "probability": "Chance that it happens",
+    "base_year": "Base year",
+    "cost": "Cost",
+    "describe": "Set a unit",
+    "weighted": "Its weighted index",
+}
+# What the API says, and the same for one who sees only the form.
+_REWORDED = {
+    "'low' is above 'high'": "“Low” is above “High”",
+    "'mode' must lie between 'low' and 'high'": "“Most likely” must lie between “Low” and “High”",
+    "'bounds_at' is a percentile below 50 and one above, such as [15, 85]": "Put “Low” under P50 and “High” over it",
+    "one of 'mean' and 'median'": "either the mean or the median",
+    "shares in 'profile'": "shares",
+    "fixed or bounds, not both": "an exact value or limits, not both",
+    "only one of order, pool and reference": "it an order or pool its levels, not both",
+    "as sigma or as cv": "as a percentage or as a standard error",
+    "Give 'unit', 'base_year' or both": "Give a unit, a year or both",
+    "remove it or 'exclude' it": "remove it, or leave it out of the fit",
+    "An `index` needs the `base_year`": "A price index needs the base year",
+    "a `base_year` and an `index`": "a base year, and a price index under “Inflation”",
+    "or give the index a `future_rate`": "or fill in “Growth past its last year”",
+    "`describe` both in the same way": "give both the same with “Set a unit”",
 }
 # A column may have one of the plainer names, so those count only where they are plainly an option.
 _OPTION = re.compile(r"`(\w+)`|'(\w+_\w+)'|(?:(?<=[Ss]et )|(?<=unless ))'(\w+)'")
@@ -76,6 +97,8 @@ def spoken(message: str) -> str:
         name = found[1] or found[2] or found[3]
         return f"“{_LABELS[name]}”" if name in _LABELS else found[0]
 
+    for said, meant in _REWORDED.items():
+        message = message.replace(said, meant)
     return _OPTION.sub(label, message)
 
 

@@ -15,7 +15,8 @@ from costline.tables.values.numerals import CURRENCY
 
 _COST_WORDS = frozenset({"cost", "costs", "price", "effort", "hours", "actual", "amount", "spend", "usd", "eur", "gbp"})
 # Of several costs, the one that others add up to or were converted into.
-_FINAL_WORDS = frozenset({"actual", "total", "real", "final"})
+_FINALITY = {"actual": 2, "final": 2, "total": 1, "real": 1}
+_TIME_WORDS = frozenset({"year", "quarter", "month", "date"})
 # On public cost data the best eight predict as well as all of them.
 _MOST_DRIVERS = 8
 # So few columns were chosen by someone, and one that is weak alone still helps. Among more, it is likely clutter.
@@ -38,14 +39,18 @@ def likely_target(table: Table) -> str | None:
     def promise(name: str) -> tuple[bool | int, ...]:
         whole = table.whole(name)
         is_amount = whole.column.type == "number" and not is_identifier(whole.column)
-        is_cost = _is_a_cost(whole)
-        is_final = is_cost and not _FINAL_WORDS.isdisjoint(words(name))
-        return is_amount, whole.money.base_year is not None, is_cost, len(whole.made_from), is_final
+        has_year = whole.money.base_year is not None
+        if not is_a_cost(whole):
+            return is_amount, has_year, False, _TIME_WORDS.isdisjoint(words(name)[-1:])
+        said = words(name)
+        finality = max((_FINALITY.get(word, 0) for word in said), default=0)
+        # Then a cost rather than a price, and the plainest name: `cost` rather than `cost_per_km`.
+        return is_amount, has_year, True, len(whole.made_from), finality, "cost" in said, -len(said)
 
     return max(possible_targets(table), key=promise, default=None)
 
 
-def _is_a_cost(whole: WholeColumn) -> bool:
+def is_a_cost(whole: WholeColumn) -> bool:
     is_named_so = any(not _COST_WORDS.isdisjoint(words(name)) for name in (whole.column.name, *whole.made_from))
     return is_named_so or any(map(_CURRENCY.fullmatch, whole.marks))
 
@@ -74,7 +79,7 @@ def likely_drivers(table: Table, ranking: Drivers) -> list[str]:
         whole = table.whole(driver.column)
         left, levels = complete & ~np.isnan(whole.column.values), max(0, len(whole.column.labels) - 1)
         # In a raw table another cost is more often a part or a rate of this one than a thing known beforehand.
-        is_clutter = is_cluttered and ((driver.r2 or 0) <= 0 or _is_a_cost(whole) or levels > room_for_levels)
+        is_clutter = is_cluttered and ((driver.r2 or 0) <= 0 or is_a_cost(whole) or levels > room_for_levels)
         if not is_clutter and driver.column != currency and left.sum() >= fewest_rows:
             complete, room_for_levels = left, room_for_levels - levels
             chosen.append(driver.column)

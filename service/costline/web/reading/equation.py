@@ -6,12 +6,19 @@ from typing import Any
 from costline.estimation.forms import FORMS
 from costline.schemas.fitting import EquationRequest
 from costline.web.form import Form, given
-from costline.web.typed_numbers import number, share, whole
+from costline.web.typed_numbers import as_percentage, number, share, slope, whole
 
 _LOT_COLUMNS = {"first_unit": "first_unit", "last_unit": "last_unit"}
 
 
 def equation_in(form: Form) -> EquationRequest:
+    shape = next((one for one in FORMS.values() if one.name == form.text("form")), None)
+    if shape and shape.link.multiplies:
+        form.require("multiplier.estimate")
+    if form.text("form") == "triad":
+        form.require("intercept.estimate")
+        form.require("scale.estimate")
+    form.require("target")
     body = given(
         **{field: form.text(field) for field in ("name", "target", "unit", "form")},
         **{field: form.read(field, whole) for field in ("base_year", "n")},
@@ -20,8 +27,12 @@ def equation_in(form: Form) -> EquationRequest:
         cv=form.read("cv", share),
         sigma=form.read("sigma", number),
     )
-    if any(one.takes_lots for one in FORMS.values() if one.name == form.text("form")):
-        body |= {"lots": _LOT_COLUMNS, "learning": given(estimate=form.read("learning.estimate", _exponent))}
+    if shape and shape.takes_lots:
+        form.require("slope")
+        body |= {"lots": _LOT_COLUMNS, "learning": {"estimate": form.read("slope", lambda text: log2(slope(text)))}}
+    # Without it the standard error would be set aside, and the estimates would have no interval.
+    if form.text("sigma"):
+        form.require("n")
     return form.validated(EquationRequest, body)
 
 
@@ -31,10 +42,13 @@ def _published(form: Form, name: str) -> dict[str, Any]:
 
 def _term(form: Form, row: str) -> dict[str, Any]:
     ends = [form.read(f"{row}.range.{end}", number) for end in (0, 1)]
+    for field in ("column", "estimate", *(("range.0", "range.1") if form.has_any(f"{row}.range") else ())):
+        form.require(f"{row}.{field}")
     return _published(form, row) | given(column=form.text(f"{row}.column"), range=ends if ends != [None] * 2 else None)
 
 
-def _exponent(text: str) -> float:
-    """Handbooks give a slope, such as 85%. Its exponent is taken too, and can be told by its sign."""
-    value = share(text)
-    return log2(value) if value > 0 else value
+def form_holding(request: EquationRequest) -> Form:
+    form = Form.holding(request)
+    form.fill("cv", request.cv and as_percentage(request.cv))
+    form.fill("slope", request.learning and f"{100 * 2 ** min(request.learning.estimate, 10):.12g}%")
+    return form

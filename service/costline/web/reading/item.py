@@ -15,9 +15,8 @@ def item_in(form: Form, inputs: Sequence[ModelInput], within: str = "") -> Cells
     cells: Cells = {}
     for known in inputs:
         name = path(within, known.name) if within else known.name
-        if not form.text(name):
-            form.find_fault(name, "Fill this in.")
-        elif known.type != "number":
+        form.require(name)
+        if known.type != "number":
             cells[known.name] = form.text(name) or ""
         elif (value := form.read(name, partial(typed_numbers.measure, greatest=known.max))) is not None:
             cells[known.name] = value

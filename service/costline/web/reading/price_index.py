@@ -2,9 +2,10 @@
 
 from typing import Any
 
+from costline.columns import Names
 from costline.web.choices import index_choices
 from costline.web.form import Form, given
-from costline.web.typed_numbers import share
+from costline.web.typed_numbers import yearly_rate
 from costline.workflows import datasets, examples
 from costline.workflows.workspace import Workspace
 
@@ -15,7 +16,7 @@ def index_in(form: Form, name: str) -> dict[str, Any]:
     if not form.text(f"{name}.dataset_id"):
         return {}
     columns = {field: form.text(f"{name}.{field}") for field in ("dataset_id", "year", "raw", "weighted")}
-    return given(**columns, future_rate=form.read(f"{name}.future_rate", share))
+    return given(**columns, future_rate=form.read(f"{name}.future_rate", yearly_rate))
 
 
 def store_if_shipped(workspace: Workspace, form: Form, name: str) -> None:
@@ -30,4 +31,8 @@ def index_fields(workspace: Workspace, form: Form, name: str) -> dict[str, Any]:
         columns = _SHIPPED_COLUMNS
     elif chosen and workspace.store.holds("dataset", chosen):
         columns = [column.name for column in datasets.load(workspace, chosen).columns]
+    # Another index has been chosen, and these were the last one's.
+    for field in (f"{name}.{column}" for column in ("year", "raw", "weighted")):
+        if columns and not Names(columns).matches(form.text(field) or ""):
+            form.clear(field)
     return {"datasets": index_choices(workspace, chosen), "columns": columns}

@@ -6,7 +6,14 @@ from costline.schemas.priors import UpdateRequest
 from costline.schemas.results import Model
 from costline.web.form import Form, given
 from costline.web.reading.item import item_in
-from costline.web.typed_numbers import number, share
+from costline.web.typed_numbers import as_percentage, number, share
+
+# The numbers that each kind needs.
+_NUMBERS = {
+    "analogy": {"actual": number, "cv": share},
+    "level": {"mean": number, "cv": share},
+    "coefficient": {"mean": number, "sd": number},
+}
 
 
 def update_in(form: Form, model: Model) -> UpdateRequest:
@@ -20,12 +27,23 @@ def update_in(form: Form, model: Model) -> UpdateRequest:
 
 
 def _prior(form: Form, row: str, model: Model) -> dict[str, Any]:
-    kind = form.text(f"{row}.kind")
-    return given(
-        kind=kind,
-        inputs=item_in(form, model.inputs, f"{row}.inputs") if kind == "analogy" else None,
-        term=form.text(f"{row}.term"),
-        model_id=form.text(f"{row}.model_id"),
-        **{field: form.read(f"{row}.{field}", number) for field in ("mean", "actual", "sd", "weight")},
-        cv=form.read(f"{row}.cv", share),
-    )
+    kind = form.text(f"{row}.kind") or ""
+    prior: dict[str, Any] = {"kind": kind}
+    for field, reader in _NUMBERS.get(kind, {}).items():
+        form.require(f"{row}.{field}")
+        prior[field] = form.read(f"{row}.{field}", reader)
+    if kind == "analogy":
+        prior["inputs"] = item_in(form, model.inputs, f"{row}.inputs")
+    elif kind == "coefficient":
+        prior |= given(term=form.text(f"{row}.term"))
+    elif kind == "model":
+        prior |= given(model_id=form.text(f"{row}.model_id"), weight=form.read(f"{row}.weight", share))
+    return prior
+
+
+def form_holding(request: UpdateRequest) -> Form:
+    form = Form.holding(request)
+    for place, prior in enumerate(request.priors):
+        for field in {"cv", "weight"} & prior.model_fields_set:
+            form.fill(f"priors.{place}.{field}", (value := getattr(prior, field)) and as_percentage(value))
+    return form

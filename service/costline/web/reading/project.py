@@ -1,18 +1,18 @@
 """The parts of a project's estimate: an element, a shared input, and the settings."""
 
-import re
 from collections.abc import Sequence
-from functools import partial
 from typing import Any
 
 from costline.columns import Names
+from costline.limits import Limits
 from costline.schemas.common import Request
-from costline.schemas.estimates import Element, Value
+from costline.schemas.estimates import Element, EstimateRequest, Value
 from costline.schemas.preparation import NewName
 from costline.schemas.results import ModelInput
-from costline.web.form import Form, given, path
+from costline.web.form import Form, as_typed, given, path
 from costline.web.reading.price_index import index_in
-from costline.web.typed_numbers import is_numeral, measure, number, percentile, share, whole
+from costline.web.reading.values import Values, show_value
+from costline.web.typed_numbers import as_percentage, listed, number, percentile, ratio, share, whole
 
 # The fields of whichever element or input is open.
 PART = "part"
@@ -23,98 +23,118 @@ class SharedInput(Request):
     value: Value
 
 
-def shared_input_in(form: Form) -> SharedInput:
-    body = given(name=form.text(f"{PART}.name"), value=_value(form, f"{PART}.value"))
-    return form.validated(SharedInput, body, PART)
+def shared_input_in(form: Form, before: Value | None, limits: Limits) -> SharedInput:
+    value = Values(form, {f"{PART}.value": before}, limits).amount(f"{PART}.value", ratio)
+    return form.validated(SharedInput, given(name=form.text(f"{PART}.name"), value=value), PART)
 
 
-def element_in(form: Form, inputs: Sequence[ModelInput]) -> Element:
-    """`inputs` are those of its model."""
-    source = form.text(f"{PART}.source")
+def element_in(form: Form, inputs: Sequence[ModelInput], before: Element | None, limits: Limits) -> Element:
+    """`inputs` are those of its model, and `before` is the element that was opened."""
+    source, values = form.text(f"{PART}.source"), Values(form, _values_by_field(before, inputs), limits)
+
+    def item(within: str) -> dict[str, Any]:
+        stated = {known.name: values.model_input(path(within, known.name), known) for known in inputs}
+        return {name: value for name, value in stated.items() if value is not None}
+
+    form.require(f"{PART}.name")
     body = given(
-        **{field: form.text(f"{PART}.{field}") for field in ("name", "parent", "basis")},
-        times=_value(form, f"{PART}.times"),
+        **{field: form.text(f"{PART}.{field}") for field in ("name", "parent")},
+        basis=form.read(f"{PART}.basis", lambda text: text.replace("\r\n", "\n")),
+        times=values.amount(f"{PART}.times", ratio),
         probability=form.read(f"{PART}.probability", share),
         spend=_spend(form, f"{PART}.spend"),
     )
     if source == "cost":
-        body["cost"] = _value(form, f"{PART}.cost")
+        body["cost"] = values.amount(f"{PART}.cost", _cost)
     elif source == "model":
         body["model"] = form.text(f"{PART}.model")
-        rows = [_values(form, row, inputs) for row in form.compact(f"{PART}.rows")]
-        body |= given(inputs=_values(form, f"{PART}.inputs", inputs), rows=rows)
-    if source in body and body[source] is None:
-        form.find_fault(f"{PART}.{source}", "Fill this in.")
+        rows = [own for row in form.compact(f"{PART}.rows") if (own := item(row)) or form.is_ticked(row)]
+        body |= given(inputs=item(f"{PART}.inputs"), rows=rows)
+    if source in ("cost", "model") and body[source] is None:
+        form.require(f"{PART}.{source}")
     return form.validated(Element, body, PART)
 
 
+def _cost(text: str) -> float:
+    if "%" in text:
+        raise ValueError("Type the cost itself. For a share of another element, type such as 0.15 * [Flight test].")
+    return number(text)
+
+
 def open_element(form: Form, element: Element, inputs: Sequence[ModelInput]) -> None:
-    """A request may spell a model's input in another letter case than the model does, and the fields do not."""
-    names = Names(known.name for known in inputs)
-
-    def respelled(values: dict[str, Any]) -> dict[str, Any]:
-        return {names.column(name) if names.matches(name) else name: value for name, value in values.items()}
-
-    stated = element.model_dump(mode="json", exclude_unset=True)
     source = "model" if element.model else "sum" if element.cost is None else "cost"
-    rows = list(map(respelled, stated.get("rows") or []))
-    form.fill(PART, stated | {"source": source, "inputs": respelled(stated.get("inputs", {})), "rows": rows})
+    form.fill(PART, element.model_dump(include={"name", "parent", "model", "basis", "spend"}) | {"source": source})
+    for name, value in _values_by_field(element, inputs).items():
+        show_value(form, name, value)
+    # A row that gives nothing of its own still counts as an item.
+    form.fill(f"{PART}.rows", [None if row else True for row in element.rows or ()])
+    if element.probability is not None:
+        form.fill(f"{PART}.probability", as_percentage(element.probability))
     if element.spend and element.spend.profile == "uniform":
         form.clear(f"{PART}.spend.profile")
     elif element.spend and isinstance(element.spend.profile, list):
-        form.fill(f"{PART}.spend", {"profile": "shares", "shares": "; ".join(map(repr, element.spend.profile))})
+        shares = ", ".join(map(as_percentage, element.spend.profile))
+        form.fill(f"{PART}.spend", {"profile": "shares", "shares": shares})
+
+
+def _values_by_field(element: Element | None, inputs: Sequence[ModelInput]) -> dict[str, Value | None]:
+    """A request may spell a model's input in another letter case than the model does, and the fields do not."""
+    if element is None:
+        return {}
+    names = Names(known.name for known in inputs)
+    items = {f"{PART}.inputs": element.inputs}
+    items |= {f"{PART}.rows.{place}": row for place, row in enumerate(element.rows or ())}
+    return {f"{PART}.cost": element.cost, f"{PART}.times": element.times} | {
+        path(within, next(iter(names.matches(name)), name)): value
+        for within, item in items.items()
+        for name, value in item.items()
+    }
+
+
+def form_holding(request: EstimateRequest) -> Form:
+    """Its settings."""
+    form = Form.holding(request.model_dump(mode="json", exclude={"inputs", "elements", "percentiles"}))
+    form.fill("percentiles", ", ".join(as_typed(float(one)) for one in request.percentiles))
+    if request.index and request.index.future_rate is not None:
+        form.fill("index.future_rate", as_percentage(request.index.future_rate))
+    return form
 
 
 def settings_in(form: Form) -> dict[str, Any]:
-    pairs = [
-        given(
-            between=[form.text(f"{row}.between.{side}") or "" for side in (0, 1)],
-            value=form.read(f"{row}.value", share),
-        )
-        for row in form.compact("correlations")
-    ]
     return given(
         **{field: form.text(field) for field in ("name", "unit")},
         **{field: form.read(field, whole) for field in ("base_year", "trials", "seed")},
         index=index_in(form, "index"),
         correlation=form.read("correlation", share),
-        correlations=pairs,
-        percentiles=form.read("percentiles", lambda text: list(map(percentile, _items(text)))),
+        correlations=[_pair(form, row) for row in form.compact("correlations")],
+        percentiles=form.read("percentiles", lambda text: listed(text, percentile)),
         fund_at=form.read("fund_at", percentile),
     )
 
 
-def _items(text: str) -> list[str]:
-    """A comma with no space after it may be a decimal mark."""
-    return re.split(r"\s*;\s*|,?\s+", text.strip(" ;,"))
+def _pair(form: Form, row: str) -> dict[str, Any]:
+    for field in ("between.0", "between.1", "value"):
+        form.require(f"{row}.{field}")
+    return {
+        "between": [form.text(f"{row}.between.{side}") for side in (0, 1)],
+        "value": form.read(f"{row}.value", share),
+    }
 
 
 def _spend(form: Form, name: str) -> dict[str, Any]:
     start, profile = form.read(f"{name}.start", whole), form.text(f"{name}.profile")
+    if not form.has_any(name):
+        return {}
+    form.require(f"{name}.start")
     if profile == "shares":
-        return given(start=start, profile=form.read(f"{name}.shares", lambda text: list(map(share, _items(text)))))
-    spend = given(start=start, years=form.read(f"{name}.years", whole))
-    return spend and spend | given(profile=profile)
+        form.require(f"{name}.shares")
+        return given(start=start, profile=form.read(f"{name}.shares", _shares))
+    form.require(f"{name}.years")
+    return given(start=start, years=form.read(f"{name}.years", whole), profile=profile)
 
 
-def _values(form: Form, within: str, inputs: Sequence[ModelInput]) -> dict[str, Any]:
-    values = {known.name: _value(form, path(within, known.name), known) for known in inputs}
-    return {name: value for name, value in values.items() if value is not None}
-
-
-def _value(form: Form, name: str, known: ModelInput | None = None) -> Any:
-    """A distribution, a number, or text: a formula, or a label for a model's input."""
-    amount = partial(measure, greatest=known.max) if known else number
-    if distribution := form.text(f"{name}.distribution"):
-        ends = [form.read(f"{name}.bounds_at.{end}", percentile) for end in (0, 1)]
-        return given(
-            distribution=distribution,
-            **{
-                field: form.read(f"{name}.{field}", amount) for field in ("low", "mode", "high", "mean", "median", "sd")
-            },
-            cv=form.read(f"{name}.cv", share),
-            bounds_at=None if ends == [None, None] else ends,
-        )
-    text = form.text(name)
-    is_number = text is not None and is_numeral(text) and (known is None or known.type == "number")
-    return form.read(name, amount) if is_number else text
+def _shares(text: str) -> list[float]:
+    shares = listed(text, share)
+    if not shares or min(shares) < 0 or max(shares) > 1:
+        raise ValueError("Give a share from 0% to 100% for each year.")
+    return shares

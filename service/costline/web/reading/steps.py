@@ -11,7 +11,7 @@ from costline.schemas.preparation import DerivationRequest
 from costline.tables import Table
 from costline.web.form import Form, given, path
 from costline.web.reading.price_index import index_in
-from costline.web.reading.study import row_named
+from costline.web.reading.rows import Projects
 from costline.web.typed_numbers import is_numeral, measure, whole
 
 STEP = "steps.0"
@@ -62,10 +62,13 @@ def _inflation(form: Form, _table: Table) -> Fields:
 
 
 def _correction(form: Form, table: Table) -> Fields:
+    project = Projects(table.row_names).named_in(form, f"{STEP}.label")
+    form.require("column")
+    form.stop_at_faults()
     column, cell = table.column(form.text("column") or ""), form.text("value")
     is_number = column.type == "number" and cell is not None and is_numeral(cell)
     value = _measure_in(form, "value", column) if is_number else cell
-    return row_named(form, f"{STEP}.label", table.label) | {"values": {column.name: value}}
+    return project | {"values": {column.name: value}}
 
 
 _READERS: dict[str, Callable[[Form, Table], Fields]] = {

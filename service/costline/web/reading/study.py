@@ -4,19 +4,22 @@ from typing import Any
 
 from costline.schemas.datasets import Dataset
 from costline.schemas.fitting import ComparisonRequest, ModelRequest, Study
-from costline.web.form import Form, given
-from costline.web.typed_numbers import number, share, whole
+from costline.tables import Table
+from costline.web.form import Form, as_typed, given
+from costline.web.reading.rows import Projects
+from costline.web.typed_numbers import number, share, slope
 
 
-def study_in(form: Form, dataset: Dataset) -> ModelRequest | ComparisonRequest:
+def study_in(form: Form, dataset: Dataset, table: Table) -> ModelRequest | ComparisonRequest:
     """A comparison, unless a form or a method is chosen."""
+    projects = Projects(table.row_names if form.has_any("exclude") else None)
     body = given(
         dataset_id=dataset.id,
         name=form.text("name") or f"{form.text('target')} from {dataset.name}"[:500],
         target=form.text("target"),
         lots=_lots(form),
         weights=form.text("weights"),
-        exclude=[_exclusion(form, row, dataset) for row in form.compact("exclude")],
+        exclude=[_exclusion(form, row, projects) for row in form.compact("exclude")],
         validation=given(
             group_by=form.text("validation.group_by"), test_fraction=form.read("validation.test_fraction", share)
         ),
@@ -27,6 +30,14 @@ def study_in(form: Form, dataset: Dataset) -> ModelRequest | ComparisonRequest:
     return form.validated(ComparisonRequest, body | given(challengers=form.is_ticked("challengers") or None))
 
 
+def is_shown_whole(study: Study, dataset: Dataset, table: Table) -> bool:
+    """The API has options that the form lacks."""
+    form = form_holding(study)
+    with form.keeping_faults():
+        return study_in(form, dataset, table).model_dump(exclude={"name"}) == study.model_dump(exclude={"name"})
+    return False
+
+
 def form_holding(study: Study) -> Form:
     form = Form.holding(study)
     for place, predictor in enumerate(study.predictors):
@@ -34,9 +45,9 @@ def form_holding(study: Study) -> Form:
         if isinstance(predictor, str):
             form.clear(row)
             form.fill(f"{row}.column", predictor)
-        form.fill(f"{row}.order", ", ".join(map(str, getattr(predictor, "order", None) or [])))
+        form.fill(f"{row}.order", "\n".join(map(as_typed, getattr(predictor, "order", None) or [])))
     for place, exclusion in enumerate(study.exclude):
-        form.fill(f"exclude.{place}.label", exclusion.label or exclusion.row)
+        form.fill(f"exclude.{place}.label", exclusion.label or f"row {exclusion.row}")
     return form
 
 
@@ -48,7 +59,7 @@ def _predictor(form: Form, row: str) -> str | dict[str, Any]:
         bounds=None if bounds == [None, None] else bounds,
         categorical=form.is_ticked(f"{row}.categorical") or None,
         pool=form.is_ticked(f"{row}.pool") or None,
-        order=form.read(f"{row}.order", lambda text: [level.strip() for level in text.split(",")]),
+        order=form.read(f"{row}.order", _levels),
     )
     column = form.text(f"{row}.column") or ""
     return {"column": column, **options} if options else column
@@ -59,16 +70,15 @@ def _lots(form: Form) -> dict[str, Any]:
         first_unit=form.text("lots.first_unit"),
         last_unit=form.text("lots.last_unit"),
         rate=form.is_ticked("lots.rate") or None,
-        learning_slope=form.read("lots.learning_slope", share),
+        learning_slope=form.read("lots.learning_slope", slope),
     )
 
 
-def _exclusion(form: Form, row: str, dataset: Dataset) -> dict[str, Any]:
-    return given(**row_named(form, f"{row}.label", dataset.label), reason=form.text(f"{row}.reason"))
+def _exclusion(form: Form, row: str, projects: Projects) -> dict[str, Any]:
+    return given(**projects.named_in(form, f"{row}.label"), reason=form.text(f"{row}.reason"))
 
 
-def row_named(form: Form, name: str, label_column: str | None) -> dict[str, Any]:
-    """By its name, or by its number where the rows have no names."""
-    if not form.text(name):
-        form.find_fault(name, "Say which project.")
-    return {"label": form.text(name)} if label_column else {"row": form.read(name, whole)}
+def _levels(text: str) -> list[str]:
+    """One to a line, since a level may have a comma of its own. On a single line, commas part them."""
+    lines = text.splitlines()
+    return [level.strip() for level in (lines if len(lines) > 1 else text.split(",")) if level.strip()]

@@ -9,13 +9,14 @@ from costline.reports.source_listings import skipped_lines
 from costline.storage.search import Search
 from costline.web.choices import newest, wanted_page
 from costline.web.form import Form
+from costline.web.reading.rows import Projects
 from costline.web.visit import Visit
 from costline.workflows import datasets, exploration, suggestions
 from costline.workflows.rationing import needs
 
 router = APIRouter(prefix="/datasets")
 
-_FIRST_ROWS, _ROWS_IN_A_PAGE, _MOST_CELLS = 4, 100, 20_000
+_FIRST_ROWS, _ROWS_IN_A_PAGE, _MOST_CELLS = 4, 100, 10_000
 
 
 @router.get("")
@@ -38,6 +39,7 @@ def dataset_page(visit: Visit, dataset_id: str, form: Form) -> Response:
     dataset, table = datasets.load(workspace, dataset_id), workspace.table(dataset_id)
     ancestors, lots = datasets.ancestors(workspace, dataset), suggestions.likely_lots(table)
     outcome = ranking = None
+    is_unasked = not form.text("target")
     if target := form.text("target") or suggestions.likely_target(table):
         form.fill("target", target)
         with form.keeping_faults(otherwise="target"):
@@ -53,6 +55,7 @@ def dataset_page(visit: Visit, dataset_id: str, form: Form) -> Response:
         first_rows=table.rows(0, _FIRST_ROWS),
         steps=lineage(dataset, ancestors),
         skipped=skipped_lines(dataset, ancestors),
+        is_guess=bool(ranking and is_unasked and not suggestions.is_a_cost(table.whole(ranking.target))),
         targets=suggestions.possible_targets(table),
         currency=suggestions.currency_in_doubt(table, ranking.target) if ranking else None,
         lots=lots,
@@ -66,8 +69,9 @@ def dataset_page(visit: Visit, dataset_id: str, form: Form) -> Response:
 async def list_rows(dataset_id: str, paging: PagingQuery, visit: Visit) -> Response:
     def work() -> Response:
         dataset, table = datasets.load(visit.workspace, dataset_id), visit.workspace.table(dataset_id)
-        start, length = paging.position or 0, min(_ROWS_IN_A_PAGE, _MOST_CELLS // len(table.names))
+        start, length = paging.position or 0, min(_ROWS_IN_A_PAGE, 1 + _MOST_CELLS // len(table.names))
         rows = table.rows(start, needs.claim_page_of_rows(table, start, length))
-        return visit.show("rows", dataset=dataset, rows=rows, start=start, length=length)
+        projects = Projects(table.row_names)
+        return visit.show("rows", dataset=dataset, rows=rows, start=start, length=length, projects=projects)
 
     return await visit.work(work)

@@ -10,7 +10,7 @@ from costline.schemas.jobs import PinnedEstimate
 from costline.web.choices import model_choices
 from costline.web.editor import Editor
 from costline.web.form import Form
-from costline.web.making import make, request_of_job, tell_how_it_ended
+from costline.web.making import how_it_ended, make, request_of_job
 from costline.web.reading.price_index import index_fields, store_if_shipped
 from costline.web.reading.project import PART
 from costline.web.visit import Visit
@@ -38,7 +38,7 @@ async def copy_estimate(estimate_id: str, visit: Visit) -> Response:
             spec = Estimate.model_validate_json(workspace.store.document("estimate", estimate_id)).spec
             return _draft_page(visit, Editor.holding(workspace, spec))
         editor = Editor.holding(workspace, request_of_job(workspace, estimate_id, PinnedEstimate).request)
-        tell_how_it_ended(workspace, estimate_id, editor.form)
+        editor.refuse(how_it_ended(workspace, estimate_id))
         return _draft_page(visit, editor)
 
     return await visit.work(work)
@@ -49,7 +49,7 @@ async def edit_draft(visit: Visit) -> Response:
     form = await visit.posted()
     editor, results = await visit.work(lambda: Editor(visit.workspace, form)), None
     if not form.text("again"):
-        with form.keeping_faults():
+        with form.keeping_faults(refuse=editor.refuse):
             await visit.work(editor.act)
             if form.text("do") == "try":
                 results = await _tried(visit, editor)
@@ -65,7 +65,7 @@ async def save_draft(visit: Visit) -> Response:
         editor.act()
         return estimates.pin(workspace, _request(visit, editor))
 
-    with form.keeping_faults():
+    with form.keeping_faults(refuse=editor.refuse):
         return await make(visit, form, await visit.work(pinned))
     return await visit.work(lambda: _draft_page(visit, editor))
 

@@ -5,7 +5,7 @@ from fastapi import APIRouter, Response
 from costline.schemas.fitting import EquationRequest
 from costline.web.form import Form
 from costline.web.making import make, request_of_job, tell_how_it_ended
-from costline.web.reading.equation import equation_in
+from costline.web.reading.equation import equation_in, form_holding
 from costline.web.visit import Visit
 
 router = APIRouter(prefix="/equation")
@@ -15,7 +15,7 @@ router = APIRouter(prefix="/equation")
 def equation_form(visit: Visit, job: str | None = None) -> Response:
     if job is None:
         return visit.show("equation", Form.holding({"form": "power"}))
-    form = Form.holding(request_of_job(visit.workspace, job, EquationRequest))
+    form = form_holding(request_of_job(visit.workspace, job, EquationRequest))
     return visit.show("equation", tell_how_it_ended(visit.workspace, job, form))
 
 

@@ -5,11 +5,13 @@ from fastapi import APIRouter, Response
 from starlette.concurrency import run_in_threadpool
 
 from costline.errors import Refusal
+from costline.schemas.datasets import Dataset
 from costline.schemas.fitting import Study
 from costline.schemas.results import Comparison
+from costline.tables import Table
 from costline.web.form import Form
 from costline.web.making import make, request_of_job, tell_how_it_ended
-from costline.web.reading.study import form_holding, study_in
+from costline.web.reading.study import form_holding, is_shown_whole, study_in
 from costline.web.routes.datasets import dataset_page
 from costline.web.visit import Visit
 from costline.web.wording import in_plain_words
@@ -37,6 +39,8 @@ async def fit_form(dataset_id: str, visit: Visit) -> Response:
         if job_id := form.text("job"):
             request = request_of_job(visit.workspace, job_id, Study)
             form = tell_how_it_ended(visit.workspace, job_id, form_holding(request))
+            if not is_shown_whole(request, *_data(visit, dataset_id)):
+                form.find_fault("job", "That work had options that this form lacks, so this would fit another model.")
         return _fit_page(visit, dataset_id, form)
 
     return await visit.work(work)
@@ -55,13 +59,17 @@ async def fit(dataset_id: str, visit: Visit) -> Response:
 
 
 async def _fit(visit: Visit, dataset_id: str, form: Form) -> Response:
-    request = await visit.work(lambda: study_in(form, datasets.load(visit.workspace, dataset_id)))
+    request = await visit.work(lambda: study_in(form, *_data(visit, dataset_id)))
     return await make(visit, form, request)
 
 
 def _fit_page(visit: Visit, dataset_id: str, form: Form) -> Response:
-    dataset, table = datasets.load(visit.workspace, dataset_id), visit.workspace.table(dataset_id)
+    dataset, table = _data(visit, dataset_id)
     return visit.show("fit", form, dataset=dataset, table=table)
+
+
+def _data(visit: Visit, dataset_id: str) -> tuple[Dataset, Table]:
+    return datasets.load(visit.workspace, dataset_id), visit.workspace.table(dataset_id)
 
 
 @router.get("/comparisons/{comparison_id}")

@@ -7,7 +7,7 @@ from costline.schemas.library import RefitRequest, Scorecard, ScoreRequest
 from costline.web.choices import dataset_choices, model_choices
 from costline.web.form import Form, given
 from costline.web.making import make, request_of_job, tell_how_it_ended
-from costline.web.reading.priors import update_in
+from costline.web.reading.priors import form_holding, update_in
 from costline.web.visit import Visit
 from costline.workflows.library import scores
 from costline.workflows.stored_models import document_of
@@ -51,7 +51,7 @@ def _refit_page(visit: Visit, model_id: str, form: Form) -> Response:
 def priors_form(model_id: str, visit: Visit, job: str | None = None) -> Response:
     if job is None:
         return _priors_page(visit, model_id, Form())
-    form = Form.holding(request_of_job(visit.workspace, job, ParentAndUpdate).update)
+    form = form_holding(request_of_job(visit.workspace, job, ParentAndUpdate).update)
     return _priors_page(visit, model_id, tell_how_it_ended(visit.workspace, job, form))
 
 

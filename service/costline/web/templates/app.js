@@ -6,11 +6,13 @@ const AS_SCRIPT = { "X-Costline-Script": "true" };
 const busy = document.getElementById("busy");
 let inFlight = null;
 
+// A field hides the form's property of the same name, and a model's inputs may have any name.
+const keptForm = () => document.querySelector("form[data-kept]");
 const typedIn = (form) => [...new FormData(form)].filter(([name]) => name !== "once");
 const parsed = async (response) => new DOMParser().parseFromString(await response.text(), "text/html");
 
 function remember() {
-  const form = document.querySelector("form[data-kept]");
+  const form = keptForm();
   history.replaceState(form && { typed: typedIn(form) }, "", document.querySelector("main").dataset.address || null);
 }
 
@@ -99,7 +101,7 @@ async function followJob() {
 
 document.addEventListener("submit", (event) => {
   const { target: form, submitter } = event;
-  if (form.matches("[data-kept]")) remember();
+  if (form === keptForm()) remember();
   if ((submitter?.getAttribute("formmethod") ?? form.getAttribute("method")) !== "post") return;
   event.preventDefault();
   send(form, submitter?.getAttribute("formaction") ?? form.getAttribute("action"), [...new FormData(form, submitter)]);
@@ -115,7 +117,7 @@ document.addEventListener("input", ({ target }) => {
   // An answer must not pass for that of the inputs now beside it.
   for (const answer of document.querySelectorAll(".answer")) answer.classList.add("stale");
   clearTimeout(remembering);
-  if (target.form?.matches("[data-kept]")) remembering = setTimeout(remember, 200);
+  if (keptForm()?.contains(target)) remembering = setTimeout(remember, 200);
 });
 
 for (const type of ["dragover", "dragleave", "drop"]) {
@@ -137,8 +139,12 @@ busy.querySelector("button").addEventListener("click", () => {
   stop();
   settle();
 });
-addEventListener("pageshow", (event) => event.persisted && settle());
+addEventListener("pageshow", (event) => {
+  if (!event.persisted) return;
+  settle();
+  // Or choosing the same file again would be no change.
+  document.querySelector("[data-at-once]")?.form.reset();
+});
 
-const kept = document.querySelector("form[data-kept]");
-if (kept && history.state?.typed) showAgain(kept, history.state.typed);
+if (keptForm() && history.state?.typed) showAgain(keptForm(), history.state.typed);
 if (document.getElementById("progress")) followJob();
