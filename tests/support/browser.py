@@ -14,8 +14,19 @@ FLAGS = [
 ]
 
 
+def chromium():
+    return require(shutil.which("chromium") or shutil.which("google-chrome"), "Chromium")
+
+
 def rendered(url, profile, *flags):
     """The page's HTML once its scripts have run. The virtual clock stands still while they fetch."""
-    browser = require(shutil.which("chromium") or shutil.which("google-chrome"), "Chromium")
-    command = [browser, *FLAGS, *flags, f"--user-data-dir={profile}", "--virtual-time-budget=5000", "--dump-dom", url]
+    command = [
+        chromium(),
+        *FLAGS,
+        *flags,
+        f"--user-data-dir={profile}",
+        "--virtual-time-budget=5000",
+        "--dump-dom",
+        url,
+    ]
     return subprocess.run(command, check=True, capture_output=True, timeout=300).stdout.decode()

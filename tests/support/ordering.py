@@ -4,7 +4,14 @@ import os
 
 import pytest
 
-LONGEST_FIRST = ("operations/test_schemathesis.py", "operations/", "reports/", "packaging/", "estimation/")
+LONGEST_FIRST = (
+    "operations/test_schemathesis.py",
+    "operations/",
+    "web/browser/",
+    "reports/",
+    "packaging/",
+    "estimation/",
+)
 
 
 @pytest.hookimpl(optionalhook=True, tryfirst=True)

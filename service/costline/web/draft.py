@@ -58,5 +58,7 @@ class Draft(Request):
 
 
 def _moved(element: Element, old_parent: str | None, parent: str | None) -> Element:
-    is_under = element.parent is not None and folded(element.parent) == folded(old_parent or "")
+    is_under = (
+        parent != old_parent and element.parent is not None and folded(element.parent) == folded(old_parent or "")
+    )
     return element.model_copy(update={"parent": parent}) if is_under else element

@@ -106,7 +106,8 @@ def in_plain_words(comparison: Comparison) -> Comparison:
     """For showing. The default candidates are named by their forms' and methods' codes."""
 
     def plain(text: str) -> str:
-        return _CODE.sub(lambda found: titled(found[0]).lower() if "_" in found[0] else found[0].upper(), text)
+        said = _CODE.sub(lambda found: titled(found[0]).lower() if "_" in found[0] else found[0].upper(), text)
+        return said[:1].upper() + said[1:]
 
     def renamed(entry: Named, *fields: str) -> Named:
         return entry.model_copy(update={field: plain(getattr(entry, field)) for field in ("name", *fields)})

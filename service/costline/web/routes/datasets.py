@@ -44,6 +44,10 @@ def dataset_page(visit: Visit, dataset_id: str, form: Form) -> Response:
         form.fill("target", target)
         with form.keeping_faults(otherwise="target"):
             outcome, ranking = exploration.ranked(table, target)
+    # Data that cannot be ranked is no fault of whoever only opened it.
+    unranked = form.take_fault("target") if is_unasked else None
+    if unranked:
+        form.status = 200
     # Ticks that were made for another target say nothing of this one.
     if ranking and form.text("ranked") != target:
         form.choose("use", [] if lots else suggestions.likely_drivers(table, ranking))
@@ -58,6 +62,7 @@ def dataset_page(visit: Visit, dataset_id: str, form: Form) -> Response:
         is_guess=bool(ranking and is_unasked and not suggestions.is_a_cost(table.whole(ranking.target))),
         targets=suggestions.possible_targets(table),
         currency=suggestions.currency_in_doubt(table, ranking.target) if ranking else None,
+        unranked=unranked,
         lots=lots,
         ranking=ranking,
         explored=Explored(dataset, table, outcome, ranking),

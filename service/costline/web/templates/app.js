@@ -77,6 +77,7 @@ async function send(form, action, fields) {
 function settle() {
   inFlight = null;
   busy.hidden = true;
+  if (keptForm()) keptForm().inert = false;
   document.body.ariaBusy = null;
 }
 
@@ -112,6 +113,9 @@ document.addEventListener("change", ({ target }) => {
   if (target.matches("[data-at-once]") && target.files.length) target.form.requestSubmit();
 });
 
+// The answer that is on its way would overwrite it.
+document.addEventListener("beforeinput", (event) => inFlight && !inFlight.isAgain && event.preventDefault());
+
 let remembering;
 document.addEventListener("input", ({ target }) => {
   // An answer must not pass for that of the inputs now beside it.
@@ -146,5 +150,9 @@ addEventListener("pageshow", (event) => {
   document.querySelector("[data-at-once]")?.form.reset();
 });
 
-if (keptForm() && history.state?.typed) showAgain(keptForm(), history.state.typed);
+if (keptForm() && history.state?.typed) {
+  // Or one key, pressed in the blank form, would stand in for all that was kept.
+  keptForm().inert = true;
+  showAgain(keptForm(), history.state.typed);
+}
 if (document.getElementById("progress")) followJob();
