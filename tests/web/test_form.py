@@ -42,7 +42,7 @@ def test_a_schemas_fault_finds_its_field():
 
     assert form.status == 422
     assert form.take_fault("part.cost.mean") == "Fill this in."
-    assert form.take_other_faults() == ["This should be greater than or equal to 0."]
+    assert form.take_other_faults() == ["This should be at least 0."]
 
 
 @pytest.mark.parametrize(

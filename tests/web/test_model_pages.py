@@ -88,6 +88,26 @@ def test_a_refused_item_shows_no_estimate(site, dataset):
         assert (list(page.faults), page.value("power"), page.headlines) == (["power"], text, {})
 
 
+@pytest.mark.parametrize(
+    ("fields", "place", "words"),
+    [
+        ({"Form": "Unit curve"}, "First unit of each lot", "Fill this in."),
+        ({"Row number": "99"}, "Row number", "The rows run from 1 to 24."),
+        ({"At least": "0", "Exactly": "1"}, "Driver 1", "Give an exact value or limits, not both."),
+        ({"Form": "Square root", "Method": "MUPE"}, "", "The square root form cannot be fitted by MUPE."),
+    ],
+)
+def test_a_refused_fit_is_explained_in_the_forms_words(site, dataset, fields, place, words):
+    assert fit_form(site, dataset, "mass").fill(fields).press("Fit").faults[place].startswith(words)
+
+
+def test_a_refused_prior_is_shown_at_its_row(site, dataset):
+    page = Plain(site, f"/app/models/{fit(site, dataset, predictors=['mass'], form='power')}/priors")
+    page.choose("I know", "level").fill({"Its y": "(80)", "Give or take": "20%"}).press("Update the model")
+
+    assert page.faults == {"Evidence 1": "The level must be positive in a power form."}
+
+
 def test_a_published_learning_curve_takes_its_slope(site):
     page = Plain(site, "/app/equation").choose("Form", "Unit curve")
     page.fill({"What it estimates": "cost", "First unit’s cost": "1,000", "Slope": "20%"})
@@ -155,6 +175,15 @@ def test_a_form_says_when_it_cannot_hold_all_that_a_job_asked(site):
     job = submit(site, study(upload(site), intercept=False), "/v1/models").replace("/v1", "/app")
 
     assert "options that this form lacks" in Plain(site, job).press("Cancel").text
+
+
+def test_a_refit_is_named_after_its_own_data(site):
+    old, new = (
+        ok(site.post("/v1/datasets", json={"name": name, "columns": LINE}), 201)["id"] for name in ("Old", "New")
+    )
+    page = fit_form(site, old, "x").fill({"Form": "Linear"}).press("Fit").follow("Refresh with new actuals")
+
+    assert page.fill({"The data, with both old and new projects": new}).press("Fit it again").title == "y from New"
 
 
 def test_another_candidate_can_be_kept(site):

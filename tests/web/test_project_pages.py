@@ -113,9 +113,11 @@ def test_a_refusal_opens_the_element_that_it_is_about(site):
     page = Plain(site, "/app/draft").fill({"Name": "Fee", "Value": "0.1 * Wnig"}).press("Add an element")
     page.fill({"Name": "Wing", "Value": "1,200"}).press("Try it")
 
-    assert (page.value("Name"), list(page.faults.values())) == ("Fee", [page.faults[""]])
-    assert "Did you mean 'Wing'?" in page.faults[""]
-    page.fill({"Value": "0.1 * Wing", "Percentiles to show": "50,80"})
+    assert page.value("Name") == "Fee"
+    assert "Did you mean 'Wing'?" in page.faults["Value"]
+    page.fill({"Value": "0.1 * Wing", "Percentiles to show": "50,100"}).press("Try it")
+    assert page.faults == {"Percentiles to show": "This should be less than 100."}
+    page.fill({"Percentiles to show": "50,80"})
     assert saved(page)["total"]["percentiles"] == {"50": 1320, "80": 1320}
 
 
@@ -123,7 +125,7 @@ def test_the_lots_of_a_model_that_was_replaced_do_not_count_as_items(site, model
     page = Plain(site, f"/app/models/{models['curve']}").follow("Use in a project")
     page.fill({"Name": "Run", "first": "1", "last": "5"}).press("Add another lot")
     page.fill({("first", 1): "6", ("last", 1): "9", "Model": "Line"}).press("Try it")
-    assert "needs 'x'" in page.faults[""]
+    assert "needs 'x'" in page.faults["Value"]
 
     assert shown(page.fill({"Value": "3"}).press("Try it").headlines["Point estimate"]) == 30.8
 

@@ -8,7 +8,7 @@ import orjson
 from costline.api.parsing.bodies import parse_request
 from costline.columns import Names, folded
 from costline.errors import unless_missing
-from costline.schemas.estimates import EstimateRequest
+from costline.schemas.estimates import Element, EstimateRequest
 from costline.schemas.results import ModelInput
 from costline.web.draft import Draft
 from costline.web.form import Form, path
@@ -67,7 +67,15 @@ class Editor:
             return self.form.refuse(detail)
         element = self.draft.element(name)
         self.open("element" if element else "input", name)
-        self.form.find_fault(PART, spoken(detail[about.end() :] if about["name"] else detail))
+        said = detail[about.end() :] if about["name"] else detail
+        self.form.find_fault(self._field_meant(element, said) if element else PART, spoken(said))
+
+    def _field_meant(self, element: Element, said: str) -> str:
+        by_row = self.inputs_by_row(element.model)
+        for known in self.inputs_of(element.model):
+            if said.startswith((f"For '{known.name}'", f"Its model needs '{known.name}'")) and known not in by_row:
+                return path(f"{PART}.inputs", known.name)
+        return f"{PART}.cost" if isinstance(element.cost, str) and element.times is None else PART
 
     def request(self) -> EstimateRequest:
         if not self.draft.elements:
@@ -104,10 +112,15 @@ class Editor:
         by_folded = {folded(name): name for name in reversed(dict.fromkeys(others)) if not names.matches(name)}
         return [*inputs, *(ModelInput(name=name, type="number") for name in reversed(by_folded.values()))]
 
-    def inputs_by_row(self, inputs: list[ModelInput], ends: list[ModelInput]) -> list[ModelInput]:
-        """Those that each lot or item gives for itself: a lot's `ends`, and any that a row already has."""
-        rows = self.form.rows(f"{PART}.rows")
-        return [one for one in inputs if one in ends or any(self.form.has_any(path(row, one.name)) for row in rows)]
+    def inputs_by_row(self, reference: str | None) -> list[ModelInput]:
+        """Those that each lot or item gives for itself: a lot's two ends, and any that a row already has."""
+        stored, rows = self.model(reference), self.form.rows(f"{PART}.rows")
+        ends = 2 if stored and stored.fitted.terms.has_lots else 0
+        return [
+            one
+            for place, one in enumerate(self.inputs_of(reference))
+            if place < ends or any(self.form.has_any(path(row, one.name)) for row in rows)
+        ]
 
     @property
     def sums(self) -> list[str]:

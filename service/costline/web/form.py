@@ -158,7 +158,9 @@ class Form:
             return schema.model_validate(body)
         except ValidationError as error:
             for steps, message in faults_in(error, body):
-                self.find_fault(path(within, *steps), spoken(message))
+                # One field may hold a whole list.
+                names = [path(within, *steps[: depth + 1]) for depth in range(len(steps))]
+                self.find_fault(next(filter(self.text, names), path(within, *steps)), spoken(message))
             raise _Mistyped from None
 
     def compact(self, name: str) -> list[str]:

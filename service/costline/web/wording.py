@@ -46,6 +46,19 @@ _REWORDED = {
     "as sigma or as cv": "as a percentage or as a standard error",
     "Give 'unit', 'base_year' or both": "Give a unit, a year or both",
     "remove it or 'exclude' it": "remove it, or leave it out of the fit",
+    "Write it in one plain way or, for a file, set": "Set",
+    "as priors, with the bayes method": "under “Add what you know”",
+    ", or set l2": "",
+    "less than or equal to 1.": "at most 100%.",
+    "less than or equal to": "at most",
+    "greater than or equal to": "at least",
+    " after validation": "",
+    "lots goes with the form": "Lots need the form",
+    "must be [lowest, highest]": "must have its lowest value first",
+    "the intercept of a linear form or triad, or the multiplier of another": "an intercept, or an input",
+    "form sigma is": "form the standard error is",
+    'Publish it with them, use an analogy, or put a coefficient prior on "intercept"': "Give a similar item instead",
+    " GET /v1/library lists those that it has.": "",
     "An `index` needs the `base_year`": "A price index needs the base year",
     "a `base_year` and an `index`": "a base year, and a price index under “Inflation”",
     "or give the index a `future_rate`": "or fill in “Growth past its last year”",
@@ -64,7 +77,8 @@ _METHODS = {
     "published": "Published equation",
 }
 _COMPOUNDS = [name for name in (*get_args(FormName), *get_args(MethodName)) if "_" in name]
-_CODE = re.compile(rf"\b({'|'.join(_COMPOUNDS)}|ols|pcr|pls|nls|mupe|zmpe)\b")
+# What is in quotes is the user's own.
+_CODE = re.compile(rf"(?<!\w)'[^']*'|\b({'|'.join(_COMPOUNDS)}|ols|pcr|pls|nls|mupe|zmpe)\b")
 KINDS = {
     "dataset": "data",
     "model": "model",
@@ -99,14 +113,23 @@ def spoken(message: str) -> str:
 
     for said, meant in _REWORDED.items():
         message = message.replace(said, meant)
-    return _OPTION.sub(label, message)
+    return _without_codes(_OPTION.sub(label, message))
+
+
+def _without_codes(text: str) -> str:
+    def words(found: re.Match[str]) -> str:
+        if not found[1]:
+            return found[0]
+        return found[1].replace("_", " ") if "_" in found[1] else found[1].upper()
+
+    return _CODE.sub(words, text)
 
 
 def in_plain_words(comparison: Comparison) -> Comparison:
     """For showing. The default candidates are named by their forms' and methods' codes."""
 
     def plain(text: str) -> str:
-        said = _CODE.sub(lambda found: titled(found[0]).lower() if "_" in found[0] else found[0].upper(), text)
+        said = _without_codes(text)
         return said[:1].upper() + said[1:]
 
     def renamed(entry: Named, *fields: str) -> Named:

@@ -149,6 +149,15 @@ def test_building_a_project(analyst, api):
     assert is_zipfile(analyst.download("Excel workbook"))
 
 
+def test_a_draft_outlives_a_reload_and_an_old_answer_is_marked(analyst):
+    analyst.open("/app/draft").fill({"Name": "Wing", "Value": "5"}).press("Try it", "Wing").fill({"Value": "7"})
+    analyst.page.wait_for_function("() => history.state.typed.some(([, text]) => text === '7')")
+    analyst.page.reload()
+
+    assert shown(analyst.settle().press("Try it").headlines["Point estimate"]) == 7
+    expect(analyst.fill({"Budget at": "50"}).page.locator("#results")).to_contain_class("stale")
+
+
 def test_approve_score_refit_and_approve_again(analyst, api):
     first = fit(api, upload(api, projects(range(10))))
     ok(api.post("/v1/datasets", json={"name": "This year", "columns": projects(range(14))}), 201)

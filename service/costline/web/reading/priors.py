@@ -1,5 +1,6 @@
 """What an analyst knows beyond the data."""
 
+import re
 from typing import Any
 
 from costline.schemas.priors import UpdateRequest
@@ -7,6 +8,7 @@ from costline.schemas.results import Model
 from costline.web.form import Form, given
 from costline.web.reading.item import item_in
 from costline.web.typed_numbers import as_percentage, number, share
+from costline.web.wording import spoken
 
 # The numbers that each kind needs.
 _NUMBERS = {
@@ -39,6 +41,14 @@ def _prior(form: Form, row: str, model: Model) -> dict[str, Any]:
     elif kind == "model":
         prior |= given(model_id=form.text(f"{row}.model_id"), weight=form.read(f"{row}.weight", share))
     return prior
+
+
+def refuse_prior(form: Form, detail: str) -> None:
+    """Beside the prior that it numbers."""
+    if numbered := re.match(r"Prior ([0-9]+): ", detail):
+        form.find_fault(f"priors.{int(numbered[1]) - 1}", spoken(detail[numbered.end() :]))
+    else:
+        form.refuse(detail)
 
 
 def form_holding(request: UpdateRequest) -> Form:

@@ -4,22 +4,23 @@ import re
 from collections import Counter
 from typing import Any
 
-from costline.columns import Names, RowNames
+from costline.columns import Names
 from costline.errors import row_list
+from costline.tables import Table
 from costline.web.form import Form
 
 _BY_NUMBER = re.compile(r"(row *)?([0-9]{1,9})", re.IGNORECASE)
 
 
 class Projects:
-    def __init__(self, names: RowNames | None) -> None:
-        self._names = names or ()
+    def __init__(self, table: Table) -> None:
+        self._names, self._count = table.row_names or (), table.row_count
         self._uses = Counter(filter(None, self._names))
         self._known = Names(self._uses)
 
     def reference(self, row: int) -> str:
         """What to type for that row, counted from 1."""
-        name = self._names[row - 1] if 0 < row <= len(self._names) else None
+        name = self._names[row - 1] if self._names else None
         return name if name and self._uses[name] == 1 else f"row {row}"
 
     def named_in(self, form: Form, field: str) -> dict[str, Any]:
@@ -27,8 +28,8 @@ class Projects:
         found, by_number = self._known.matches(text), _BY_NUMBER.fullmatch(text)
         # Names may be numbers, so a mistyped one must not pass for a row's number.
         if by_number and not found and (by_number[1] or not self._names):
-            if int(by_number[2]) == 0:
-                form.find_fault(field, "Rows are counted from 1.")
+            if int(by_number[2]) not in range(1, self._count + 1):
+                form.find_fault(field, f"The rows run from 1 to {self._count:,}.")
             return {"row": int(by_number[2])}
         if sum(self._uses[name] for name in found) > 1:
             rows = [row for row, name in enumerate(self._names, start=1) if name in found]

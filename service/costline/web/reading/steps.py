@@ -62,7 +62,7 @@ def _inflation(form: Form, _table: Table) -> Fields:
 
 
 def _correction(form: Form, table: Table) -> Fields:
-    project = Projects(table.row_names).named_in(form, f"{STEP}.label")
+    project = Projects(table).named_in(form, f"{STEP}.label")
     form.require("column")
     form.stop_at_faults()
     column, cell = table.column(form.text("column") or ""), form.text("value")

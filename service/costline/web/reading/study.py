@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from costline.estimation.forms import FORMS
 from costline.schemas.datasets import Dataset
 from costline.schemas.fitting import ComparisonRequest, ModelRequest, Study
 from costline.tables import Table
@@ -12,14 +13,13 @@ from costline.web.typed_numbers import number, share, slope
 
 def study_in(form: Form, dataset: Dataset, table: Table) -> ModelRequest | ComparisonRequest:
     """A comparison, unless a form or a method is chosen."""
-    projects = Projects(table.row_names if form.has_any("exclude") else None)
     body = given(
         dataset_id=dataset.id,
-        name=form.text("name") or f"{form.text('target')} from {dataset.name}"[:500],
+        name=form.text("name") or usual_name(form.text("target") or "", dataset),
         target=form.text("target"),
         lots=_lots(form),
         weights=form.text("weights"),
-        exclude=[_exclusion(form, row, projects) for row in form.compact("exclude")],
+        exclude=_exclusions(form, table) if form.has_any("exclude") else None,
         validation=given(
             group_by=form.text("validation.group_by"), test_fraction=form.read("validation.test_fraction", share)
         ),
@@ -28,6 +28,10 @@ def study_in(form: Form, dataset: Dataset, table: Table) -> ModelRequest | Compa
     if chosen := given(form=form.text("form"), method=form.text("method.name")):
         return form.validated(ModelRequest, body | chosen)
     return form.validated(ComparisonRequest, body | given(challengers=form.is_ticked("challengers") or None))
+
+
+def usual_name(target: str, dataset: Dataset) -> str:
+    return f"{target} from {dataset.name}"[:500]
 
 
 def is_shown_whole(study: Study, dataset: Dataset, table: Table) -> bool:
@@ -66,6 +70,9 @@ def _predictor(form: Form, row: str) -> str | dict[str, Any]:
 
 
 def _lots(form: Form) -> dict[str, Any]:
+    if any(one.takes_lots for one in FORMS.values() if one.name == form.text("form")):
+        form.require("lots.first_unit")
+        form.require("lots.last_unit")
     return given(
         first_unit=form.text("lots.first_unit"),
         last_unit=form.text("lots.last_unit"),
@@ -74,8 +81,9 @@ def _lots(form: Form) -> dict[str, Any]:
     )
 
 
-def _exclusion(form: Form, row: str, projects: Projects) -> dict[str, Any]:
-    return given(**projects.named_in(form, f"{row}.label"), reason=form.text(f"{row}.reason"))
+def _exclusions(form: Form, table: Table) -> list[dict[str, Any]]:
+    projects, rows = Projects(table), form.compact("exclude")
+    return [given(**projects.named_in(form, f"{row}.label"), reason=form.text(f"{row}.reason")) for row in rows]
 
 
 def _levels(text: str) -> list[str]:

@@ -76,7 +76,7 @@ async def list_rows(dataset_id: str, paging: PagingQuery, visit: Visit) -> Respo
         dataset, table = datasets.load(visit.workspace, dataset_id), visit.workspace.table(dataset_id)
         start, length = paging.position or 0, min(_ROWS_IN_A_PAGE, 1 + _MOST_CELLS // len(table.names))
         rows = table.rows(start, needs.claim_page_of_rows(table, start, length))
-        projects = Projects(table.row_names)
+        projects = Projects(table)
         return visit.show("rows", dataset=dataset, rows=rows, start=start, length=length, projects=projects)
 
     return await visit.work(work)

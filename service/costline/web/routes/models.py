@@ -47,7 +47,8 @@ def _model_page(visit: Visit, reference: str) -> Response:
     is_asked = bool(visit.request.query_params)
     form = visit.asked() if is_asked else _typical(subject)
     item, cells = None, {}
-    if is_asked or np.isfinite(subject.typical).all():
+    has_typical = bool(np.isfinite(subject.typical).all())
+    if is_asked or has_typical:
         with form.keeping_faults():
             cells = _cells(form, subject)
             item = reports.item_of(subject, [(name, str(value)) for name, value in cells.items()])
@@ -61,6 +62,7 @@ def _model_page(visit: Visit, reference: str) -> Response:
         subject=subject,
         document=subject.document,
         is_asked=is_asked,
+        has_typical=has_typical,
         cells=cells,
         item=item,
         s_curve=list(s_curve(subject, item, wide=False)) if item else [],

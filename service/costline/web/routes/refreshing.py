@@ -1,5 +1,7 @@
 """Bringing a model up to date: with new actuals, or with what an analyst knows."""
 
+from functools import partial
+
 from fastapi import APIRouter, Response
 
 from costline.schemas.jobs import OriginalAndRefit, ParentAndUpdate
@@ -7,10 +9,13 @@ from costline.schemas.library import RefitRequest, Scorecard, ScoreRequest
 from costline.web.choices import dataset_choices, model_choices
 from costline.web.form import Form, given
 from costline.web.making import make, request_of_job, tell_how_it_ended
-from costline.web.reading.priors import form_holding, update_in
+from costline.web.reading.priors import form_holding, refuse_prior, update_in
+from costline.web.reading.study import usual_name
 from costline.web.visit import Visit
+from costline.workflows import datasets
 from costline.workflows.library import scores
 from costline.workflows.stored_models import document_of
+from costline.workflows.workspace import Workspace
 
 router = APIRouter(prefix="/models/{model_id}")
 
@@ -30,9 +35,20 @@ async def refit_form(model_id: str, visit: Visit, job: str | None = None) -> Res
 async def refit(model_id: str, visit: Visit) -> Response:
     form = await visit.posted()
     with form.keeping_faults(otherwise="dataset_id"):
-        request = form.validated(RefitRequest, given(dataset_id=form.text("dataset_id")))
+        request = await visit.work(lambda: _refit_in(visit.workspace, model_id, form))
         return await make(visit, form, OriginalAndRefit(original_id=model_id, refit=request))
     return await visit.work(lambda: _refit_page(visit, model_id, form))
+
+
+def _refit_in(workspace: Workspace, model_id: str, form: Form) -> RefitRequest:
+    """A model that was named after its data is named after the new data."""
+    request = form.validated(RefitRequest, given(dataset_id=form.text("dataset_id")))
+    model = document_of(workspace, model_id)
+    if model.dataset_id and model.name == usual_name(model.target, datasets.load(workspace, model.dataset_id)):
+        return request.model_copy(
+            update={"name": usual_name(model.target, datasets.load(workspace, request.dataset_id))}
+        )
+    return request
 
 
 def _refit_page(visit: Visit, model_id: str, form: Form) -> Response:
@@ -59,7 +75,7 @@ def priors_form(model_id: str, visit: Visit, job: str | None = None) -> Response
 async def update(model_id: str, visit: Visit) -> Response:
     form = await visit.posted()
     if not form.text("again"):
-        with form.keeping_faults():
+        with form.keeping_faults(refuse=partial(refuse_prior, form)):
             request = await visit.work(lambda: update_in(form, document_of(visit.workspace, model_id)))
             return await make(visit, form, ParentAndUpdate(parent_id=model_id, update=request))
     return await visit.work(lambda: _priors_page(visit, model_id, form))

@@ -7,6 +7,7 @@ from fastapi import APIRouter, Response
 from costline.api.parsing.bodies import read_data
 from costline.schemas.datasets import ReadOptions
 from costline.web.form import Form, given
+from costline.web.typed_numbers import whole
 from costline.web.visit import Visit, id_for
 from costline.web.wording import READING_OPTIONS
 from costline.workflows import datasets
@@ -26,7 +27,8 @@ async def upload(visit: Visit) -> Response:
     form = Form([*body.form_fields, *((name, "") for name in READING_OPTIONS)])
 
     def store() -> str:
-        chosen = form.validated(ReadOptions, given(**{name: form.text(name) for name in READING_OPTIONS}))
+        typed = {name: form.read(name, whole if name.endswith("_row") else str) for name in READING_OPTIONS}
+        chosen = form.validated(ReadOptions, given(**typed))
         name = (body.file_name or "")[:200]
         id = id_for(form, f"{name} {sha256(body.content).hexdigest()} {chosen.model_dump_json()}")
         datasets.create_from_file(visit.workspace, id, name, body.content, chosen)
