@@ -8,20 +8,21 @@ import pytest
 from tests.operations.test_proxy import example_for
 from tests.support.calls import LINE_CSV, fit, ok, upload
 from tests.support.nginx import running_nginx
-from tests.support.service import ESTIMATE_KEY, WRITE_KEY, serving
+from tests.support.service import ESTIMATE_KEY, KEYS, WRITE_KEY
 from tests.support.tools import free_port
 from tests.web.browser.analyst import analyst_at
+from tests.web.browser.serving import serving
 from tests.web.plain import shown
 
 
 @pytest.fixture(scope="module")
-def proxied(tmp_path_factory):
+def proxied(database, tmp_path_factory):
     folder, port = tmp_path_factory.mktemp("proxied"), free_port()
     with (
-        serving(folder, root_path="/costline") as server,
+        serving(database_url=database, api_keys=KEYS, root_path="/costline") as server,
         running_nginx(folder, example_for(server, port, folder), port),
     ):
-        yield SimpleNamespace(api=server.client, address=f"https://127.0.0.1:{port}/costline/")
+        yield SimpleNamespace(api=server.api, address=f"https://127.0.0.1:{port}/costline/")
 
 
 @pytest.fixture
@@ -41,8 +42,6 @@ def test_a_writer_signs_in_does_the_work_and_signs_out(analyst):
     assert [cookie[flag] for flag in ("path", "httpOnly", "secure", "sameSite")] == ["/costline", True, True, "Lax"]
 
     analyst.press("More options").choose("Form", "Linear").press("Fit")
-    # On a busy machine it may have become a job.
-    analyst.page.wait_for_url("**/costline/app/models/*")
     assert shown(analyst.fill({"x": "4"}).press("Estimate").headlines["Estimate of cost"]) == 40.7
     assert is_zipfile(analyst.download("Excel workbook"))
     assert all(link.startswith("/costline/") for link in links_of(analyst))

@@ -1,40 +1,26 @@
 """An analyst's work on their own machine."""
 
 import threading
-from types import SimpleNamespace
 from zipfile import is_zipfile
 
-import httpx2
 import pytest
-import uvicorn
 from playwright.sync_api import expect
 
-from costline.app import create_app
 from costline.errors import Refusal
 from costline.schemas.problems import Problem
-from costline.settings import Settings
 from costline.workflows import jobs
 from tests.support.calls import every, fit, ok, upload
 from tests.support.examples import ROOT
 from tests.support.projects import coefficients, least_squares, projects
-from tests.support.service import PATIENCE_SECONDS, eventually
-from tests.support.tools import free_port
 from tests.web.browser.analyst import analyst_at
+from tests.web.browser.serving import serving
 from tests.web.plain import shown
 
 
 @pytest.fixture(scope="module")
 def served(database):
-    """In this process, so that a test says when a job runs."""
-    app, port = create_app(Settings(database_url=database, run_jobs=False)), free_port()
-    server = uvicorn.Server(uvicorn.Config(app, port=port, log_config=None))
-    thread = threading.Thread(target=server.run, daemon=True)
-    thread.start()
-    eventually(lambda: server.started)
-    with httpx2.Client(base_url=f"http://127.0.0.1:{port}", timeout=PATIENCE_SECONDS, trust_env=False) as api:
-        yield SimpleNamespace(api=api, workspace=app.state.service.workspace)
-    server.should_exit = True
-    thread.join()
+    with serving(database_url=database) as server:
+        yield server
 
 
 @pytest.fixture
