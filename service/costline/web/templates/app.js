@@ -6,11 +6,13 @@ const AS_SCRIPT = { "X-Costline-Script": "true" };
 const busy = document.getElementById("busy");
 let inFlight = null;
 
+// A field hides the form's property of the same name, and a model's inputs may have any name.
+const keptForm = () => document.querySelector("form[data-kept]");
 const typedIn = (form) => [...new FormData(form)].filter(([name]) => name !== "once");
 const parsed = async (response) => new DOMParser().parseFromString(await response.text(), "text/html");
 
 function remember() {
-  const form = document.querySelector("form[data-kept]");
+  const form = keptForm();
   history.replaceState(form && { typed: typedIn(form) }, "", document.querySelector("main").dataset.address || null);
 }
 
@@ -75,6 +77,7 @@ async function send(form, action, fields) {
 function settle() {
   inFlight = null;
   busy.hidden = true;
+  if (keptForm()) keptForm().inert = false;
   document.body.ariaBusy = null;
 }
 
@@ -99,7 +102,7 @@ async function followJob() {
 
 document.addEventListener("submit", (event) => {
   const { target: form, submitter } = event;
-  if (form.matches("[data-kept]")) remember();
+  if (form === keptForm()) remember();
   if ((submitter?.getAttribute("formmethod") ?? form.getAttribute("method")) !== "post") return;
   event.preventDefault();
   send(form, submitter?.getAttribute("formaction") ?? form.getAttribute("action"), [...new FormData(form, submitter)]);
@@ -110,12 +113,15 @@ document.addEventListener("change", ({ target }) => {
   if (target.matches("[data-at-once]") && target.files.length) target.form.requestSubmit();
 });
 
+// The answer that is on its way would overwrite it.
+document.addEventListener("beforeinput", (event) => inFlight && !inFlight.isAgain && event.preventDefault());
+
 let remembering;
 document.addEventListener("input", ({ target }) => {
   // An answer must not pass for that of the inputs now beside it.
   for (const answer of document.querySelectorAll(".answer")) answer.classList.add("stale");
   clearTimeout(remembering);
-  if (target.form?.matches("[data-kept]")) remembering = setTimeout(remember, 200);
+  if (keptForm()?.contains(target)) remembering = setTimeout(remember, 200);
 });
 
 for (const type of ["dragover", "dragleave", "drop"]) {
@@ -137,8 +143,16 @@ busy.querySelector("button").addEventListener("click", () => {
   stop();
   settle();
 });
-addEventListener("pageshow", (event) => event.persisted && settle());
+addEventListener("pageshow", (event) => {
+  if (!event.persisted) return;
+  settle();
+  // Or choosing the same file again would be no change.
+  document.querySelector("[data-at-once]")?.form.reset();
+});
 
-const kept = document.querySelector("form[data-kept]");
-if (kept && history.state?.typed) showAgain(kept, history.state.typed);
+if (keptForm() && history.state?.typed) {
+  // Or one key, pressed in the blank form, would stand in for all that was kept.
+  keptForm().inert = true;
+  showAgain(keptForm(), history.state.typed);
+}
 if (document.getElementById("progress")) followJob();
