@@ -1,5 +1,6 @@
 """A schema's faults, each as a sentence that can stand beside its field."""
 
+import re
 from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any
@@ -35,6 +36,8 @@ def _sentence(fault: Any) -> str:
         return FILL_IN
     if fault["type"] in ("literal_error", "union_tag_invalid", "union_tag_not_found"):
         return "Choose one of these."
-    said = fault["msg"].removeprefix("Value error, ").rstrip(".")
+    # A schema quotes nothing but its own fields.
+    said = re.sub(r"'(\w+)'", r"`\1`", fault["msg"].removeprefix("Value error, ").rstrip("."))
+    said = said.replace("less than or equal to", "at most").replace("greater than or equal to", "at least")
     subject, should, rest = said.partition(" should ")
     return f"This should {rest}." if should and " " not in subject else f"{said[0].upper()}{said[1:]}."

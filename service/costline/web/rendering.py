@@ -34,7 +34,6 @@ _TEMPLATES.filters.update(
     printed=printed,
     query=lambda pairs: urlencode(pairs, doseq=True, quote_via=quote),
     spoken=wording.spoken,
-    titled=wording.titled,
 )
 _TEMPLATES.globals.update(new_token=lambda: token_hex(16), path=path, wording=wording)
 

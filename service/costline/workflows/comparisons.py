@@ -1,7 +1,11 @@
 """Run a comparison, and store it with the model that it recommends."""
 
+from dataclasses import replace
+
 from costline import __version__
 from costline.estimation.comparison.compare import compare
+from costline.reports.titles import without_codes
+from costline.reports.wording import clipped
 from costline.schemas.fitting import ComparisonRequest
 from costline.schemas.results import Comparison, Recommendation
 from costline.storage.records import ComparisonRecord
@@ -40,6 +44,10 @@ def create_comparison(workspace: Workspace, request: ComparisonRequest, comparis
         .model_dump_json()
         .encode()
     )
-    recommended = fit_record(outcome.recommended, table, outcome.sample.account, model_id, Asked.of(request))
+    fit = outcome.recommended
+    if not (request.name or any(candidate.name for candidate in request.candidates or ())):
+        name = f"{clipped(outcome.spec.target, 100)}: {without_codes(outcome.name)}"
+        fit = replace(fit, spec=fit.spec.model_copy(update={"name": name}))
+    recommended = fit_record(fit, table, outcome.sample.account, model_id, Asked.of(request))
     workspace.store.add_comparison(ComparisonRecord(comparison_id, request.dataset_id, document, recommended))
     return document

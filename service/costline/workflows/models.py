@@ -13,6 +13,7 @@ from costline.estimation.results.description import Inference, Scored, describe
 from costline.estimation.results.observations import Observations, testing_rows, training_rows
 from costline.estimation.results.warnings import about_the_parameters
 from costline.estimation.terms.binding import columns_of
+from costline.reports.titles import without_codes
 from costline.schemas.fitting import EquationRequest, ModelRequest
 from costline.schemas.priors import UpdateRequest
 from costline.schemas.results import Diagnostic, Model, Statistics
@@ -66,7 +67,7 @@ def publish_equation(workspace: Workspace, request: EquationRequest, model_id: s
         None,
         (),
         id=model_id,
-        name=request.name or f"{request.target}: published {request.form}",
+        name=request.name or f"{request.target}: published {without_codes(request.form)}",
         method="published",
         spec=request,
         warnings=[*published_warnings(request), *about_the_parameters(model)],

@@ -8,6 +8,7 @@ from markupsafe import Markup
 from costline.reports import comparison_listings, item_listings, listings, model_listings, projects, source_listings
 from costline.reports.html.examined import MOST_POINTS
 from costline.reports.reproduction import calls
+from costline.reports.titles import titled
 from costline.reports.wording import clipped, figure, two_places, with_escapes
 
 
@@ -32,7 +33,12 @@ def environment(*packages: str) -> Environment:
         auto_reload=False,
     )
     templates.filters.update(
-        breakable=_breakable, clipped=clipped, figure=figure, two_places=two_places, with_escapes=with_escapes
+        breakable=_breakable,
+        clipped=clipped,
+        figure=figure,
+        titled=titled,
+        two_places=two_places,
+        with_escapes=with_escapes,
     )
     templates.globals.update(
         calls=calls,

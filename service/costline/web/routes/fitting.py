@@ -5,6 +5,7 @@ from fastapi import APIRouter, Response
 from starlette.concurrency import run_in_threadpool
 
 from costline.errors import Refusal
+from costline.reports.titles import in_plain_words
 from costline.schemas.datasets import Dataset
 from costline.schemas.fitting import Study
 from costline.schemas.results import Comparison
@@ -14,7 +15,6 @@ from costline.web.making import make, request_of_job, tell_how_it_ended
 from costline.web.reading.study import form_holding, is_shown_whole, study_in
 from costline.web.routes.datasets import dataset_page
 from costline.web.visit import Visit
-from costline.web.wording import in_plain_words
 from costline.workflows import datasets
 
 router = APIRouter()

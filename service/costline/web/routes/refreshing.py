@@ -35,20 +35,9 @@ async def refit_form(model_id: str, visit: Visit, job: str | None = None) -> Res
 async def refit(model_id: str, visit: Visit) -> Response:
     form = await visit.posted()
     with form.keeping_faults(otherwise="dataset_id"):
-        request = await visit.work(lambda: _refit_in(visit.workspace, model_id, form))
+        request = form.validated(RefitRequest, given(dataset_id=form.text("dataset_id")))
         return await make(visit, form, OriginalAndRefit(original_id=model_id, refit=request))
     return await visit.work(lambda: _refit_page(visit, model_id, form))
-
-
-def _refit_in(workspace: Workspace, model_id: str, form: Form) -> RefitRequest:
-    """A model that was named after its data is named after the new data."""
-    request = form.validated(RefitRequest, given(dataset_id=form.text("dataset_id")))
-    model = document_of(workspace, model_id)
-    if model.dataset_id and model.name == usual_name(model.target, datasets.load(workspace, model.dataset_id)):
-        return request.model_copy(
-            update={"name": usual_name(model.target, datasets.load(workspace, request.dataset_id))}
-        )
-    return request
 
 
 def _refit_page(visit: Visit, model_id: str, form: Form) -> Response:
