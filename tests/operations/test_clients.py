@@ -214,6 +214,20 @@ def test_a_generated_client_compares_predicts_and_reports(generated, study):
     assert generated.call("comparisons.list_comparisons").items[0] == comparison
 
 
+@pytest.mark.parametrize("field", ["estimate", "upper"])
+def test_a_generated_client_reads_an_answer_of_one_field(generated, study, field):
+    model = generated.call("models.fit_model", body=generated.ModelRequest(**study))
+    by_rows, by_columns = (
+        generated.call("predictions.predict", model.id, body=generated.PredictionRequest.from_dict(body))
+        for body in (
+            {"rows": [{"weight": 50, "power": 60}], "fields": [field]},
+            {"columns": {"weight": [50], "power": [60]}, "fields": [field]},
+        )
+    )
+
+    assert by_columns.columns.to_dict() == {field: [getattr(by_rows.predictions[0], field)]}
+
+
 def test_a_generated_client_fits_by_every_method(generated, study, server):
     schemas = ok(server.client.get("/openapi.json"))["components"]["schemas"]
     methods = schemas["ModelRequest"]["properties"]["method"]["anyOf"][0]["enum"]

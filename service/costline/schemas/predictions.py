@@ -3,6 +3,7 @@
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
+from pydantic.json_schema import SkipJsonSchema
 
 from costline.schemas.common import Notice, Request
 
@@ -10,6 +11,12 @@ Family = Literal["t", "log_t", "logit_normal"]
 Combination = Literal["sum", "product"]
 # An input as a request gives it.
 Cell = bool | float | str | None
+FieldName = Literal[
+    "estimate", "median", "lower", "upper", "mean_lower", "mean_upper", "extrapolation", "percentiles", "family",
+    "location", "scale", "df", "class", "lot_total", "typical_estimate", "combine", "contributions", "row",
+]  # fmt: skip
+# A field that is never null, but may be absent.
+LeftOut = SkipJsonSchema[None]
 
 
 class PredictionOptions(Request):
@@ -20,6 +27,11 @@ class PredictionOptions(Request):
     distribution: bool = False
     explain: bool = Field(False, description="Adds how each input moves the estimate from the typical item's")
     total: bool = Field(False, description="Adds the sum of all the rows, with its interval. Only in a JSON answer")
+    fields: Annotated[tuple[FieldName, ...], Field(min_length=1, max_length=99)] | None = Field(
+        None,
+        description="Each row has only these, and what `percentiles`, `distribution` and `explain` add. "
+        "A file's answer keeps `row`. The warnings are the same",
+    )
 
 
 class PredictionRequest(PredictionOptions):
@@ -30,13 +42,17 @@ class PredictionRequest(PredictionOptions):
 
 
 class Prediction(BaseModel):
-    estimate: float = Field(description="The mean, since budgets add; a probability for a logistic model")
-    median: float
-    lower: float | None
-    upper: float | None
-    mean_lower: float | None
-    mean_upper: float | None
-    extrapolation: bool
+    """The first seven fields are always there, unless the request's `fields` leaves them out."""
+
+    estimate: float | LeftOut = Field(
+        None, description="The mean, since budgets add; a probability for a logistic model"
+    )
+    median: float | LeftOut = None
+    lower: float | None = None
+    upper: float | None = None
+    mean_lower: float | None = None
+    mean_upper: float | None = None
+    extrapolation: bool | LeftOut = None
     percentiles: dict[str, float | None] | None = None
     family: Family | None = Field(
         None, description="location + scale * T(df): as it is, exponentiated, or through the logistic"
@@ -57,13 +73,13 @@ class Prediction(BaseModel):
 class PredictionColumns(BaseModel):
     """The fields of a prediction, each as a list over the rows."""
 
-    estimate: list[float]
-    median: list[float]
-    lower: list[float | None]
-    upper: list[float | None]
-    mean_lower: list[float | None]
-    mean_upper: list[float | None]
-    extrapolation: list[bool]
+    estimate: list[float] | LeftOut = None
+    median: list[float] | LeftOut = None
+    lower: list[float | None] | LeftOut = None
+    upper: list[float | None] | LeftOut = None
+    mean_lower: list[float | None] | LeftOut = None
+    mean_upper: list[float | None] | LeftOut = None
+    extrapolation: list[bool] | LeftOut = None
     percentiles: dict[str, list[float | None]] | None = None
     family: list[Family | None] | None = None
     location: list[float | None] | None = None

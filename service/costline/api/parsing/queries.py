@@ -11,7 +11,7 @@ from costline.errors import Refusal
 from costline.schemas.common import Id, Name
 
 # May be repeated, or hold several values with commas between.
-_LISTS = ("percentiles",)
+_LISTS = ("percentiles", "fields")
 
 
 class Paging(BaseModel):

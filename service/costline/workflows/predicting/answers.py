@@ -1,6 +1,6 @@
 """A forecast as the fields that a caller asked for, and the warnings on them."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -28,24 +28,29 @@ Answer = dict[str, Any]
 _FORECAST_BYTES = 6 * 8
 
 
-def answer_fields(model: FittedModel, values: Floats, forecast: Forecast, options: PredictionOptions) -> Answer:
+def answer_fields(
+    model: FittedModel, values: Floats, forecast: Forecast, options: PredictionOptions, wanted: Collection[str]
+) -> Answer:
+    """The fields that are `wanted`, but for an explanation's, and any that come with them at no cost."""
     item, line, estimate = forecast.item, forecast.line, forecast.estimate
     tail, unknown = (1 - options.level) / 2, None if item else np.full(len(estimate), np.nan)
-    answer: Answer = {"estimate": estimate, "median": forecast.median}
-    answer["lower"], answer["upper"] = item.between(tail) if item else (unknown, unknown)
-    answer["mean_lower"], answer["mean_upper"] = line.between(tail) if line else (unknown, unknown)
-    answer["extrapolation"] = forecast.extrapolation
-    if options.percentiles:
+    answer: Answer = {"estimate": estimate, "median": forecast.median, "extrapolation": forecast.extrapolation}
+    if "lower" in wanted or "upper" in wanted:
+        answer["lower"], answer["upper"] = item.between(tail) if item else (unknown, unknown)
+    if "mean_lower" in wanted or "mean_upper" in wanted:
+        answer["mean_lower"], answer["mean_upper"] = line.between(tail) if line else (unknown, unknown)
+    if "percentiles" in wanted:
         answer["percentiles"] = {exact(one): item.at(one / 100) if item else unknown for one in options.percentiles}
-    if options.distribution:
+    if "family" in wanted:
         answer["family"] = np.full(len(estimate), item and item.link.family, dtype=object)
         if item and item.symmetric is not None:
             answer["family"][item.symmetric] = "t"
+    if options.distribution:
         answer["location"], answer["scale"] = (item.location, item.scale) if item else (unknown, unknown)
         answer["df"] = np.full(len(estimate), item.df if item and item.df else np.nan)
-    if model.classes:
+    if "class" in wanted:
         answer["class"] = np.array(model.classes, dtype=object)[(estimate >= 0.5).astype(int)]
-    if model.terms.has_lots:
+    if "lot_total" in wanted:
         answer["lot_total"] = estimate * (values[1] - values[0] + 1)
     return answer
 

@@ -16,7 +16,9 @@ CELLS_IN_A_PIECE = 50_000
 _BEFORE_THE_ROWS, _AFTER_THE_ROWS = b'"predictions":[', b'],"warnings":['
 
 
-def long_reply(heading: dict[str, Any], answer: Answer, warnings: list[Notice], upload: Upload | None) -> Reply:
+def long_reply(
+    heading: dict[str, Any], answer: Answer, count: int, warnings: list[Notice], upload: Upload | None
+) -> Reply:
     """Byte for byte what `reply` gives for JSON by rows."""
 
     def written(rows: slice) -> tuple[bytes, bytes, bytes]:
@@ -28,8 +30,8 @@ def long_reply(heading: dict[str, Any], answer: Answer, warnings: list[Notice], 
     before, _, after = written(slice(0))
     text = BytesIO()
     text.write(before)
-    fields = sum(len(field) if isinstance(field, dict) else 1 for field in answer.values())
-    for rows in pieces(len(answer["estimate"]), fields, CELLS_IN_A_PIECE):
+    fields = sum(len(field) if isinstance(field, dict) else 1 for field in answer.values()) + bool(upload)
+    for rows in pieces(count, fields, CELLS_IN_A_PIECE):
         if rows.start:
             text.write(b",")
         text.write(written(rows)[1])

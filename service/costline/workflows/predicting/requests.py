@@ -28,6 +28,7 @@ from costline.workflows.predicting.answers import (
     explanation_fields,
     total_fields,
 )
+from costline.workflows.predicting.fields import cells_in_a_row, wanted_fields
 from costline.workflows.predicting.long_replies import CELLS_IN_A_PIECE, long_reply
 from costline.workflows.predicting.replies import Output, Reply, reply
 from costline.workflows.rationing import needs
@@ -89,9 +90,10 @@ def is_quick(served: ServedModel, items: Items, options: PredictionOptions) -> b
 
 
 def answer_quickly(served: ServedModel, items: Items, options: PredictionOptions, limits: Limits) -> Reply:
-    _check_size(served, items.row_count, options, limits)
+    fields = wanted_fields(served.model, options, of_a_file=False)
+    _check_size(served, items.row_count, options, fields, limits)
     values, weights = _bind(served, items, _lookup(items))
-    return _respond(served, values, weights, options, "json", None, items.rows is None, limits)
+    return _respond(served, values, weights, options, fields, "json", None, items.rows is None, limits)
 
 
 def answer_json(
@@ -100,14 +102,15 @@ def answer_json(
     """Empties `items`, which take `item_bytes` of memory, to make room for the answer."""
     _check_total(served.model, options, output)
     count, by_columns = items.row_count, items.rows is None
-    _check_size(served, count, options, limits)
+    fields = wanted_fields(served.model, options, of_a_file=False)
+    _check_size(served, count, options, fields, limits)
     widest = len(items.columns) if by_columns else max(map(len, items.rows))
     limits.check("max_columns", widest, "columns", "Send only the model's inputs.")
     answering = needs.prediction_bytes(served.model, count, options, output, by_columns)
     _claim(served, count, max(item_bytes + needs.binding_bytes(served.model, count), answering))
     values, weights = _bind(served, items, _stoppable(_lookup(items)))
     (items.columns if by_columns else items.rows).clear()
-    return _respond(served, values, weights, options, output, None, by_columns, limits)
+    return _respond(served, values, weights, options, fields, output, None, by_columns, limits)
 
 
 def answer_file(
@@ -120,17 +123,18 @@ def answer_file(
 ) -> Reply:
     model = served.model
     _check_total(model, options, output)
+    fields = wanted_fields(model, options, of_a_file=True)
     wanted = {known.name: known.type for known in model.terms.inputs}
     if model.weighting:
         wanted.setdefault(model.weighting.column, "number")
     upload = read_file(content, read, limits, wanted)
     count, row_numbers = upload.table.row_count, upload.row_numbers
-    _check_size(served, count, options, limits)
+    _check_size(served, count, options, fields, limits)
     _claim(served, count, upload.table.nbytes + needs.prediction_bytes(model, count, options, output, by_columns=False))
     lookup = _stoppable(binding.in_table(upload.table))
     values = binding.gather(model.terms, lookup, count, row_numbers)
     weights = binding.weights(model.weighting, lookup, row_numbers) if model.weighting else None
-    return _respond(served, values, weights, options, output, upload, by_columns=False, limits=limits)
+    return _respond(served, values, weights, options, fields, output, upload, by_columns=False, limits=limits)
 
 
 def _size_in_memory(model: FittedModel) -> int:
@@ -152,7 +156,9 @@ def _row_count(rows: Any, columns: Any) -> int:
     raise Refusal("invalid_request", 'Give either "rows", a list of objects, or "columns", an object of lists.')
 
 
-def _check_size(served: ServedModel, count: int, options: PredictionOptions, limits: Limits) -> None:
+def _check_size(
+    served: ServedModel, count: int, options: PredictionOptions, fields: tuple[str, ...], limits: Limits
+) -> None:
     if not count:
         raise Refusal("invalid_request", "There are no rows to predict. Give at least one.")
     if count == 1:
@@ -160,7 +166,7 @@ def _check_size(served: ServedModel, count: int, options: PredictionOptions, lim
     model = served.model
     limits.check("max_prediction_rows", count, "rows to predict", "Send them in batches.")
     limits.check("max_cells", count * len(model.parameters), "cells in the design", "Send rows in batches.")
-    cells = count * needs.answer_width(model, options)
+    cells = count * cells_in_a_row(model, options, fields)
     less = "do without explain" if options.explain else "ask for fewer percentiles"
     limits.check("max_answer_cells", cells, "cells in the answer", f"Send rows in batches, or {less}.")
 
@@ -208,6 +214,7 @@ def _respond(
     values: Floats,
     weights: Floats | None,
     options: PredictionOptions,
+    fields: tuple[str, ...],
     output: Output,
     upload: Upload | None,
     by_columns: bool,
@@ -221,15 +228,16 @@ def _respond(
         heading |= vars(model.money)
     if options.total:
         heading["total"] = total_fields(model, values, forecast, options, limits)
-    answer = answer_fields(model, values, forecast, options)
+    answer = answer_fields(model, values, forecast, options, fields)
     warnings = answer_warnings(model, forecast, row_numbers, options.level)
     if options.explain:
         explained = contributions(model, values)
         heading["typical_inputs"] = as_given(model.terms.inputs, explained.typical[:, 0])
         answer |= explanation_fields(explained)
-    if values.shape[1] > 1:
+    answer = {name: answer[name] for name in fields}
+    if (count := values.shape[1]) > 1:
         checkpoint()
-        cells = values.shape[1] * needs.answer_width(model, options)
+        cells = count * (cells_in_a_row(model, options, fields) + bool(upload))
         if output == "json" and not by_columns and cells > CELLS_IN_A_PIECE:
-            return long_reply(heading, answer, warnings, upload)
+            return long_reply(heading, answer, count, warnings, upload)
     return reply(heading, answer, warnings, output, by_columns, upload)
