@@ -35,8 +35,13 @@ JOBS = {
     "lasso_wide": Job(fitting.lasso_wide, 7),
     "ols_tall": Job(fitting.ols_tall, 5),
     "best_subsets": Job(fitting.best_subsets, 7),
-    "predict_one": Job(serving.one_row, 3),
-    "predict_batch": Job(serving.batch, 15),
+    "predict_one": Job(partial(serving.one_row, called="by id", targets={"MLServer": 4, "MLflow": None}), 3),
+    "predict_alias": Job(partial(serving.one_row, called="by alias", targets={"MLServer": 4}), 3),
+    "predict_batch": Job(partial(serving.batch, encoding="JSON columns", targets={"MLServer": None, "MLflow": 4}), 15),
+    "predict_fields": Job(
+        partial(serving.batch, encoding="JSON columns, the estimate alone", targets={"MLServer": 1.5}), 15
+    ),
+    "predict_parquet": Job(partial(serving.batch, encoding="Parquet", targets={"MLServer": 2, "MLflow": None}), 15),
     "round_trip_small": Job(partial(round_trip, rows=316, predictors=8, target_ratio=10), 9),
     "round_trip_large": Job(partial(round_trip, rows=200_000, predictors=50, target_ratio=2), 3),
     "estimate_long": Job(

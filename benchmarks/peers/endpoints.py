@@ -6,7 +6,7 @@ import os
 import subprocess
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -33,19 +33,24 @@ class Endpoint:
         return self.server.request("POST", self.path, body, self.headers)
 
 
+def _asking_for_the_estimate(table: pl.DataFrame) -> bytes:
+    return to_json({"columns": table.to_dict(as_series=False), "fields": ["estimate"]})
+
+
 def costline_endpoints(service: Costline, training: pl.DataFrame) -> dict[str, Endpoint]:
     model = service.fit(**study(service.upload(as_parquet(training)), training))
+    version = service.post("/v1/library/cost/versions", {"model_id": model["id"]})["version"]
+    service.request("PUT", "/v1/library/cost/aliases/approved", to_json({"version": version}), {"Content-Type": JSON})
     path = predictions_path(model["id"])
+    by_rows = Endpoint(
+        service, path, as_json_rows, lambda reply: [row["estimate"] for row in orjson.loads(reply)["predictions"]]
+    )
+    by_columns = Endpoint(service, path, as_json_columns, lambda reply: orjson.loads(reply)["columns"]["estimate"])
     return {
-        "JSON rows": Endpoint(
-            service,
-            path,
-            as_json_rows,
-            lambda reply: [row["estimate"] for row in orjson.loads(reply)["predictions"]],
-        ),
-        "JSON columns": Endpoint(
-            service, path, as_json_columns, lambda reply: orjson.loads(reply)["columns"]["estimate"]
-        ),
+        "by id": by_rows,
+        "by alias": replace(by_rows, path=predictions_path("cost@approved")),
+        "JSON columns": by_columns,
+        "JSON columns, the estimate alone": replace(by_columns, encode=_asking_for_the_estimate),
         "Parquet": Endpoint(
             service,
             path,

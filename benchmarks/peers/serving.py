@@ -1,9 +1,9 @@
-"""Predictions over HTTP. Costline adds intervals to each estimate, and checks a key; the peers do neither."""
+"""Predictions over HTTP. Costline checks a key and each row's range, which the peers do not."""
 
 import json
 import subprocess
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
 
@@ -25,6 +25,11 @@ DISTINCT_ROWS = 20_000
 TOLERANCE = 1e-9
 P99_TARGET_SECONDS = 0.01
 
+# The ratio to reach beside each peer, where there is one.
+Targets = Mapping[str, float | None]
+
+_PEERS = {"MLServer": mlserver, "MLflow": mlflow}
+
 
 @dataclass(frozen=True)
 class Load:
@@ -33,10 +38,11 @@ class Load:
 
 
 @contextmanager
-def _served(setting: Setting) -> Iterator[dict[str, Endpoint]]:
+def _served(setting: Setting, peers: Iterable[str]) -> Iterator[dict[str, Endpoint]]:
     training = linear_table(316, PREDICTORS, setting.correlation, setting.seed)
-    with mlserver(training) as first, mlflow(training) as second:
-        yield {**costline_endpoints(setting.service, training), "MLServer": first, "MLflow": second}
+    with ExitStack() as stack:
+        theirs = {name: stack.enter_context(_PEERS[name](training)) for name in peers}
+        yield costline_endpoints(setting.service, training) | theirs
 
 
 def _new_rows(setting: Setting, rows: int) -> Callable[[int], pl.DataFrame]:
@@ -65,17 +71,17 @@ def _under_load(endpoint: Endpoint, table: pl.DataFrame) -> Timed:
     return Timed(totals["microseconds"] / 1e6 / totals["requests"], Load(totals["p99_microseconds"] / 1e6, sample))
 
 
-def one_row(setting: Setting) -> list[Result]:
+def one_row(setting: Setting, called: str, targets: Targets) -> list[Result]:
     def gap(_: pl.DataFrame, ours: Load, theirs: Load) -> float:
         return relative_gap(ours.estimates, theirs.estimates)
 
-    with _served(setting) as endpoints:
+    with _served(setting, targets) as endpoints:
         peers = [
             Peer(name, partial(_under_load, endpoints[name]), gap, TOLERANCE, target)
-            for name, target in [("MLServer", 4), ("MLflow", None)]
+            for name, target in targets.items()
         ]
-        ours = partial(_under_load, endpoints["JSON rows"])
-        work = f"One-row predictions, {CONNECTIONS} connections"
+        ours = partial(_under_load, endpoints[called])
+        work = f"One-row predictions {called}, {CONNECTIONS} connections"
         return race(work, setting, _new_rows(setting, DISTINCT_ROWS), ours, peers)
 
 
@@ -85,22 +91,12 @@ def _one_call(endpoint: Endpoint, table: pl.DataFrame) -> Timed:
     return Timed(seconds, endpoint.estimates(reply))
 
 
-def batch(setting: Setting) -> list[Result]:
-    targets = {("JSON columns", "MLflow"): 4, ("Parquet", "MLServer"): 2}
-    results = []
-    with _served(setting) as endpoints:
-        for encoding in ("JSON columns", "Parquet"):
-            peers = [
-                Peer(
-                    name,
-                    partial(_one_call, endpoints[name]),
-                    estimates_gap,
-                    TOLERANCE,
-                    targets.get((encoding, name)),
-                )
-                for name in ("MLServer", "MLflow")
-            ]
-            ours = partial(_one_call, endpoints[encoding])
-            work = f"Predict {shape(BATCH_ROWS, PREDICTORS)}, Costline as {encoding}"
-            results += race(work, setting, _new_rows(setting, BATCH_ROWS), ours, peers)
-    return results
+def batch(setting: Setting, encoding: str, targets: Targets) -> list[Result]:
+    with _served(setting, targets) as endpoints:
+        peers = [
+            Peer(name, partial(_one_call, endpoints[name]), estimates_gap, TOLERANCE, target)
+            for name, target in targets.items()
+        ]
+        ours = partial(_one_call, endpoints[encoding])
+        work = f"Predict {shape(BATCH_ROWS, PREDICTORS)}, Costline as {encoding}"
+        return race(work, setting, _new_rows(setting, BATCH_ROWS), ours, peers)
