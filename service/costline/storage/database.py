@@ -5,7 +5,8 @@ import sqlite3
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +33,8 @@ _POSTGRES_OPTIONS = {
     "keepalives_idle": "5",
     "keepalives_interval": "2",
 }
+# SQLite's own default: a commit that leaves this many pages in the log copies them into the file.
+_CHECKPOINT_AT_COMMIT = "PRAGMA wal_autocheckpoint=1000"
 _SQLITE_PRAGMAS = (
     "page_size=16384",
     "foreign_keys=ON",
@@ -58,6 +61,8 @@ class Database:
         self.engine = self._sqlite_engine() if self.is_sqlite else self._postgres_engine()
         # SQLite's own wait for its one writer sleeps in long steps, so threads queue here instead.
         self._turn: AbstractContextManager[Any] = threading.Lock() if self.is_sqlite else nullcontext()
+        self._checkpointer = ThreadPoolExecutor(1, "checkpoint")
+        self._checkpointing: Future[None] | None = None
 
     @property
     def location(self) -> str:
@@ -86,15 +91,40 @@ class Database:
             raise Unavailable from cause
 
     @contextmanager
-    def write(self, *, alone: bool = False) -> Iterator[sa.Connection]:
+    def write(self, *, alone: bool = False, large: bool = False) -> Iterator[sa.Connection]:
         """One transaction. Those that ask to be `alone` take turns, across all replicas."""
-        with self._turn, self.read() as connection:
+        with (
+            self._turn,
+            self.read() as connection,
+            self._checkpointed_later(connection) if large and self.is_sqlite else nullcontext(),
+        ):
             if self.is_sqlite:
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
             else:
                 connection.exec_driver_sql(_BEGIN_ALONE if alone else "BEGIN")
             yield connection
             connection.commit()
+
+    @contextmanager
+    def _checkpointed_later(self, connection: sa.Connection) -> Iterator[None]:
+        """A commit is durable once it is in the log, so its caller need not wait while it is copied into the file."""
+        if self._checkpointing:
+            # Or one large write after another would grow the log without end.
+            wait([self._checkpointing])
+        # The driver's own connection still answers after a commit has failed.
+        sqlite = connection.connection.driver_connection
+        assert sqlite
+        sqlite.execute("PRAGMA wal_autocheckpoint=0").close()
+        try:
+            yield
+        finally:
+            sqlite.execute(_CHECKPOINT_AT_COMMIT).close()
+        self._checkpointing = self._checkpointer.submit(self._checkpoint)
+
+    def _checkpoint(self) -> None:
+        # If this fails, the log keeps its pages for the next commit to copy.
+        with suppress(Unavailable), self.read() as connection:
+            connection.exec_driver_sql("PRAGMA wal_checkpoint(PASSIVE)").close()
 
     @contextmanager
     def turn_to_migrate(self) -> Iterator[None]:
@@ -126,6 +156,7 @@ class Database:
                     time.sleep(0.02)
 
     def close(self) -> None:
+        self._checkpointer.shutdown()
         self.engine.dispose()
 
     def _sqlite_engine(self) -> sa.Engine:

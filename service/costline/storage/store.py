@@ -26,7 +26,7 @@ from costline.storage.search import EVERYTHING, Search
 Kind = Literal["dataset", "model", "comparison", "estimate"]
 
 TABLES = {"dataset": datasets, "model": models, "comparison": comparisons, "estimate": estimates}
-_PART_BYTES = 2**20
+_PART_BYTES, _LARGE_BYTES = 2**20, 8 * 2**20
 
 
 class Store:
@@ -34,7 +34,7 @@ class Store:
         self._database = database
 
     def add_dataset(self, id: str, document: bytes, parquet: bytes, refers_to: Collection[str] = ()) -> None:
-        with self._database.write(alone=bool(refers_to)) as connection:
+        with self._database.write(alone=bool(refers_to), large=len(parquet) > _LARGE_BYTES) as connection:
             _insert(connection, datasets, id, document)
             for referent in set(refers_to):
                 find(connection, datasets, referent)

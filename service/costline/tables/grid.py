@@ -1,5 +1,6 @@
 """A file's cells as arrays, in any format. Plain numbers are read in bulk, and other texts once each."""
 
+import struct
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
@@ -115,6 +116,8 @@ class Lexicon:
 
     def encode_values(self, values: Sequence[Any]) -> Encoded:
         """Cells that come typed, from JSON or a workbook."""
+        if (numbers := only_numbers(values)) is not None and (abs(numbers) < EXACT_INTEGERS).all():
+            return encode_numbers(numbers)
         plain = [
             one if one.__class__ is float or (one.__class__ is int and abs(one) < EXACT_INTEGERS) else np.nan
             for one in values
@@ -125,6 +128,17 @@ class Lexicon:
             texts = pl.Series([without_invisibles(text_of(values[at])) for at in others], dtype=pl.String)
             numbers[others], places[others], codes[others] = self.encode_texts(texts)
         return numbers, places, codes
+
+
+def only_numbers(cells: Sequence[Any]) -> Floats | None:
+    """None unless every cell is a number. Several times quicker than a look at each one's type."""
+    try:
+        numbers = np.frombuffer(struct.pack(f"{len(cells)}d", *cells))
+    except (struct.error, OverflowError):
+        return None
+    # True and false pass for 1 and 0.
+    may_hide_a_boolean = ((numbers == 0) | (numbers == 1)).any()
+    return None if may_hide_a_boolean and bool in map(type, cells) else numbers
 
 
 def encode_numbers(numbers: NDArray[np.float64]) -> Encoded:

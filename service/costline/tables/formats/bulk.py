@@ -1,8 +1,11 @@
 """The long part of a text file, read through polars a block at a time."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from math import isnan
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -11,8 +14,9 @@ from costline.progress import checkpoint
 from costline.tables.formats.quotes import is_well_quoted, requoted
 from costline.tables.grid import EMPTY, EXACT_INTEGERS, FIRST_TEXT, PLAIN, Grid, Indexes
 from costline.tables.values.cells import BLANK, DASH, ERROR, NUMBER, PLACEHOLDER
+from costline.threads import one_ahead
 
-_BLOCK_BYTES = 2**22
+_BLOCK_BYTES, _CACHED_BYTES = 2**22, 2**19
 _PLACES = {".": 1, ",": -1}
 _CURRENCIES = ("", "$", "€", "£")
 
@@ -26,10 +30,28 @@ class Plan:
     currencies: dict[int, str]  # of columns of amounts that have a sign or thousands separators
 
 
+class _Block(NamedTuple):
+    text: bytes
+    rows: slice
+
+
+class _Parsed(NamedTuple):
+    block: _Block
+    frame: pl.DataFrame
+    # Whether each null among numbers is a blank.
+    is_clean: bool
+    # Whether the frame's texts have lost their points.
+    is_masked: bool
+
+
+class _Irregular(Exception):
+    """The lines need the slow reader."""
+
+
 def count_bytes(content: bytes, character: str) -> int:
     """Several times faster than `bytes.count`."""
     codes = np.frombuffer(content, np.uint8)
-    blocks = (codes[at : at + _BLOCK_BYTES] for at in range(0, len(codes), _BLOCK_BYTES))
+    blocks = (codes[at : at + _CACHED_BYTES] for at in range(0, len(codes), _CACHED_BYTES))
     return sum(int(np.count_nonzero(block == ord(character))) for block in blocks)
 
 
@@ -77,26 +99,12 @@ def _amounts_in(sample: Grid, column: int, decimal: str | None) -> tuple[str, st
 
 def fill_rows(grid: Grid, row: int, content: bytes, offset: int, separator: str, plan: Plan) -> bool:
     """Fills the grid from `row` with the lines from `offset`. False if they need the slow reader."""
-    # polars takes the width from the first line that it sees, so each block is given a header.
-    header = separator.join(map(str, range(grid.width))).encode() + b"\n"
-    while offset < len(content):
-        checkpoint()
-        stop = content.find(b"\n", offset + _BLOCK_BYTES) + 1 or len(content)
-        block = header + memoryview(content)[offset:stop]
-        try:
-            if not is_well_quoted(block, separator):
-                if b"\0" in block or not (found := requoted(content, offset, stop, separator)):
-                    return False
-                lines, spans, stop = found
-                block, extra = header + b"".join(lines), np.cumsum(spans) - np.arange(1, len(spans) + 1)
-                grid.lines[row + 1 : row + len(spans)] += extra[:-1]
-                grid.lines[row + len(spans) :] += extra[-1]
-            rows = slice(row, row + count_bytes(block, "\n") - block.endswith(b"\n"))
-            if not _fill_block(grid, rows, block, separator, plan):
-                return False
-        except pl.exceptions.PolarsError:
-            return False
-        row, offset = rows.stop, stop
+    try:
+        blocks = _blocks(grid, row, content, offset, separator)
+        for parsed in one_ahead(partial(_parse, separator=separator, plan=plan), blocks):
+            _fill_block(grid, parsed, separator, plan)
+    except (_Irregular, pl.exceptions.PolarsError):
+        return False
     # Amounts without their text cannot be told apart again if another currency turns out to be the commonest.
     return all(
         cell.currency in ("", currency) and cell.unit == ""
@@ -105,12 +113,30 @@ def fill_rows(grid: Grid, row: int, content: bytes, offset: int, separator: str,
     )
 
 
-def _fill_block(grid: Grid, rows: slice, block: bytes, separator: str, plan: Plan) -> bool:
-    # polars takes 1.200 for 1.2 even when told that the mark is the comma, so the points are hidden from it.
-    is_masked = plan.mark == "," != separator and b"." in block
-    frame, is_clean = _parse(block.replace(b".", b"x") if is_masked else block, separator, plan)
+def _blocks(grid: Grid, row: int, content: bytes, offset: int, separator: str) -> Iterator[_Block]:
+    """With each row on one line. Where a row took several, the grid's line numbers are moved down."""
+    # polars takes the width from the first line that it sees, so each block is given a header.
+    header = separator.join(map(str, range(grid.width))).encode() + b"\n"
+    while offset < len(content):
+        checkpoint()
+        stop = content.find(b"\n", offset + _BLOCK_BYTES) + 1 or len(content)
+        block = header + memoryview(content)[offset:stop]
+        if not is_well_quoted(block, separator):
+            if b"\0" in block or not (found := requoted(content, offset, stop, separator)):
+                raise _Irregular
+            lines, spans, stop = found
+            block, extra = header + b"".join(lines), np.cumsum(spans) - np.arange(1, len(spans) + 1)
+            grid.lines[row + 1 : row + len(spans)] += extra[:-1]
+            grid.lines[row + len(spans) :] += extra[-1]
+        rows = slice(row, row + count_bytes(block, "\n") - block.endswith(b"\n"))
+        yield _Block(block, rows)
+        row, offset = rows.stop, stop
+
+
+def _fill_block(grid: Grid, parsed: _Parsed, separator: str, plan: Plan) -> None:
+    (block, rows), frame, is_clean, is_masked = parsed
     if frame.height != rows.stop - rows.start:
-        return False
+        raise _Irregular
     columns = dict(enumerate(frame.get_columns()))
     pending: dict[int, Indexes] = {}
     for column, series in columns.items():
@@ -138,17 +164,19 @@ def _fill_block(grid: Grid, rows: slice, block: bytes, separator: str, plan: Pla
         lines = pl.read_lines(block).to_series().gather(open_ended + 1)
         unquoted = lines.str.replace_all(f'(^|[{separator}])"(?:[^"]|"")*"', "${1}")
         grid.lengths[rows][open_ended] = unquoted.str.count_matches(separator, literal=True).to_numpy() + 1
-    return True
 
 
-def _parse(block: bytes, separator: str, plan: Plan) -> tuple[pl.DataFrame, bool]:
-    """The cells, and whether each null among numbers is a blank."""
+def _parse(block: _Block, separator: str, plan: Plan) -> _Parsed:
     schema = {str(column): dtype for column, dtype in enumerate(plan.dtypes)}
     comma = plan.mark == "," != separator
+    # polars takes 1.200 for 1.2 even when told that the mark is the comma, so the points are hidden from it.
+    is_masked = comma and b"." in block.text
+    text = block.text.replace(b".", b"x") if is_masked else block.text
+    read = partial(pl.read_csv, text, separator=separator, schema=schema, decimal_comma=comma)
     try:
-        return pl.read_csv(block, separator=separator, schema=schema, decimal_comma=comma), True
+        return _Parsed(block, read(), True, is_masked)
     except pl.exceptions.ComputeError:
-        return pl.read_csv(block, separator=separator, schema=schema, decimal_comma=comma, ignore_errors=True), False
+        return _Parsed(block, read(ignore_errors=True), False, is_masked)
 
 
 def _put_numbers(grid: Grid, column: int, rows: slice, series: pl.Series) -> Indexes:

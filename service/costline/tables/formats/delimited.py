@@ -58,9 +58,10 @@ def read_delimited(content: bytes, options: ReadOptions, allowance: Allowance) -
     """The grid, the encoding, and the separator unless there is only one column."""
     if packed := _COMPRESSED.match(content):
         raise Refusal("unreadable_file", f"The file is compressed with {packed.lastgroup}. Send it unpacked.")
+    encoding = "utf-8"
     if options.encoding or not content.isascii():
         allowance.reserve(0, 0, _DECODING_COPIES * len(content))
-    content, encoding = _as_utf8(content, options.encoding)
+        content, encoding = _as_utf8(content, options.encoding)
     for advice, opening in _OTHER_FORMATS.items():
         if opening.match(content):
             raise Refusal("unreadable_file", f"The file is {advice}.")
@@ -83,8 +84,6 @@ def _as_utf8(content: bytes, encoding: str | None) -> tuple[bytes, str]:
             text = None if _NOT_FOR_FILES.search(encoding) else content.decode(encoding)
         except (LookupError, ValueError):
             text = None
-    elif content.isascii():
-        return content, "utf-8"
     else:
         # Cost tables are full of signs that look like noise, so a reading is not judged by its looks.
         readings = from_bytes(content, cp_isolation=_ENCODINGS, threshold=10)

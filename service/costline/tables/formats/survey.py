@@ -12,6 +12,7 @@ import polars as pl
 from xlsxwriter.utility import xl_cell_to_rowcol
 
 from costline.progress import checkpoint
+from costline.threads import one_ahead
 
 # A row and a column, from 0.
 Place = tuple[int, int]
@@ -76,8 +77,9 @@ def survey_xlsx(archive: ZipFile, name: str) -> Survey:
     # A program that cannot calculate saves 0 for a formula, and asks the spreadsheet to do it on opening.
     distrusts_zero = any(about.get("fullCalcOnLoad") in ("1", "true") for about in book)
     survey = Survey()
-    for block in _blocks(archive.open(parts["xl/" + target.lower().removeprefix("/").removeprefix("xl/")])):
-        _measure(survey, block)
+    blocks = _blocks(archive.open(parts["xl/" + target.lower().removeprefix("/").removeprefix("xl/")]))
+    for block, addresses in one_ahead(lambda block: (block, _filled_addresses(block)), blocks):
+        _measure(survey, block, addresses)
         formulas = _all(block, _FORMULA)
         saved = formulas.str.extract("<v>([^<]+)$")
         is_blank = saved.is_null() & ~formulas.str.contains('t="str"')
@@ -88,8 +90,12 @@ def survey_xlsx(archive: ZipFile, name: str) -> Survey:
     return survey
 
 
-def _measure(survey: Survey, block: pl.Series) -> None:
-    addresses = _all(block, _FILLED).str.split_exact(' r="', 1).struct[1].str.split_exact('"', 1).struct[0]
+def _filled_addresses(block: pl.Series) -> pl.Series:
+    """Null for a cell that has none."""
+    return _all(block, _FILLED).str.split_exact(' r="', 1).struct[1].str.split_exact('"', 1).struct[0]
+
+
+def _measure(survey: Survey, block: pl.Series, addresses: pl.Series) -> None:
     heights = [addresses.str.strip_chars_start("ABCDEFGHIJKLMNOPQRSTUVWXYZ").cast(pl.Int64).max()]
     columns = addresses.drop_nulls().str.strip_chars_end("0123456789").unique()
     widths = [xl_cell_to_rowcol(f"{letters}1")[1] + 1 for letters in columns]
@@ -121,7 +127,9 @@ def _blocks(file: IO[bytes]) -> Iterator[pl.Series]:
 
 def _text(xml: bytes) -> pl.Series:
     """Without the prefix that Microsoft's own library gives each tag."""
-    return pl.Series([xml]).cast(pl.String).str.replace_all("<x:", "<").str.replace_all("</x:", "</")
+    text = pl.Series([xml]).cast(pl.String)
+    has_prefix = text.str.contains("x:", literal=True).item()
+    return text.str.replace_all("<x:", "<").str.replace_all("</x:", "</") if has_prefix else text
 
 
 def _attributes(file: IO[bytes]) -> list[dict[str, str]]:

@@ -7,12 +7,14 @@ import numpy as np
 
 from costline.progress import checkpoint
 from costline.tables.grid import Floats, Indexes, Mask
+from costline.threads import in_threads
 
 _TOLERANCE, _IN_PROPORTION, _SMALL_COUNT = 0.01, 0.03, 3
 _NEAR, _NEAR_MISS_DIGITS = 0.4, 2
 _PLACE_VALUES = 10.0 ** np.arange(12, -10, -1)
 _GROSS_OVER_NET = 5
 _CASES_AT_ONCE = 50_000
+_ROWS_WORTH_A_THREAD = 10_000
 
 
 def agreement(own: Floats, expected: Floats, one_part: Floats, roundings: Floats | float) -> tuple[Floats, Floats]:
@@ -61,22 +63,35 @@ class Runs:
 
 def _reaching(amounts: Floats, running: Floats, rows: Indexes, is_cued: Mask) -> tuple[Indexes, Indexes]:
     """Each row, and a place up or down the table where some column's running sum has moved by the row's number."""
-    own, columns = amounts[:, rows], np.arange(len(amounts))[:, None, None]
-    targets = np.stack([running[:, rows] - own, running[:, rows + 1] + own], axis=1)
-    far = np.empty(targets.shape, np.intp)
-    for column, order in enumerate(np.argsort(running, kind="stable")):
-        ordered = running[column, order]
-        far[column] = order[np.searchsorted((ordered[:-1] + ordered[1:]) / 2, targets[column])]
-    found = abs(running[columns, far] - targets) <= _TOLERANCE * abs(own[:, None])
-    found &= ((abs(own) > _SMALL_COUNT) | (own % 1 != 0))[:, None]
-    found &= np.stack([far[:, 0] < rows, far[:, 1] > rows + 1], axis=1)
-    if amounts.min() < 0:
-        # Numbers of both signs add up to anything somewhere, so a run that mostly cancels needs another reason.
-        gross = np.cumulative_sum(abs(amounts), axis=1, include_initial=True)
-        parts = abs(gross[columns, far] - gross[:, [rows, rows + 1]])
-        is_all_the_rest = abs(far - rows[None]) >= amounts.shape[1] - 1
-        found &= (parts <= _GROSS_OVER_NET * abs(own[:, None])) | is_cued | is_all_the_rest
-    return np.divmod(np.unique((rows * running.shape[1] + far)[found]), running.shape[1])
+    has_negatives, places = amounts.min() < 0, running.shape[1]
+
+    def in_column(column: int) -> Indexes:
+        own, sums = amounts[column, rows], running[column]
+        targets = np.stack([sums[rows] - own, sums[rows + 1] + own])
+        far = _nearest(sums, targets)
+        found = abs(sums[far] - targets) <= _TOLERANCE * abs(own)
+        found &= (abs(own) > _SMALL_COUNT) | (own % 1 != 0)
+        found &= np.stack([far[0] < rows, far[1] > rows + 1])
+        if has_negatives:
+            # Numbers of both signs add up to anything somewhere, so a run that mostly cancels needs another reason.
+            gross = np.cumulative_sum(abs(amounts[column]), include_initial=True)
+            parts = abs(gross[far] - gross[[rows, rows + 1]])
+            is_all_the_rest = abs(far - rows) >= amounts.shape[1] - 1
+            found &= (parts <= _GROSS_OVER_NET * abs(own)) | is_cued | is_all_the_rest
+        return np.asarray((rows * places + far)[found])
+
+    each = in_threads if places > _ROWS_WORTH_A_THREAD else map
+    return np.divmod(np.unique(np.concatenate([*each(in_column, range(len(amounts)))])), places)
+
+
+def _nearest(values: Floats, targets: Floats) -> Indexes:
+    """The place of the value that is nearest to each target."""
+    # The quicker sort leaves equal values in an order that depends on the processor.
+    order = np.argsort(values)
+    ordered = values[order]
+    if (ordered[:-1] == ordered[1:]).any():
+        order = np.argsort(values, kind="stable")
+    return order[np.searchsorted((ordered[:-1] + ordered[1:]) / 2, targets)]
 
 
 def best_apart(starts: Indexes, stops: Indexes, weights: Floats) -> list[int]:

@@ -45,9 +45,13 @@ class Settled:
 def settle(grid: Grid, names: list[str], options: ReadOptions, separator: str | None) -> Settled:
     settled = Settled(grid.numbers)
     # Most columns are plain numbers that show their own mark, and so are already read correctly.
-    is_plain = grid.codes == PLAIN
     has_marks = np.array([grid.places.max(axis=1) > 0, grid.places.min(axis=1) < 0])
-    proofs = np.count_nonzero(is_plain & (grid.places != 0), axis=1)
+    proofs = np.array(
+        [
+            np.count_nonzero((codes == PLAIN) & (places != 0))
+            for codes, places in zip(grid.codes, grid.places, strict=True)
+        ]
+    )
     is_shown = (proofs > 1) & ~has_marks.all(axis=0) & ~grid.has_text & (options.decimal is None)
     shown = {column: int(has_marks[_COMMA, column]) for column in np.flatnonzero(is_shown).tolist()}
     others = np.flatnonzero(grid.has_text | (has_marks.any(axis=0) & ~is_shown)).tolist()

@@ -10,24 +10,23 @@ from costline.limits import Limits
 from costline.progress import stoppable
 from costline.schemas.datasets import ReadOptions
 from costline.tables.formats.json_rows import SCALARS, grid_of_columns
+from costline.tables.grid import only_numbers
 from costline.tables.values.cells import BOOLEAN, DATE, NUMBER, label_of, parse_cell, text_of, tidy
 from costline.tables.values.conventions import settle
 from costline.tables.values.typed import Typist, fits_type
 
 _KINDS = {"number": NUMBER, "date": DATE, "boolean": BOOLEAN}
-_LARGEST = 1.7e308
 
 
 def column_from_cells(name: str, cells: list[Any], column_type: ColumnType) -> Column:
     """Read as the same cells in a file would be. One that is blank or unreadable is NaN."""
+    if column_type != "category" and (numbers := only_numbers(cells)) is not None:
+        return Column(name, column_type, np.where(fits_type(numbers, column_type), numbers, nan))
     classes = set(map(type, cells))
     if not classes <= SCALARS:
         cells = [cell if type(cell) in SCALARS else None for cell in cells]
     if column_type == "category":
         return _category(name, cells)
-    if classes == {float} or (classes <= {float, int} and max(map(abs, cells), default=0) <= _LARGEST):
-        numbers = np.array(cells, dtype=np.float64)
-        return Column(name, column_type, np.where(fits_type(numbers, column_type), numbers, nan))
     if classes <= {str, bool}:
         # A date such as 2024-01-31 needs no word from its column, which keeps a one-row answer cheap.
         parsed = {cell: parse_cell(text_of(cell)) for cell in stoppable(set(cells))}

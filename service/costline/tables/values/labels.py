@@ -54,7 +54,7 @@ def padded_spellings(grid: Grid, values: Floats) -> dict[int, Spellings]:
             can_collide = (abs(grid.places[at]) == 1).any()
             distinct = len(np.unique(values[at, : 5 * _MOST_CODES]))
             short[at] &= distinct <= (_MOST_CODES if can_collide else _MOST_CODES // 20)
-    columns, rows = np.nonzero(short)
+    columns, rows = np.divmod(np.flatnonzero(short), grid.height)
     numbers, places = values[columns, rows], abs(grid.places[columns, rows])
     padded = (numbers > 0) & (numbers % 1 > 0) & (np.rint(numbers * 10.0**places) % 10 == 0)
     found: dict[int, Spellings] = defaultdict(dict)
