@@ -1,4 +1,7 @@
-"""HTTP/1.1 that declines an offer to switch protocols, and lets go of a caller who never reads."""
+"""HTTP/1.1 that declines an offer to switch protocols, sends a short answer whole, and lets go of a deaf caller."""
+
+import asyncio
+from typing import cast
 
 from httptools import HttpParserError, HttpParserUpgrade, HttpRequestParser
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
@@ -6,6 +9,37 @@ from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 _INVALID = "Invalid HTTP request received."
 # An answer that is never read would hold up a shutdown.
 _UNREAD_SECONDS = 20
+_SHORT_BYTES = 2**14
+
+
+class _GatheringTransport:
+    """uvicorn writes an answer's head and its body apart, and each write wakes the caller.
+
+    Here short writes wait for the event loop's next turn, and leave together.
+    """
+
+    def __init__(self, transport: asyncio.Transport, loop: asyncio.AbstractEventLoop) -> None:
+        self._transport, self._loop, self._waiting = transport, loop, b""
+        self.is_closing, self.abort = transport.is_closing, transport.abort
+
+    def write(self, data: bytes) -> None:
+        if len(self._waiting) + len(data) > _SHORT_BYTES:
+            # At once, so that a caller who reads slowly holds back whoever is writing.
+            self._flush()
+            self._transport.write(data)
+            return
+        if not self._waiting:
+            self._loop.call_soon(self._flush)
+        self._waiting += data
+
+    def close(self) -> None:
+        self._flush()
+        self._transport.close()
+
+    def _flush(self) -> None:
+        waiting, self._waiting = self._waiting, b""
+        if waiting and not self.is_closing():
+            self._transport.write(waiting)
 
 
 class UpgradeDecliningProtocol(HttpToolsProtocol):
@@ -13,6 +47,10 @@ class UpgradeDecliningProtocol(HttpToolsProtocol):
 
     Such a request is parsed again without that header. uvicorn's h11 parser needs no help, but is much slower.
     """
+
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        super().connection_made(transport)
+        self.transport = cast(asyncio.Transport, _GatheringTransport(transport, self.loop))
 
     def data_received(self, data: bytes) -> None:
         self._unset_keepalive_if_required()

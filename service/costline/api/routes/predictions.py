@@ -126,7 +126,10 @@ class Shortcut(Admission):
             message = await receive()
             if message["type"] == "http.request" and not message.get("more_body"):
                 served = service.served.ready(model_id) or await service.load_model(model_id)
+                # Requests that came together take each stage together, while its code is in the processor's cache.
+                await asyncio.sleep(0)
                 if reply := _answer_if_quick(served, message.get("body", b""), self._settings):
+                    await asyncio.sleep(0)
                     return await _send_json(reply.content, send)
             receive = _after(message, receive)
         response = await predict(model_id, Request(scope, receive), service)
@@ -144,8 +147,6 @@ class Shortcut(Admission):
 
 
 async def _send_json(content: bytes, send: Send) -> None:
-    # Answers that are ready in one turn of the event loop leave together, which wakes their callers once.
-    await asyncio.sleep(0)
     headers = [(b"content-length", b"%d" % len(content)), (b"content-type", b"application/json")]
     await send({"type": "http.response.start", "status": 200, "headers": headers})
     await send({"type": "http.response.body", "body": content})
