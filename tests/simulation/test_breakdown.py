@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from costline.simulation import sampling
+from costline import threads
 from tests.estimation.driver import close
 from tests.simulation.asking import costed, normal, refusal, triangular, uniform, warned
 from tests.support.calls import refused
@@ -104,11 +104,12 @@ def test_a_date_is_not_a_subtraction(api):
     assert "reads two ways" in refusal(api, "invalid_formula", {"A": "start"}, inputs={"start": "3/4/2024"})
 
 
-def test_the_seed_decides_the_answer_and_the_threads_do_not(api, monkeypatch):
-    first = costed(api, PROJECT, inputs=KG, trials=20_001)
-    assert first["total"] != costed(api, PROJECT, inputs=KG, trials=20_001, seed=1)["total"]
-    monkeypatch.setattr(sampling, "THREADS", 1)
-    assert first == costed(api, PROJECT, inputs=KG, trials=20_001)
+@pytest.mark.parametrize("trials", [10_000, 20_001])
+def test_the_seed_decides_the_answer_and_the_threads_do_not(api, monkeypatch, trials):
+    first = costed(api, PROJECT, inputs=KG, trials=trials)
+    assert first["total"] != costed(api, PROJECT, inputs=KG, trials=trials, seed=1)["total"]
+    monkeypatch.setattr(threads, "THREADS", 1)
+    assert first == costed(api, PROJECT, inputs=KG, trials=trials)
 
 
 def test_the_standard_error_is_how_much_the_budget_varies_with_the_seed(api):

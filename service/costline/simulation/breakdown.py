@@ -15,15 +15,14 @@ from costline.estimation.arrays import Floats
 from costline.limits import Limits
 from costline.progress import checkpoint, stoppable
 from costline.schemas.estimates import Element, EstimateRequest
+from costline.simulation.distributions import draw
 from costline.simulation.model_draws import ModelSources
 from costline.simulation.modelled import ElementModel, Modelled
-from costline.simulation.sampling import THREADS, in_threads
 from costline.simulation.sources import Source, Trials
 from costline.simulation.tree import Tree
-from costline.simulation.values import Drawn, Value, Vocabulary, about, amounts, names_read
+from costline.simulation.values import Value, Vocabulary, about, amounts, names_read
 
 _LARGEST_COST = 1e100
-_TRIALS_WORTH_A_THREAD = 8_000
 
 
 class Event(NamedTuple):
@@ -135,7 +134,10 @@ class Breakdown:
             ) from None
 
     def work(self, trials: Trials, costs: Floats) -> dict[int, int]:
-        """Fills `costs`, elements by trials. Gives, by element, how many trials left its model's range."""
+        """Fills `costs`, elements by trials, and uses up their scores.
+
+        Gives, by element, how many trials left its model's range.
+        """
         return _Working(self, trials, costs).run()
 
     def total(self, costs: Floats) -> Floats:
@@ -154,10 +156,8 @@ class _Working:
 
     @np.errstate(all="ignore")
     def run(self) -> dict[int, int]:
-        # Quoted distributions read nothing, so they need not wait their turn.
-        quoted = [place for place, part in enumerate(self._breakdown.parts) if isinstance(part.cost, Drawn)]
-        shares = THREADS if self._trials.count >= _TRIALS_WORTH_A_THREAD else 1
-        in_threads(self._draw, [quoted[first::shares] for first in range(shares)])
+        if self._trials.scores is not None:
+            draw(self._breakdown.sources.quantities, self._trials.scores)
         steps = self._breakdown.steps
         for done, (kind, name) in enumerate(steps):
             checkpoint(done / len(steps) if self._trials.noise else None)
@@ -170,11 +170,6 @@ class _Working:
             for above in self._breakdown.factors_between(place, None):
                 self._costs[place] *= self._factors[above]
         return self._extrapolated
-
-    def _draw(self, places: list[int]) -> None:
-        for place in stoppable(places):
-            if cost := self._breakdown.parts[place].cost:
-                self._costs[place] = cost.at(self._trials, partial(self._read, place)).values
 
     def _read(self, reader: int | None, name: str) -> Column:
         if name in self._inputs:
@@ -196,11 +191,10 @@ class _Working:
     def _work_cost(self, place: int) -> None:
         part, cost, read = self._breakdown.parts[place], self._costs[place], partial(self._read, place)
         if part.cost:
-            if not isinstance(part.cost, Drawn):
-                cost[:] = amounts(part.cost.at(self._trials, read))
+            cost[:] = amounts(part.cost.at(self._trials, read))
         elif part.modelled:
             drawing = part.modelled.at(self._trials, read)
-            cost[:] = drawing.costs * (part.conversion or 1)
+            np.multiply(drawing.costs, part.conversion or 1, out=cost)
             self._extrapolated[place] = int(np.count_nonzero(drawing.extrapolation))
         else:
             cost[:] = sum(self._costs[child] for child in stoppable(self._tree.children[place]))

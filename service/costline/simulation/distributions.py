@@ -1,56 +1,82 @@
 """Distributions, each as the value that it has at a standard normal score."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import betaincinv, chdtri, ndtr
 
-from costline.estimation.arrays import Floats
+from costline.estimation.arrays import BLOCK, Floats, pieces
 from costline.schemas.estimates import Distribution, Lognormal, Normal, ThreePoint, Uniform
+from costline.threads import in_threads
 
 # One trial in a million has a score beyond this on each side.
 FARTHEST_SCORE = 4.75
 _TABLE_SCORES = np.linspace(-FARTHEST_SCORE, FARTHEST_SCORE, 257)
 
-AtScores = Callable[[Floats], Floats]
+# Takes distributions by their parameters, and distributions by scores. Gives their values at those scores.
+Family = Callable[[Floats, Floats], Floats]
 
 
 class Quantity(NamedTuple):
     # What it is in the point estimate.
     centre: float
-    at: AtScores
+    family: Family
+    parameters: Floats
 
 
 def quantity(stated: Distribution) -> Quantity:
     match stated:
         case Normal(mean=mean, sd=sd):
-            return Quantity(mean, lambda scores: mean + sd * scores)
+            return Quantity(mean, _normals, np.array([mean, sd]))
         case Lognormal():
             return _lognormal(stated)
     return _bounded(stated)
 
 
+def draw(quantities: Mapping[int, Quantity], scores: Floats) -> None:
+    """Puts each quantity's values in place of its row of `scores`. A family goes in blocks, which threads can share."""
+    by_family: dict[Family, list[int]] = {}
+    for source, one in quantities.items():
+        by_family.setdefault(one.family, []).append(source)
+
+    def draw_block(sources: list[int]) -> None:
+        parameters = np.array([quantities[source].parameters for source in sources])
+        scores[sources] = quantities[sources[0]].family(parameters, scores[sources])
+
+    width = scores.shape[1] + len(_TABLE_SCORES)
+    in_threads(draw_block, [alike[rows] for alike in by_family.values() for rows in pieces(len(alike), width, BLOCK)])
+
+
 @lru_cache(maxsize=256)
-def sigma_ratio(df: float) -> AtScores:
+def sigma_ratio(df: float) -> Quantity:
     """The true sigma over its estimate. Times a normal score, it makes Student's t."""
-    log_ratio = _interpolated(-np.log(chdtri(df, ndtr(_TABLE_SCORES)) / df) / 2)
-    return lambda scores: np.exp(log_ratio(scores))
+    return Quantity(1, _tabled_logs, -np.log(chdtri(df, ndtr(_TABLE_SCORES)) / df) / 2)
+
+
+def _normals(parameters: Floats, scores: Floats) -> Floats:
+    mean, sd = parameters.T[..., None]
+    return np.asarray(mean + sd * scores)
+
+
+def _lognormals(parameters: Floats, scores: Floats) -> Floats:
+    median, sd = parameters.T[..., None]
+    return np.asarray(median * np.exp(sd * scores))
 
 
 def _lognormal(stated: Lognormal) -> Quantity:
     variance, centre = np.log1p(stated.cv**2), stated.mean or stated.median
     assert centre is not None
     median, sd = centre * np.exp(-variance / 2) if stated.mean else centre, np.sqrt(variance)
-    return Quantity(centre, lambda scores: median * np.exp(sd * scores))
+    return Quantity(centre, _lognormals, np.array([median, sd]))
 
 
 def _bounded(stated: Uniform | ThreePoint) -> Quantity:
     span = stated.high - stated.low
     centre = stated.mode if isinstance(stated, ThreePoint) else stated.low + span / 2
     table = _between_bounds(stated.distribution, (centre - stated.low) / span if span else 0.5, stated.bounds_at)
-    return Quantity(centre, _interpolated(stated.low + span * table))
+    return Quantity(centre, _tabled, stated.low + span * table)
 
 
 def _triangular(mode: float, shares: Floats) -> Floats:
@@ -82,17 +108,19 @@ def _between_bounds(shape: str, mode: float, bounds_at: tuple[float, float]) -> 
     return stated_scale(mode, quantiles(mode, ndtr(_TABLE_SCORES)))
 
 
-def _interpolated(table: Floats) -> AtScores:
-    """Quantiles are slow to work out and smooth in the score, so they are read from an evenly spaced table."""
-    rises, last = np.append(np.diff(table), 0), len(table) - 1
+def _tabled_logs(tables: Floats, scores: Floats) -> Floats:
+    return np.exp(_tabled(tables, scores))
 
-    def at(scores: Floats) -> Floats:
-        places = scores * (last / (2 * FARTHEST_SCORE))
-        places += last / 2
-        below = np.clip(places, 0, last, out=places).astype(np.intp)
-        places -= below
-        places *= rises.take(below, mode="clip")
-        places += table.take(below, mode="clip")
-        return places
 
-    return at
+def _tabled(tables: Floats, scores: Floats) -> Floats:
+    """Quantiles are slow to work out and smooth in the score, so they are read from evenly spaced tables."""
+    rises, last = np.zeros_like(tables), tables.shape[1] - 1
+    rises[:, :-1] = tables[:, 1:] - tables[:, :-1]
+    places = scores * (last / (2 * FARTHEST_SCORE))
+    places += last / 2
+    below = np.clip(places, 0, last, out=places).astype(np.intp)
+    places -= below
+    below += np.arange(0, tables.size, last + 1)[:, None]
+    places *= rises.take(below, mode="clip")
+    places += tables.take(below, mode="clip")
+    return places

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from costline import memory, progress
-from costline.estimation.arrays import BATCH, Floats
+from costline.estimation.arrays import BATCH, BLOCK, Floats
 from costline.limits import Limits
 from costline.schemas.estimates import Costing, ElementCost, EstimateRequest, Spend, Total
 from costline.simulation import figures, warnings
@@ -14,10 +14,11 @@ from costline.simulation.breakdown import Breakdown
 from costline.simulation.modelled import ElementModel
 from costline.simulation.money import Ledger
 from costline.simulation.pairs import copula_of
-from costline.simulation.sampling import BATCHES, NUMBERS_TRIED_AT_ONCE, THREADS, Sampler, swings, trials_at_once
+from costline.simulation.sampling import BATCHES, NUMBERS_TRIED_AT_ONCE, Sampler, swings, trials_at_once
 from costline.simulation.sources import Trials
 from costline.simulation.values import Calculated
 from costline.tables import Table
+from costline.threads import THREADS
 
 _WAY_OUT = "Use fewer trials or elements."
 _WORKING_ARRAYS = 5
@@ -37,8 +38,10 @@ def check_size(request: EstimateRequest, limits: Limits) -> None:
 def cost_of(
     request: EstimateRequest, models: Mapping[str, ElementModel], index: Table | None, limits: Limits
 ) -> Costing:
-    """`models` are by what the elements call them, and `index` is the table that the request names."""
-    check_size(request, limits)
+    """For a request that has passed `check_size`.
+
+    `models` are by what the elements call them, and `index` is the table that the request names.
+    """
     ledger = Ledger.of(request, models, index)
     breakdown = Breakdown(request, models, ledger.conversions, limits)
     copula, count = copula_of(request, breakdown), len(request.elements)
@@ -123,7 +126,8 @@ def _peak_bytes(request: EstimateRequest, breakdown: Breakdown) -> int:
     scores = len(breakdown.sources) + 3 * min(len(breakdown.sources), 2 * len(request.correlations))
     held = scores + len(breakdown.inputs) + sum(part.has_factor for part in parts) + in_a_formula + in_a_model
     widest = max((one.width for one in modelled), default=1)
-    working = _WORKING_ARRAYS * min(THREADS * BATCH, widest * at_once)
+    in_a_block = min(BLOCK, len(breakdown.sources) * at_once)
+    working = _WORKING_ARRAYS * min(THREADS * BATCH, max(widest * at_once, THREADS * in_a_block))
     tried = min(NUMBERS_TRIED_AT_ONCE // (len(parts) + len(breakdown.sources)), 4 * len(breakdown.sources))
     trying = (tried + 1) * (held + len(parts))
     drawing = (len(parts) + _WORKING_ARRAYS) * request.trials + held * at_once

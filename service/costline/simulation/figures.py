@@ -9,8 +9,9 @@ import numpy as np
 from costline.estimation.arrays import BLOCK, Floats, pieces
 from costline.estimation.terms.notation import exact
 from costline.schemas.estimates import CostDriver, Total
-from costline.simulation.sampling import BATCHES, Swings, batch_edges, in_threads
+from costline.simulation.sampling import BATCHES, Swings, batch_edges
 from costline.simulation.sources import Source
+from costline.threads import in_threads
 
 # Of the largest part: what sums of the same numbers in another order can differ by.
 _ROUNDING = 1e-12

@@ -70,7 +70,7 @@ class Rows:
     def drawn_total(
         self, coefficients: Floats, sigma: Floats, error: Floats, noise: np.random.Generator | None
     ) -> Floats:
-        """From the model's scores by trials, and the score of these rows' errors as a whole."""
+        """By trials: the coefficients' scores, sigma's ratio to its estimate, and the score of these rows' errors."""
         item = self.item
         if item is None or self.shared is None or self.own is None:
             return self.point
@@ -78,7 +78,7 @@ class Rows:
         miss = self.shared[..., 0].T @ coefficients if certain else np.einsum("srt,st->rt", self.shared, coefficients)
         miss += self.own * self._errors(item, self.own, error, noise)
         if item.df is not None:
-            miss *= sigma_ratio(item.df)(sigma)
+            miss *= sigma
             if (reach := _reach(item)) is not None:
                 np.clip(miss, -reach, reach, out=miss)
         return np.asarray((item.in_target_units(item.location + miss) * self.quantity).sum(axis=0))
@@ -104,7 +104,8 @@ class ModelSources:
 
     @classmethod
     def added_to(cls, sources: Sources, model: FittedModel, name: str) -> Self:
-        return cls(sources.add_many(Source(name, "coefficients"), score_count(model)), sources.add(Source(name, None)))
+        coefficients, df = sources.add_many(Source(name, "coefficients"), score_count(model)), model.uncertainty.df
+        return cls(coefficients, sources.add(Source(name, None), None if df is None else sigma_ratio(df)))
 
 
 def score_count(model: FittedModel) -> int:

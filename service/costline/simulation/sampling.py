@@ -1,8 +1,6 @@
 """Draws the trials so that few of them give a steady answer, and finds what moves the total."""
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextvars import copy_context
 from itertools import pairwise
 from typing import NamedTuple, TypeVar
 
@@ -14,10 +12,10 @@ from costline.estimation.arrays import BLOCK, Floats, pieces
 from costline.simulation.correlation import Copula
 from costline.simulation.distributions import FARTHEST_SCORE
 from costline.simulation.sources import Source, Trials
+from costline.threads import THREADS, in_threads
 
 # Batches are independent, so their differences show the simulation's own error.
 BATCHES = 10
-THREADS = 2
 NUMBERS_TRIED_AT_ONCE = 16_000_000
 # Up to this many trials are worked in one group, since every group costs a pass through the elements.
 _FEW_TRIALS = 20_000
@@ -104,17 +102,3 @@ class Sampler:
         for rows in pieces(len(scores), count, BLOCK):
             scores[rows] += np.outer(self._loadings[rows], correction)
         return scores
-
-
-Item = TypeVar("Item")
-
-
-def in_threads(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-    """Each keeps the caller's checkpoints. Once one fails, no more are started."""
-    if len(items) == 1:
-        return [work(items[0])]
-    pool = ThreadPoolExecutor(THREADS)
-    try:
-        return [future.result() for future in [pool.submit(copy_context().run, work, item) for item in items]]
-    finally:
-        pool.shutdown(cancel_futures=True)

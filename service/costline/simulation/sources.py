@@ -9,6 +9,7 @@ from scipy.special import ndtri
 from costline.estimation.arrays import Floats
 from costline.limits import Limits
 from costline.schemas.estimates import DriverKind
+from costline.simulation.distributions import Quantity
 
 _NINETIETH = float(ndtri(0.9))
 
@@ -28,9 +29,14 @@ class Source(NamedTuple):
 class Sources(list[Source]):
     def __init__(self, limits: Limits) -> None:
         self._limits = limits
+        # Of the sources that stand for a distribution, by their places.
+        self.quantities: dict[int, Quantity] = {}
 
-    def add(self, source: Source) -> int:
-        return int(self.add_many(source, 1).start)
+    def add(self, source: Source, quantity: Quantity | None = None) -> int:
+        place = int(self.add_many(source, 1).start)
+        if quantity:
+            self.quantities[place] = quantity
+        return place
 
     def add_many(self, source: Source, count: int) -> slice:
         what = "distributions, events, errors and coefficients"

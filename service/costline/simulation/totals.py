@@ -11,10 +11,12 @@ from costline.estimation.model.fitted import FittedModel
 from costline.estimation.model.predict import Forecast
 from costline.limits import Limits
 from costline.simulation.correlation import Copula
+from costline.simulation.distributions import draw
 from costline.simulation.figures import at_shares
 from costline.simulation.model_draws import ModelSources, Rows, score_count
-from costline.simulation.sampling import THREADS, Sampler, swings
+from costline.simulation.sampling import Sampler, swings
 from costline.simulation.sources import Source, Sources, Trials
+from costline.threads import THREADS
 
 # The total of many rows is nearly all the coefficients' doing, which few trials settle.
 _FEWEST_TRIALS, _USUAL_TRIALS, _MOST_TRIALS = 1_000, 20_000, 100_000
@@ -56,6 +58,7 @@ def _drawn(model: FittedModel, rows: Rows, limits: Limits) -> Floats:
 
     def total_of(drawn: Trials) -> Floats:
         assert drawn.scores is not None
+        draw(sources.quantities, drawn.scores)
         parts = (drawn.scores[:, part] for part in pieces(drawn.count, count))
         return np.concatenate(
             [rows.drawn_total(one[shared.coefficients], one[shared.sigma], one[error], drawn.noise) for one in parts]

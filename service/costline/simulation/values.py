@@ -37,13 +37,15 @@ class Constant:
 
 @dataclass(frozen=True)
 class Drawn:
+    """By the time that it is read, its scores have been turned into its values."""
+
     quantity: Quantity
     source: int
 
     def at(self, trials: Trials, read: Read) -> Column:
         if trials.scores is None:
             return Column("", "number", np.array([self.quantity.centre]))
-        return Column("", "number", self.quantity.at(trials.scores[self.source]))
+        return Column("", "number", trials.scores[self.source])
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,11 @@ class Calculated:
     meanings: dict[str, str]
 
     def at(self, trials: Trials, read: Read) -> Column:
+        first, *rest = self.formula.operations
+        if first.kind == "name" and not rest:
+            # The usual formula only names an input, whose values have been checked.
+            column = read(self.meanings[first.word])
+            return Column("", column.type, column.values.copy(), column.labels)
         result = evaluate(self.formula, _Operands({word: read(name) for word, name in self.meanings.items()})).operand
         if np.isnan(result.values).any():
             when = "" if trials.scores is None else " in some trials. Narrow the distributions that it reads"
@@ -85,6 +92,7 @@ class Vocabulary:
         self._names, self._limits = inputs + elements, limits
         self._finder, self._inputs = Names(self._names), Names(inputs)
         self.sources = Sources(limits)
+        self._calculated: dict[str, Calculated] = {}
         if repeated := [name for name, count in Counter(map(folded, self._names)).items() if count > 1]:
             raise Refusal("invalid_request", f"Give each input and element a name of its own: {quoted(repeated)}.")
 
@@ -105,11 +113,17 @@ class Vocabulary:
         if isinstance(stated, bool | float | int):
             return Constant(Column("", "boolean" if isinstance(stated, bool) else "number", np.array([float(stated)])))
         if not isinstance(stated, str):
-            return Drawn(quantity(stated), self.sources.add(source))
+            drawn = quantity(stated)
+            return Drawn(drawn, self.sources.add(source, drawn))
         if _DATE.fullmatch(stated):
             if day := as_written(stated, "date"):
                 return day
             raise Refusal("invalid_formula", f"'{stated}' is no date, or reads two ways. Write it as 2024-01-31.")
+        if stated not in self._calculated:
+            self._calculated[stated] = self._formula(stated)
+        return self._calculated[stated]
+
+    def _formula(self, stated: str) -> Calculated:
         formula = parse(stated, self._limits)
         if both := [one.word for one in formula.operations if one.kind == "number" and self.knows(one.word)]:
             number = both[0] + ("0" if "." in both[0] else ".0")
