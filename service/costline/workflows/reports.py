@@ -5,16 +5,15 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from costline import binding
-from costline.columns import Names
-from costline.errors import Refusal, quoted, row_list
+from costline.errors import row_list
 from costline.estimation.data.levels import UNKNOWN_LEVEL
-from costline.estimation.model.fitted import FittedModel
 from costline.reports.subject import LEVEL, Item, Subject, priors_in
 from costline.schemas.results import Comparison
 from costline.tables import Table
 from costline.workflows import datasets
 from costline.workflows.library.changes import of_a_refit
 from costline.workflows.predicting.answers import answer_warnings
+from costline.workflows.predicting.queried import item_in_query
 from costline.workflows.stored_models import StoredModel, lineage_of, references
 from costline.workflows.workspace import Workspace
 
@@ -76,7 +75,7 @@ def _item(subject: Subject, query: Query) -> Item | None:
     if not query:
         return None
     model = subject.model
-    row = _row(model, query)
+    row = item_in_query(model, query)
     values = binding.one_row(model.terms, row)
     weights = binding.weights(model.weighting, binding.in_rows([row]), None) if model.weighting else None
     forecast = subject.forecaster(values, weights)
@@ -86,20 +85,3 @@ def _item(subject: Subject, query: Query) -> Item | None:
     said = answer_warnings(model, forecast, None, LEVEL)
     warnings = [warning.message.replace(row_list([1]), "this item", 1) for warning in said]
     return Item(values, weights, forecast, warnings, unlisted)
-
-
-def _row(model: FittedModel, query: Query) -> dict[str, str]:
-    """By the model's own spelling of each name. A stray name is refused, since it is more likely a slip than not."""
-    needed = [known.name for known in model.terms.inputs]
-    names = Names([*needed, *([model.weighting.column] if model.weighting else [])])
-    its_inputs = f"Its inputs are {quoted(needed, 30)}." if needed else "It has none, so leave the query out."
-    row: dict[str, str] = {}
-    for given, text in query:
-        if not names.matches(given):
-            raise Refusal("unknown_column", f"The model has no input {given[:100]!r}. {its_inputs}")
-        name = names.column(given)
-        if row.setdefault(name, text) != text:
-            raise Refusal("invalid_request", f"The input '{name}' is given two values. Keep one.")
-    if absent := [name for name in needed if name not in row]:
-        raise Refusal("missing_value", f"The query lacks {quoted(absent)}, which the model needs. {its_inputs}")
-    return row

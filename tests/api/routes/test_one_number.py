@@ -54,7 +54,7 @@ def test_a_level_and_an_extrapolation(shared, line):
         ("estimate", {"x": []}, "missing_value"),
         ("estimate", {"x": ["1", "2"]}, "invalid_request"),
         ("estimate", {"X": "7"}, "invalid_request"),
-        ("estimate", {"trusty": "2"}, "invalid_request"),
+        ("estimate", {"trusty": "2"}, "unknown_column"),
         ("estimate", {"trust": "-1"}, "invalid_request"),
         ("estimate", {"level": "R"}, "unknown_category"),
         ("estimate", {"late": "2"}, "missing_value"),

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from costline.api.middleware.access import TOKEN_IN_QUERY
-from costline.api.parsing.field_errors import unknown_name, validated
-from costline.columns import Names
+from costline.api.parsing.field_errors import validated
 from costline.errors import Refusal, listing
 from costline.estimation.model.fitted import FittedModel
 from costline.schemas.predictions import PredictionOptions
+from costline.workflows.predicting.queried import input_types, item_in_query
 
 _NAMED_FIELDS = ("estimate", "median", "lower", "upper", "mean_lower", "mean_upper", "lot_total", "extrapolation")
 FIELDS = f"One of {listing(_NAMED_FIELDS)}, or a percentile such as p80"
@@ -30,15 +30,13 @@ class Question:
         percentile = _PERCENTILE.fullmatch(field)
         if not (percentile or field in _NAMED_FIELDS):
             raise Refusal("invalid_request", f"There is no field {field[:100]!r}. {FIELDS} is wanted.")
-        types = {known.name: known.type for known in model.terms.inputs}
-        if model.weighting:
-            types.setdefault(model.weighting.column, "number")
+        types = input_types(model)
         inputs: dict[str, str | float] = {}
         options: dict[str, Any] = {"percentiles": [percentile[1]] if percentile else []}
-        for name, text in _by_name(query, list(types)).items():
+        for name, text in item_in_query(model, query, ("level", TOKEN_IN_QUERY)).items():
             if name in types:
                 inputs[name] = _number(name, text) if types[name] == "number" else text
-            else:
+            elif name != TOKEN_IN_QUERY:
                 options[name] = text
         return cls(field, inputs, validated(PredictionOptions, options))
 
@@ -51,23 +49,6 @@ class Question:
                 "learning curve. Ask for `estimate`.",
             )
         return repr(int(value) if isinstance(value, bool) else value)
-
-
-def _by_name(query: Iterable[tuple[str, str]], inputs: list[str]) -> dict[str, str]:
-    """An input outranks the option of the same name."""
-    names, given = Names(inputs), dict[str, str]()
-    for written, text in query:
-        if names.matches(written):
-            name = names.column(written)
-        elif written == TOKEN_IN_QUERY:
-            continue
-        elif written == "level":
-            name = written
-        else:
-            raise Refusal("invalid_request", f"The input {written[:100]!r} {unknown_name(written, inputs)}.")
-        if given.setdefault(name, text) != text:
-            raise Refusal("invalid_request", f"'{name}' is given two values. Keep one.")
-    return given
 
 
 def _number(name: str, text: str) -> float:

@@ -30,6 +30,7 @@ from costline.workflows.predicting.answers import (
 )
 from costline.workflows.predicting.fields import cells_in_a_row, wanted_fields
 from costline.workflows.predicting.long_replies import CELLS_IN_A_PIECE, long_reply
+from costline.workflows.predicting.queried import input_types
 from costline.workflows.predicting.replies import Output, Reply, reply
 from costline.workflows.rationing import needs
 
@@ -124,10 +125,7 @@ def answer_file(
     model = served.model
     _check_total(model, options, output)
     fields = wanted_fields(model, options, of_a_file=True)
-    wanted = {known.name: known.type for known in model.terms.inputs}
-    if model.weighting:
-        wanted.setdefault(model.weighting.column, "number")
-    upload = read_file(content, read, limits, wanted)
+    upload = read_file(content, read, limits, input_types(model))
     count, row_numbers = upload.table.row_count, upload.row_numbers
     _check_size(served, count, options, fields, limits)
     _claim(served, count, upload.table.nbytes + needs.prediction_bytes(model, count, options, output, by_columns=False))
