@@ -16,6 +16,10 @@ from tests.support.service import eventually
 LARGE = bytes(range(256)) * 2**17
 
 
+def write_large(file):
+    file.write(LARGE)
+
+
 @pytest.fixture
 def database(sqlite_url):
     with closing(Database(sqlite_url)) as opened:
@@ -25,7 +29,7 @@ def database(sqlite_url):
 
 def test_a_large_dataset_survives_a_crash_before_its_checkpoint(database, monkeypatch, tmp_path):
     monkeypatch.setattr(database, "_checkpoint", lambda: None)
-    Store(database).add_dataset("large", b"{}", LARGE)
+    Store(database).add_dataset("large", b"{}", write_large)
     for suffix in ("", "-wal"):
         shutil.copy(database.location + suffix, tmp_path / f"crashed.db{suffix}")
 
@@ -37,7 +41,7 @@ def test_a_large_dataset_survives_a_crash_before_its_checkpoint(database, monkey
 
 def test_the_log_holds_one_large_dataset_at_a_time(database):
     for id in "abc":
-        Store(database).add_dataset(id, b"{}", LARGE)
+        Store(database).add_dataset(id, b"{}", write_large)
         assert Path(f"{database.location}-wal").stat().st_size < 1.5 * len(LARGE)
 
     eventually(lambda: Path(database.location).stat().st_size > 3 * len(LARGE))
@@ -45,7 +49,7 @@ def test_the_log_holds_one_large_dataset_at_a_time(database):
 
 def test_commits_checkpoint_again_after_a_large_write_has_failed(database):
     with pytest.raises(Refusal):
-        Store(database).add_dataset("large", b"{}", LARGE, refers_to=["absent"])
+        Store(database).add_dataset("large", b"{}", write_large, refers_to=["absent"])
 
     with database.read() as connection:
         assert connection.exec_driver_sql("PRAGMA wal_autocheckpoint").scalar() == 1000

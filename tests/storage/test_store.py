@@ -1,11 +1,15 @@
 import json
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
+import sqlalchemy as sa
 
+from costline.columns import Column
 from costline.errors import Refusal
 from costline.storage.records import ComparisonRecord, ModelRecord
 from costline.storage.store import Store
+from costline.tables import Table
 
 AWKWARD = '{"z": 1.10, "a": "Größe 費用 \\u0000 \'%s;--", "tiny": 5e-324}'.encode()
 
@@ -43,6 +47,25 @@ def test_what_is_stored_comes_back_byte_for_byte(store):
     assert store.dataset_document("other") == AWKWARD
     assert store.dataset_parquet("other") == bytes(range(251)) * 10_000
     assert store.model("child") == model("child", None, ("parent",))
+
+
+def test_a_table_is_stored_as_it_is_written(store):
+    table = Table([Column("x", "number", np.arange(400_000.0))], 400_000)
+    store.add_dataset("long", document("long"), table.write)
+
+    assert store.dataset_parquet("long") == table.to_bytes()
+
+
+def test_a_database_that_fails_under_a_writer_stores_nothing_and_says_so(store, database):
+    def fill_the_disk(params, **_):
+        if params.get("start"):
+            raise sa.exc.OperationalError("INSERT", None, OSError("The disk is full"))
+
+    table = Table([Column("x", "number", np.arange(400_000.0))], 400_000)
+    sa.event.listen(database.engine, "before_execute", fill_the_disk, named=True)
+
+    assert code_of(lambda: store.add_dataset("long", document("long"), table.write)) == "busy"
+    assert ids(store, "dataset") == {"data"}
 
 
 @pytest.mark.parametrize("id", ["absent", "", "a\0b", "\ud800", "' OR '1'='1", "x" * 5000], ids=range(6))

@@ -61,6 +61,7 @@ def test_one_column_does_not_serve_two_inputs():
         ("number", [None, "", True, [1], {}, "abc", "5 t", 10**400, float("inf")], [np.nan] * 9),
         ("number", [1.5] * 20 + [float("inf")], [1.5] * 20 + [np.nan]),
         ("number", [1] * 20 + [10**400, True], [1] * 20 + [np.nan] * 2),
+        ("number", [1.5, 1, 0, True, False], [1.5, 1, 0, np.nan, np.nan]),
         ("boolean", [True, 0, "Yes", "1", 2, "maybe"], [1, 0, 1, 1, np.nan, np.nan]),
         ("date", ["2023-07-02", 2024.5, 45000], [2023 + 182 / 365, 2024.5, np.nan]),
     ],

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,8 +28,9 @@ def picked(whole: WholeColumn, rows: Indexes) -> WholeColumn:
     """Those rows, none of them twice, in that order. A label or a spelling that none of them has is forgotten."""
     column = replace(whole.column, values=whole.column.values.take(rows))
     if column.type == "category":
-        used = _used_codes(column)
-        column = _recoded(column, used, np.arange(len(used)), [column.labels[code] for code in used.tolist()])
+        is_used = _is_used(column)
+        used = np.flatnonzero(is_used)
+        column = _recoded(column, used, np.arange(len(used)), compress(column.labels, is_used.tolist()))
     spellings: Spellings = {}
     if whole.spellings:
         new_place = np.full(len(whole.column.values), -1)
@@ -55,7 +57,8 @@ def with_tidy_labels(column: Column) -> Column:
     """The labels in use, sorted. The first spelling of each stands for the others, and a blank one is missing."""
     if column.type != "category":
         return column
-    texts = {code: label_of(tidy(column.labels[code])) for code in stoppable(_used_codes(column).tolist())}
+    used = np.flatnonzero(_is_used(column))
+    texts = {code: label_of(tidy(column.labels[code])) for code in stoppable(used.tolist())}
     keys = {code: label_key(text) for code, text in stoppable(texts.items()) if text}
     spelling = {key: texts[code] for code, key in reversed(keys.items())}
     place = {key: at for at, key in enumerate(sorted(spelling))}
@@ -68,11 +71,12 @@ def codes_of(column: Column) -> Indexes:
     return np.fmin(column.values, len(column.labels)).astype(np.intp)
 
 
-def _used_codes(column: Column) -> Indexes:
-    return np.flatnonzero(np.bincount(codes_of(column))[: len(column.labels)])
+def _is_used(column: Column) -> NDArray[np.bool_]:
+    """For each label."""
+    return np.bincount(codes_of(column), minlength=len(column.labels))[: len(column.labels)] > 0
 
 
-def _recoded(column: Column, old: Indexes, new: Indexes, labels: list[str]) -> Column:
+def _recoded(column: Column, old: Indexes, new: Indexes, labels: Iterable[str]) -> Column:
     code_for = np.full(len(column.labels) + 1, np.nan)
     code_for[old] = new
     return Column(column.name, "category", code_for[codes_of(column)], tuple(labels))

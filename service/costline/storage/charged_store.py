@@ -13,6 +13,7 @@ from costline.json_size import JsonSize
 from costline.progress import checkpoint
 from costline.storage import schema
 from costline.storage.database import Database
+from costline.storage.parts import Parquet
 from costline.storage.records import ModelRecord
 from costline.storage.search import EVERYTHING, Search
 from costline.storage.store import TABLES, Kind, Store, newest
@@ -34,7 +35,7 @@ class ChargedStore(Store):
         self._length = sa.func.length if reads_to_measure else sa.func.octet_length
         self._measuring: AbstractContextManager[Any] = threading.Lock() if reads_to_measure else nullcontext()
 
-    def add_dataset(self, id: str, document: bytes, parquet: bytes, refers_to: Collection[str] = ()) -> None:
+    def add_dataset(self, id: str, document: bytes, parquet: Parquet, refers_to: Collection[str] = ()) -> None:
         # A caller who has hung up would never learn the id.
         checkpoint()
         super().add_dataset(id, document, parquet, refers_to)

@@ -9,6 +9,7 @@ from costline.errors import Refusal, listing
 from costline.storage import library
 from costline.storage.database import Database
 from costline.storage.lookup import find
+from costline.storage.parts import Parquet, insert_parts
 from costline.storage.records import ComparisonRecord, EstimateRecord, ModelRecord
 from costline.storage.schema import (
     SEARCH_TABLES,
@@ -26,22 +27,19 @@ from costline.storage.search import EVERYTHING, Search
 Kind = Literal["dataset", "model", "comparison", "estimate"]
 
 TABLES = {"dataset": datasets, "model": models, "comparison": comparisons, "estimate": estimates}
-_PART_BYTES, _LARGE_BYTES = 2**20, 8 * 2**20
 
 
 class Store:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def add_dataset(self, id: str, document: bytes, parquet: bytes, refers_to: Collection[str] = ()) -> None:
-        with self._database.write(alone=bool(refers_to), large=len(parquet) > _LARGE_BYTES) as connection:
+    def add_dataset(self, id: str, document: bytes, parquet: Parquet, refers_to: Collection[str] = ()) -> None:
+        with self._database.write(alone=bool(refers_to), large=callable(parquet)) as connection:
             _insert(connection, datasets, id, document)
             for referent in set(refers_to):
                 find(connection, datasets, referent)
                 connection.execute(dataset_references.insert(), {"dataset_id": id, "refers_to": referent})
-            for start in range(0, len(parquet), _PART_BYTES):
-                part = parquet[start : start + _PART_BYTES]
-                connection.execute(dataset_parts.insert(), {"dataset_id": id, "start": start, "parquet": part})
+            insert_parts(connection, id, parquet)
 
     def add_model(self, *lineage: ModelRecord) -> None:
         """All or none, parents first. Adding an id again changes nothing, since an interrupted job runs again."""

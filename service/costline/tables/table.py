@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from io import BytesIO
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 import orjson
@@ -21,7 +21,8 @@ from costline.tables.values.dates import to_days, to_years
 Spellings = dict[str, list[int]]
 
 _METADATA_KEY = "costline"
-_VERSION = 1
+# The second has columns of names as plain text.
+_FIRST_VERSION, _VERSION = 1, 2
 # A row group is held in memory twice while it is written.
 _GROUP_ROWS = 16_384
 _LABELS_SHOWN = 20
@@ -73,6 +74,8 @@ class Table:
         self._spellings = spellings or {}
         self._marks = dict(marks or {})
         self._made_from = dict(made_from or {})
+        # Of each column's labels, counted when first needed.
+        self._characters: dict[str, int] = {}
         for column in columns:
             column.values.setflags(write=False)
 
@@ -108,7 +111,9 @@ class Table:
     def with_columns(self, *changed: WholeColumn) -> "Table":
         """Each replaces the column of its name, or goes last. The same column still names the rows."""
         by_name = {one.column.name: one for one in (*self.wholes(), *changed)}
-        return Table.of(list(by_name.values()), self.label)
+        table, replaced = Table.of(list(by_name.values()), self.label), {one.column.name for one in changed}
+        table._characters = {name: count for name, count in self._characters.copy().items() if name not in replaced}
+        return table
 
     def labelled_by(self, name: str) -> "Table":
         return Table.of(self.wholes(), self.column(name).name)
@@ -135,33 +140,42 @@ class Table:
 
     @cached_property
     def nbytes(self) -> int:
-        labels = [column.labels for column in self._columns.values()]
+        for name in self._columns.keys() - self._characters.copy().keys():
+            self._characters[name] = sum(map(len, self._columns[name].labels))
+        labels = sum(len(column.labels) for column in self._columns.values())
         spelled = sum(len(rows) for one in self._spellings.values() for rows in one.values())
-        texts = sum(sum(map(len, one)) for one in labels) + _BYTES_PER_OBJECT * (sum(map(len, labels)) + spelled)
+        texts = sum(self._characters.values()) + _BYTES_PER_OBJECT * (labels + spelled)
         return 8 * self.row_count * len(self.names) + texts
 
     def to_bytes(self) -> bytes:
+        self.write(file := BytesIO())
+        return file.getvalue()
+
+    def write(self, file: IO[bytes]) -> None:
         """Ordinary Parquet that any tool can open. Its metadata adds the version and what Parquet has no place for."""
-        about = {"version": _VERSION, "rows": self.row_count, "names": self.names, "spellings": self._spellings}
+        columns = self._columns.values()
+        # An Enum of so many labels takes several times as long to write as their text.
+        as_text = {one.name: one.labels for one in columns if len(one.labels) > max(_GROUP_ROWS, self.row_count / 2)}
+        about: dict[str, Any] = {"version": _VERSION, "labels": as_text} if as_text else {"version": _FIRST_VERSION}
+        about |= {"rows": self.row_count, "names": self.names, "spellings": self._spellings}
         about |= {"label": self.chosen_label, "money": {name: one.model_dump() for name, one in self.money.items()}}
         about |= {"marks": self._marks, "made_from": self._made_from}
-        series = [_to_series(column) for column in self._columns.values()]
-        # Each row group repeats all of a column's labels.
-        group_rows = max(_GROUP_ROWS, *(4 * len(column.labels) for column in self._columns.values()), 0)
-        file, metadata = BytesIO(), {_METADATA_KEY: orjson.dumps(about).decode()}
+        series = [_to_series(one, one.name in as_text) for one in columns]
+        # Each row group repeats all of an Enum's labels.
+        group_rows = max(_GROUP_ROWS, *(4 * len(one.labels) for one in columns if one.name not in as_text), 0)
+        metadata = {_METADATA_KEY: orjson.dumps(about).decode()}
         pl.DataFrame(series).write_parquet(
             file, compression="uncompressed", statistics=False, row_group_size=group_rows, metadata=metadata
         )
-        return file.getvalue()
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Table":
         about = orjson.loads(pl.read_parquet_metadata(BytesIO(data))[_METADATA_KEY])
-        if about["version"] != _VERSION:
+        if about["version"] not in (_FIRST_VERSION, _VERSION):
             raise ValueError(f"A table stored in format {about['version']} needs a newer Costline")
         series = pl.scan_parquet(data).collect().get_columns()
         money = {name: Money(**one) for name, one in about.get("money", {}).items()}
-        columns = [_from_series(one) for one in series]
+        columns = [_from_series(one, about.get("labels", {}).get(one.name)) for one in series]
         optional = {key: about.get(key) for key in ("label", "marks", "made_from")}
         return cls(columns, about["rows"], about["spellings"], money=money, **optional)
 
@@ -224,18 +238,20 @@ def _summary(column: Column, money: Money) -> ColumnSummary:
     return ColumnSummary(name=column.name, type=column.type, missing=missing, **money.model_dump(), **facts)
 
 
-def _to_series(column: Column) -> pl.Series:
+def _to_series(column: Column, as_text: bool) -> pl.Series:
     if column.type == "date":
         return pl.Series(column.name, to_days(column.values))
     series = pl.Series(column.name, column.values, nan_to_null=True)
     if column.type == "category":
         # Given to a Series as its dtype, an Enum is hashed label by label, several times over.
         labels = pl.Series(column.labels, dtype=pl.String)
-        return labels.cast(pl.Enum(labels)).gather(series.cast(pl.UInt32)).alias(column.name)
+        return (labels if as_text else labels.cast(pl.Enum(labels))).gather(series.cast(pl.UInt32)).alias(column.name)
     return series.cast(pl.Boolean) if column.type == "boolean" else series
 
 
-def _from_series(series: pl.Series) -> Column:
+def _from_series(series: pl.Series, labels_of_text: list[str] | None) -> Column:
+    if labels_of_text:
+        series = series.cast(pl.Enum(labels_of_text))
     dtype = series.dtype
     if isinstance(dtype, pl.Float64):
         return Column(series.name, "number", series.to_numpy())

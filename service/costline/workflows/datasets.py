@@ -9,6 +9,8 @@ from costline.schemas.datasets import Dataset, DatasetRequest, Reading, ReadOpti
 from costline.tables import Table, Upload, read_columns, read_file, read_rows
 from costline.workflows.workspace import Workspace, now
 
+_LARGE_BYTES = 8 * 2**20
+
 
 def create_from_file(
     workspace: Workspace, id: str, name: str | None, content: bytes, options: ReadOptions, label: str | None = None
@@ -61,7 +63,8 @@ def describe(id: str, name: str | None, table: Table, sha256: str, reading: Read
 
 def store(workspace: Workspace, dataset: Dataset, table: Table) -> bytes:
     document = dataset.model_dump_json().encode()
-    workspace.store.add_dataset(dataset.id, document, table.to_bytes(), refers_to=dataset.rests_on)
+    parquet = table.write if table.nbytes > _LARGE_BYTES else table.to_bytes()
+    workspace.store.add_dataset(dataset.id, document, parquet, refers_to=dataset.rests_on)
     workspace.tables.put(dataset.id, table, table.nbytes)
     return document
 

@@ -1,7 +1,10 @@
 from datetime import date
 
+import numpy as np
+import polars as pl
 import pytest
 
+from costline.columns import Column
 from costline.errors import Refusal
 from costline.limits import Limits
 from costline.tables import Table, read_columns, read_rows
@@ -161,3 +164,14 @@ def test_json_that_is_no_table_is_refused(data, cause):
 def test_a_short_date_that_has_two_readings_is_refused(text):
     error = refusal(text)
     assert error.code == "ambiguous_number" and "'date_order'" in error.detail
+
+
+def test_a_name_for_every_row_is_stored_as_text_and_keeps_its_order():
+    labels = tuple(f"Größe {number}" for number in range(20_000, 0, -1))
+    codes = np.append(np.random.default_rng(0).permutation(19_999), [np.nan, 0])
+    stored = Table([Column("project", "category", codes, labels)], len(codes)).to_bytes()
+    column = Table.from_bytes(stored).column("project")
+
+    assert pl.read_parquet(stored)["project"].tail(2).to_list() == [None, "Größe 20000"]
+    assert (column.type, column.labels) == ("category", labels)
+    np.testing.assert_array_equal(column.values, codes)

@@ -97,10 +97,13 @@ def answer_warnings(model: FittedModel, forecast: Forecast, row_numbers: Ints | 
 
     warnings, item, tail = [], forecast.item, (1 - level) / 2
     if (unusual := forecast.extrapolation.nonzero()[0]).size:
-        places, rows = (set(indexes.tolist()) for indexes in forecast.out_of_range.nonzero())
-        outside = quoted([model.terms.inputs[place].name for place in sorted(places)])
+        out_of_range = forecast.out_of_range[:, unusual]
+        places = np.flatnonzero(out_of_range.any(axis=1)).tolist()
+        outside = quoted([model.terms.inputs[place].name for place in places])
         causes = [f"{outside} is outside the range that the model has seen"] if places else []
-        causes += ["the inputs come in a combination unlike any in the data"] if len(rows) < len(unusual) else []
+        causes += (
+            ["the inputs come in a combination unlike any in the data"] if not out_of_range.any(axis=0).all() else []
+        )
         message = (
             f"In {named(unusual)}, {', or '.join(causes)}. The estimate assumes that the same relationship "
             "holds there, and the interval does not cover that risk."
