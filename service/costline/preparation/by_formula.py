@@ -1,6 +1,7 @@
 """The steps that work a formula out: one keeps rows, and the other makes a column."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -12,10 +13,10 @@ from costline.formulas.operands import Operand
 from costline.formulas.parsing import Formula, parse
 from costline.preparation.cells import label_bytes, picked, with_tidy_labels
 from costline.preparation.outcome import FEWER_ROWS, Context, Outcome, money_text, rows_text, with_column
-from costline.progress import stoppable
 from costline.schemas.common import Money, Notice
 from costline.schemas.preparation import FilterStep, FormulaStep
 from costline.tables.table import Table, WholeColumn
+from costline.threads import in_threads
 
 
 def keep_rows(table: Table, step: FilterStep, context: Context) -> Outcome:
@@ -27,7 +28,7 @@ def keep_rows(table: Table, step: FilterStep, context: Context) -> Outcome:
     if (undecided := np.isnan(verdicts)).any():
         message = f"Left out because a value that the filter needs is missing: {rows_text(table, undecided)}."
         warnings.append(Notice(code="rows_dropped", message=message))
-    return Outcome(Table.of([picked(one, kept) for one in stoppable(table.wholes())], table.label), (), warnings)
+    return Outcome(Table.of(in_threads(partial(picked, rows=kept), table.wholes()), table.label), (), warnings)
 
 
 def compute_column(table: Table, step: FormulaStep, context: Context) -> Outcome:
