@@ -126,9 +126,11 @@ class Shortcut(Admission):
             message = await receive()
             if message["type"] == "http.request" and not message.get("more_body"):
                 served = service.served.ready(model_id) or await service.load_model(model_id)
-                # Requests that came together take each stage together, while its code is in the processor's cache.
-                await asyncio.sleep(0)
-                if reply := _answer_if_quick(served, message.get("body", b""), self._settings):
+                items, chosen = _parsed(message.get("body", b""), self._settings)
+                if is_quick(served, items, chosen):
+                    # Requests that came together take each stage together, while its code is in the processor's cache.
+                    await asyncio.sleep(0)
+                    reply = answer_quickly(served, items, chosen, self._settings)
                     await asyncio.sleep(0)
                     return await _send_json(reply.content, send)
             receive = _after(message, receive)
