@@ -20,9 +20,12 @@ from costline.simulation.model_draws import ModelSources
 from costline.simulation.modelled import ElementModel, Modelled
 from costline.simulation.sources import Source, Trials
 from costline.simulation.tree import Tree
-from costline.simulation.values import Value, Vocabulary, about, amounts, names_read
+from costline.simulation.values import Drawn, Value, Vocabulary, about, amounts, names_read
 
 _LARGEST_COST = 1e100
+
+# Elements by trials: one array, or an array for each element.
+Costs = Floats | list[Floats]
 
 
 class Event(NamedTuple):
@@ -45,6 +48,13 @@ class Part:
     def reads(self) -> list[str]:
         """The names that its cost reads, before `times`."""
         return names_read(self.cost, *(value for row in self.modelled.values for value in row) if self.modelled else ())
+
+    @property
+    def own_source(self) -> int | None:
+        """That of its quoted cost or its model's error, which nothing else reads."""
+        if self.modelled:
+            return self.modelled.error
+        return self.cost.source if isinstance(self.cost, Drawn) else None
 
     @property
     def has_factor(self) -> bool:
@@ -133,22 +143,27 @@ class Breakdown:
                 f"'{names[0]}' needs {circle}. A factor cannot stand under the element that it is a factor of.",
             ) from None
 
-    def work(self, trials: Trials, costs: Floats) -> dict[int, int]:
+    def room_for_costs(self, trials: Trials) -> Costs:
+        """An element's costs take the place of its own scores, which halves the memory of a large estimate."""
+        scores, sources = trials.scores, (part.own_source for part in self.parts)
+        return [np.empty(trials.count) if scores is None or own is None else scores[own] for own in sources]
+
+    def work(self, trials: Trials, costs: Costs) -> dict[int, int]:
         """Fills `costs`, elements by trials, and uses up their scores.
 
         Gives, by element, how many trials left its model's range.
         """
         return _Working(self, trials, costs).run()
 
-    def total(self, costs: Floats) -> Floats:
-        total = np.zeros(costs.shape[1])
+    def total(self, costs: Costs) -> Floats:
+        total = np.zeros(len(costs[0]))
         for root in stoppable(self.tree.roots):
             total += costs[root]
         return total
 
 
 class _Working:
-    def __init__(self, breakdown: Breakdown, trials: Trials, costs: Floats) -> None:
+    def __init__(self, breakdown: Breakdown, trials: Trials, costs: Costs) -> None:
         self._breakdown, self._tree, self._trials, self._costs = breakdown, breakdown.tree, trials, costs
         self._inputs: dict[str, Column] = {}
         self._factors: dict[int, Floats] = {}

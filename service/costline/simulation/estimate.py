@@ -10,7 +10,7 @@ from costline.estimation.arrays import BATCH, BLOCK, Floats
 from costline.limits import Limits
 from costline.schemas.estimates import Costing, ElementCost, EstimateRequest, Spend, Total
 from costline.simulation import figures, warnings
-from costline.simulation.breakdown import Breakdown
+from costline.simulation.breakdown import Breakdown, Costs
 from costline.simulation.modelled import ElementModel
 from costline.simulation.money import Ledger
 from costline.simulation.pairs import copula_of
@@ -47,21 +47,20 @@ def cost_of(
     copula, count = copula_of(request, breakdown), len(request.elements)
     memory.claim(_peak_bytes(request, breakdown), "this estimate", _WAY_OUT)
 
-    def costs_in(trials: Trials) -> Floats:
-        costs = np.empty((count, trials.count))
+    def costs_in(trials: Trials) -> Costs:
+        costs = breakdown.room_for_costs(trials)
         breakdown.work(trials, costs)
         return costs
 
     points = costs_in(Trials())
     moved = swings(breakdown.sources, lambda trials: breakdown.total(costs_in(trials)), count)
-    costs, sampler = np.empty((count, request.trials)), Sampler(breakdown.sources, copula, moved)
     with progress.step(0, 5, span=4):
-        groups = sampler.run(request.trials, request.seed, lambda trials, at: breakdown.work(trials, costs[:, at]))
+        costs, groups = _drawn(request, breakdown, Sampler(breakdown.sources, copula, moved))
     totals = breakdown.total(costs)
     each = figures.of_elements(costs, totals, request.percentiles)
     size = float(np.max(np.abs(each.mean) + each.sd))
     total = figures.of_total(totals, breakdown.total(points).item(), request.percentiles, request.fund_at, size)
-    elements = _elements(request, breakdown, points[:, 0], each, total)
+    elements = _elements(request, breakdown, np.concatenate(points), each, total)
 
     extrapolated = {place: n / request.trials for place, n in sum(map(Counter, groups), Counter[int]()).items()}
     notices = [
@@ -85,6 +84,16 @@ def cost_of(
         unphased=sum(leaf.allocated for leaf in unphased),
         warnings=notices,
     )
+
+
+def _drawn(request: EstimateRequest, breakdown: Breakdown, sampler: Sampler) -> tuple[Costs, list[dict[int, int]]]:
+    """The costs, and what `Breakdown.work` gave for each group of trials."""
+    if trials_at_once(request.trials) < request.trials:
+        costs = np.empty((len(breakdown.parts), request.trials))
+        return costs, sampler.run(request.trials, request.seed, lambda trials, at: breakdown.work(trials, costs[:, at]))
+    (trials,) = sampler.run(request.trials, request.seed, lambda trials, _: trials)
+    in_place = breakdown.room_for_costs(trials)
+    return in_place, [breakdown.work(trials, in_place)]
 
 
 def _elements(

@@ -60,13 +60,13 @@ def of_total(totals: Floats, point: float, percentiles: Sequence[float], fund_at
     )
 
 
-def of_elements(costs: Floats, totals: Floats, percentiles: Sequence[float]) -> ByElement:
-    """Sorts `costs`, elements by trials, in place."""
+def of_elements(costs: Floats | list[Floats], totals: Floats, percentiles: Sequence[float]) -> ByElement:
+    """`costs` is elements by trials. One array is sorted in place."""
     count, total_deviations = len(totals), totals - totals.mean()
 
     def of_rows(rows: slice) -> ByElement:
         # Measured from its first trial, a certain cost has a mean that is exact and no spread.
-        block = costs[rows]
+        block = np.asarray(costs[rows])
         deviations = block - block[:, :1]
         shift = deviations.mean(axis=1)
         mean = block[:, 0] + shift

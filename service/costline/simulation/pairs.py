@@ -10,7 +10,7 @@ from costline.simulation.values import Drawn, names_read
 
 def copula_of(request: EstimateRequest, breakdown: Breakdown) -> Copula:
     parts = dict(zip(breakdown.tree.names, breakdown.parts, strict=True))
-    of_elements = {name: source for name, part in parts.items() if (source := _own_source(part)) is not None}
+    of_elements = {name: source for name, part in parts.items() if (source := _own_uncertainty(part)) is not None}
     of_inputs = {name: value.source for name, value in breakdown.inputs.items() if isinstance(value, Drawn)}
     sources = of_elements | of_inputs
     pairs: dict[tuple[int, int], float] = {}
@@ -27,10 +27,9 @@ def copula_of(request: EstimateRequest, breakdown: Breakdown) -> Copula:
     return Copula(request.correlation, members, pairs, [source.name for source in breakdown.sources])
 
 
-def _own_source(part: Part) -> int | None:
-    if part.modelled:
-        return part.modelled.error if part.modelled.stored.forecaster.model.has_interval else None
-    return part.cost.source if isinstance(part.cost, Drawn) else None
+def _own_uncertainty(part: Part) -> int | None:
+    states_no_error = part.modelled and not part.modelled.stored.forecaster.model.has_interval
+    return None if states_no_error else part.own_source
 
 
 def _uncertain(name: str, breakdown: Breakdown, sources: dict[str, int]) -> str:
