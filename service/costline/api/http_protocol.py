@@ -48,12 +48,15 @@ class UpgradeDecliningProtocol(HttpToolsProtocol):
     Such a request is parsed again without that header. uvicorn's h11 parser needs no help, but is much slower.
     """
 
+    # None while a request is arriving or in hand.
+    _idle_since: float | None = None
+
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
         self.transport = cast(asyncio.Transport, _GatheringTransport(transport, self.loop))
 
     def data_received(self, data: bytes) -> None:
-        self._unset_keepalive_if_required()
+        self._idle_since = None
         while True:
             try:
                 return self.parser.feed_data(data)
@@ -68,6 +71,24 @@ class UpgradeDecliningProtocol(HttpToolsProtocol):
                 self.parser = HttpRequestParser(self)
                 # As uvicorn sets up its own parser.
                 self.parser.set_dangerous_leniencies(lenient_data_after_close=True)
+
+    def on_response_complete(self) -> None:
+        """uvicorn would set a new timer after every answer. One that is running serves as well."""
+        self._idle_since = None if self.pipeline else self.loop.time()
+        if self.pipeline or self.timeout_keep_alive_task is None:
+            return super().on_response_complete()
+        self.server_state.total_requests += 1
+        if not self.transport.is_closing():
+            self.flow.resume_reading()
+
+    def timeout_keep_alive_handler(self) -> None:
+        self.timeout_keep_alive_task = None
+        if self._idle_since is None:
+            return
+        if (left := self._idle_since + self.timeout_keep_alive - self.loop.time()) > 0:
+            self.timeout_keep_alive_task = self.loop.call_later(left, self.timeout_keep_alive_handler)
+        else:
+            super().timeout_keep_alive_handler()
 
     def pause_writing(self) -> None:
         super().pause_writing()
