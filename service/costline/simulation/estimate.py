@@ -6,18 +6,19 @@ from collections.abc import Mapping
 import numpy as np
 
 from costline import memory, progress
-from costline.estimation.arrays import BATCH, Floats
+from costline.estimation.arrays import BATCH, BLOCK, Floats
 from costline.limits import Limits
 from costline.schemas.estimates import Costing, ElementCost, EstimateRequest, Spend, Total
 from costline.simulation import figures, warnings
-from costline.simulation.breakdown import Breakdown
+from costline.simulation.breakdown import Breakdown, Costs
 from costline.simulation.modelled import ElementModel
 from costline.simulation.money import Ledger
 from costline.simulation.pairs import copula_of
-from costline.simulation.sampling import BATCHES, NUMBERS_TRIED_AT_ONCE, THREADS, Sampler, swings, trials_at_once
+from costline.simulation.sampling import BATCHES, NUMBERS_TRIED_AT_ONCE, Sampler, swings, trials_at_once
 from costline.simulation.sources import Trials
 from costline.simulation.values import Calculated
 from costline.tables import Table
+from costline.threads import THREADS
 
 _WAY_OUT = "Use fewer trials or elements."
 _WORKING_ARRAYS = 5
@@ -37,28 +38,29 @@ def check_size(request: EstimateRequest, limits: Limits) -> None:
 def cost_of(
     request: EstimateRequest, models: Mapping[str, ElementModel], index: Table | None, limits: Limits
 ) -> Costing:
-    """`models` are by what the elements call them, and `index` is the table that the request names."""
-    check_size(request, limits)
+    """For a request that has passed `check_size`.
+
+    `models` are by what the elements call them, and `index` is the table that the request names.
+    """
     ledger = Ledger.of(request, models, index)
     breakdown = Breakdown(request, models, ledger.conversions, limits)
     copula, count = copula_of(request, breakdown), len(request.elements)
     memory.claim(_peak_bytes(request, breakdown), "this estimate", _WAY_OUT)
 
-    def costs_in(trials: Trials) -> Floats:
-        costs = np.empty((count, trials.count))
+    def costs_in(trials: Trials) -> Costs:
+        costs = breakdown.room_for_costs(trials)
         breakdown.work(trials, costs)
         return costs
 
     points = costs_in(Trials())
     moved = swings(breakdown.sources, lambda trials: breakdown.total(costs_in(trials)), count)
-    costs, sampler = np.empty((count, request.trials)), Sampler(breakdown.sources, copula, moved)
     with progress.step(0, 5, span=4):
-        groups = sampler.run(request.trials, request.seed, lambda trials, at: breakdown.work(trials, costs[:, at]))
+        costs, groups = _drawn(request, breakdown, Sampler(breakdown.sources, copula, moved))
     totals = breakdown.total(costs)
     each = figures.of_elements(costs, totals, request.percentiles)
     size = float(np.max(np.abs(each.mean) + each.sd))
     total = figures.of_total(totals, breakdown.total(points).item(), request.percentiles, request.fund_at, size)
-    elements = _elements(request, breakdown, points[:, 0], each, total)
+    elements = _elements(request, breakdown, np.concatenate(points), each, total)
 
     extrapolated = {place: n / request.trials for place, n in sum(map(Counter, groups), Counter[int]()).items()}
     notices = [
@@ -82,6 +84,16 @@ def cost_of(
         unphased=sum(leaf.allocated for leaf in unphased),
         warnings=notices,
     )
+
+
+def _drawn(request: EstimateRequest, breakdown: Breakdown, sampler: Sampler) -> tuple[Costs, list[dict[int, int]]]:
+    """The costs, and what `Breakdown.work` gave for each group of trials."""
+    if trials_at_once(request.trials) < request.trials:
+        costs = np.empty((len(breakdown.parts), request.trials))
+        return costs, sampler.run(request.trials, request.seed, lambda trials, at: breakdown.work(trials, costs[:, at]))
+    (trials,) = sampler.run(request.trials, request.seed, lambda trials, _: trials)
+    in_place = breakdown.room_for_costs(trials)
+    return in_place, [breakdown.work(trials, in_place)]
 
 
 def _elements(
@@ -123,7 +135,8 @@ def _peak_bytes(request: EstimateRequest, breakdown: Breakdown) -> int:
     scores = len(breakdown.sources) + 3 * min(len(breakdown.sources), 2 * len(request.correlations))
     held = scores + len(breakdown.inputs) + sum(part.has_factor for part in parts) + in_a_formula + in_a_model
     widest = max((one.width for one in modelled), default=1)
-    working = _WORKING_ARRAYS * min(THREADS * BATCH, widest * at_once)
+    in_a_block = min(BLOCK, len(breakdown.sources) * at_once)
+    working = _WORKING_ARRAYS * min(THREADS * BATCH, max(widest * at_once, THREADS * in_a_block))
     tried = min(NUMBERS_TRIED_AT_ONCE // (len(parts) + len(breakdown.sources)), 4 * len(breakdown.sources))
     trying = (tried + 1) * (held + len(parts))
     drawing = (len(parts) + _WORKING_ARRAYS) * request.trials + held * at_once

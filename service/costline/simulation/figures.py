@@ -9,8 +9,9 @@ import numpy as np
 from costline.estimation.arrays import BLOCK, Floats, pieces
 from costline.estimation.terms.notation import exact
 from costline.schemas.estimates import CostDriver, Total
-from costline.simulation.sampling import BATCHES, Swings, batch_edges, in_threads
+from costline.simulation.sampling import BATCHES, Swings, batch_edges
 from costline.simulation.sources import Source
+from costline.threads import in_threads
 
 # Of the largest part: what sums of the same numbers in another order can differ by.
 _ROUNDING = 1e-12
@@ -59,13 +60,13 @@ def of_total(totals: Floats, point: float, percentiles: Sequence[float], fund_at
     )
 
 
-def of_elements(costs: Floats, totals: Floats, percentiles: Sequence[float]) -> ByElement:
-    """Sorts `costs`, elements by trials, in place."""
+def of_elements(costs: Floats | list[Floats], totals: Floats, percentiles: Sequence[float]) -> ByElement:
+    """`costs` is elements by trials. One array is sorted in place."""
     count, total_deviations = len(totals), totals - totals.mean()
 
     def of_rows(rows: slice) -> ByElement:
         # Measured from its first trial, a certain cost has a mean that is exact and no spread.
-        block = costs[rows]
+        block = np.asarray(costs[rows])
         deviations = block - block[:, :1]
         shift = deviations.mean(axis=1)
         mean = block[:, 0] + shift

@@ -8,6 +8,7 @@ import sqlalchemy as sa
 from costline.errors import Refusal, listing, unless_missing
 from costline.storage.database import Database
 from costline.storage.lookup import find
+from costline.storage.parts import Parquet, insert_parts
 from costline.storage.records import ComparisonRecord, EstimateRecord, ModelRecord
 from costline.storage.resting import Dependents, Resting
 from costline.storage.schema import (
@@ -26,14 +27,13 @@ from costline.storage.search import EVERYTHING, Search
 Kind = Literal["dataset", "model", "comparison", "estimate"]
 
 TABLES: dict[Kind, sa.Table] = {"dataset": datasets, "model": models, "comparison": comparisons, "estimate": estimates}
-_PART_BYTES = 2**20
 
 
 class Store:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def add_dataset(self, id: str, document: bytes, parquet: bytes, refers_to: Collection[str] = ()) -> None:
+    def add_dataset(self, id: str, document: bytes, parquet: Parquet, refers_to: Collection[str] = ()) -> None:
         """Adding an id again changes nothing, since a form may be sent twice at once."""
         try:
             self._add_dataset(id, document, parquet, refers_to)
@@ -41,15 +41,13 @@ class Store:
             if not self.holds("dataset", id):
                 raise
 
-    def _add_dataset(self, id: str, document: bytes, parquet: bytes, refers_to: Collection[str]) -> None:
-        with self._database.write(alone=bool(refers_to)) as connection:
+    def _add_dataset(self, id: str, document: bytes, parquet: Parquet, refers_to: Collection[str]) -> None:
+        with self._database.write(alone=bool(refers_to), large=callable(parquet)) as connection:
             _insert(connection, datasets, id, document)
             for referent in set(refers_to):
                 find(connection, datasets, referent)
                 connection.execute(dataset_references.insert(), {"dataset_id": id, "refers_to": referent})
-            for start in range(0, len(parquet), _PART_BYTES):
-                part = parquet[start : start + _PART_BYTES]
-                connection.execute(dataset_parts.insert(), {"dataset_id": id, "start": start, "parquet": part})
+            insert_parts(connection, id, parquet)
 
     def add_model(self, *lineage: ModelRecord) -> None:
         """All or none, parents first. Adding an id again changes nothing, since an interrupted job runs again."""
