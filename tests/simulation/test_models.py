@@ -171,6 +171,23 @@ def test_an_uncertain_lot_has_whole_units(api):
     close(answer["total"]["point"], total(model, [{"first": 800, "last": 951}])["estimate"])
 
 
+@pytest.mark.parametrize(
+    ("ends", "rows"),
+    [
+        ([(1, 6), (7, 18)], None),
+        ([(1, 6), (20, 30), (6, 18)], "rows 1 and 3"),
+        ([(1, "quantity"), (7, 18)], "rows 1 and 2"),
+        ([(1, "quantity"), ("quantity + 1", 18)], None),
+    ],
+)
+def test_lots_that_overlap_are_warned_of(api, ends, rows):
+    model = api.upload(production()).fit([], form="unit_curve", lots=lots())
+    element = using(model, rows=[{"first": first, "last": last} for first, last in ends])
+    found = warned(costed(api, {"A": element}, inputs={"quantity": uniform(6, 10)}), "overlapping_lots")
+
+    assert [(one["element"], f"in {rows}," in one["message"]) for one in found] == ([("A", True)] if rows else [])
+
+
 def test_trials_beyond_the_models_range_are_counted(api, line):
     (warning,) = warned(costed(api, {"A": using(line, inputs={"x": uniform(2, 6)})}), "extrapolation")
     assert (warning["element"], warning["share"]) == ("A", pytest.approx(0.25, abs=0.005))

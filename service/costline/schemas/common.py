@@ -44,6 +44,7 @@ WarningCode = Literal[
     "uncorrelated",
     "unused_input",
     "unphased",
+    "overlapping_lots",
 ]
 
 

@@ -31,6 +31,8 @@ class Rows:
     # The units in each lot, or else 1.
     quantity: Floats
     extrapolation: Mask
+    # The first and the last units, for a learning curve.
+    lots: Floats | None
     item: Spread | None = None
     # How far each of the model's scores moves the row: a first axis of those.
     shared: Floats | None = None
@@ -44,15 +46,16 @@ class Rows:
             return array.reshape(rows, -1)
 
         estimate, item, line = shaped(forecast.estimate), forecast.item, forecast.line
-        quantity = shaped(values[1] - values[0] + 1) if model.terms.has_lots else np.ones((rows, 1))
+        lots = values[:2] if model.terms.has_lots else None
+        quantity = np.ones((rows, 1)) if lots is None else shaped(lots[1] - lots[0] + 1)
         extrapolation = forecast.extrapolation.reshape(rows, -1)
         if item is None or line is None:
-            return cls(estimate, quantity, extrapolation)
+            return cls(estimate, quantity, extrapolation, lots)
         shared = _of_length(_directions(model, values), line.scale).reshape(score_count(model), *estimate.shape)
         own = shaped(np.sqrt(np.maximum(item.scale**2 - line.scale**2, 0)))
         symmetric = None if item.symmetric is None else item.symmetric.reshape(rows, -1)
         item = replace(item, location=shaped(item.location), scale=shaped(item.scale), symmetric=symmetric)
-        return cls(estimate, quantity, extrapolation, item, shared, own)
+        return cls(estimate, quantity, extrapolation, lots, item, shared, own)
 
     @property
     def point(self) -> Floats:

@@ -49,6 +49,8 @@ class Modelled:
     unused: list[str]
     shared: ModelSources
     error: int
+    # A curve's first and last units by rows, once the point estimate has been worked out.
+    lots: Floats | None = None
     _at_medians: Drawing | None = None
 
     @classmethod
@@ -90,6 +92,7 @@ class Modelled:
         cells = [] if self._at_constants else [[one.at(trials, read) for one in stoppable(row)] for row in self.values]
         if trials.scores is None:
             rows = self._at_constants or self._forecast(cells, slice(0, 1))
+            self.lots = rows.lots
             return Drawing(rows.point, np.zeros(1, dtype=bool))
         scores = [trials.scores[self.shared.coefficients], trials.scores[self.shared.sigma], trials.scores[self.error]]
         return self._drawn(cells, scores, trials.noise) if trials.noise else self._tried(cells, scores)

@@ -2,9 +2,12 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
+import numpy as np
+
 from costline.columns import folded
-from costline.errors import quoted
+from costline.errors import Refusal, quoted, row_list
 from costline.estimation.arrays import Floats
+from costline.estimation.data.checks import refuse_overlaps
 from costline.schemas.common import WarningCode
 from costline.schemas.estimates import ElementCost, EstimateWarning, Total
 from costline.simulation.breakdown import Breakdown, Part
@@ -64,6 +67,12 @@ def _faults_of_model(part: Part, unit: str | None, is_multiplied: bool) -> Itera
         )
     if part.modelled.unused:
         yield "unused_input", f"does not read {quoted(part.modelled.unused)}."
+    if rows := _overlapping(part.modelled.lots):
+        yield (
+            "overlapping_lots",
+            f"is given lots that overlap, in {row_list(rows)}, so some units are costed twice. Unless they are "
+            "different items, start each lot one unit after the last.",
+        )
     if unit and not own_unit and not (part.times or is_multiplied):
         yield "mixed_units", f"states no unit, so its '{model.target}' is taken to be in {unit}."
     is_about_one = isinstance(part.times, Drawn) and part.times.quantity.centre == 1
@@ -91,6 +100,16 @@ def of_years(without_spend: Sequence[str]) -> EstimateWarning:
         f"The years do not add up to the budget, since no years of spending are given for {quoted(without_spend)}."
     )
     return EstimateWarning(code="unphased", message=message)
+
+
+def _overlapping(lots: Floats | None) -> list[int]:
+    """The rows that a fit would refuse."""
+    try:
+        if lots is not None:
+            refuse_overlaps(lots, np.arange(1, lots.shape[1] + 1))
+    except Refusal as refusal:
+        return refusal.rows
+    return []
 
 
 def _is_a_credit(part: Part) -> bool:
