@@ -4,7 +4,7 @@ import argparse
 import re
 import sys
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import polars as pl
@@ -60,6 +60,14 @@ def _drivers(rows: int, predictors: int) -> MakeSubject:
     return make
 
 
+def _named(rows: int, predictors: int) -> MakeSubject:
+    def make(service: Costline, options: argparse.Namespace) -> Subject:
+        subject = _drivers(rows, predictors)(service, options)
+        return replace(subject, table=subject.table.with_columns(name=pl.format("Project {}", pl.int_range(rows))))
+
+    return make
+
+
 def _nuclear(service: Costline, _: argparse.Namespace) -> Subject:
     table = pl.read_csv(NUCLEAR)
     return Subject(service, table, "cost", table.drop("cost").columns)
@@ -84,6 +92,7 @@ BUDGETS = [
     Budget("Default comparison, 200,000 × 8", _costs(200_000, 8), calls.compare(), 2),
     Budget("Estimate of 30 fitted models, 3 uncertain inputs each", _costs(30, 3), calls.estimate(30), 0.15),
     Budget("Filter, formula and inflation, 200,000 × 20", _drivers(200_000, 20), calls.derive, 0.3),
+    Budget("Filter, formula and inflation, with a name for each row", _named(200_000, 19), calls.derive, 0.3),
     Budget("Drivers, 500 × 50", _drivers(500, 50), calls.of_dataset("drivers"), 0.3),
     Budget("Dataset report, 500 × 8", _costs(500, 8), calls.of_dataset("report"), 0.5, reply_bytes=REPORT_BYTES),
     Budget("Web page of a dataset, 500 × 100", _costs(500, 100), calls.page_of_dataset(), 0.5),
