@@ -1,5 +1,6 @@
 import threading
 
+import numpy as np
 import pytest
 
 from costline import progress
@@ -53,3 +54,36 @@ def test_the_next_result_is_worked_out_while_this_one_is_used():
     assert next(results) == 0
     assert begun[1].wait(10) and not begun[2].is_set()
     assert list(results) == [1, 2]
+
+
+def test_results_keep_their_order_and_each_thread_has_the_callers_settings():
+    meeting = threading.Barrier(2, timeout=10)
+
+    def work(item):
+        meeting.wait()
+        return item, np.geterr()["divide"]
+
+    with np.errstate(divide="raise"):
+        assert in_threads(work, range(6)) == [(item, "raise") for item in range(6)]
+
+
+@pytest.mark.parametrize("in_the_caller", [True, False])
+def test_a_stop_in_either_thread_ends_the_work_in_both(in_the_caller):
+    caller, meeting, stopped = threading.current_thread(), threading.Barrier(2, timeout=10), threading.Event()
+    started, ended = [], []
+
+    def watcher(_):
+        if len(started) >= 2 and (stopped.is_set() or (threading.current_thread() is caller) == in_the_caller):
+            stopped.set()
+            raise progress.Stopped
+
+    def work(item):
+        started.append(item)
+        meeting.wait()
+        if (threading.current_thread() is caller) != in_the_caller:
+            stopped.wait(10)
+        ended.append(item)
+
+    with pytest.raises(progress.Stopped), progress.watching(watcher):
+        in_threads(work, range(100))
+    assert sorted(started) == sorted(ended) == [0, 1]

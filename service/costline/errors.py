@@ -47,7 +47,7 @@ class Refusal(Exception):
 
 
 @contextmanager
-def unless_missing() -> Iterator[None]:
+def ignoring_not_found() -> Iterator[None]:
     """Ends the block quietly if what it asks for is not found."""
     try:
         yield

@@ -1,13 +1,10 @@
 """Work that is shared among threads: its digits, its answers and its checkpoints."""
 
-import threading
-
 import numpy as np
 import pytest
 import statsmodels.api as sm
 
-from costline import progress
-from costline.estimation import threads
+from costline import threads
 from tests.estimation import oracles
 from tests.estimation.driver import close, rmse
 from tests.estimation.samples import DRIVERS, indicators, lots, projects, with_ones
@@ -67,36 +64,3 @@ def test_folds_in_blocks_are_the_fits_without_each_fold(dataset, columns):
     for held in (programme == name for name in "pqrs"):
         unseen[held] = x[held] @ oracles.least_squares(x[~held], y[~held])
     close(model["metrics"]["cv"]["rmse"], rmse(y, unseen), 1e-11)
-
-
-def test_results_keep_their_order_and_each_thread_has_the_callers_settings():
-    meeting = threading.Barrier(2, timeout=10)
-
-    def work(item):
-        meeting.wait()
-        return item, np.geterr()["divide"]
-
-    with np.errstate(divide="raise"):
-        assert threads.in_threads(work, range(6)) == [(item, "raise") for item in range(6)]
-
-
-@pytest.mark.parametrize("in_the_caller", [True, False])
-def test_a_stop_in_either_thread_ends_the_work_in_both(in_the_caller):
-    caller, meeting, stopped = threading.current_thread(), threading.Barrier(2, timeout=10), threading.Event()
-    started, ended = [], []
-
-    def watcher(_):
-        if len(started) >= 2 and (stopped.is_set() or (threading.current_thread() is caller) == in_the_caller):
-            stopped.set()
-            raise progress.Stopped
-
-    def work(item):
-        started.append(item)
-        meeting.wait()
-        if (threading.current_thread() is caller) != in_the_caller:
-            stopped.wait(10)
-        ended.append(item)
-
-    with pytest.raises(progress.Stopped), progress.watching(watcher):
-        threads.in_threads(work, range(100))
-    assert sorted(started) == sorted(ended) == [0, 1]

@@ -177,13 +177,18 @@ def test_a_form_says_when_it_cannot_hold_all_that_a_job_asked(site):
     assert "options that this form lacks" in Plain(site, job).press("Cancel").text
 
 
-def test_a_refit_is_named_after_its_own_data(site):
-    old, new = (
-        ok(site.post("/v1/datasets", json={"name": name, "columns": LINE}), 201)["id"] for name in ("Old", "New")
-    )
-    page = fit_form(site, old, "x").fill({"Form": "Linear"}).press("Fit").follow("Refresh with new actuals")
+def test_a_model_is_named_after_its_columns_and_not_its_data(site):
+    dataset_id = ok(site.post("/v1/datasets", json={"name": "Secret", "columns": LINE}), 201)["id"]
 
-    assert page.fill({"The data, with both old and new projects": new}).press("Fit it again").title == "y from New"
+    assert fit_form(site, dataset_id, "x").fill({"Form": "Linear"}).press("Fit").title == "y from x"
+
+
+def test_a_model_with_no_inputs_shows_its_estimate(site):
+    study = {"dataset_id": upload(site, LINE), "target": "y", "predictors": []}
+    page = Plain(site, f"/app/models/{ok(site.post('/v1/models', json=study), 201)['id']}")
+
+    assert f"{sum(LINE['y']) / len(LINE['y']):#.4g}" in page.text
+    assert "80% interval" in page.text
 
 
 def test_another_candidate_can_be_kept(site):

@@ -36,4 +36,4 @@ def test_each_form_stores_one_result(any_client, monkeypatch):
     counts = [len(every(any_client, f"/v1/{kind}")) for kind in ("datasets", "comparisons", "models", "estimates")]
     entry = ok(any_client.get("/v1/library/line"))
     assert counts == [2, 1, 1, 1]
-    assert (len(entry["versions"]), entry["aliases"]) == (1, {"approved": 1})
+    assert (len(entry["versions"]), len(entry["history"]), entry["aliases"]) == (1, 1, {"approved": 1})

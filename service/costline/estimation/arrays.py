@@ -9,8 +9,8 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from costline.estimation.threads import Item, Result, in_threads
 from costline.progress import checkpoint
+from costline.threads import Item, Result, in_threads
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.intp]

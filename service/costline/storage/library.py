@@ -48,7 +48,8 @@ class Library:
             connection.execute(versions.insert(), filed.model_dump())
         return filed
 
-    def point(self, name: str, alias: str, version: int, note: str | None) -> Move:
+    def point(self, name: str, alias: str, version: int, note: str | None, *, once: bool = False) -> Move:
+        """With `once`, an alias that is there already adds nothing to the history."""
         _require_word(alias, "An alias")
         if alias.isdigit() or alias.lower() == LATEST:
             raise Refusal(
@@ -56,6 +57,9 @@ class Library:
             )
         with self._database.write(alone=True) as connection:
             _model_at(connection, name, version, _latest(connection, name))
+            own = moves.select().where(moves.c.name == name, moves.c.alias == alias).order_by(moves.c.position.desc())
+            if once and (last := connection.execute(own.limit(1)).mappings().first()) and last["version"] == version:
+                return Move(**last)
             return _move(connection, name, alias, version, note)
 
     def remove_alias(self, name: str, alias: str) -> None:

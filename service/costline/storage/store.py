@@ -5,7 +5,7 @@ from typing import Literal
 
 import sqlalchemy as sa
 
-from costline.errors import Refusal, listing, unless_missing
+from costline.errors import Refusal, ignoring_not_found, listing
 from costline.storage.database import Database
 from costline.storage.lookup import find
 from costline.storage.parts import Parquet, insert_parts
@@ -80,7 +80,7 @@ class Store:
             find(connection, TABLES[kind], id)
 
     def holds(self, kind: Kind, id: str) -> bool:
-        with unless_missing():
+        with ignoring_not_found():
             self.require(kind, id)
             return True
         return False

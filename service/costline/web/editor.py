@@ -7,7 +7,7 @@ import orjson
 
 from costline.api.parsing.bodies import parse_request
 from costline.columns import Names, folded
-from costline.errors import unless_missing
+from costline.errors import ignoring_not_found
 from costline.schemas.estimates import Element, EstimateRequest
 from costline.schemas.results import ModelInput
 from costline.web.draft import Draft
@@ -87,7 +87,7 @@ class Editor:
         """None where there is no such model any more, which the estimate itself will say."""
         if reference and reference not in self._models:
             self._models[reference] = None
-            with unless_missing():
+            with ignoring_not_found():
                 self._models[reference] = StoredModel.load(self._workspace, self._workspace.library.model_id(reference))
         return self._models.get(reference or "")
 
@@ -95,7 +95,7 @@ class Editor:
         """A library's name says enough."""
         if "@" not in reference and reference not in self._model_names:
             self._model_names[reference] = "A model that has been deleted"
-            with unless_missing():
+            with ignoring_not_found():
                 document = self._workspace.store.document("model", reference, named=False)
                 self._model_names[reference] = orjson.loads(document)["name"]
         return self._model_names.get(reference, reference)

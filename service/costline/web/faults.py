@@ -2,36 +2,21 @@
 
 import re
 from collections.abc import Iterator
-from itertools import pairwise
 from typing import Any
 
 from pydantic import ValidationError
+
+from costline.api.parsing.field_errors import Fault, steps_to
 
 FILL_IN = "Fill this in."
 
 
 def faults_in(error: ValidationError, body: dict[str, Any]) -> Iterator[tuple[list[str | int], str]]:
     for fault in error.errors(include_url=False, include_input=False):
-        yield _steps(fault, body), _sentence(fault)
+        yield [step for step, _ in steps_to(fault, body)], _sentence(fault)
 
 
-def _steps(fault: Any, given: Any) -> list[str | int]:
-    steps: list[str | int] = []
-    places: list[Any] = [*fault["loc"], None]
-    for step, following in pairwise(places):
-        if isinstance(step, int) and isinstance(given, list) and step < len(given):
-            steps.append(step)
-            given = given[step]
-        elif isinstance(given, dict) and step in given:
-            if not (isinstance(following, str) and given[step] == following):
-                steps.append(step)
-                given = given[step]
-        elif fault["type"] == "missing" and following is None:
-            steps.append(step)
-    return steps
-
-
-def _sentence(fault: Any) -> str:
+def _sentence(fault: Fault) -> str:
     if fault["type"] == "missing":
         return FILL_IN
     if fault["type"] in ("literal_error", "union_tag_invalid", "union_tag_not_found"):

@@ -8,7 +8,7 @@ from fastapi import Depends, Request, Response
 from starlette.concurrency import run_in_threadpool
 
 from costline.api.middleware.slots import Result
-from costline.api.parsing.bodies import _Incoming
+from costline.api.parsing.bodies import read_short
 from costline.api.service import Service
 from costline.errors import Refusal
 from costline.settings import Role
@@ -32,7 +32,7 @@ class CurrentVisit:
         return Form(self.request.query_params.multi_items())
 
     async def posted(self) -> Form:
-        content = await _Incoming(self.request, self.service.settings, "max_fit_request_bytes").whole()
+        content = await read_short(self.request, self.service.settings)
         return await run_in_threadpool(_form_in, content)
 
     async def work(self, work: Callable[[], Result]) -> Result:

@@ -27,14 +27,16 @@ def model_report(workspace: Workspace, model_id: str, query: Query = ()) -> str:
 
     subject = subject_of(workspace, model_id)
     changes = of_a_refit(workspace, subject.document)
-    return model_page(subject, item_of(subject, query), changes_section(changes) if changes else None)
+    return model_page(
+        subject, item_of(subject, query) if query else None, changes_section(changes) if changes else None
+    )
 
 
 def comparison_report(workspace: Workspace, comparison_id: str, query: Query = ()) -> str:
     from costline.reports.html.pages import comparison_page
 
     comparison, subject = _comparison(workspace, comparison_id)
-    return comparison_page(comparison, subject, item_of(subject, query))
+    return comparison_page(comparison, subject, item_of(subject, query) if query else None)
 
 
 def model_workbook(workspace: Workspace, model_id: str) -> bytes:
@@ -70,10 +72,8 @@ def subject_of(workspace: Workspace, model_id: str, table: Callable[[str], Table
 
 
 @np.errstate(all="ignore")
-def item_of(subject: Subject, query: Query) -> Item | None:
+def item_of(subject: Subject, query: Query) -> Item:
     """Read, checked and warned of as the one row of a prediction would be."""
-    if not query:
-        return None
     model = subject.model
     row = item_in_query(model, query)
     values = binding.one_row(model.terms, row)

@@ -56,9 +56,14 @@ def header(request: Request, name: bytes) -> str:
     return ""
 
 
+async def read_short(request: Request, settings: Settings) -> bytes:
+    """A body that holds a request and no data."""
+    return await _Incoming(request, settings, "max_fit_request_bytes").whole()
+
+
 async def read_request(request: Request, schema: type[Schema], settings: Settings) -> Schema:
     """A body that can only be JSON is read as JSON, whatever its content type says."""
-    content = await _Incoming(request, settings, "max_fit_request_bytes").whole()
+    content = await read_short(request, settings)
     if len(content) <= SMALL_BYTES:
         return validated(schema, parse_object(content, settings))
     return await run_in_threadpool(parse_request, content, schema, settings)

@@ -1,6 +1,6 @@
 """Words pydantic's errors as a refusal that names each field and the way out."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from difflib import get_close_matches
 from functools import cache
 from itertools import pairwise
@@ -65,21 +65,27 @@ def _refusal(messages: Mapping[str, list[str]]) -> Refusal:
     return Refusal("invalid_request", " ".join(sentences[:_MOST_FAULTS]) + more)
 
 
-def _field(fault: Fault, given: Any) -> str:
-    """`elements[0].cost` (in 'Airframe'): the fault's place, without the names that pydantic gives to unions' arms."""
-    path = owner = ""
+def steps_to(fault: Fault, given: Any) -> Iterator[tuple[str | int, Any]]:
+    """The way to a fault, with what was given at each step. It omits the names that pydantic gives to unions' arms."""
     steps: list[Any] = [*fault["loc"], None]
     for step, following in pairwise(steps):
         if isinstance(step, int) and isinstance(given, list) and step < len(given):
-            path, given = f"{path}[{step}]", given[step]
-            if isinstance(given, dict) and isinstance(given.get("name"), str) and given["name"]:
-                owner = f" (in '{given['name'][:100]}')"
+            yield step, (given := given[step])
         elif isinstance(given, dict) and step in given:
             # An arm may be named after the field that chooses among its own arms, as in distribution, triangular.
             if not (isinstance(following, str) and given[step] == following):
-                path, given = f"{path}.{step[:100]}", given[step]
+                yield step, (given := given[step])
         elif fault["type"] == "missing" and following is None:
-            path = f"{path}[{step}]" if isinstance(step, int) else f"{path}.{step}"
+            yield step, None
+
+
+def _field(fault: Fault, given: Any) -> str:
+    """Such as `elements[0].cost` (in 'Airframe')."""
+    path = owner = ""
+    for step, part in steps_to(fault, given):
+        path += f"[{step}]" if isinstance(step, int) else f".{step[:100]}"
+        if isinstance(step, int) and isinstance(part, dict) and isinstance(part.get("name"), str) and part["name"]:
+            owner = f" (in '{part['name'][:100]}')"
     return f"`{path.removeprefix('.')}`{owner}" if path else "The request"
 
 

@@ -17,9 +17,9 @@ from costline.estimation.data.levels import UNKNOWN_LEVEL, find_level, level_cod
 from costline.estimation.terms.constraints import constrained, with_slope
 from costline.estimation.terms.design import Factor, Group, Input, Term, Terms
 from costline.estimation.terms.notation import exact
-from costline.estimation.threads import in_threads
 from costline.limits import Limits
 from costline.schemas.fitting import ColumnPredictor, InteractionPredictor, Lots, Predictor, Transform
+from costline.threads import in_threads
 
 UNIT_TERM, LOT_SIZE_TERM = "log(unit)", "log(lot size)"
 # Raw powers of x cancel by this much before a polynomial is written about the middle of its data.

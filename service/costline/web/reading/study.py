@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from costline.errors import listing
 from costline.estimation.forms import FORMS
 from costline.schemas.datasets import Dataset
 from costline.schemas.fitting import ComparisonRequest, ModelRequest, Study
@@ -15,7 +16,7 @@ def study_in(form: Form, dataset: Dataset, table: Table) -> ModelRequest | Compa
     """A comparison, unless a form or a method is chosen."""
     body = given(
         dataset_id=dataset.id,
-        name=form.text("name") or usual_name(form.text("target") or "", dataset),
+        name=form.text("name") or _usual_name(form),
         target=form.text("target"),
         lots=_lots(form),
         weights=form.text("weights"),
@@ -30,8 +31,11 @@ def study_in(form: Form, dataset: Dataset, table: Table) -> ModelRequest | Compa
     return form.validated(ComparisonRequest, body | given(challengers=form.is_ticked("challengers") or None))
 
 
-def usual_name(target: str, dataset: Dataset) -> str:
-    return f"{target} from {dataset.name}"[:500]
+def _usual_name(form: Form) -> str:
+    """Of the model's own columns. An `estimate` key can read it, and may not know what the data is called."""
+    drivers = [*form.all("use"), *(form.text(f"{row}.column") or "" for row in form.rows("predictors"))]
+    lots = ["the lot"] if form.text("lots.first_unit") else []
+    return f"{form.text('target')} from {listing([*lots, *drivers], 4) or 'its average'}"[:500]
 
 
 def is_shown_whole(study: Study, dataset: Dataset, table: Table) -> bool:

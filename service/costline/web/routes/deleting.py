@@ -7,7 +7,7 @@ import orjson
 from fastapi import APIRouter, Response
 from starlette.concurrency import run_in_threadpool
 
-from costline.errors import unless_missing
+from costline.errors import ignoring_not_found
 from costline.storage.resting import Dependents
 from costline.storage.store import TABLES, Kind
 from costline.web.visit import Visit
@@ -26,7 +26,7 @@ def confirm_removal(name: str, visit: Visit) -> Response:
 
 @router.post("/library/{name}/delete")
 def remove_name(name: str, visit: Visit) -> Response:
-    with unless_missing():
+    with ignoring_not_found():
         visit.workspace.library.remove(name)
     visit.service.forget_aliases()
     return visit.go_to("/app/library")
@@ -57,7 +57,7 @@ async def delete(collection: Collection, id: str, visit: Visit) -> Response:
 
     def work() -> Response:
         # A second click finds it gone, which is what was wanted.
-        with unless_missing():
+        with ignoring_not_found():
             dependents = store.resting_on(kind, id)
             if store.holds(kind, id) and _fingerprint(dependents) != form.text("shown"):
                 # Someone has built on it since the question was asked.

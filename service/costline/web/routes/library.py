@@ -3,7 +3,7 @@
 from fastapi import APIRouter, Response
 from starlette.concurrency import run_in_threadpool
 
-from costline.errors import unless_missing
+from costline.errors import ignoring_not_found
 from costline.schemas.library import AliasRequest, LibraryEntry, VersionRequest
 from costline.schemas.results import Model
 from costline.web.choices import PAGE_LENGTH, Listed, wanted_page
@@ -87,13 +87,11 @@ def _approval_page(visit: Visit, document: Model, form: Form) -> Response:
 
 
 def _entry(workspace: Workspace, name: str) -> LibraryEntry | None:
-    with unless_missing():
+    with ignoring_not_found():
         return workspace.library.entry(name, with_notes=False)
     return None
 
 
 def _approve(visit: Visit, name: str, version: int, note: str | None) -> None:
-    library = visit.workspace.library
-    if library.entry(name, with_notes=False).aliases.get(APPROVED) != version:
-        library.point(name, APPROVED, version, note)
-        visit.service.forget_aliases()
+    visit.workspace.library.point(name, APPROVED, version, note, once=True)
+    visit.service.forget_aliases()

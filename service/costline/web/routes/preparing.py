@@ -5,6 +5,7 @@ from typing import Literal
 
 from fastapi import APIRouter, Response
 
+from costline.schemas.common import Money
 from costline.web.choices import dataset_choices
 from costline.web.form import Form
 from costline.web.reading.price_index import index_fields, store_if_shipped
@@ -22,12 +23,11 @@ _MAIN_FIELDS = {"filter": f"{STEP}.where", "formula": f"{STEP}.formula", "append
 @router.get("/{kind}")
 async def step_form(dataset_id: str, kind: StepKind, visit: Visit) -> Response:
     def work() -> Response:
-        form = visit.asked()
+        form, table = visit.asked(), visit.workspace.table(dataset_id)
         if kind in ("inflation", "describe"):
-            form.fill(
-                f"{STEP}.column", form.text("target") or suggestions.likely_target(visit.workspace.table(dataset_id))
-            )
+            form.fill(f"{STEP}.column", form.text("target") or suggestions.likely_target(table))
         if kind == "inflation":
+            form.fill(f"{STEP}.year", table.money.get(form.text(f"{STEP}.column") or "", Money()).base_year)
             form.fill(f"{STEP}.index", {"dataset_id": examples.PRICES.id, "year": "year", "raw": "gdp_price_index"})
         return _step_page(visit, dataset_id, kind, form)
 

@@ -10,12 +10,9 @@ from costline.web.choices import dataset_choices, model_choices
 from costline.web.form import Form, given
 from costline.web.making import make, request_of_job, tell_how_it_ended
 from costline.web.reading.priors import form_holding, refuse_prior, update_in
-from costline.web.reading.study import usual_name
 from costline.web.visit import Visit
-from costline.workflows import datasets
 from costline.workflows.library import scores
 from costline.workflows.stored_models import document_of
-from costline.workflows.workspace import Workspace
 
 router = APIRouter(prefix="/models/{model_id}")
 

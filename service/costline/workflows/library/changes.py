@@ -6,7 +6,7 @@ import numpy as np
 
 from costline.binding import one_row
 from costline.columns import folded
-from costline.errors import Refusal, unless_missing
+from costline.errors import Refusal, ignoring_not_found
 from costline.estimation.arrays import Mask
 from costline.estimation.data.matching import NOWHERE, TablePair
 from costline.estimation.data.meanings import MoneyChange, money_changes, money_of, money_warnings
@@ -51,7 +51,7 @@ def between(workspace: Workspace, from_reference: str | None, model_id: str) -> 
 def of_a_refit(workspace: Workspace, document: Model) -> Changes | None:
     """For a report. None for any other model, and once the original has been deleted."""
     if document.refit_of:
-        with unless_missing():
+        with ignoring_not_found():
             return between(workspace, document.refit_of, document.id)
     return None
 
