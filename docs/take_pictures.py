@@ -77,12 +77,12 @@ def estimate_a_plant(page: Page) -> None:
 
 def budget_a_project(page: Page) -> None:
     press(page, "Approve")
-    fill(page, {"Name in the library": "plant"})
+    fill(page, {"Name in the library": "nuclear"})
     press(page, "File it")
     press(page, "Projects")
     press(page, "Build an estimate")
     fill(page, {"Project": "A new plant", "Name": "Construction", "Its cost is": "model"})
-    fill(page, {"Model": "plant@approved"})
+    fill(page, {"Model": "nuclear@approved"})
     for name in ("cap", "ne", "ct"):
         fill(page, {"Value": PLANT[name]}, name)
     fill(page, {"Given as": "triangular", "Low": "69.5", "Most likely": "70", "High": "71"}, "date")

@@ -61,6 +61,8 @@ def form_holding(study: Study) -> Form:
 
 def _predictor(form: Form, row: str) -> str | dict[str, Any]:
     bounds = [form.read(f"{row}.bounds.{end}", number) for end in (0, 1)]
+    if form.text(f"{row}.fixed") and form.has_any(f"{row}.bounds"):
+        form.find_fault(row, "Give an exact value or limits, not both.")
     options = given(
         transform=form.text(f"{row}.transform"),
         fixed=form.read(f"{row}.fixed", number),
