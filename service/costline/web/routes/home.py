@@ -1,6 +1,8 @@
 """The first page, the examples that it offers, and the files that every page needs."""
 
-from fastapi import APIRouter, Response
+from importlib import import_module
+
+from fastapi import APIRouter, BackgroundTasks, Response
 
 from costline.errors import Refusal
 from costline.web.choices import newest
@@ -17,7 +19,9 @@ _MEDIA_TYPES = {"app.css": "text/css", "app.js": "text/javascript"}
 
 
 @router.get("/")
-def home(visit: Visit) -> Response:
+def home(visit: Visit, afterwards: BackgroundTasks) -> Response:
+    # The charts' library takes half a second to load, which passes unseen while a person chooses a file.
+    afterwards.add_task(import_module, "costline.reports.html.charts.canvas")
     return home_page(visit, Form()) if visit.writes else visit.go_to("/app/library")
 
 
