@@ -94,6 +94,56 @@ def test_other_shapes(text, table):
     assert cells(text) == table
 
 
+LATER_ITEMS = "B,25,47,51,93\nC,28,49,55,99\n"
+
+
+@pytest.mark.parametrize(
+    "header",
+    ["n,low,high,low,high", ",low,high,low,high", "n,cost,cost,cost,cost", "n,a,,c,d", "n,cost,,,", "n,a,a,b,b\n"],
+)
+@pytest.mark.parametrize("first", ["A,1,2,3,4", "A,1900,1950,2000,2100", "A,low,some,much,7"])
+def test_an_item_that_looks_like_names_does_not_replace_the_header(header, first):
+    text = f"{header}\n{first}\n{LATER_ITEMS}"
+    error = refusal(text)
+    assert error.code == "unreadable_file" and "'header_row' to 1 " in error.detail and "('A" in error.detail
+    labels, *_, last = cells(text, header_row=1).values()
+    assert (labels, last) == (["A", "B", "C"], [int(first.split(",")[-1]), 93, 99])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "n,year,year\nA,2020,2021\nB,2022,2022\nC,2019,2023\n",
+        "n,day,day\nA,2024-01-31,2024-02-28\nB,2024-03-31,\nC,2024-04-30,2024-05-31\n",
+        "Z,5,7,9,8\nA,1,2,3,4\n" + LATER_ITEMS,
+    ],
+)
+def test_values_like_those_around_them_are_not_taken_for_names(text):
+    assert "line 2 ('A')" in refusal(text).detail
+
+
+@pytest.mark.parametrize("above", ["", "Costs by lot\n", ",Lot,,,\n", "Report,Pumps\n\n"])
+def test_a_header_that_may_be_an_item_is_named(above):
+    text, line = f"{above}A,1,2,3,4\n{LATER_ITEMS}", above.count("\n") + 1
+    assert read(text).table.names == list("A1234")
+    assert f"line {line} ('A')" in warned(read(text))["row_skipped"]
+    assert not read(text, header_row=line).warnings
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "item,Lot,Lot,Lot,Lot\n,1,2,3,4",
+        "item,Lot,,,\nitem,1,2,3,4",
+        "Status,Actual,Actual,Plan,Plan\nitem,2020,2021,2022,2023",
+        ",Actual,,Plan,\nitem,2024-01,2024-04,2024-07,2024-10",
+    ],
+)
+def test_values_that_can_be_no_item_are_names(header):
+    upload = read(f"{header}\n{LATER_ITEMS}")
+    assert (upload.reading.header_row, columns(upload)["item"], upload.warnings) == (2, ["B", "C"], [])
+
+
 def test_repeated_names_are_told_apart():
     plain = read("cost,cost,cost_2\n1,2,3\n")
     assert columns(plain) == {"cost": [1], "cost_3": [2], "cost_2": [3]}

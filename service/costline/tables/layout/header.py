@@ -10,7 +10,7 @@ import numpy as np
 from costline.columns import folded
 from costline.errors import Refusal
 from costline.schemas.datasets import ReadOptions, SkipReason
-from costline.tables.grid import FIRST_TEXT, Grid, is_value
+from costline.tables.grid import EMPTY, FIRST_TEXT, Floats, Grid, Mask, is_value
 from costline.tables.values.cells import BLANK, DASH, DATE, NUMBER, TEXT, without_invisibles
 from costline.tables.values.numerals import CURRENCY, MEASURES
 
@@ -33,6 +33,7 @@ class Header:
     length: int = 0  # how many cells its line of a text file had
     first_item: int = 0
     skipped: dict[int, SkipReason] = field(default_factory=dict)
+    may_be_an_item: bool = False
 
 
 def find_header(grid: Grid, options: ReadOptions, wanted: Iterable[str]) -> Header:
@@ -47,6 +48,14 @@ def find_header(grid: Grid, options: ReadOptions, wanted: Iterable[str]) -> Head
     top = _Top(grid.take(np.arange(start, min(start + _ROWS_EXAMINED, grid.height))))
     wanted = set(map(folded, wanted))
     row = 0 if options.header_row else top.header_row(wanted)
+    may_be_an_item = not options.header_row and not wanted and top.may_be_an_item(row)
+    if may_be_an_item and (rival := top.other_header_above(row)) is not None:
+        raise Refusal(
+            "unreadable_file",
+            f"The values in {grid.quote_row(row)} may be an item's, or column names. Set 'header_row' to "
+            f"{grid.lines[rival]} if the names are there, to {grid.lines[row]} if these are the names, "
+            "or to 0 if there are none.",
+        )
     names = cells = _written(grid, start + row)
     skipped: dict[int, SkipReason] = dict.fromkeys(range(start + row), "title")
     if row and top.is_group_row(row - 1):
@@ -60,7 +69,7 @@ def find_header(grid: Grid, options: ReadOptions, wanted: Iterable[str]) -> Head
         skipped[start + first] = "units"
         first += 1
     length = 0 if grid.lengths is None else int(grid.lengths[start + row])
-    return Header(start + row, cells, names, groups, length, start + first, skipped)
+    return Header(start + row, cells, names, groups, length, start + first, skipped, may_be_an_item)
 
 
 def _written(grid: Grid, row: int) -> list[str]:
@@ -158,10 +167,10 @@ class _Top:
         if np.count_nonzero(self.grid.kinds[:, row] == DATE) == self.values_in_place[row] >= 2:
             return "dates"
         numbers = self.grid.numbers[self.values[:, row], row]
-        if len(numbers) < 2 or not (numbers % 1 == 0).all():
+        if len(numbers) < 2:
             return None
         steps = np.diff(numbers)
-        if ((numbers >= 1900) & (numbers <= 2100)).all():
+        if _are_years(numbers).all():
             return "years" if (steps > 0).all() or (steps < 0).all() else None
         counts_from_one = len(numbers) > 2 and numbers[0] == 1 and (steps == 1).all()
         return "lots" if counts_from_one and not self.values[0, row] else None
@@ -178,6 +187,31 @@ class _Top:
         if (all(names) and len(set(names)) == len(names)) or self.grid.texts(row) == self.grid.texts(below):
             return False
         return not self._count_units(below) or self.counts[below] > self.counts[row]
+
+    def may_be_an_item(self, row: int) -> bool:
+        """Whether the row that was taken for the header has a label and values, as the rows under it do."""
+        if not self.values_in_place[row] or (not row and self.words_over_values[row]):
+            return False
+        labels = self.grid.codes[~self.valued, row]
+        # Under a name that spans two rows, the cell is blank or has that name again.
+        is_own = (labels != EMPTY) & (labels != (self.grid.codes[~self.valued, row - 1] if row else EMPTY))
+        return bool(is_own.any() or not self.texts[~self.valued, row + 1 :].any()) and not self._is_calendar(row)
+
+    def _is_calendar(self, row: int) -> bool:
+        """Dates, or one year after another, over columns that mostly hold something else."""
+        kinds, numbers = self.grid.kinds[self.values[:, row], row:], self.grid.numbers[self.values[:, row], row:]
+        is_time = kinds == DATE
+        if not is_time[:, 0].all() and (abs(np.diff(numbers[:, 0])) == 1).all():
+            is_time = _are_years(numbers)
+        return bool(is_time[:, 0].all() and 2 * is_time[:, 1:].sum() < is_value(kinds[:, 1:]).sum())
+
+    def other_header_above(self, row: int) -> int | None:
+        """The first row with more cells than a title or an export's detail has."""
+        for above in range(row):
+            is_heading = above == row - 1 and self.is_group_row(above)
+            if self.counts[above] > (1 if is_heading else 2) and not self._is_comment(above):
+                return above
+        return None
 
     def is_group_row(self, row: int) -> bool:
         first_column = self.filled[:, row + 1 :].any(axis=1).argmax()
@@ -203,6 +237,10 @@ class _Top:
         columns = np.flatnonzero(self.valued & self.texts[:, row]).tolist()
         units = sum(_is_unit(self.grid.text(column, row)) for column in columns)
         return units if 2 * units >= len(columns) else 0
+
+
+def _are_years(numbers: Floats) -> Mask:
+    return (numbers >= 1900) & (numbers <= 2100) & (numbers % 1 == 0)
 
 
 def _is_unit(text: str) -> bool:
