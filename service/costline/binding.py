@@ -15,7 +15,7 @@ from costline.estimation.data.levels import level_codes
 from costline.estimation.model.fitted import Weighting
 from costline.estimation.terms.design import Input, Terms
 from costline.progress import checkpoint
-from costline.tables import Table, column_from_cells
+from costline.tables import InputReader, Table
 from costline.tables.values.cells import label_key
 
 _DECIMAL_COMMA = re.compile(r"-?[0-9]+,[0-9]{1,2}")
@@ -30,26 +30,28 @@ def _find(names: Names, wanted: str) -> str | None:
 
 
 def in_rows(rows: Sequence[Mapping[str, Any]]) -> Lookup:
+    reader = InputReader()
+
     def lookup(known: Input) -> Column | None:
         try:
-            return column_from_cells(known.name, [row[known.name] for row in rows], known.type)
+            return reader.column(known.name, [row[known.name] for row in rows], known.type)
         except KeyError:
             # Rows may each spell the name their own way.
             keys = {layout: _find(Names(layout), known.name) for layout in dict.fromkeys(map(tuple, rows))}
             if all(key is None for key in keys.values()):
                 return None
             cells = [None if (key := keys[tuple(row)]) is None else row[key] for row in rows]
-            return column_from_cells(known.name, cells, known.type)
+            return reader.column(known.name, cells, known.type)
 
     return lookup
 
 
 def in_columns(columns: Mapping[str, list[Any]]) -> Lookup:
-    names = Names(columns)
+    names, reader = Names(columns), InputReader()
 
     def lookup(known: Input) -> Column | None:
         key = _find(names, known.name)
-        return None if key is None else column_from_cells(known.name, columns[key], known.type)
+        return None if key is None else reader.column(known.name, columns[key], known.type)
 
     return lookup
 

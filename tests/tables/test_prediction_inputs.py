@@ -1,7 +1,9 @@
 import numpy as np
 import pytest
 
+from costline import binding
 from costline.errors import Refusal
+from costline.estimation.terms.design import Input
 from costline.limits import Limits
 from costline.tables import column_from_cells, read_columns
 from tests.tables.reading import cells, read, refusal
@@ -98,3 +100,43 @@ def test_json_labels():
 def test_an_empty_line_in_a_single_column_may_be_an_item(text, line):
     error = refusal(text, MASS)
     assert (error.code, error.rows) == ("missing_value", [line])
+
+
+def in_json_rows(row):
+    lookup = binding.in_rows([row])
+    return [lookup(Input(name, "number")).values[0] for name in row]
+
+
+def in_json_columns(row):
+    lookup = binding.in_columns({name: [cell] for name, cell in row.items()})
+    return [lookup(Input(name, "number")).values[0] for name in row]
+
+
+def in_csv(row):
+    text = ",".join(row) + "\n" + ",".join(f'"{cell}"' for cell in row.values())
+    return [column[0] for column in cells(text, dict.fromkeys(row, "number")).values()]
+
+
+@pytest.mark.parametrize("sent", [in_json_rows, in_json_columns, in_csv])
+@pytest.mark.parametrize("cap", ["1,200", "1.200"])
+def test_a_decimal_comma_in_one_input_leaves_another_in_doubt(sent, cap):
+    for row in ({"cap": cap, "year": "69,5"}, {"year": "69,5", "cap": cap}):
+        with pytest.raises(Refusal, match=f"'cap', '{cap}'") as caught:
+            sent(row)
+        assert caught.value.code == "ambiguous_number"
+
+
+@pytest.mark.parametrize("sent", [in_json_rows, in_json_columns, in_csv])
+@pytest.mark.parametrize(
+    ("cap", "year"), [("1,200", "69.5"), ("$1,200", "69,5"), ("1200", "69,5"), ("1.200,0", "69,5")]
+)
+def test_inputs_that_leave_no_doubt_are_read(sent, cap, year):
+    assert sent({"cap": cap, "year": year}) == [1200, 69.5]
+
+
+@pytest.mark.parametrize("years", [["69,5", "70,5"], ["69,5", 70], ["69,5 €", "70,5 €"]])
+def test_a_decimal_comma_in_any_json_row_counts(years):
+    lookup = binding.in_columns({"cap": [980, "1,200"], "year": years})
+    lookup(Input("cap", "number"))
+    with pytest.raises(Refusal, match=r"'1,200' in row 2 .* since 'year' has a decimal comma"):
+        lookup(Input("year", "number"))

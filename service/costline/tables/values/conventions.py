@@ -29,6 +29,10 @@ class Settled:
     decimal: str | None = None
     date_order: str | None = None
     doubts: dict[tuple[int, int], str] = field(default_factory=dict)
+    # The columns whose own cells leave the decimal mark open, each with such a cell.
+    unproven: dict[int, str] = field(default_factory=dict)
+    # The columns in which a single cell proves the mark that is not the format's.
+    against_custom: list[int] = field(default_factory=list)
 
     def put(self, grid: Grid, column: int, rows: Mask, readings: Floats) -> None:
         """The grid's own array serves until a plain number would change, since its text depends on it."""
@@ -38,8 +42,12 @@ class Settled:
 
     def check(self, column: int, kind: int, name: str) -> None:
         if doubt := self.doubts.get((column, kind)):
-            way_out = f"Write it in one plain way or, for a file, set {_OPTIONS[kind]}."
-            raise Refusal("ambiguous_number", f"In column '{name}', {doubt}. {way_out}")
+            raise ambiguous(name, doubt, kind)
+
+
+def ambiguous(name: str, doubt: str, kind: int) -> Refusal:
+    way_out = f"Write it in one plain way or, for a file, set {_OPTIONS[kind]}."
+    return Refusal("ambiguous_number", f"In column '{name}', {doubt}. {way_out}")
 
 
 def settle(grid: Grid, names: list[str], options: ReadOptions, separator: str | None) -> Settled:
@@ -86,7 +94,9 @@ class _Question:
                 lone[column] = own[0], int(proofs.any(axis=0).argmax())
             elif own and (proofs.sum() > 1 or custom in (None, own[0])):
                 shown[column] = own[0]
-            elif not own and differs.any():
+            elif own:
+                self.settled.against_custom.append(column)
+            elif differs.any():
                 undecided[column] = differs
         if told:
             return told
@@ -96,10 +106,19 @@ class _Question:
             if side not in (sides or {side if custom is None else custom}):
                 self._doubt(column, f"only {self.grid.quote(column, row)} follows its convention")
         sides = sides or {side for side, _ in lone.values() if custom in (None, side)}
+        if not sides and self.kind == NUMBER and any(map(self._is_no_slip, self.settled.against_custom)):
+            # One cell is too little to overturn the custom, but enough to put it in doubt.
+            sides = {_POINT, _COMMA}
         for column, differs in undecided.items():
-            choices = sides if self.kind == DATE else self._marks(column, sides, custom)
+            doubt = f"{self.grid.quote(column, int(differs.argmax()))} can be read in two ways"
+            if self.kind == DATE:
+                choices = sides
+            elif any(map(_ENGLISH_MONEY.search, self._texts(column))):
+                choices = {_POINT}
+            else:
+                choices, self.settled.unproven[column] = self._marks(column, sides, custom), doubt
             if len(choices) != 1:
-                self._doubt(column, f"{self.grid.quote(column, int(differs.argmax()))} can be read in two ways")
+                self._doubt(column, doubt)
             elif choices == {_COMMA}:
                 self.settled.put(self.grid, column, differs, self._readings(column)[_COMMA])
         if not sides and self.kind == NUMBER and custom != _COMMA:
@@ -109,8 +128,6 @@ class _Question:
     def _marks(self, column: int, elsewhere: set[int], custom: int | None) -> set[int]:
         """The decimal marks that a column of such numbers as 1.200 or 1,200 may have."""
         cells = [cell for cell in self.grid.distinct(column)[1] if cell.kind == NUMBER]
-        if any(_ENGLISH_MONEY.search(cell.text) for cell in cells):
-            return {_POINT}
         as_point, as_comma = abs(self._readings(column))
         has_commas = bool((as_point > as_comma).any())
         # 1.200 beside 980 looks grouped: a writer that keeps decimal zeros would have put 980.000.
@@ -126,6 +143,10 @@ class _Question:
             return elsewhere | as_grouped if ends_in_zero.all() or custom == _POINT else elsewhere
         is_usual = custom == _POINT or (custom is None and not has_commas and not (ends_in_zero.any() and whole.size))
         return elsewhere or ({_POINT} if is_usual else set())
+
+    def _is_no_slip(self, column: int) -> bool:
+        """A cell can only be taken for a slip among other numbers."""
+        return np.count_nonzero(self.grid.kinds[column] == NUMBER) == 1 and self._is_witness(column)
 
     def _is_witness(self, column: int) -> bool:
         """Codes have no say: WBS 1.1 has a point in any country."""
