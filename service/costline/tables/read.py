@@ -116,8 +116,9 @@ class _Intake:
         header = find_header(grid, self.options, self.wanted or ())
         self.reading.header_row = None if header.row is None else int(grid.lines[header.row])
         self.reading.empty_rows = int(np.count_nonzero(whole.lines <= grid.lines[-1])) - grid.height
-        if header.row is not None and header.may_be_an_item:
-            message = f"Taken for the column names, unless 'header_row' is set: {grid.quote_row(header.row)}."
+        if header.possible_items:
+            named = grid.name_rows(header.possible_items, grid.quote_row)
+            message = f"Taken for column names or a title, but may be an item. If so, set 'header_row': {named}."
             self.warnings.append(Notice(code="row_skipped", message=message))
         self._record(grid, header.skipped)
         rows = grid.take(np.arange(header.first_item, grid.height))

@@ -130,6 +130,12 @@ def test_a_header_that_may_be_an_item_is_named(above):
     assert not read(text, header_row=line).warnings
 
 
+def test_an_item_above_the_header_is_named():
+    text = f"n,cost,,,\nZ,4,5,9,7\nA,low,some,much,all\n{LATER_ITEMS}"
+    assert "line 2 ('Z')" in warned(read(text))["row_skipped"]
+    assert cells(text, header_row=1)["n"] == ["Z", "A", "B", "C"]
+
+
 @pytest.mark.parametrize(
     "header",
     [

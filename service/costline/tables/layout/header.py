@@ -33,7 +33,8 @@ class Header:
     length: int = 0  # how many cells its line of a text file had
     first_item: int = 0
     skipped: dict[int, SkipReason] = field(default_factory=dict)
-    may_be_an_item: bool = False
+    # The rows, down to this one, that were taken for titles or names but look like items.
+    possible_items: list[int] = field(default_factory=list)
 
 
 def find_header(grid: Grid, options: ReadOptions, wanted: Iterable[str]) -> Header:
@@ -48,8 +49,8 @@ def find_header(grid: Grid, options: ReadOptions, wanted: Iterable[str]) -> Head
     top = _Top(grid.take(np.arange(start, min(start + _ROWS_EXAMINED, grid.height))))
     wanted = set(map(folded, wanted))
     row = 0 if options.header_row else top.header_row(wanted)
-    may_be_an_item = not options.header_row and not wanted and top.may_be_an_item(row)
-    if may_be_an_item and (rival := top.other_header_above(row)) is not None:
+    possible_items = [] if options.header_row or wanted else top.possible_items(row)
+    if row in possible_items and (rival := top.other_header_above(row)) is not None:
         raise Refusal(
             "unreadable_file",
             f"The values in {grid.quote_row(row)} may be an item's, or column names. Set 'header_row' to "
@@ -69,7 +70,7 @@ def find_header(grid: Grid, options: ReadOptions, wanted: Iterable[str]) -> Head
         skipped[start + first] = "units"
         first += 1
     length = 0 if grid.lengths is None else int(grid.lengths[start + row])
-    return Header(start + row, cells, names, groups, length, start + first, skipped, may_be_an_item)
+    return Header(start + row, cells, names, groups, length, start + first, skipped, possible_items)
 
 
 def _written(grid: Grid, row: int) -> list[str]:
@@ -188,8 +189,13 @@ class _Top:
             return False
         return not self._count_units(below) or self.counts[below] > self.counts[row]
 
-    def may_be_an_item(self, row: int) -> bool:
-        """Whether the row that was taken for the header has a label and values, as the rows under it do."""
+    def possible_items(self, header: int) -> list[int]:
+        """The header and the rows above it, where one value is only a detail such as 'Rows, 32'."""
+        above = np.flatnonzero(self.values_in_place[:header] > 1).tolist()
+        return list(filter(self._may_be_an_item, [*above, header]))
+
+    def _may_be_an_item(self, row: int) -> bool:
+        """Whether it has a label and values, as the rows under it do."""
         if not self.values_in_place[row] or (not row and self.words_over_values[row]):
             return False
         labels = self.grid.codes[~self.valued, row]
