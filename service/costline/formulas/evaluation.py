@@ -36,7 +36,7 @@ _YEARS = (1000, 3000)
 _TEMPORARY_ARRAYS = 5
 
 
-class Source(Protocol):
+class Scope(Protocol):
     """What a formula's names stand for: a table's columns, or arrays of trials."""
 
     @property
@@ -62,9 +62,9 @@ def working_bytes(formula: Formula, row_count: int) -> int:
 
 
 @np.errstate(all="ignore")
-def evaluate(formula: Formula, source: Source, *, as_test: bool = False) -> Result:
+def evaluate(formula: Formula, scope: Scope, *, as_test: bool = False) -> Result:
     """With `as_test`, the formula must give yes or no."""
-    worker, stack = _Worker(source), list[Operand]()
+    worker, stack = _Worker(scope), list[Operand]()
     for operation in formula.operations:
         checkpoint()
         first = len(stack) - operation.operands
@@ -74,18 +74,18 @@ def evaluate(formula: Formula, source: Source, *, as_test: bool = False) -> Resu
             raise at_position(operation.position, refusal) from None
     worker.check_levels()
     last = Operand("boolean", stack[0].truths) if as_test else stack[0]
-    values = np.broadcast_to(last.values, source.row_count).copy()
+    values = np.broadcast_to(last.values, scope.row_count).copy()
     operand = Operand(last.type, values, last.labels, last.name, amounts=last.amounts)
     return Result(operand, worker.not_finite & np.isnan(values), list(worker.absent_levels))
 
 
 class _Worker:
-    def __init__(self, source: Source) -> None:
-        self._source = source
-        self._comparer = Comparer(lambda name: source.column(name, as_category=True))
+    def __init__(self, scope: Scope) -> None:
+        self._scope = scope
+        self._comparer = Comparer(lambda name: scope.column(name, as_category=True))
         self._names_with_a_level: set[str] = set()
         self.absent_levels: dict[tuple[str, str], Refusal] = {}
-        self.not_finite = np.zeros(source.row_count, dtype=bool)
+        self.not_finite = np.zeros(scope.row_count, dtype=bool)
 
     def work(self, operation: Operation, operands: list[Operand]) -> Operand:
         word = operation.word
@@ -115,7 +115,7 @@ class _Worker:
                 raise refusal
 
     def _column(self, name: str) -> Operand:
-        column = self._source.column(name)
+        column = self._scope.column(name)
         return Operand(column.type, column.values, column.labels, column.name, amounts=frozenset([column.name]))
 
     def _level(self, operation: Operation) -> Floats:
