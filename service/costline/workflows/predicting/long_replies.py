@@ -44,6 +44,4 @@ def _part(answer: Answer, rows: slice) -> Answer:
 
 
 def _part_of_file(upload: Upload | None, rows: slice) -> Upload | None:
-    if upload is None or upload.row_numbers is None:
-        return upload
-    return replace(upload, row_numbers=upload.row_numbers[rows])
+    return None if upload is None else replace(upload, row_numbers=upload.row_numbers[rows])
