@@ -143,7 +143,7 @@ class Fitter:
             notices += warnings.collinearity(model, inference.inflation)
         notices += warnings.reversed_signs(fitted, model)
         notices += of_residuals
-        notices += warnings.about_unseen_rows(scored, description.metrics, method.shrinks(options))
+        notices += warnings.about_unseen_rows(problem, scored, description.metrics, method.shrinks(options))
         notices += warnings.about_the_parameters(model)
         notices += solved.update.warnings if solved.update else []
         if solution.narrowed:

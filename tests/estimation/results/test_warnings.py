@@ -85,6 +85,22 @@ def test_a_fit_that_is_shrunk_is_not_told_to_shrink(api, method):
     assert not re.search("shrinkage|l2", " ".join(warning["message"] for warning in model["warnings"]))
 
 
+@pytest.mark.parametrize(
+    ("predictors", "options", "has_several"),
+    [
+        ([], {"form": "unit_curve", "lots": lots(rate=True)}, False),
+        ([{"column": "a", "polynomial": 2}], {}, False),
+        (["a", {"column": "b", "fixed": 1}], {}, False),
+        (["a", "b"], {}, True),
+    ],
+)
+def test_only_a_model_with_several_predictors_is_told_to_use_fewer(api, predictors, options, has_several):
+    columns = {"first": [1, 3, 9, 20, 50], "last": [2, 8, 19, 49, 60], "a": [1, 2, 3, 4, 9], "b": [3, 1, 4, 1, 5]}
+    model = api.upload(columns | {"y": [90, 50, 60, 30, 55]}).fit(predictors, **options)
+    for code in ("small_sample", "overfit"):
+        assert code in codes(model) and ("fewer predictors" in message(model, code)) == has_several
+
+
 def test_an_exact_fit_raises_no_alarm_over_rounding(api):
     columns = clean()
     model = api.upload(columns | {"y": 0.1 + 0.3 * columns["a"] + 0.7 * columns["b"]}).fit(["a", "b"])

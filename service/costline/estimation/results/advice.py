@@ -32,6 +32,12 @@ def _rows_recommended(problem: FitProblem) -> tuple[int, str]:
     return problem.form.rows_recommended(len(problem.terms.predictors) - int(problem.terms.is_fixed.sum()))
 
 
+def has_predictors_to_spare(problem: FitProblem) -> bool:
+    """Whether several are fitted. A learning curve's own terms are no predictors."""
+    free = (term for term in problem.terms.terms if term.fixed is None and not term.reads_lots)
+    return len({term.predictor for term in free}) > 1
+
+
 def advise(problem: FitProblem, model: FittedModel) -> Advice:
     spans = np.array(list(_spans(problem, model).values()))
     narrow = "linear" if (spans <= _NARROW_SPAN).all() else "unclear"
@@ -42,11 +48,12 @@ def advise(problem: FitProblem, model: FittedModel) -> Advice:
 def about_the_data(problem: FitProblem, model: FittedModel, advice: Advice) -> Iterator[Notice]:
     if problem.rows < advice.rows_recommended:
         how = "as priors, with the bayes method" if takes_priors(model) else "by fixing or bounding a coefficient"
+        add = "Use fewer predictors, or add" if has_predictors_to_spare(problem) else "Add"
         yield Notice(
             code="small_sample",
             message=f"With {problem.rows} rows where {advice.rows_recommended} are recommended "
-            f"({_rows_recommended(problem)[1]}), the coefficients may move a lot as projects are added. Use fewer "
-            f"predictors, or add what you know from experience {how}.",
+            f"({_rows_recommended(problem)[1]}), the coefficients may move a lot as projects are added. "
+            f"{add} what you know from experience {how}.",
         )
     if model.is_a_straight_line and advice.likely_shape == "nonlinear":
         wide = [name for name, span in _spans(problem, model).items() if span > _WIDE_SPAN]

@@ -10,6 +10,7 @@ from costline.estimation.arrays import Floats, Mask
 from costline.estimation.error_models.spread import quantile
 from costline.estimation.model.fitted import FittedModel
 from costline.estimation.problem import FitProblem
+from costline.estimation.results.advice import has_predictors_to_spare
 from costline.estimation.results.description import Scored
 from costline.estimation.results.observations import Observations
 from costline.schemas.common import Notice
@@ -122,7 +123,7 @@ def _uneven_scatter(scored: Scored) -> Iterator[Notice]:
     )
 
 
-def about_unseen_rows(scored: Scored, metrics: Metrics, is_shrunk: bool) -> Iterator[Notice]:
+def about_unseen_rows(problem: FitProblem, scored: Scored, metrics: Metrics, is_shrunk: bool) -> Iterator[Notice]:
     model, seen, unseen = scored.train.model, metrics.train, metrics.cv or metrics.test
     if isinstance(seen, ClassMetrics) and isinstance(unseen, ClassMetrics):
         name, seen_error, error, falls = "log loss", seen.log_loss, unseen.log_loss, True
@@ -134,11 +135,13 @@ def about_unseen_rows(scored: Scored, metrics: Metrics, is_shrunk: bool) -> Iter
     else:
         return
     if falls and seen_error and error and error > 1.5 * seen_error:
+        remedy = "Add rows if you can"
+        if has_predictors_to_spare(problem):
+            remedy = f"Try fewer predictors{', or add rows' if is_shrunk else _or_shrink(model)}"
         yield Notice(
             code="overfit",
             message=f"The {name} on unseen rows is {error / seen_error:,.1f} times that on the rows fitted, so the "
-            "training figures flatter this model. Quote the cross-validated ones. Try fewer predictors"
-            f"{', or add rows' if is_shrunk else _or_shrink(model)}.",
+            f"training figures flatter this model. Quote the cross-validated ones. {remedy}.",
         )
     if has_no_skill and metrics.cv and model.terms.terms:
         yield Notice(

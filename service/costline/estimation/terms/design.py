@@ -112,6 +112,10 @@ class Term:
         return untouched and len(self.factors) == 1 and first.transform in ("none", "log")
 
     @property
+    def reads_lots(self) -> bool:
+        return self.factors[0].transform in ("unit", "lot_size")
+
+    @property
     def is_indicator(self) -> bool:
         return self.factors[0].level is not None and all(factor.level is not None for factor in self.factors)
 
@@ -277,8 +281,7 @@ class Terms:
     def without_unused_inputs(self) -> tuple[Self, list[int]]:
         """Also gives the old positions of the inputs that stay."""
         used = {factor.input for term in self.terms for factor in term.factors}
-        reads_lots = any(term.factors[0].transform in ("unit", "lot_size") for term in self.terms)
-        kept = sorted(used | {1} if reads_lots else used)
+        kept = sorted(used | {1} if any(term.reads_lots for term in self.terms) else used)
         if len(kept) == len(self.inputs):
             return self, kept
         position = {old: new for new, old in enumerate(kept)}
