@@ -59,6 +59,17 @@ def test_an_influential_row_keeps_its_number_after_exclusions(api):
     assert "row 41 " in message(api.upload(columns).fit(["a", "b"], exclude=[{"row": 2}]), "influential_rows")
 
 
+def test_an_outlier_that_hardly_moves_the_fit_is_not_said_to_be_leant_on(api):
+    x = np.arange(48.0)
+    y = 100 + x + np.resize([1, -1], 48)
+    y[24] += 6
+    said = message(api.upload({"x": x, "y": y}).fit(["x"]), "influential_rows")
+    assert said.startswith("The fit misses by more than chance explains in row 25 (")
+    x[47], y[47] = 150, 247
+    said = message(api.upload({"x": x, "y": y}).fit(["x"]), "influential_rows")
+    assert re.match(r"The fit leans heavily on row 48 \(.*\), and misses .* in row 25 \(", said)
+
+
 def test_percentage_errors_are_heteroscedastic_only_for_a_straight_line(api):
     dataset = api.upload(projects(200, noise=0.3))
     assert "grow" in message(dataset.fit(DRIVERS), "heteroscedastic")

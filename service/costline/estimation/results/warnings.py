@@ -75,7 +75,7 @@ def reversed_signs(problem: FitProblem, model: FittedModel) -> Iterator[Notice]:
 
 def about_the_residuals(scored: Scored) -> Iterator[Notice]:
     train, residuals = scored.train, scored.residuals
-    model, rows = train.model, len(train.actual)
+    model = train.model
     response = model.loss.response(model.link, train.actual)
     unexplained = residuals.raw @ residuals.raw / (residuals.df * response.var())
     has_predictors = len(model.terms.inputs) > 2 * model.terms.has_lots
@@ -89,19 +89,31 @@ def about_the_residuals(scored: Scored) -> Iterator[Notice]:
     size = 1.0 if model.loss.works_in_logs(model.link) else np.abs(response).max()
     if np.abs(residuals.raw).max() <= 1e-9 * size:
         return
-    distance = residuals.cooks_distance
-    outlying = np.abs(residuals.studentized) > quantile(1 - 0.025 / rows, max(1, round(residuals.df - 1)))
-    influential = (distance > np.clip(8 / rows, 0.5, 1)) | (outlying & (distance > 4 / rows))
-    if influential.any():
-        strongest = np.flatnonzero(influential)[np.argsort(-distance[influential])]
-        yield Notice(
-            code="influential_rows",
-            message=f"The fit leans heavily on {row_list(train.row_numbers[strongest])} (Cook's distance up to "
-            f"{distance[strongest[0]]:.2g}). Check that data. Exclude a row only for a reason that you can state.",
-            rows=tuple(train.row_numbers[strongest].tolist()),
-        )
+    yield from _influential_rows(scored)
     if model.errors.assumes_even_scatter:
         yield from _uneven_scatter(scored)
+
+
+def _influential_rows(scored: Scored) -> Iterator[Notice]:
+    """Rows that move the fit a long way, and outliers that move it more than most rows do."""
+    residuals, numbers = scored.residuals, scored.train.row_numbers
+    distance, rows = residuals.cooks_distance, len(numbers)
+    heavy = distance > np.clip(8 / rows, 0.5, 1)
+    outlying = np.abs(residuals.studentized) > quantile(1 - 0.025 / rows, max(1, round(residuals.df - 1)))
+    outlying &= ~heavy & (distance > 4 / rows)
+    findings, named = [], []
+    for verb, flagged in (("leans heavily on", heavy), ("misses by more than chance explains in", outlying)):
+        if flagged.any():
+            strongest_first = numbers[flagged][np.argsort(-distance[flagged])].tolist()
+            findings.append(f"{verb} {row_list(strongest_first)} (Cook's distance up to {distance[flagged].max():.2g})")
+            named += strongest_first
+    if findings:
+        yield Notice(
+            code="influential_rows",
+            message=f"The fit {', and '.join(findings)}. Check that data. Exclude a row only for a reason that you "
+            "can state.",
+            rows=tuple(named),
+        )
 
 
 def _usual_miss(train: Observations) -> float:
