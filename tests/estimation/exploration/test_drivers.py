@@ -42,7 +42,7 @@ def test_the_score_is_that_of_refitting_without_each_row(api):
         return np.polyval(np.polyfit(np.log(mass[kept]), logs[kept], 1), np.log(mass[row]))
 
     assert list(found) == ["mass", "gappy", "site"]
-    assert [(item["form"], item["rows"]) for item in found.values()] == [("power", 30), ("power", 20), ("power", 30)]
+    assert [(item["form"], item["rows"]) for item in found.values()] == [("power", 30), ("power", 20), ("linear", 30)]
     close(found["mass"]["r2"], r2_of(logs, [on_the_line(row, kept) for row, kept in enumerate(others)]))
     filled = [logs[kept].mean() if row < 10 else on_the_line(row, kept[kept >= 10]) for row, kept in enumerate(others)]
     close(found["gappy"]["r2"], r2_of(logs, filled))
@@ -64,6 +64,14 @@ def test_the_best_form_is_the_one_that_made_the_data(api, form, cost):
     x = np.arange(1.0, 31)
     item = ranked(api, {"x": x, "y": cost(x)})["x"]
     assert (item["form"], item["r2"], item["warnings"]) == (form, pytest.approx(1), [])
+
+
+@pytest.mark.parametrize("values", [(0, 1), (2, 7), (False, True), ("old", "new")])
+def test_two_values_show_no_shape(api, values):
+    logs = np.resize([0, 3], 40) + np.random.default_rng(0).normal(size=40)
+    item = ranked(api, {"x": list(values) * 20, "y": np.exp(logs)})["x"]
+    assert (item["form"], item["shift"]) == ("linear", None)
+    close(item["r2"], r2_of(logs, [(logs[row % 2 :: 2].sum() - logs[row]) / 19 for row in range(40)]))
 
 
 def test_one_huge_project_does_not_decide_the_ranking(api):

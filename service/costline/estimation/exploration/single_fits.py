@@ -34,7 +34,10 @@ def best_fit(column: Column, outcome: Outcome) -> SingleFit | None:
         return None
     fits = list(_fits(column, known, outcome))
     least = min(1 - fit.r2 for fit in fits)
-    return next(fit for fit in fits if 1 - fit.r2 <= _NEAR_TIE * least + 1e-12)
+    best = next(fit for fit in fits if 1 - fit.r2 <= _NEAR_TIE * least + 1e-12)
+    # Any form can pass through each level's average. The fits differ only in the scale on which they take it.
+    shows_no_shape = column.type == "category" or ((x == x.min()) | (x == x.max())).all()
+    return best._replace(form=FORMS["linear"]) if shows_no_shape else best
 
 
 def _fits(column: Column, known: Mask, outcome: Outcome) -> Iterator[SingleFit]:
