@@ -1,19 +1,17 @@
 """What a method is given, and what it gives back."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal, NamedTuple, Self
+from typing import Literal, Self
 
 import numpy as np
 
 from costline.errors import Refusal, quoted
-from costline.estimation import footprint
-from costline.estimation.arrays import BATCH, Floats, Ints, Mask, pieces, renumbered, squared_lengths
-from costline.estimation.data.folds import INNER_FOLDS, Folds
+from costline.estimation.arrays import Floats, Ints, Mask, squared_lengths
+from costline.estimation.batches import Batcher
+from costline.estimation.data.folds import Folds
 from costline.estimation.error_models.losses import LEAST_SQUARES, Loss
 from costline.estimation.forms.form import Form
-from costline.estimation.numerics.gram import Cells, Summary, fit_as_products
 from costline.estimation.numerics.qr import WELL_CONDITIONED, Decomposition, Refined
 from costline.estimation.numerics.surface import Restrictions
 from costline.estimation.terms.design import Design, Terms
@@ -26,25 +24,6 @@ Support = Literal["exact", "asymptotic", "residuals", "held_out"]
 # Cross-products square the condition number, so past this each fold gets its own QR.
 FOLDS_BY_PRODUCTS_UP_TO = 3_000
 _ROWS_PROBED = 500
-
-
-@dataclass(frozen=True)
-class Batch:
-    """Training sets that are solved together: first some `fits`, then the inner sets that tune them."""
-
-    summary: Summary
-    fits: int
-    # For each set, the fit that it belongs to. For each inner set, the cells that it holds out.
-    parent: Ints
-    held: Mask
-
-
-class _FoldCells(NamedTuple):
-    """The cells, with each one's outer and inner fold."""
-
-    cells: Cells
-    outer: Ints
-    inner: Ints
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,8 +43,6 @@ class FitProblem:
     limits: Limits
     # What the fixed terms add in each row, once they have been taken out.
     offset: Floats | None = None
-    _cuts: dict[bool, _FoldCells] = field(default_factory=dict, init=False)
-    _batches: dict[tuple[bool, bool], Batch] = field(default_factory=dict, init=False)
 
     @property
     def rows(self) -> int:
@@ -216,53 +193,18 @@ class FitProblem:
         values = self.values[inputs]
         return replace(self, terms=terms, values=values, design=terms.design(values))
 
-    def batches(self, *, with_folds: bool, tuned: bool = False, path_length: int = 1) -> Iterator[Batch]:
-        """The fit on all rows, then one without each fold."""
-        fits = 1 + self.folds.count * with_folds
-        cells = self._cells(tuned).cells
-        per_set = max(self.width * max(path_length, min(self.width, self.rows)), len(cells.sizes))
-        if not cells.as_products:
-            per_set = max(per_set, self.rows * min(self.width, self.rows))
-        per_fit = per_set * (1 + INNER_FOLDS if tuned else 1)
-        if fits * per_fit > BATCH:
-            yield from (self._batch(chosen, tuned) for chosen in pieces(fits, per_fit))
-            return
-        if (with_folds, tuned) not in self._batches:
-            self._batches[with_folds, tuned] = self._batch(slice(0, fits), tuned)
-        yield self._batches[with_folds, tuned]
-
-    def claim_for_search(self, elements: int) -> None:
-        holds_rows = any(not cut.cells.as_products for cut in self._cuts.values())
-        copies = footprint.ROWS_IN_CELLS if holds_rows else footprint.DESIGN_ALONE
-        footprint.claim(self.rows, self.terms, copies, elements)
-
-    def _cells(self, tuned: bool) -> _FoldCells:
-        """Only tuning inside each fold needs the folds cut again."""
-        nested = tuned and self.purpose == "validated"
-        if nested not in self._cuts:
-            self._cuts[nested] = self._cut(self.folds.inner if nested else np.zeros(1, dtype=np.intp))
-        return self._cuts[nested]
-
-    def _cut(self, inner: Ints) -> _FoldCells:
-        stride = int(inner.max()) + 1
-        cell, keys = renumbered(self.folds.outer * stride + inner)
-        if not fit_as_products(self.rows, self.width, len(keys)):
-            footprint.claim(self.rows, self.terms, footprint.ROWS_IN_CELLS)
-        cells = Cells(self.design.x, self.y, self.weights, cell, self.intercept, self.categories)
-        return _FoldCells(cells, *np.divmod(keys, stride))
-
-    def _batch(self, chosen: slice, tuned: bool) -> Batch:
-        cells, outer, inner = self._cells(tuned)
-        left_out = np.arange(chosen.start, chosen.stop) - 1
-        fits = outer != left_out[:, None]
-        parent, held = [np.arange(len(fits))], [fits[:0]]
-        for index, fold in enumerate(left_out if tuned else []):
-            labels = outer if fold < 0 else inner
-            held.append(fits[index] & (labels == np.unique(labels[fits[index]])[:, None]))
-            parent.append(np.full(len(held[-1]), index))
-        parents, held_cells = np.concatenate(parent), np.concatenate(held)
-        members = np.concatenate([fits, fits[parents[len(fits) :]] & ~held_cells])
-        return Batch(cells.summarise(members), len(fits), parents, held_cells)
+    @cached_property
+    def batcher(self) -> Batcher:
+        return Batcher(
+            self.terms,
+            self.design.x,
+            self.y,
+            self.weights,
+            self.intercept,
+            self.categories,
+            self.folds,
+            tunes_each_fold=self.purpose == "validated",
+        )
 
 
 def _is_constant(x: Floats, intercept: bool) -> Mask:

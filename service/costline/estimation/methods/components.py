@@ -4,10 +4,11 @@ import numpy as np
 
 from costline.errors import Refusal
 from costline.estimation.arrays import Floats, ratio
+from costline.estimation.batches import Batch
 from costline.estimation.methods.method import Method
 from costline.estimation.methods.subspace import Standardised
 from costline.estimation.numerics.gram import NEGLIGIBLE, Summary
-from costline.estimation.problem import Batch, FitProblem, Solution
+from costline.estimation.problem import FitProblem, Solution
 from costline.estimation.validation.tuning import search
 from costline.progress import checkpoint
 from costline.schemas.details import ComponentDetails, ComponentPoint

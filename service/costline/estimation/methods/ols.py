@@ -5,8 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from costline.estimation.arrays import Floats, ratio
+from costline.estimation.batches import Batch
 from costline.estimation.methods.method import Method
-from costline.estimation.problem import FOLDS_BY_PRODUCTS_UP_TO, Batch, FitProblem, Solution
+from costline.estimation.problem import FOLDS_BY_PRODUCTS_UP_TO, FitProblem, Solution
 from costline.estimation.validation.tuning import search
 
 # Refinement is always cheap below this many cells, and above it is paid for past this condition number.

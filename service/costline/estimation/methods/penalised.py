@@ -6,11 +6,12 @@ import numpy as np
 
 from costline.errors import Refusal
 from costline.estimation.arrays import Floats
+from costline.estimation.batches import Batch
 from costline.estimation.methods import ols
 from costline.estimation.methods.method import Method
 from costline.estimation.methods.subspace import Standardised
 from costline.estimation.numerics import lasso_path
-from costline.estimation.problem import Batch, FitProblem, Solution
+from costline.estimation.problem import FitProblem, Solution
 from costline.estimation.validation.tuning import Search, search
 from costline.schemas.details import PenaltyDetails, PenaltyPoint
 from costline.schemas.methods import ElasticNet, Lasso, Ridge
@@ -77,7 +78,8 @@ def _lasso(
         # Each fit's grid starts where its own slopes all vanish, and its inner sets share that grid.
         tops = np.abs(batch.summary.xy).max(axis=1)[batch.parent]
         pulls = np.outer(tops if l1 is None else np.full(len(tops), l1 / 2), shares)
-        slopes = lasso_path.follow(batch.summary, pulls, l2s, most_active, problem.claim_for_search).swapaxes(1, 2)
+        claim = problem.batcher.claim_for_search
+        slopes = lasso_path.follow(batch.summary, pulls, l2s, most_active, claim).swapaxes(1, 2)
         grid = np.column_stack([np.repeat(2 * pulls[0], len(l2s)), np.tile(l2s, len(shares))])
         return _with_freedom(batch, slopes.reshape(len(pulls), len(grid), -1), grid[:, 1]), grid
 

@@ -5,11 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from costline.estimation.arrays import Floats, Ints, ratio
+from costline.estimation.batches import Batch
 from costline.estimation.methods.method import Method
 from costline.estimation.methods.subspace import Standardised
 from costline.estimation.numerics.gram import Summary
 from costline.estimation.numerics.marginal_likelihood import best_multiple, group_penalties
-from costline.estimation.problem import Batch, FitProblem, Solution
+from costline.estimation.problem import FitProblem, Solution
 from costline.estimation.terms.design import Terms
 from costline.estimation.validation.tuning import search
 from costline.schemas.details import Details, ShrinkageDetails

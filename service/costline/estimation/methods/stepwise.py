@@ -5,12 +5,13 @@ from dataclasses import replace
 import numpy as np
 
 from costline.estimation.arrays import Floats, Mask
+from costline.estimation.batches import Batch
 from costline.estimation.methods import ols
 from costline.estimation.methods.method import Method
 from costline.estimation.methods.selection import selected
 from costline.estimation.numerics import sweep
 from costline.estimation.numerics.gram import Summary
-from costline.estimation.problem import Batch, FitProblem, Solution
+from costline.estimation.problem import FitProblem, Solution
 from costline.estimation.validation.tuning import search
 from costline.progress import checkpoint
 from costline.schemas.details import StepwiseDetails, StepwiseMove, StepwisePoint

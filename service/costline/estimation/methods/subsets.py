@@ -7,13 +7,14 @@ import numpy as np
 
 from costline.errors import Refusal
 from costline.estimation.arrays import Floats, Ints, Mask
+from costline.estimation.batches import Batch
 from costline.estimation.methods import ols
 from costline.estimation.methods.method import Method
 from costline.estimation.methods.selection import selected
 from costline.estimation.numerics import sweep
 from costline.estimation.numerics.gram import Summary
 from costline.estimation.numerics.subset_tree import Walk, elements_needed, looked_up
-from costline.estimation.problem import Batch, FitProblem, Solution
+from costline.estimation.problem import FitProblem, Solution
 from costline.estimation.validation.tuning import search
 from costline.progress import checkpoint
 from costline.schemas.details import BestOfSize, SubsetDetails, SubsetPoint
@@ -75,7 +76,7 @@ class _Tree:
         self._terms, self.spend, self._every_size = problem.terms, budget.spend, False
         self._empty = sweep.Models(summary, problem.terms)
         sets, predictors = self._empty.chosen.shape
-        problem.claim_for_search(elements_needed(sets, predictors, problem.width))
+        problem.batcher.claim_for_search(elements_needed(sets, predictors, problem.width))
         self._most = min(options.max_size or predictors, predictors, int(summary.rows.max()) - 1)
         self._charges: Floats = sweep.charges(summary, options.criterion)
         self._rss: Floats = np.full_like(self._charges, np.inf)

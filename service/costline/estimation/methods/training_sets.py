@@ -16,7 +16,7 @@ _JACOBIANS = 4
 def training_sets(problem: FitProblem, leading: int, spare: int = 0) -> Iterator[Sets]:
     """`leading` parameters come before the terms' own. The fit costs `spare` degrees of freedom beyond them all."""
     done = 0
-    for batch in problem.batches(with_folds=problem.purpose == "validated"):
+    for batch in problem.batcher.batches(with_folds=problem.purpose == "validated"):
         summary = batch.summary
         free = np.column_stack([np.full((batch.fits, leading), problem.intercept), summary.usable])
         rank = summary.rank + leading * problem.intercept

@@ -8,7 +8,8 @@ import numpy as np
 
 from costline.errors import Refusal
 from costline.estimation.arrays import Floats, Ints
-from costline.estimation.problem import Batch, FitProblem
+from costline.estimation.batches import Batch
+from costline.estimation.problem import FitProblem
 from costline.schemas.details import PathPoint
 from costline.schemas.methods import Rule
 
@@ -64,7 +65,7 @@ def search(
     # An untuned fit's interval may rest on its folds' errors, even when they are not reported.
     with_folds = problem.purpose == "validated" or (problem.purpose == "unvalidated" and not tuned)
     parameters: list[Floats] = []
-    for batch in problem.batches(with_folds=with_folds, tuned=tuned, path_length=points):
+    for batch in problem.batcher.batches(with_folds=with_folds, tuned=tuned, path_length=points):
         slopes, notes = path(batch)
         errors, std_errors = _held_out(batch, slopes) if tuned else np.zeros((2, batch.fits, 1))
         chosen = _choose(errors, std_errors, rule)
