@@ -9,14 +9,15 @@ DESIGN_ALONE, ROWS_IN_CELLS = 1.5, 3.5
 # Columns of residuals, weights and estimates, in two threads; temporaries of a batch of folds; square matrices on
 # their way to JSON.
 _COLUMNS, _BATCHES, _SQUARES = 32, 3, 12
+# All the rows and ten folds, each of them tuned on ten inner folds along a path of a hundred points.
+_FITS, _SETS_A_FIT, _POINTS = 11, 11, 100
 
 
 def claim(rows: int, terms: Terms, copies: float, searching: int = 0) -> None:
     """A method may be `searching` with more elements than a batch of folds allows for."""
     width = len(terms.terms) + 2
     by_rows = rows * (len(terms.inputs) + copies * width + _COLUMNS)
-    # Ten folds inside ten folds, each with a path of a hundred points.
-    batches = _BATCHES * min(BATCH, width * (121 * 100 + 11 * rows))
+    batches = _BATCHES * min(BATCH, width * _FITS * (_SETS_A_FIT * _POINTS + rows))
     memory.claim(
         int(8 * (by_rows + batches + searching + _SQUARES * width * min(width, rows))),
         f"a fit of {len(terms.terms):,} terms to {rows:,} rows",

@@ -50,12 +50,10 @@ def assemble(
     link, is_a_fold = loss.link(form.link), problem.purpose == "fold"
 
     def line_and_typical() -> tuple[Floats, Floats | None]:
-        return form.line(parameters, design), None if is_a_fold else typical_of_rows(
-            problem.terms.inputs, problem.values
-        )
+        line = form.line(parameters, design)
+        return line, None if is_a_fold else typical_of_rows(problem.terms.inputs, problem.values)
 
-    line_variance, others = both(lambda: _line_variance(problem, solution), line_and_typical, problem.rows)
-    line, typical = others
+    line_variance, (line, typical) = both(lambda: _line_variance(problem, solution), line_and_typical, problem.rows)
     raw = solution.refined.residuals if solution.refined else loss.residuals(link, problem.actual, line)
     df = problem.rows - solution.used
     residuals = Residuals(loss, link, line, raw, problem.weights, line_variance, df, 1.0 if classes else None)

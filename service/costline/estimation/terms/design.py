@@ -143,6 +143,16 @@ class Design(NamedTuple):
     lots: Floats | None = None
 
 
+class _Plan(NamedTuple):
+    """How a design is made. Simple terms are made all at once, and the `others` one by one."""
+
+    # Each term's input. None where the terms are the inputs as they stand.
+    sources: Ints | None
+    # A column that marks the simple terms to be logged, if there are any.
+    logged: Mask | None
+    others: list[int]
+
+
 @dataclass(frozen=True)
 class Terms:
     """Methods take `values`: an array of inputs by rows."""
@@ -206,21 +216,20 @@ class Terms:
         return {owner: np.flatnonzero(self.owners == owner) for owner in own}
 
     @cached_property
-    def _plan(self) -> tuple[Ints | None, Mask | None, list[int]]:
-        """Simple terms are made all at once: where they come from, which are logged, and the rest."""
+    def _plan(self) -> _Plan:
         sources = [term.factors[0].input for term in self.terms]
         others = [index for index, term in enumerate(self.terms) if not term.is_simple]
         logged = np.array([term.is_simple and term.factors[0].is_logged for term in self.terms], dtype=bool)
         unchanged = not others and not logged.any() and sources == list(range(len(self.inputs)))
-        return (
-            None if unchanged else np.array(sources, dtype=np.intp),
-            logged[:, None] if logged.any() else None,
-            others,
+        return _Plan(
+            sources=None if unchanged else np.array(sources, dtype=np.intp),
+            logged=logged[:, None] if logged.any() else None,
+            others=others,
         )
 
     @cached_property
     def are_the_inputs(self) -> bool:
-        return self._plan[0] is None
+        return self._plan.sources is None
 
     def design(self, values: Floats) -> Design:
         sources, logged, others = self._plan
@@ -239,7 +248,7 @@ class Terms:
     def rounding(self, values: Floats, x: Floats) -> Floats:
         """What `x` lost when its powers and products were rounded to doubles."""
         lost = np.zeros_like(x)
-        for index in self._plan[2]:
+        for index in self._plan.others:
             factors = self.terms[index].factors
             if factors[0].knots:
                 continue
