@@ -30,7 +30,7 @@ from costline.schemas.results import Challenger, Failed, Ranked
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Compared:
     spec: ComparisonRequest
     rank_by: RankBy
     sample: Sample
@@ -43,7 +43,7 @@ class Outcome:
     warnings: list[Notice]
 
 
-def compare(source: ColumnSource, request: ComparisonRequest, references: References, limits: Limits) -> Outcome:
+def compare(source: ColumnSource, request: ComparisonRequest, references: References, limits: Limits) -> Compared:
     limits.check("max_candidates", len(request.candidates or []), "candidates", "Compare them in batches.")
     limits.check("max_terms", len(request.predictors), "terms", "Use fewer predictors.")
     if request.validation.folds == 0:
@@ -103,7 +103,7 @@ class _Comparison:
         self._sample = replace(sample, notices=[*sample.notices, *_rows_dropped(self._left_out)])
         self._fitter = Fitter(self._sample, references, limits)
 
-    def run(self) -> Outcome:
+    def run(self) -> Compared:
         entries: list[Entry] = []
         failed: list[Failed] = []
         named = dict(zip(_names(self._candidates), self._candidates, strict=True))
@@ -128,7 +128,7 @@ class _Comparison:
             "validation": self._sample.validation,
             "rank_by": self._metric,
         }
-        return Outcome(
+        return Compared(
             spec=self._as_asked.model_copy(update=filled),
             rank_by=self._metric,
             sample=self._sample,
