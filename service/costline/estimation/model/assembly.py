@@ -53,7 +53,8 @@ def assemble(
         line = form.line(parameters, design)
         return line, None if is_a_fold else typical_of_rows(problem.terms.inputs, problem.values)
 
-    line_variance, (line, typical) = both(lambda: _line_variance(problem, solution), line_and_typical, problem.rows)
+    line_variance, others = both(lambda: _line_variance(problem, solution), line_and_typical, problem.rows)
+    line, typical = others
     raw = solution.refined.residuals if solution.refined else loss.residuals(link, problem.actual, line)
     df = problem.rows - solution.used
     residuals = Residuals(loss, link, line, raw, problem.weights, line_variance, df, 1.0 if classes else None)
