@@ -80,6 +80,11 @@ def renumbered(keys: Ints) -> tuple[Ints, Ints]:
     return (np.cumsum(present) - 1)[keys], np.flatnonzero(present)
 
 
+def has_two_values(values: Floats) -> bool:
+    """Or only one."""
+    return bool(((values == values.min()) | (values == values.max())).all())
+
+
 def ratio(top: Floats | float, bottom: Floats, where: Mask) -> Floats:
     """top / bottom, and zero elsewhere."""
     return np.divide(top, bottom, out=np.zeros(np.broadcast(top, bottom, where).shape), where=where)

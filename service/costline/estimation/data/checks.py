@@ -47,6 +47,11 @@ def refuse_rows(faults: Sequence[Fault], row_numbers: Ints | None = None) -> Non
     raise Refusal(found[0][0], " ".join(messages), rows=np.sort(numbers[any_fault])[:1000])
 
 
+def require_rows_exist(row_numbers: Sequence[int], count: int, field: str) -> None:
+    if beyond := [row for row in row_numbers if row > count]:
+        raise Refusal("invalid_request", f"{field} names {row_list(beyond)}, but the rows run from 1 to {count}.")
+
+
 def _faults(terms: Terms, values: Floats, design: Design) -> Iterator[Fault]:
     explained = np.zeros(values.shape[1], dtype=bool)
     for fault in input_faults(terms, values):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import cache
 
 from costline.columns import ColumnSource, row_named
-from costline.errors import Refusal, row_list
+from costline.estimation.data.checks import require_rows_exist
 from costline.schemas.fitting import Exclusion
 
 
@@ -20,8 +20,7 @@ def resolved(exclusions: Sequence[Exclusion], source: ColumnSource) -> list[Excl
         return one.row if one.row and (one.label is None or is_there) else find()(one.label or "")
 
     rows = list(map(row_of, exclusions))
-    if beyond := [row for row in rows if row > count]:
-        raise Refusal("invalid_request", f"exclude names {row_list(beyond)}, but the rows run from 1 to {count}.")
+    require_rows_exist(rows, count, "exclude")
     return [
         Exclusion.model_construct(row=row, label=names[row - 1] if names else None, reason=one.reason)
         for row, one in zip(rows, exclusions, strict=True)

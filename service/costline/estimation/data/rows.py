@@ -8,8 +8,8 @@ import numpy as np
 
 from costline.columns import Column, ColumnSource
 from costline.errors import Refusal, listing, row_list
-from costline.estimation.arrays import Floats, Ints, Mask, by_columns
-from costline.estimation.data.checks import LARGEST, refuse_rows
+from costline.estimation.arrays import Floats, Ints, Mask, by_columns, has_two_values
+from costline.estimation.data.checks import LARGEST, refuse_rows, require_rows_exist
 from costline.estimation.data.exclusions import resolved
 from costline.estimation.data.folds import Folds, default_folds
 from costline.limits import Limits
@@ -92,12 +92,6 @@ def draw_sample(source: ColumnSource, study: Study, predictors: Iterable[Column]
     )
 
 
-def _positions(rows: list[int], row_count: int, field: str) -> Ints:
-    if beyond := [row for row in rows if row > row_count]:
-        raise Refusal("invalid_request", f"{field} names {row_list(beyond)}, but the rows run from 1 to {row_count}.")
-    return np.array(rows, dtype=np.intp) - 1
-
-
 def _without_exclusions(exclusions: list[Exclusion], row_count: int) -> tuple[Mask, list[LeftOut]]:
     usable = np.ones(row_count, dtype=bool)
     by_reason: dict[str, list[int]] = {}
@@ -140,7 +134,8 @@ def _check_weights(weights: Column, usable: Mask) -> None:
 def _test_rows(validation: Validation, usable: Mask, groups: Column | None) -> Mask:
     held = np.zeros(len(usable), dtype=bool)
     if validation.test_rows:
-        held[_positions(validation.test_rows, len(usable), "test_rows")] = True
+        require_rows_exist(validation.test_rows, len(usable), "test_rows")
+        held[np.array(validation.test_rows) - 1] = True
     elif validation.test_fraction and usable.any():
         rows = np.flatnonzero(usable)
         wanted = max(1, round(validation.test_fraction * len(rows)))
@@ -164,6 +159,5 @@ def _folds(
     limits.check("max_folds", count, "folds", "Set validation.folds to a smaller number, such as 10.")
     if count > units:
         raise Refusal("too_few_rows", f"{count} folds need as many {what}, and there are {units}. Use 'loo'.")
-    two_valued = ((target == target.min()) | (target == target.max())).all()
-    folds = Folds.deal(len(train), count, validation.seed, members, target if two_valued else None)
+    folds = Folds.deal(len(train), count, validation.seed, members, target if has_two_values(target) else None)
     return folds, validation.model_copy(update={"folds": 0 if validation.folds == 0 else asked})

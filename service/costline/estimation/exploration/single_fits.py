@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from costline.columns import Column
-from costline.estimation.arrays import Floats, Mask, ratio
+from costline.estimation.arrays import Floats, Mask, has_two_values, ratio
 from costline.estimation.exploration.outcome import FEWEST_ROWS, Outcome
 from costline.estimation.forms import FORMS
 from costline.estimation.forms.form import Form
@@ -36,7 +36,7 @@ def best_fit(column: Column, outcome: Outcome) -> SingleFit | None:
     least = min(1 - fit.r2 for fit in fits)
     best = next(fit for fit in fits if 1 - fit.r2 <= _NEAR_TIE * least + 1e-12)
     # Any form can pass through each level's average. The fits differ only in the scale on which they take it.
-    shows_no_shape = column.type == "category" or ((x == x.min()) | (x == x.max())).all()
+    shows_no_shape = column.type == "category" or has_two_values(x)
     return best._replace(form=FORMS["linear"]) if shows_no_shape else best
 
 
