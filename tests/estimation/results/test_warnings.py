@@ -59,6 +59,17 @@ def test_an_influential_row_keeps_its_number_after_exclusions(api):
     assert "row 41 " in message(api.upload(columns).fit(["a", "b"], exclude=[{"row": 2}]), "influential_rows")
 
 
+def test_an_outlier_that_hardly_moves_the_fit_is_not_said_to_be_leant_on(api):
+    x = np.arange(48.0)
+    y = 100 + x + np.resize([1, -1], 48)
+    y[24] += 6
+    said = message(api.upload({"x": x, "y": y}).fit(["x"]), "influential_rows")
+    assert said.startswith("The fit misses by more than chance explains in row 25 (")
+    x[47], y[47] = 150, 247
+    said = message(api.upload({"x": x, "y": y}).fit(["x"]), "influential_rows")
+    assert re.match(r"The fit leans heavily on row 48 \(.*\), and misses .* in row 25 \(", said)
+
+
 def test_percentage_errors_are_heteroscedastic_only_for_a_straight_line(api):
     dataset = api.upload(projects(200, noise=0.3))
     assert "grow" in message(dataset.fit(DRIVERS), "heteroscedastic")
@@ -83,6 +94,22 @@ def test_a_fit_that_is_shrunk_is_not_told_to_shrink(api, method):
     model = api.upload(columns).fit(names, method=method)
     assert "overfit" in codes(model) and "collinearity" not in codes(model)
     assert not re.search("shrinkage|l2", " ".join(warning["message"] for warning in model["warnings"]))
+
+
+@pytest.mark.parametrize(
+    ("predictors", "options", "has_several"),
+    [
+        ([], {"form": "unit_curve", "lots": lots(rate=True)}, False),
+        ([{"column": "a", "polynomial": 2}], {}, False),
+        (["a", {"column": "b", "fixed": 1}], {}, False),
+        (["a", "b"], {}, True),
+    ],
+)
+def test_only_a_model_with_several_predictors_is_told_to_use_fewer(api, predictors, options, has_several):
+    columns = {"first": [1, 3, 9, 20, 50], "last": [2, 8, 19, 49, 60], "a": [1, 2, 3, 4, 9], "b": [3, 1, 4, 1, 5]}
+    model = api.upload(columns | {"y": [90, 50, 60, 30, 55]}).fit(predictors, **options)
+    for code in ("small_sample", "overfit"):
+        assert code in codes(model) and ("fewer predictors" in message(model, code)) == has_several
 
 
 def test_an_exact_fit_raises_no_alarm_over_rounding(api):

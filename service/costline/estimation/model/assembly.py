@@ -50,9 +50,8 @@ def assemble(
     link, is_a_fold = loss.link(form.link), problem.purpose == "fold"
 
     def line_and_typical() -> tuple[Floats, Floats | None]:
-        return form.line(parameters, design), None if is_a_fold else typical_of_rows(
-            problem.terms.inputs, problem.values
-        )
+        line = form.line(parameters, design)
+        return line, None if is_a_fold else typical_of_rows(problem.terms.inputs, problem.values)
 
     line_variance, others = both(lambda: _line_variance(problem, solution), line_and_typical, problem.rows)
     line, typical = others

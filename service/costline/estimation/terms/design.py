@@ -112,6 +112,10 @@ class Term:
         return untouched and len(self.factors) == 1 and first.transform in ("none", "log")
 
     @property
+    def reads_lots(self) -> bool:
+        return self.factors[0].transform in ("unit", "lot_size")
+
+    @property
     def is_indicator(self) -> bool:
         return self.factors[0].level is not None and all(factor.level is not None for factor in self.factors)
 
@@ -137,6 +141,16 @@ class Design(NamedTuple):
 
     x: Floats
     lots: Floats | None = None
+
+
+class _Plan(NamedTuple):
+    """How a design is made. Simple terms are made all at once, and the `others` one by one."""
+
+    # Each term's input. None where the terms are the inputs as they stand.
+    sources: Ints | None
+    # A column that marks the simple terms to be logged, if there are any.
+    logged: Mask | None
+    others: list[int]
 
 
 @dataclass(frozen=True)
@@ -202,21 +216,20 @@ class Terms:
         return {owner: np.flatnonzero(self.owners == owner) for owner in own}
 
     @cached_property
-    def _plan(self) -> tuple[Ints | None, Mask | None, list[int]]:
-        """Simple terms are made all at once: where they come from, which are logged, and the rest."""
+    def _plan(self) -> _Plan:
         sources = [term.factors[0].input for term in self.terms]
         others = [index for index, term in enumerate(self.terms) if not term.is_simple]
         logged = np.array([term.is_simple and term.factors[0].is_logged for term in self.terms], dtype=bool)
         unchanged = not others and not logged.any() and sources == list(range(len(self.inputs)))
-        return (
-            None if unchanged else np.array(sources, dtype=np.intp),
-            logged[:, None] if logged.any() else None,
-            others,
+        return _Plan(
+            sources=None if unchanged else np.array(sources, dtype=np.intp),
+            logged=logged[:, None] if logged.any() else None,
+            others=others,
         )
 
     @cached_property
     def are_the_inputs(self) -> bool:
-        return self._plan[0] is None
+        return self._plan.sources is None
 
     def design(self, values: Floats) -> Design:
         sources, logged, others = self._plan
@@ -235,7 +248,7 @@ class Terms:
     def rounding(self, values: Floats, x: Floats) -> Floats:
         """What `x` lost when its powers and products were rounded to doubles."""
         lost = np.zeros_like(x)
-        for index in self._plan[2]:
+        for index in self._plan.others:
             factors = self.terms[index].factors
             if factors[0].knots:
                 continue
@@ -277,8 +290,7 @@ class Terms:
     def without_unused_inputs(self) -> tuple[Self, list[int]]:
         """Also gives the old positions of the inputs that stay."""
         used = {factor.input for term in self.terms for factor in term.factors}
-        reads_lots = any(term.factors[0].transform in ("unit", "lot_size") for term in self.terms)
-        kept = sorted(used | {1} if reads_lots else used)
+        kept = sorted(used | {1} if any(term.reads_lots for term in self.terms) else used)
         if len(kept) == len(self.inputs):
             return self, kept
         position = {old: new for new, old in enumerate(kept)}
