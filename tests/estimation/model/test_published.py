@@ -5,7 +5,7 @@ import pytest
 import statsmodels.api as sm
 from scipy import stats
 
-from tests.estimation.driver import close, codes
+from tests.estimation.driver import close, codes, message
 from tests.estimation.formulas import by_equation, by_excel_formula
 from tests.estimation.samples import lot_average, lots, projects, with_ones
 from tests.support.calls import refused
@@ -91,6 +91,12 @@ def test_a_stated_range_decides_extrapolation(api):
     assert model.predict({"x": [0.9, 1, 10, 11], "z": [1e9] * 4})["extrapolation"] == [True, False, False, True]
 
 
+def test_the_inputs_that_are_out_of_range_are_named(api):
+    model = api.publish(intercept=stated(1), terms=[term("x", 2, range=[1, 10]), term("z", 2, range=[1, 10])])
+    for z, said in ((5, "'x' is outside"), (11, "'x' and 'z' are outside")):
+        assert said in message(model.ask(rows=[{"x": 11, "z": z}]).json(), "extrapolation")
+
+
 @pytest.mark.parametrize(
     ("equation", "code"),
     [
@@ -131,6 +137,7 @@ def test_a_percentage_error_from_few_rows_gives_a_wider_interval(api):
     equation = {"form": "power", "multiplier": stated(36.5), "terms": [term("kg", 0.7)], "cv": 0.3}
     few, many = (api.publish(**equation, **rows).predict({"kg": [100]}) for rows in ({"n": 6}, {}))
     assert few["estimate"] == many["estimate"]
+    assert many["mean_lower"] == many["mean_upper"] == [None] and few["mean_lower"] < few["estimate"]
     assert few["lower"] < many["lower"] < many["upper"] < few["upper"]
 
 

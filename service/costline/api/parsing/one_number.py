@@ -45,8 +45,8 @@ class Question:
         if value is None:
             raise Refusal(
                 "invalid_request",
-                f"This model gives no `{self.field}`: bounds and percentiles need its scatter, and `lot_total` a "
-                "learning curve. Ask for `estimate`.",
+                f"This model gives no `{self.field}`: bounds and percentiles need its scatter, bounds on the mean its "
+                "standard errors, and `lot_total` a learning curve. Ask for `estimate`.",
             )
         return repr(int(value) if isinstance(value, bool) else value)
 

@@ -141,6 +141,11 @@ class FittedModel(Frozen):
         return self.classes is not None or self.uncertainty.sigma is not None
 
     @property
+    def has_line_interval(self) -> bool:
+        """A published equation may state its scatter, and nothing of how sure its coefficients are."""
+        return self.has_interval and self.uncertainty.root.size > 0
+
+    @property
     def is_a_straight_line(self) -> bool:
         """Whether the estimate itself is a sum of its terms."""
         return self.form.is_straight and self.link is IDENTITY

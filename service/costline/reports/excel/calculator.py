@@ -109,7 +109,8 @@ class _Results:
         for name, (title, value) in formulas.constants.items():
             self.workings.constant(title, name, value)
         self._interval("item", "A new item", formulas, formulas.item, item)
-        self._interval("line", "The line", formulas, formulas.line, line)
+        if model.has_line_interval:
+            self._interval("line", "The line", formulas, formulas.line, line)
         self.show(
             "Median", "item_median", formulas.in_target_units("item_location"), median, "Half of items exceed it."
         )

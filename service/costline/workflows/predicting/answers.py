@@ -32,8 +32,8 @@ def answer_fields(
     model: FittedModel, values: Floats, forecast: Forecast, options: PredictionOptions, wanted: Collection[str]
 ) -> Answer:
     """The fields that are `wanted`, but for an explanation's, and any that come with them at no cost."""
-    item, line, estimate = forecast.item, forecast.line, forecast.estimate
-    tail, unknown = (1 - options.level) / 2, None if item else np.full(len(estimate), np.nan)
+    item, line, estimate = forecast.item, forecast.line if model.has_line_interval else None, forecast.estimate
+    tail, unknown = (1 - options.level) / 2, None if line else np.full(len(estimate), np.nan)
     answer: Answer = {"estimate": estimate, "median": forecast.median, "extrapolation": forecast.extrapolation}
     if "lower" in wanted or "upper" in wanted:
         answer["lower"], answer["upper"] = item.between(tail) if item else (unknown, unknown)
@@ -100,7 +100,8 @@ def answer_warnings(model: FittedModel, forecast: Forecast, row_numbers: Ints | 
         out_of_range = forecast.out_of_range[:, unusual]
         places = np.flatnonzero(out_of_range.any(axis=1)).tolist()
         outside = quoted([model.terms.inputs[place].name for place in places])
-        causes = [f"{outside} is outside the range that the model has seen"] if places else []
+        verb = "is" if len(places) == 1 else "are"
+        causes = [f"{outside} {verb} outside the range that the model has seen"] if places else []
         causes += (
             ["the inputs come in a combination unlike any in the data"] if not out_of_range.any(axis=0).all() else []
         )

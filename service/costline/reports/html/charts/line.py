@@ -105,7 +105,8 @@ class _Sweep:
         # A level's estimate is a short stretch of line, broken from its neighbours'.
         across = (x[:, None] + [-0.3, 0.3, np.nan]).ravel() if self._discrete else x
         copies = 3 if self._discrete else 1
-        bands = (None if model.classes else forecast.item, _ITEM_BAND, PALE), (forecast.line, _LINE_BAND, BAND)
+        item, line = None if model.classes else forecast.item, forecast.line if model.has_line_interval else None
+        bands = (item, _ITEM_BAND, PALE), (line, _LINE_BAND, BAND)
         for spread, key, colour in bands:
             if spread:
                 lower, upper = spread.between(TAIL)
