@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from costline.errors import Refusal
-from costline.estimation.arrays import Floats, both, squared_lengths
+from costline.estimation.arrays import Floats, squared_lengths
 from costline.estimation.error_models.by_size import BySize
 from costline.estimation.links import Link
 from costline.estimation.model.fitted import Bias, Classes, FittedModel, Region, Uncertainty, Weighting
@@ -48,13 +48,8 @@ def assemble(
     problem = solution.narrowed or problem
     form, design, parameters, loss = problem.form, problem.design, solution.parameters, solution.loss
     link, is_a_fold = loss.link(form.link), problem.purpose == "fold"
-
-    def line_and_typical() -> tuple[Floats, Floats | None]:
-        line = form.line(parameters, design)
-        return line, None if is_a_fold else typical_of_rows(problem.terms.inputs, problem.values)
-
-    line_variance, others = both(lambda: _line_variance(problem, solution), line_and_typical, problem.rows)
-    line, typical = others
+    line, line_variance = form.line(parameters, design), _line_variance(problem, solution)
+    typical = None if is_a_fold else typical_of_rows(problem.terms.inputs, problem.values)
     raw = solution.refined.residuals if solution.refined else loss.residuals(link, problem.actual, line)
     df = problem.rows - solution.used
     residuals = Residuals(loss, link, line, raw, problem.weights, line_variance, df, 1.0 if classes else None)
