@@ -24,6 +24,8 @@ ESTIMATED_MODELS = (
     {"form": "power", "method": "mupe"},
     {"form": "square_root", "method": "shrinkage"},
 )
+# With more, their coefficients would pass the default limit on uncertainties.
+MOST_MODELS = 500
 # No further round starts once a call has had this long.
 PATIENCE_SECONDS = 3
 
@@ -168,10 +170,10 @@ def derive(subject: Subject) -> Call:
 
 
 def estimate(elements: int, trials: int = 10_000) -> Case:
-    """Each element has a model of its own, and every predictor is an uncertain input that they all share."""
+    """Each element has its own model, up to `MOST_MODELS`. Every predictor is an uncertain input that they share."""
 
     def call(subject: Subject) -> Call:
-        kinds = itertools.islice(itertools.cycle(ESTIMATED_MODELS), elements)
+        kinds = itertools.islice(itertools.cycle(ESTIMATED_MODELS), min(elements, MOST_MODELS))
         models = [subject.service.fit(**subject.study, **kind)["id"] for kind in kinds]
         middles = subject.table.select(subject.predictors).median().row(0, named=True)
         inputs = {
@@ -179,7 +181,10 @@ def estimate(elements: int, trials: int = 10_000) -> Case:
             for name, middle in middles.items()
         }
         by_name = {name: name for name in inputs}
-        parts = [{"name": f"e{number}", "model": model, "inputs": by_name} for number, model in enumerate(models)]
+        parts = [
+            {"name": f"e{number}", "model": model, "inputs": by_name}
+            for number, model in zip(range(elements), itertools.cycle(models))
+        ]
         return _post("/v1/estimates", {"inputs": inputs, "elements": parts, "trials": trials})
 
     return call

@@ -24,7 +24,7 @@ GROWTH_LIMIT = 12
 # Below this, a ratio of peaks says more about the allocator than about the work.
 MEMORY_NOISE_BYTES = 2e6
 WARM_UP_ROWS = 60
-ROW_LIMITS = {"upload xls": 65_535}
+ROW_LIMITS = {"upload xls": 65_535, "predict a total": 25_000}
 ESTIMATES, LISTS, START_UP = "estimates", "lists", "start-up"
 # Elements and trials. The second is the one that the others grow from or to.
 ESTIMATE_SIZES = [(10, 10_000), (100, 10_000), (1_000, 10_000), (100, 100_000)]
@@ -180,8 +180,8 @@ def main() -> None:
         if requests := [name for name in names if name in CASES]:
             _survey_requests(requests, used_database, options)
         if ESTIMATES in names:
-            sizes = [f"{elements:,} models, {trials:,} trials" for elements, trials in ESTIMATE_SIZES]
-            header = ["An estimate", *sizes, "Time at 10× models", "Time at 10× trials"]
+            sizes = [f"{elements:,} elements, {trials:,} trials" for elements, trials in ESTIMATE_SIZES]
+            header = ["An estimate", *sizes, "Time at 10× elements", "Time at 10× trials"]
             print_table(header, _estimate_rows(new_database(), options))
         if LISTS in names:
             used_database = new_database()
