@@ -7,7 +7,7 @@ from typing import Literal, Self
 import numpy as np
 
 from costline.errors import Refusal, quoted
-from costline.estimation.arrays import Floats, Ints, Mask, squared_lengths
+from costline.estimation.arrays import Floats, Ints, Mask, squared_lengths, summed
 from costline.estimation.batches import Batcher
 from costline.estimation.data.folds import Folds
 from costline.estimation.error_models.losses import LEAST_SQUARES, Loss
@@ -80,7 +80,8 @@ class FitProblem:
 
     @cached_property
     def center(self) -> Floats:
-        return self.shares @ self.design.x
+        shares, x = self.shares, self.design.x
+        return summed(lambda rows: shares[rows] @ x[rows], len(x), self.width, 1 + self.width)
 
     @cached_property
     def shares(self) -> Floats:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from costline.errors import Refusal
-from costline.estimation.arrays import Floats, squared_lengths
+from costline.estimation.arrays import Floats, both, squared_lengths
 from costline.estimation.error_models.by_size import BySize
 from costline.estimation.links import Link
 from costline.estimation.model.fitted import Bias, Classes, FittedModel, Region, Uncertainty, Weighting
@@ -48,8 +48,12 @@ def assemble(
     problem = solution.narrowed or problem
     form, design, parameters, loss = problem.form, problem.design, solution.parameters, solution.loss
     link, is_a_fold = loss.link(form.link), problem.purpose == "fold"
-    line, line_variance = form.line(parameters, design), _line_variance(problem, solution)
-    typical = None if is_a_fold else typical_of_rows(problem.terms.inputs, problem.values)
+    line_variance = _line_variance(problem, solution)
+    line, typical = both(
+        lambda: form.line(parameters, design),
+        lambda: None if is_a_fold else typical_of_rows(problem.terms.inputs, problem.values),
+        problem.rows,
+    )
     raw = solution.refined.residuals if solution.refined else loss.residuals(link, problem.actual, line)
     df = problem.rows - solution.used
     residuals = Residuals(loss, link, line, raw, problem.weights, line_variance, df, 1.0 if classes else None)
