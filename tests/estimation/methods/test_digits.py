@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from tests.estimation.driver import LOO, NO_FOLDS, close
+from tests.support.rational import exact_least_squares
 
 DIGITS = 1e-13
 
@@ -15,15 +16,7 @@ def exact(values):
 
 
 def solve(columns, y, weights=None):
-    """The normal equations lose nothing in fractions."""
-    x = np.column_stack(columns)
-    weighted = x.T if weights is None else x.T * exact(weights)
-    system = np.column_stack([weighted @ x, weighted @ exact(y)])
-    for index in range(len(system)):
-        pivot = system[index] / system[index, index]
-        system -= np.outer(system[:, index], pivot)
-        system[index] = pivot
-    return system[:, -1]
+    return exact_least_squares(columns, exact(y), None if weights is None else exact(weights))
 
 
 def powers(x, degree):
