@@ -47,7 +47,7 @@ def advise(problem: FitProblem, model: FittedModel) -> Advice:
 
 def about_the_data(problem: FitProblem, model: FittedModel, advice: Advice) -> Iterator[Notice]:
     if problem.rows < advice.rows_recommended:
-        how = "as priors, with the bayes method" if takes_priors(model) else "by fixing or bounding a coefficient"
+        how = "as priors" if takes_priors(model) else "by fixing or bounding a coefficient"
         add = "Use fewer predictors, or add" if has_predictors_to_spare(problem) else "Add"
         yield Notice(
             code="small_sample",
