@@ -11,6 +11,7 @@ from tests.support.browser import FLAGS
 from tests.support.service import serving
 
 DOCS = Path(__file__).parent
+NUCLEAR = DOCS.parent / "examples" / "nuclear.csv"
 WIDTH = 1060
 PLANT = {"cap": "1,000", "date": "70", "ne": "0", "ct": "1"}
 
@@ -49,7 +50,7 @@ def save(page: Page, name: str, down_to: str) -> None:
 
 def prepare(page: Page) -> None:
     page.goto("/")
-    page.locator("#file").set_input_files(DOCS.parent / "examples" / "nuclear.csv")
+    page.locator("#file").set_input_files(NUCLEAR)
     press(page, "Choose comparable projects")
     unfold(page, "pt")
     fill(page, {"pt up to": "0", "Why": "Turnkey prices may hide a subsidy"})
@@ -72,7 +73,7 @@ def estimate_a_plant(page: Page) -> None:
     page.go_back()
     fill(page, PLANT)
     press(page, "Estimate")
-    save(page, "model", down_to="table.walk")
+    save(page, "model", down_to=".alert")
 
 
 def budget_a_project(page: Page) -> None:
@@ -97,6 +98,18 @@ def budget_a_project(page: Page) -> None:
     save(page, "project", down_to="figure")
 
 
+def show_reports(page: Page) -> None:
+    """Those of docs/reports.md."""
+    plants = page.request.post("/v1/datasets?name=Plants", data=NUCLEAR.read_bytes()).json()["id"]
+    study = {"dataset_id": plants, "target": "cost", "predictors": ["cap", "date"]}
+    page.goto(f"/v1/models/{page.request.post('/v1/models', data=study).json()['id']}/report?cap=900&date=69")
+    save(page, "report", down_to="figure")
+    page.goto("/")
+    page.get_by_role("button", name="A whole project").click()
+    press(page, "Report")
+    save(page, "estimate", down_to="figure")
+
+
 def main() -> None:
     with (
         tempfile.TemporaryDirectory() as folder,
@@ -108,6 +121,7 @@ def main() -> None:
         prepare(page)
         estimate_a_plant(page)
         budget_a_project(page)
+        show_reports(page)
 
 
 if __name__ == "__main__":
