@@ -8,7 +8,8 @@ from costline.preparation.outcome import Context
 from costline.preparation.steps import prepare
 from costline.schemas.datasets import ReadOptions
 from costline.schemas.preparation import DerivationRequest
-from costline.tables import Table, read_columns, read_file
+from costline.tables import read_columns, read_file
+from costline.tables.stored import from_bytes, to_bytes
 
 LIMITS = Limits()
 
@@ -26,7 +27,7 @@ class Prepared:
         context = Context(limits, upload.reading, tables.__getitem__)
         table, self.effects = prepare(upload.table, DerivationRequest(steps=steps).steps, context)
         # Whatever a step makes must survive being stored.
-        self.table = Table.from_bytes(table.to_bytes())
+        self.table = from_bytes(to_bytes(table))
 
     def __getitem__(self, name):
         return [row[name] for row in self.table.rows(0, self.table.row_count)]

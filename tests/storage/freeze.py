@@ -105,7 +105,7 @@ def fill_a_project(client, create, dataset_id, model_ids):
     project = {"index": index, "inputs": {"mass": weight}, "elements": elements}
     job = ok(client.post("/v1/estimates", json=project, headers={"Prefer": "respond-async"}), 202)
     # A column of very many names is stored in another way, and here a dozen count as very many.
-    with patch("costline.tables.table._GROUP_ROWS", 4):
+    with patch("costline.tables.stored._GROUP_ROWS", 4):
         named = create("/v1/datasets", {"columns": {"name": list("ZAYBXCWDVEUF"), "cost": COLUMNS["cost"]}})["id"]
     return [
         f"/v1/datasets/{named}/rows",

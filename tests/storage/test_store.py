@@ -1,5 +1,6 @@
 import json
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ from costline.errors import Refusal
 from costline.storage.records import ComparisonRecord, ModelRecord
 from costline.storage.store import Store
 from costline.tables import Table
+from costline.tables.stored import to_bytes, write
 
 AWKWARD = '{"z": 1.10, "a": "Größe 費用 \\u0000 \'%s;--", "tiny": 5e-324}'.encode()
 
@@ -51,9 +53,9 @@ def test_what_is_stored_comes_back_byte_for_byte(store):
 
 def test_a_table_is_stored_as_it_is_written(store):
     table = Table([Column("x", "number", np.arange(400_000.0))], 400_000)
-    store.add_dataset("long", document("long"), table.write)
+    store.add_dataset("long", document("long"), partial(write, table))
 
-    assert store.dataset_parquet("long") == table.to_bytes()
+    assert store.dataset_parquet("long") == to_bytes(table)
 
 
 def test_a_database_that_fails_under_a_writer_stores_nothing_and_says_so(store, database):
@@ -64,7 +66,7 @@ def test_a_database_that_fails_under_a_writer_stores_nothing_and_says_so(store, 
     table = Table([Column("x", "number", np.arange(400_000.0))], 400_000)
     sa.event.listen(database.engine, "before_execute", fill_the_disk, named=True)
 
-    assert code_of(lambda: store.add_dataset("long", document("long"), table.write)) == "busy"
+    assert code_of(lambda: store.add_dataset("long", document("long"), partial(write, table))) == "busy"
     assert ids(store, "dataset") == {"data"}
 
 

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from costline.errors import Refusal
-from costline.tables import Table
+from costline.tables.stored import from_bytes, to_bytes
 from tests.tables.reading import cells, read
 
 seeded = settings(derandomize=True, deadline=None, max_examples=200, database=None)
@@ -116,4 +116,4 @@ def test_any_text_is_a_table_or_a_refusal_with_a_reason(pieces, wanted):
         for name in table.names:
             assert len(table.column(name, as_category=True).values) == table.row_count
         assert len(table.summaries()) == len(table.names)
-        assert Table.from_bytes(table.to_bytes()).rows(0, 50) == table.rows(0, 50)
+        assert from_bytes(to_bytes(table)).rows(0, 50) == table.rows(0, 50)

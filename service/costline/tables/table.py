@@ -1,30 +1,22 @@
-"""A typed table in memory, and its stored form."""
+"""A typed table in memory."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from io import BytesIO
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
-import orjson
-import polars as pl
 from numpy.typing import NDArray
 
 from costline.columns import Column, ColumnType, Names, RowNames, folded
 from costline.schemas.common import Money
 from costline.schemas.datasets import ColumnSummary
 from costline.tables.values.cells import number_text, text_of
-from costline.tables.values.dates import to_days, to_years
+from costline.tables.values.dates import to_days
 
 # The rows whose text says more than their value, such as WBS 1.10, by that text.
 Spellings = dict[str, list[int]]
 
-_METADATA_KEY = "costline"
-# The second has columns of names as plain text.
-_FIRST_VERSION, _VERSION = 1, 2
-# A row group is held in memory twice while it is written.
-_GROUP_ROWS = 16_384
 _LABELS_SHOWN = 20
 _BYTES_PER_OBJECT = 60
 _UNSTATED = Money()
@@ -147,38 +139,6 @@ class Table:
         texts = sum(self._characters.values()) + _BYTES_PER_OBJECT * (labels + spelled)
         return 8 * self.row_count * len(self.names) + texts
 
-    def to_bytes(self) -> bytes:
-        self.write(file := BytesIO())
-        return file.getvalue()
-
-    def write(self, file: IO[bytes]) -> None:
-        """Ordinary Parquet that any tool can open. Its metadata adds the version and what Parquet has no place for."""
-        columns = self._columns.values()
-        # An Enum of so many labels takes several times as long to write as their text.
-        as_text = {one.name: one.labels for one in columns if len(one.labels) > max(_GROUP_ROWS, self.row_count / 2)}
-        about: dict[str, Any] = {"version": _VERSION, "labels": as_text} if as_text else {"version": _FIRST_VERSION}
-        about |= {"rows": self.row_count, "names": self.names, "spellings": self._spellings}
-        about |= {"label": self.chosen_label, "money": {name: one.model_dump() for name, one in self.money.items()}}
-        about |= {"marks": self._marks, "made_from": self._made_from}
-        series = [_to_series(one, one.name in as_text) for one in columns]
-        # Each row group repeats all of an Enum's labels.
-        group_rows = max(_GROUP_ROWS, *(4 * len(one.labels) for one in columns if one.name not in as_text), 0)
-        metadata = {_METADATA_KEY: orjson.dumps(about).decode()}
-        pl.DataFrame(series).write_parquet(
-            file, compression="uncompressed", statistics=False, row_group_size=group_rows, metadata=metadata
-        )
-
-    @classmethod
-    def from_bytes(cls, data: bytes) -> "Table":
-        about = orjson.loads(pl.read_parquet_metadata(BytesIO(data))[_METADATA_KEY])
-        if about["version"] not in (_FIRST_VERSION, _VERSION):
-            raise ValueError(f"A table stored in format {about['version']} needs a newer Costline")
-        series = pl.scan_parquet(data).collect().get_columns()
-        money = {name: Money(**one) for name, one in about.get("money", {}).items()}
-        columns = [_from_series(one, about.get("labels", {}).get(one.name)) for one in series]
-        optional = {key: about.get(key) for key in ("label", "marks", "made_from")}
-        return cls(columns, about["rows"], about["spellings"], money=money, **optional)
-
 
 def _names_each_row(column: Column) -> bool:
     """A few rows may lack a name."""
@@ -236,28 +196,3 @@ def _summary(column: Column, money: Money) -> ColumnSummary:
             # Dividing first keeps the largest doubles from overflowing.
             facts["mean"] = float((known / 2**32).sum()) / known.size * 2**32
     return ColumnSummary(name=column.name, type=column.type, missing=missing, **money.model_dump(), **facts)
-
-
-def _to_series(column: Column, as_text: bool) -> pl.Series:
-    if column.type == "date":
-        return pl.Series(column.name, to_days(column.values))
-    series = pl.Series(column.name, column.values, nan_to_null=True)
-    if column.type == "category":
-        # Given to a Series as its dtype, an Enum is hashed label by label, several times over.
-        labels = pl.Series(column.labels, dtype=pl.String)
-        return (labels if as_text else labels.cast(pl.Enum(labels))).gather(series.cast(pl.UInt32)).alias(column.name)
-    return series.cast(pl.Boolean) if column.type == "boolean" else series
-
-
-def _from_series(series: pl.Series, labels_of_text: list[str] | None) -> Column:
-    if labels_of_text:
-        series = series.cast(pl.Enum(labels_of_text))
-    dtype = series.dtype
-    if isinstance(dtype, pl.Float64):
-        return Column(series.name, "number", series.to_numpy())
-    if isinstance(dtype, pl.Date):
-        return Column(series.name, "date", to_years(series.to_numpy()))
-    values = series.alias("codes").to_physical().cast(pl.Float64).to_numpy()
-    if isinstance(dtype, pl.Enum):
-        return Column(series.name, "category", values, tuple(dtype.categories))
-    return Column(series.name, "boolean", values)

@@ -4,9 +4,11 @@ import hashlib
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
+from functools import partial
 
 from costline.schemas.datasets import Dataset, DatasetRequest, Reading, ReadOptions
 from costline.tables import Table, Upload, read_columns, read_file, read_rows
+from costline.tables.stored import to_bytes, write
 from costline.workflows.workspace import Workspace, now
 
 _LARGE_BYTES = 8 * 2**20
@@ -63,7 +65,7 @@ def describe(id: str, name: str | None, table: Table, sha256: str, reading: Read
 
 def store(workspace: Workspace, dataset: Dataset, table: Table) -> bytes:
     document = dataset.model_dump_json().encode()
-    parquet = table.write if table.nbytes > _LARGE_BYTES else table.to_bytes()
+    parquet = partial(write, table) if table.nbytes > _LARGE_BYTES else to_bytes(table)
     workspace.store.add_dataset(dataset.id, document, parquet, refers_to=dataset.rests_on)
     workspace.tables.put(dataset.id, table, table.nbytes)
     return document

@@ -14,6 +14,7 @@ from costline.storage.library import Library
 from costline.storage.migrate import migrate
 from costline.storage.store import Kind
 from costline.tables import Table
+from costline.tables.stored import from_bytes
 from costline.workflows.predicting.serving import ServedModels
 from costline.workflows.rationing import allocator
 from costline.workflows.rationing.account import Account
@@ -70,7 +71,7 @@ class Workspace:
         # The file's parts and their join; then the file, and the columns as polars decodes them.
         stored = self.store.parquet_bytes(dataset_id)
         memory.claim(stored + max(stored, expected), "loading this dataset", _SMALLER_DATASET)
-        table = Table.from_bytes(self.store.dataset_parquet(dataset_id))
+        table = from_bytes(self.store.dataset_parquet(dataset_id))
         nbytes = table.nbytes
         memory.hold(max(0, nbytes - expected), "this dataset", _SMALLER_DATASET)
         self.tables.put(dataset_id, table, nbytes)

@@ -8,6 +8,7 @@ from costline.columns import Column
 from costline.errors import Refusal
 from costline.limits import Limits
 from costline.tables import Table, read_columns, read_rows
+from costline.tables.stored import from_bytes, to_bytes
 from tests.tables.reading import cells, columns, read, refusal, warned
 
 
@@ -63,7 +64,7 @@ def test_spellings_of_a_label_are_one_category():
     ],
 )
 def test_any_column_can_be_a_category_even_after_storage(texts, labels, levels):
-    column = Table.from_bytes(column_of(*texts).table.to_bytes()).column("x", as_category=True)
+    column = from_bytes(to_bytes(column_of(*texts).table)).column("x", as_category=True)
     assert (column.labels, column.values.tolist()) == (labels, levels)
 
 
@@ -99,7 +100,7 @@ def test_day_and_month_are_never_guessed():
 
 def test_every_day_survives_storage():
     days = [date.fromordinal(day).isoformat() for day in range(693_000, 745_000, 13)]
-    table = Table.from_bytes(read_columns({"day": [*days, None]}, Limits()).table.to_bytes())
+    table = from_bytes(to_bytes(read_columns({"day": [*days, None]}, Limits()).table))
     assert [row["day"] for row in table.rows(0, table.row_count)] == [*days, None]
 
 
@@ -111,8 +112,8 @@ def test_storage_keeps_every_type_and_any_name():
         "none": [None, None],
         "OK ": ["x", "y"],
     }
-    stored = read_columns(data, Limits()).table.to_bytes()
-    assert Table.from_bytes(stored).rows(1, 5) == [{name: values[1] for name, values in data.items()}]
+    stored = to_bytes(read_columns(data, Limits()).table)
+    assert from_bytes(stored).rows(1, 5) == [{name: values[1] for name, values in data.items()}]
 
 
 def test_summaries():
@@ -169,8 +170,8 @@ def test_a_short_date_that_has_two_readings_is_refused(text):
 def test_a_name_for_every_row_is_stored_as_text_and_keeps_its_order():
     labels = tuple(f"Größe {number}" for number in range(20_000, 0, -1))
     codes = np.append(np.random.default_rng(0).permutation(19_999), [np.nan, 0])
-    stored = Table([Column("project", "category", codes, labels)], len(codes)).to_bytes()
-    column = Table.from_bytes(stored).column("project")
+    stored = to_bytes(Table([Column("project", "category", codes, labels)], len(codes)))
+    column = from_bytes(stored).column("project")
 
     assert pl.read_parquet(stored)["project"].tail(2).to_list() == [None, "Größe 20000"]
     assert (column.type, column.labels) == ("category", labels)
