@@ -6,7 +6,6 @@ from fastapi import APIRouter, BackgroundTasks, Response
 
 from costline.errors import Refusal
 from costline.web.choices import newest
-from costline.web.form import Form
 from costline.web.rendering import assets
 from costline.web.visit import Visit
 from costline.workflows import examples
@@ -22,12 +21,10 @@ _MEDIA_TYPES = {"app.css": "text/css", "app.js": "text/javascript"}
 def home(visit: Visit, afterwards: BackgroundTasks) -> Response:
     # The charts' library takes half a second to load, which passes unseen while a person chooses a file.
     afterwards.add_task(import_module, "costline.reports.html.charts.canvas")
-    return home_page(visit, Form()) if visit.writes else visit.go_to("/app/library")
-
-
-def home_page(visit: Visit, form: Form) -> Response:
+    if not visit.writes:
+        return visit.go_to("/app/library")
     recent = {kind: newest(visit.workspace, kind, _RECENT).items for kind in ("dataset", "model", "estimate")}
-    return visit.show("home", form, recent=recent)
+    return visit.show("home", recent=recent)
 
 
 @router.post("/app/examples")
