@@ -14,7 +14,8 @@ from costline.estimation.links import IDENTITY
 from costline.estimation.model.fitted import Classes
 from costline.estimation.problem import FitProblem
 from costline.estimation.specs import completed, method_of
-from costline.estimation.terms.binding import Binder, Coding, columns_of, input_values
+from costline.estimation.terms.binding import Binder, Coding
+from costline.estimation.terms.columns_read import columns_of, input_values
 from costline.estimation.terms.design import Design, Terms
 from costline.limits import Limits
 from costline.schemas.fitting import ColumnPredictor, ModelRequest

@@ -8,7 +8,7 @@ import numpy as np
 
 from costline.estimation.arrays import scattered
 from costline.estimation.model.fitted import FittedModel
-from costline.estimation.terms.binding import input_values
+from costline.estimation.terms.columns_read import input_values
 from costline.estimation.terms.notation import plain_name
 from costline.reports.hand_notation import HandNotation, Lookup, Piece, combinations
 from costline.reports.listings import Listing

@@ -12,7 +12,7 @@ from costline.estimation.model.published import published_model, published_warni
 from costline.estimation.results.description import Inference, Scored, describe
 from costline.estimation.results.observations import Observations, testing_rows, training_rows
 from costline.estimation.results.warnings import about_the_parameters
-from costline.estimation.terms.binding import columns_of
+from costline.estimation.terms.columns_read import columns_of
 from costline.reports.titles import without_codes
 from costline.schemas.fitting import EquationRequest, ModelRequest
 from costline.schemas.priors import UpdateRequest

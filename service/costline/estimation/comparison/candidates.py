@@ -6,7 +6,7 @@ import numpy as np
 
 from costline.estimation.data.rows import Sample
 from costline.estimation.forms import FORMS
-from costline.estimation.terms.binding import columns_of, parts_of
+from costline.estimation.terms.columns_read import columns_of, parts_of
 from costline.estimation.terms.transforms import shift_for_zeros
 from costline.schemas.fitting import (
     Candidate,

@@ -19,7 +19,7 @@ from costline.estimation.fit import Fit, Fitter
 from costline.estimation.forms import FORMS
 from costline.estimation.model.priors import References
 from costline.estimation.specs import method_for
-from costline.estimation.terms.binding import columns_of
+from costline.estimation.terms.columns_read import columns_of
 from costline.estimation.validation.metrics import CLASS_METRICS, METRIC_NAMES
 from costline.limits import Limits
 from costline.progress import step

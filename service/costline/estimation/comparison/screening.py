@@ -9,7 +9,7 @@ from costline.errors import listing, quoted
 from costline.estimation.posing import Poser
 from costline.estimation.problem import FitProblem
 from costline.estimation.specs import method_of
-from costline.estimation.terms.binding import columns_of, parts_of
+from costline.estimation.terms.columns_read import columns_of, parts_of
 from costline.schemas.common import Notice
 from costline.schemas.fitting import ColumnPredictor, ModelRequest, Predictor
 from costline.schemas.methods import Ols

@@ -10,7 +10,7 @@ from costline.estimation.model.contributions import contributor_of, moves
 from costline.estimation.model.fitted import FittedModel
 from costline.estimation.model.typical import baseline_item
 from costline.estimation.results.observations import Observations
-from costline.estimation.terms.binding import input_values
+from costline.estimation.terms.columns_read import input_values
 from costline.estimation.terms.design import Factor
 
 ROWS_FOR_A_SPREAD = 5_000

@@ -10,7 +10,7 @@ from costline.estimation.arrays import Floats, Ints
 from costline.estimation.data import targets
 from costline.estimation.model.fitted import FittedModel
 from costline.estimation.results.residuals import Residuals
-from costline.estimation.terms.binding import input_values
+from costline.estimation.terms.columns_read import input_values
 from costline.estimation.terms.design import Design
 from costline.schemas.results import RowAccount
 

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
 from itertools import chain, count, product
 from math import floor, log10, prod
 
@@ -11,15 +10,15 @@ import numpy as np
 
 from costline.columns import Column, ColumnSource, folded
 from costline.errors import Refusal, quoted
-from costline.estimation.arrays import BLOCK, Floats, Ints, by_columns, pieces
+from costline.estimation.arrays import Ints
 from costline.estimation.data.checks import refuse_rows
 from costline.estimation.data.levels import UNKNOWN_LEVEL, find_level, level_codes, level_text
+from costline.estimation.terms.columns_read import as_inputs, by_name, cells_in, columns_of, parts_of
 from costline.estimation.terms.constraints import constrained, with_slope
 from costline.estimation.terms.design import Factor, Group, Input, Term, Terms
 from costline.estimation.terms.notation import exact
 from costline.limits import Limits
 from costline.schemas.fitting import ColumnPredictor, InteractionPredictor, Lots, Predictor, Transform
-from costline.threads import in_threads
 
 UNIT_TERM, LOT_SIZE_TERM = "log(unit)", "log(lot size)"
 # Raw powers of x cancel by this much before a polynomial is written about the middle of its data.
@@ -27,30 +26,6 @@ _CANCELLATION = 1e3
 _KNOTS_TO_COME = (0.0, 0.0, 0.0)
 
 Named = tuple[str, Factor]
-
-
-@lru_cache(maxsize=4096)
-def _by_name(column: str) -> ColumnPredictor:
-    return ColumnPredictor(column=column)
-
-
-def parts_of(predictor: Predictor) -> list[ColumnPredictor]:
-    parts = predictor.interaction if isinstance(predictor, InteractionPredictor) else [predictor]
-    return [_by_name(part) if isinstance(part, str) else part for part in parts]
-
-
-def columns_of(source: ColumnSource, predictors: Sequence[Predictor], lots: Lots | None) -> dict[str, Column]:
-    """Each column that the predictors read, by the name that they use for it."""
-    categorical: dict[str, bool] = dict.fromkeys([lots.first_unit, lots.last_unit] if lots else [], False)
-    for predictor in predictors:
-        if isinstance(predictor, str):
-            categorical.setdefault(predictor, False)
-            continue
-        for part in parts_of(predictor):
-            categorical[part.column] = categorical.get(part.column, False) or part.asks_for_a_category
-    columns = {name: source.column(name, asked) for name, asked in categorical.items()}
-    as_category = {column.name: column for column in columns.values() if column.type == "category"}
-    return {name: as_category.get(column.name, column) for name, column in columns.items()}
 
 
 def transformed_name(name: str, transform: str) -> str:
@@ -61,43 +36,6 @@ def lot_terms(lots: Lots) -> list[Term]:
     unit, size = Term(UNIT_TERM, 0, (Factor(0, "unit"),)), Term(LOT_SIZE_TERM, 1, (Factor(0, "lot_size"),))
     unit, size = with_slope(unit, lots.learning_slope), with_slope(size, lots.rate_slope)
     return [unit, size] if lots.has_rate else [unit]
-
-
-def input_values(source: ColumnSource, inputs: Sequence[Input], rows: Ints) -> Floats:
-    """These rows' inputs. A category that training never saw has no level's effect."""
-    values = np.empty((len(inputs), len(rows)))
-
-    def fill(part: slice) -> None:
-        for own, known in zip(values[part], inputs[part], strict=True):
-            column = source.column(known.name, known.type == "category")
-            own[:] = _cells(column, rows)
-            if known.type == "category":
-                own[:] = level_codes(replace(column, values=own), known)[0]
-
-    in_threads(fill, list(pieces(*values.shape, BLOCK)))
-    return values
-
-
-def _as_inputs(columns: Sequence[Column], rows: Ints) -> list[Input]:
-    """Each with the range or the levels that these rows have."""
-
-    def as_input(column: Column, cells: Floats, low: float, high: float) -> Input:
-        if column.type != "category":
-            return Input(column.name, column.type, low, high)
-        present = np.flatnonzero(np.bincount(cells.astype(np.intp)))
-        return Input(column.name, "category", levels=tuple(column.labels[code] for code in present))
-
-    def of_block(part: slice) -> list[Input]:
-        cells = [_cells(column, rows) for column in columns[part]]
-        table = cells[0][None] if len(cells) == 1 else np.reshape(cells, (-1, len(rows)))
-        return list(map(as_input, columns[part], cells, table.min(axis=1).tolist(), table.max(axis=1).tolist()))
-
-    return by_columns(of_block, len(columns), len(rows))
-
-
-def _cells(column: Column, rows: Ints) -> Floats:
-    # Rows are in ascending order, so as many as there are cells means all of them.
-    return column.values if len(rows) == len(column.values) else column.values[rows]
 
 
 @dataclass(frozen=True)
@@ -133,7 +71,7 @@ class Binder:
         self._check_size(len(predictors))
         self._columns = columns_of(self._source, predictors, lots)
         distinct = {column.name: column for column in self._columns.values()}
-        self._inputs = _as_inputs(list(distinct.values()), self._rows)
+        self._inputs = as_inputs(list(distinct.values()), self._rows)
         places = dict(zip(distinct, count()))
         self._positions = {name: places[column.name] for name, column in self._columns.items()}
         terms = self._lots(lots) if lots else []
@@ -229,7 +167,7 @@ class Binder:
         if known.type != "number":
             return "none"
         if not part.shift and known.min in (0, 1) and known.max in (0, 1):
-            cells = _cells(self._columns[part.column], self._rows)
+            cells = cells_in(self._columns[part.column], self._rows)
             return "none" if ((cells == 0) | (cells == 1)).all() else self._coding.transform
         return self._coding.transform
 
@@ -286,7 +224,7 @@ class Binder:
                     "An interaction's parts cannot be polynomials, splines or pooled, and fixed and bounds go on the "
                     "interaction itself.",
                 )
-            own = self._mains.get(index, part) if part == _by_name(part.column) else part
+            own = self._mains.get(index, part) if part == by_name(part.column) else part
             if index not in nominal:
                 choices.append([self._numeric(own)])
                 reference_cell += choices[-1]

@@ -14,7 +14,7 @@ from costline.estimation.data.rows import Sample, draw_sample
 from costline.estimation.fit import Fitter
 from costline.estimation.model.fitted import FittedModel
 from costline.estimation.posing import Poser
-from costline.estimation.terms.binding import columns_of
+from costline.estimation.terms.columns_read import columns_of
 from costline.limits import Limits
 from costline.reports.subject import priors_in
 from costline.schemas.common import Notice

@@ -1,0 +1,75 @@
+"""The columns that a request's predictors read, and their values as a model's inputs."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import lru_cache
+
+import numpy as np
+
+from costline.columns import Column, ColumnSource
+from costline.estimation.arrays import BLOCK, Floats, Ints, by_columns, pieces
+from costline.estimation.data.levels import level_codes
+from costline.estimation.terms.design import Input
+from costline.schemas.fitting import ColumnPredictor, InteractionPredictor, Lots, Predictor
+from costline.threads import in_threads
+
+
+@lru_cache(maxsize=4096)
+def by_name(column: str) -> ColumnPredictor:
+    return ColumnPredictor(column=column)
+
+
+def parts_of(predictor: Predictor) -> list[ColumnPredictor]:
+    parts = predictor.interaction if isinstance(predictor, InteractionPredictor) else [predictor]
+    return [by_name(part) if isinstance(part, str) else part for part in parts]
+
+
+def columns_of(source: ColumnSource, predictors: Sequence[Predictor], lots: Lots | None) -> dict[str, Column]:
+    """Each column that the predictors read, by the name that they use for it."""
+    categorical: dict[str, bool] = dict.fromkeys([lots.first_unit, lots.last_unit] if lots else [], False)
+    for predictor in predictors:
+        if isinstance(predictor, str):
+            categorical.setdefault(predictor, False)
+            continue
+        for part in parts_of(predictor):
+            categorical[part.column] = categorical.get(part.column, False) or part.asks_for_a_category
+    columns = {name: source.column(name, asked) for name, asked in categorical.items()}
+    as_category = {column.name: column for column in columns.values() if column.type == "category"}
+    return {name: as_category.get(column.name, column) for name, column in columns.items()}
+
+
+def input_values(source: ColumnSource, inputs: Sequence[Input], rows: Ints) -> Floats:
+    """These rows' inputs. A category that training never saw has no level's effect."""
+    values = np.empty((len(inputs), len(rows)))
+
+    def fill(part: slice) -> None:
+        for own, known in zip(values[part], inputs[part], strict=True):
+            column = source.column(known.name, known.type == "category")
+            own[:] = cells_in(column, rows)
+            if known.type == "category":
+                own[:] = level_codes(replace(column, values=own), known)[0]
+
+    in_threads(fill, list(pieces(*values.shape, BLOCK)))
+    return values
+
+
+def as_inputs(columns: Sequence[Column], rows: Ints) -> list[Input]:
+    """Each with the range or the levels that these rows have."""
+
+    def as_input(column: Column, cells: Floats, low: float, high: float) -> Input:
+        if column.type != "category":
+            return Input(column.name, column.type, low, high)
+        present = np.flatnonzero(np.bincount(cells.astype(np.intp)))
+        return Input(column.name, "category", levels=tuple(column.labels[code] for code in present))
+
+    def of_block(part: slice) -> list[Input]:
+        cells = [cells_in(column, rows) for column in columns[part]]
+        table = cells[0][None] if len(cells) == 1 else np.reshape(cells, (-1, len(rows)))
+        return list(map(as_input, columns[part], cells, table.min(axis=1).tolist(), table.max(axis=1).tolist()))
+
+    return by_columns(of_block, len(columns), len(rows))
+
+
+def cells_in(column: Column, rows: Ints) -> Floats:
+    # Rows are in ascending order, so as many as there are cells means all of them.
+    return column.values if len(rows) == len(column.values) else column.values[rows]
