@@ -25,6 +25,7 @@ def unwrapped(written: str) -> str:
 
 
 def name_in_formula(name: str) -> str:
+    """A name that is not a plain word stands in brackets."""
     return name if is_bare(name) else bracketed(name)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from costline.estimation.arrays import scattered
 from costline.estimation.model.fitted import FittedModel
 from costline.estimation.terms.columns_read import input_values
-from costline.estimation.terms.notation import plain_name
+from costline.formulas.spelling import name_in_formula
 from costline.reports.hand_notation import HandNotation, Lookup, Piece, combinations
 from costline.reports.listings import Listing
 from costline.reports.subject import Subject
@@ -64,7 +64,7 @@ def hand_equation(subject: Subject) -> HandEquation:
         estimate += f" * exp({notation.number(-model.bias.per_leverage)} * {leverage})"
         scores = [notation.term_by_term(own[0], own[1:], model.terms.terms) for own in model.uncertainty.root.T]
         notation.definitions.append(f"{leverage} = ({')^2 + ('.join(scores)})^2")
-    left = notation.mark(estimated(model) if model.classes else plain_name(model.target))
+    left = notation.mark(estimated(model) if model.classes else name_in_formula(model.target))
     lines = [notation.pieces(text) for text in (f"{left} = {estimate}", *notation.definitions)]
     return HandEquation(lines, _caption(model), _tables(subject, notation.lookups), digits, _curve(model))
 

@@ -11,7 +11,8 @@ import numpy as np
 
 from costline.estimation.arrays import Floats
 from costline.estimation.terms.design import Factor, Input, Term
-from costline.estimation.terms.notation import SAFE_EXPONENT, Notation, plain_name
+from costline.estimation.terms.notation import SAFE_EXPONENT, Notation
+from costline.formulas.spelling import name_in_formula
 from costline.reports.wording import clipped
 
 _LONGEST_NAME = 200
@@ -114,7 +115,7 @@ class HandNotation(Notation):
         return f"{float(text):,}".removesuffix(".0") if abs(value) >= 1e4 else text
 
     def read(self, index: int) -> str:
-        return self.mark(plain_name(self.inputs[index].name))
+        return self.mark(name_in_formula(self.inputs[index].name))
 
     def indicator(self, index: int, level: int) -> str:
         return self.mark(f"If({self.inputs[index].name} is {self.inputs[index].levels[level]})")

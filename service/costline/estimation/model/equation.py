@@ -6,7 +6,8 @@ import numpy as np
 from xlsxwriter.utility import xl_col_to_name
 
 from costline.estimation.model.fitted import FittedModel, Label
-from costline.estimation.terms.notation import Notation, SheetNotation, plain_name
+from costline.estimation.terms.notation import Notation, SheetNotation
+from costline.formulas.spelling import name_in_formula
 
 _DIGITS = 6
 
@@ -17,7 +18,7 @@ def class_name(label: Label) -> str:
 
 def equation_text(model: FittedModel, typical: float | None = None) -> str:
     """`typical` is the target's usual size. Where terms cancel beyond it, more digits are printed."""
-    name = plain_name(model.target)
+    name = name_in_formula(model.target)
     left = f"P({name} = {class_name(model.classes[1])})" if model.classes else name
     return f"{left} = {_estimate(model, Notation(model.terms.inputs, _digits_needed(model, typical)))}"
 

@@ -6,7 +6,7 @@ from math import exp
 from costline.estimation.arrays import Floats
 from costline.estimation.terms.design import Factor, Input, Term
 from costline.estimation.terms.transforms import TRANSFORMS
-from costline.formulas.spelling import bracketed, is_bare
+from costline.formulas.spelling import bracketed, name_in_formula
 
 # Beyond this, exp() of one piece may overflow though the whole does not.
 SAFE_EXPONENT = 200
@@ -17,11 +17,6 @@ _LITERAL_LENGTH = 120
 
 def exact(value: float) -> str:
     return repr(float(value) + 0.0).removesuffix(".0")
-
-
-def plain_name(name: str) -> str:
-    """A name that is not a plain word stands in brackets."""
-    return name if is_bare(name) else bracketed(name)
 
 
 def sheet_units(first: str, last: str) -> str:
@@ -43,7 +38,7 @@ class Notation:
         return exact(float(f"{value:.{self._digits}g}"))
 
     def read(self, index: int) -> str:
-        return plain_name(self.inputs[index].name)
+        return name_in_formula(self.inputs[index].name)
 
     def indicator(self, index: int, level: int) -> str:
         return self.read(index) + bracketed(self.inputs[index].levels[level])

@@ -9,7 +9,7 @@ from costline.columns import Column
 from costline.formulas.spelling import name_in_formula, text_in_formula
 from costline.schemas.preparation import DerivationRequest
 from costline.tables import Table
-from costline.web.form import Form, given, path
+from costline.web.form import Form, as_typed, given, path
 from costline.web.reading.price_index import index_in
 from costline.web.reading.rows import Projects
 from costline.web.typed_numbers import is_numeral, measure, whole
@@ -44,7 +44,7 @@ def _tests_of(form: Form, column: Column) -> Iterator[str]:
         if column.type == "date" and (day := form.text(path(field, column.name))):
             yield f"{name} {sign} {text_in_formula(day)}"
         elif (value := _measure_in(form, path(field, column.name), column)) is not None:
-            yield f"{name} {sign} {repr(value).removesuffix('.0')}"
+            yield f"{name} {sign} {as_typed(value)}"
 
 
 def _measure_in(form: Form, name: str, column: Column) -> float | None:
