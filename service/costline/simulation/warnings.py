@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from costline.columns import folded
-from costline.errors import Refusal, quoted, row_list
+from costline.errors import quoted, row_list
 from costline.estimation.arrays import Floats
-from costline.estimation.data.checks import refuse_overlaps
+from costline.estimation.data.checks import overlapping
 from costline.schemas.common import WarningCode
 from costline.schemas.estimates import ElementCost, EstimateWarning, Total
 from costline.simulation.breakdown import Breakdown, Part
@@ -67,7 +67,8 @@ def _faults_of_model(part: Part, unit: str | None, is_multiplied: bool) -> Itera
         )
     if part.modelled.unused:
         yield "unused_input", f"does not read {quoted(part.modelled.unused)}."
-    if rows := _overlapping(part.modelled.lots):
+    lots = part.modelled.lots
+    if lots is not None and (rows := (np.flatnonzero(overlapping(lots)) + 1).tolist()):
         yield (
             "overlapping_lots",
             f"is given lots that overlap, in {row_list(rows)}, so some units are costed twice. Unless they are "
@@ -100,16 +101,6 @@ def of_years(without_spend: Sequence[str]) -> EstimateWarning:
         f"The years do not add up to the budget, since no years of spending are given for {quoted(without_spend)}."
     )
     return EstimateWarning(code="unphased", message=message)
-
-
-def _overlapping(lots: Floats | None) -> list[int]:
-    """The rows that a fit would refuse."""
-    try:
-        if lots is not None:
-            refuse_overlaps(lots, np.arange(1, lots.shape[1] + 1))
-    except Refusal as refusal:
-        return refusal.rows
-    return []
 
 
 def _is_a_credit(part: Part) -> bool:

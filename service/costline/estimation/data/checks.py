@@ -79,14 +79,19 @@ def input_faults(terms: Terms, values: Floats) -> Iterator[Fault]:
         yield "invalid_request", broken, f"'{start}' and '{end}' are not whole unit numbers in {{rows}}."
 
 
-def refuse_overlaps(lots: Floats, row_numbers: Ints) -> None:
+def overlapping(lots: Floats) -> Mask:
+    """Which lots share a unit with another."""
     first, last = lots
     order = np.argsort(first, kind="stable")
     overlaps = np.zeros(len(first), dtype=bool)
     overlaps[order[1:]] = first[order[1:]] <= np.maximum.accumulate(last[order])[:-1]
     overlaps[order[:-1]] |= last[order[:-1]] >= first[order[1:]]
+    return overlaps
+
+
+def refuse_overlaps(lots: Floats, row_numbers: Ints) -> None:
     message = (
         "The lots in {rows} overlap, and a unit belongs to one lot. Correct their unit numbers or, "
         "if they come from several programmes, exclude all but one."
     )
-    refuse_rows([("invalid_request", overlaps, message)], row_numbers)
+    refuse_rows([("invalid_request", overlapping(lots), message)], row_numbers)
