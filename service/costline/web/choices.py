@@ -7,7 +7,7 @@ from typing import Any
 import orjson
 
 from costline.api.parsing.queries import NameSearch, options
-from costline.storage.search import Search
+from costline.storage.search import EVERYTHING, Search
 from costline.storage.store import Kind
 from costline.web.form import Form
 from costline.workflows import examples
@@ -34,15 +34,15 @@ def wanted_page(form: Form) -> tuple[int, int | None, Search]:
 
 
 def newest(
-    workspace: Workspace, kind: Kind, limit: int, before: int | None = None, search: Search | None = None
+    workspace: Workspace, kind: Kind, limit: int, before: int | None = None, search: Search = EVERYTHING
 ) -> Listed:
     """No list shows a project's name, so every role gets the same."""
-    documents, following = workspace.store.page(kind, limit, before, search or Search(), named=False)
+    documents, following = workspace.store.page(kind, limit, before, search, named=False)
     return Listed(list(map(orjson.loads, documents)), following)
 
 
 def dataset_choices(workspace: Workspace, chosen: str | None) -> Choices:
-    return _choices(workspace, "dataset", chosen, Search())
+    return _choices(workspace, "dataset", chosen, EVERYTHING)
 
 
 def index_choices(workspace: Workspace, chosen: str | None) -> Choices:

@@ -6,6 +6,7 @@ from typing import Literal
 from fastapi import APIRouter, Response
 
 from costline.schemas.common import Money
+from costline.tables import Table
 from costline.web.choices import dataset_choices
 from costline.web.form import Form
 from costline.web.reading.price_index import index_fields, store_if_shipped
@@ -29,7 +30,7 @@ async def step_form(dataset_id: str, kind: StepKind, visit: Visit) -> Response:
         if kind == "inflation":
             form.fill(f"{STEP}.year", table.money.get(form.text(f"{STEP}.column") or "", Money()).base_year)
             form.fill(f"{STEP}.index", {"dataset_id": examples.PRICES.id, "year": "year", "raw": "gdp_price_index"})
-        return _step_page(visit, dataset_id, kind, form)
+        return _step_page(visit, dataset_id, table, kind, form)
 
     return await visit.work(work)
 
@@ -39,19 +40,20 @@ async def take_step(dataset_id: str, kind: StepKind, visit: Visit) -> Response:
     form, workspace = await visit.posted(), visit.workspace
 
     def work() -> Response:
+        table = workspace.table(dataset_id)
         if not form.text("again"):
             with form.keeping_faults(otherwise=_MAIN_FIELDS.get(kind, "")):
-                request = derivation_in(form, kind, workspace.table(dataset_id))
+                request = derivation_in(form, kind, table)
                 store_if_shipped(workspace, form, f"{STEP}.index")
                 id = id_for(form, dataset_id + request.model_dump_json())
                 derivations.derive(workspace, dataset_id, request, id)
                 return visit.go_to(f"/app/datasets/{id}")
-        return _step_page(visit, dataset_id, kind, form)
+        return _step_page(visit, dataset_id, table, kind, form)
 
     return await visit.work(work)
 
 
-def _step_page(visit: Visit, dataset_id: str, kind: StepKind, form: Form) -> Response:
+def _step_page(visit: Visit, dataset_id: str, table: Table, kind: StepKind, form: Form) -> Response:
     workspace = visit.workspace
     dataset = datasets.load(workspace, dataset_id)
     if not form.text("name"):
@@ -60,7 +62,7 @@ def _step_page(visit: Visit, dataset_id: str, kind: StepKind, form: Form) -> Res
         f"steps/{kind}",
         form,
         dataset=dataset,
-        table=workspace.table(dataset_id),
+        table=table,
         kind=kind,
         index=index_fields(workspace, form, f"{STEP}.index") if kind == "inflation" else None,
         others=dataset_choices(workspace, form.text(f"{STEP}.dataset_id")) if kind == "append" else None,

@@ -17,7 +17,7 @@ router = APIRouter()
 
 @router.get("/upload")
 def upload_page(visit: Visit) -> Response:
-    return visit.show("upload", visit.asked(), sheets=visit.asked().all("sheets"))
+    return _upload_page(visit, visit.asked())
 
 
 @router.post("/upload")
@@ -38,4 +38,8 @@ async def upload(visit: Visit) -> Response:
         form.find_fault("file", "Choose a file.")
     with form.keeping_faults(otherwise="file"):
         return visit.go_to(f"/app/datasets/{await visit.work(store)}")
+    return _upload_page(visit, form)
+
+
+def _upload_page(visit: Visit, form: Form) -> Response:
     return visit.show("upload", form, sheets=form.all("sheets"))
