@@ -5,7 +5,6 @@ FROM ${BASE} AS build
 WORKDIR /source
 COPY pyproject.toml constraints.txt README.md ./
 COPY examples examples
-COPY migrations migrations
 COPY service service
 RUN python3 -m venv /opt/costline \
     && /opt/costline/bin/pip install --no-cache-dir --constraint constraints.txt . \

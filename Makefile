@@ -14,7 +14,7 @@ run: $(VENV)/.service
 
 # The tests start many servers, each of which would compile the source again where Python keeps no bytecode.
 test: $(VENV)/.dev
-	$(BIN)/python -m compileall -q service migrations
+	$(BIN)/python -m compileall -q service
 	$(BIN)/python -m pytest --numprocesses=auto --dist=loadfile --no-loadscope-reorder $(ARGS)
 
 lint: $(VENV)/.dev

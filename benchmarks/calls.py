@@ -14,7 +14,7 @@ from benchmarks.measure import timed
 from benchmarks.servers import JSON, to_json
 from benchmarks.service import Costline, predictions_path
 from benchmarks.subject import Subject
-from costline.schemas.methods import MethodName
+from costline.specs.methods import MethodName
 
 METHODS = get_args(MethodName)
 NONLINEAR_METHODS = ("nls", "mupe", "zmpe")

@@ -38,8 +38,8 @@ def make_client(sqlite_url):
     """Start the service in this process with the given settings, such as `make_client(max_terms=3)`."""
     from fastapi.testclient import TestClient
 
-    from costline.app import create_app
-    from costline.settings import Settings
+    from costline.server.app import create_app
+    from costline.server.settings import Settings
 
     with ExitStack() as stack:
 

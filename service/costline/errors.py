@@ -1,9 +1,12 @@
-"""The one exception that reaches users, and helpers that word its detail."""
+"""The one exception that reaches users, and helpers that word its message."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from copy import copy
 from itertools import islice
-from typing import Any, Literal
+from typing import Any, Literal, Self
+
+from costline.messages import Message
 
 ErrorCode = Literal[
     "invalid_request",
@@ -32,28 +35,96 @@ ErrorCode = Literal[
     "mismatched_money",
 ]
 
-_STATUS = {"not_found": 404, "in_use": 409, "busy": 503, "unauthorized": 401, "forbidden": 403}
+
+# The way to a value in a request, such as ("elements", 3, "cost").
+FieldPath = tuple[str | int, ...]
 
 
 class Refusal(Exception):
-    """A request that cannot be honoured. The detail names the cause and the way out."""
+    """A request that cannot be honoured. Its text names the cause and the way out.
 
-    def __init__(self, code: ErrorCode, detail: str, *, status: int | None = None, rows: Iterable[int] = ()) -> None:
-        super().__init__(code, detail)
+    Attributes
+    ----------
+    code : str
+        The kind of fault, such as ``"unknown_column"``. The HTTP API gives the same codes.
+    detail : str
+        The whole text: where the fault is, and then `message`.
+    message : Message
+        What is wrong. Its ``options`` are those that it speaks of.
+    field : str or None
+        The path of the value at fault, such as ``"elements.3.cost.low"``.
+    cell : str or None
+        For a file, the cell at fault, such as ``"D7"``.
+    rows : list of int
+        The rows at fault, counted from 1.
+    limit : str or None
+        The field of `Limits` that was exceeded.
+
+    Examples
+    --------
+    >>> import costline
+    >>> try:
+    ...     costline.fit("examples/nuclear.csv", "cost", ["cap"], form="cubic")
+    ... except costline.Refusal as refusal:
+    ...     print(refusal.code, refusal.field)
+    invalid_request form
+    """
+
+    def __init__(
+        self,
+        code: ErrorCode,
+        message: str,
+        *,
+        path: FieldPath = (),
+        rows: Iterable[int] = (),
+        cell: str | None = None,
+        limit: str | None = None,
+    ) -> None:
+        super().__init__(code, message)
+        self.code, self.message = code, Message.of(message)
+        self.path, self.rows, self.cell, self.limit = path, [int(row) for row in rows], cell, limit
+        # In words, from the outside in: "Step 2 (filter)", "At position 7 of the formula".
+        self.places: tuple[str, ...] = ()
+
+    @property
+    def field(self) -> str | None:
+        return ".".join(map(str, self.path)) or None
+
+    @property
+    def detail(self) -> Message:
+        return "".join(f"{place}: " for place in self.places) + self.message
+
+    def within(self, *path: str | int, place: str = "") -> Self:
+        """The same fault, as seen from a request that holds the faulty one at `path`."""
+        outer = copy(self)
+        outer.path, outer.places = path + self.path, (place, *self.places) if place else self.places
+        return outer
+
+    def __str__(self) -> str:
+        return self.detail.in_python()
+
+
+class CostlineWarning(UserWarning):
+    """Raised with `warnings.warn` where an answer has no place for a warning, as a frame of predictions has none.
+
+    Attributes
+    ----------
+    code : str
+        The kind of warning, such as ``"extrapolation"``. The HTTP API gives the same codes.
+    """
+
+    def __init__(self, message: str, code: str = "") -> None:
+        super().__init__(message)
         self.code = code
-        self.detail = detail
-        self.status = status or _STATUS.get(code, 422)
-        self.rows = [int(row) for row in rows]
 
 
 @contextmanager
-def ignoring_not_found() -> Iterator[None]:
-    """Ends the block quietly if what it asks for is not found."""
+def within(*path: str | int, place: str = "") -> Iterator[None]:
+    """Says which part of the request any refusal in the block is about."""
     try:
         yield
     except Refusal as refusal:
-        if refusal.code != "not_found":
-            raise
+        raise refusal.within(*path, place=place) from None
 
 
 def listing(items: Collection[Any], most: int = 12) -> str:

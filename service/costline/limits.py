@@ -1,17 +1,23 @@
-"""The stated limits. Each is a setting: `max_terms` is COSTLINE_MAX_TERMS."""
+"""The largest inputs that are accepted."""
 
-from pydantic import BaseModel, PositiveFloat, PositiveInt
+from pydantic import BaseModel, ConfigDict, PositiveInt
 
 from costline.errors import Refusal
 
 
 class Limits(BaseModel):
-    memory_budget_bytes: PositiveInt = 768 * 2**20
-    max_memory_wait_seconds: PositiveFloat = 30
-    max_stall_seconds: PositiveFloat = 15
-    min_bytes_per_second: PositiveInt = 16 * 2**10
+    """Input past a limit is refused with the code ``too_large``.
+
+    Examples
+    --------
+    >>> import costline
+    >>> costline.Limits(max_terms=5_000).max_terms
+    5000
+    """
+
+    model_config = ConfigDict(extra="forbid")
+
     max_body_bytes: PositiveInt = 512 * 2**20
-    max_json_depth: PositiveInt = 32
     max_rows: PositiveInt = 2_000_000
     max_columns: PositiveInt = 5_000
     max_cells: PositiveInt = 100_000_000
@@ -30,16 +36,17 @@ class Limits(BaseModel):
     max_uncertainties: PositiveInt = 6_000
     max_trials: PositiveInt = 1_000_000
     max_draws: PositiveInt = 25_000_000
-    max_concurrent_fits: PositiveInt = 4
-    max_fit_seconds: PositiveFloat = 300
-    max_file_seconds: PositiveFloat = 300
 
     def check(self, limit: str, count: int, what: str, way_out: str) -> None:
         """Refuse a `count` of `what` that is past the named limit."""
         allowed = getattr(self, limit)
         if count > allowed:
-            raise Refusal(
-                "too_large",
-                f"{count:,} {what} is past the limit of {allowed:,} (COSTLINE_{limit.upper()}). {way_out}",
-                status=413 if limit.endswith("_bytes") else 422,
-            )
+            past = f"{count:,} {what} is past the limit of {allowed:,} ({self.name_of(limit)}). "
+            raise Refusal("too_large", past + way_out, limit=limit)
+
+    def name_of(self, limit: str) -> str:
+        """What a user sets to change the limit."""
+        return f"Limits.{limit}"
+
+
+DEFAULT_LIMITS = Limits()

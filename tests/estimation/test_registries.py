@@ -6,8 +6,8 @@ from costline.estimation.error_models import AnyErrorModel
 from costline.estimation.forms import FORMS
 from costline.estimation.methods import METHODS
 from costline.estimation.model.fitted import FittedModel
-from costline.schemas.fitting import FormName
-from costline.schemas.methods import MethodName
+from costline.specs.fitting import FormName
+from costline.specs.methods import MethodName
 from tests.estimation.catalogue import CASES
 from tests.reports.catalogue import FITS, store_every_kind
 
@@ -31,7 +31,7 @@ def test_the_property_tests_cover_every_method_in_every_form_that_it_suits():
 def test_the_report_tests_cover_every_form_method_and_error_model(client):
     forms, methods = zip(*map(form_and_method, FITS.values()), strict=True)
     assert (set(forms), set(methods)) == (set(FORMS), set(METHODS))
-    store = client.app.state.service.store
+    store = client.app.state.service.workspace.store
     fitted = [store.model(model["id"]).fitted for model in store_every_kind(client).values()]
     kinds = {type(FittedModel.model_validate_json(one).errors) for one in fitted}
     assert kinds == set(get_args(get_args(AnyErrorModel)[0]))

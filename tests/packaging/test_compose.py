@@ -3,7 +3,7 @@
 import pytest
 import yaml
 
-from costline.settings import Settings
+from costline.server.settings import Settings
 from tests.support.examples import ROOT
 
 

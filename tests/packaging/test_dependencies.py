@@ -33,7 +33,7 @@ def pins():
 
 
 def test_dependencies_are_what_the_service_imports():
-    files = [*(ROOT / "service").rglob("*.py"), *(ROOT / "migrations").rglob("*.py")]
+    files = (ROOT / "service").rglob("*.py")
     modules = {name.partition(".")[0] for file in files for name in imported_modules(file)}
     distributions = packages_distributions()
     imported = {

@@ -17,7 +17,7 @@ from benchmarks.service import Costline
 from tests.support.tools import free_port
 
 ROOT = Path(__file__).parents[2]
-INSTALLED_AS = {"service/costline": "costline", "migrations": "costline/migrations", "examples": "costline/examples"}
+INSTALLED_AS = {"service/costline": "costline", "examples": "costline/examples"}
 
 
 def pip(*arguments):

@@ -3,8 +3,8 @@
 import pytest
 from fastapi.testclient import TestClient
 
-from costline.app import create_app
-from costline.settings import Settings
+from costline.server.app import create_app
+from costline.server.settings import Settings
 from tests.reports.catalogue import hostile_study, prepared_study, store_every_kind
 from tests.support.calls import ok
 

@@ -2,9 +2,9 @@ from contextlib import closing
 
 import pytest
 
-from costline.settings import Settings
-from costline.storage.database import Database
-from costline.storage.migrate import migrate
+from costline.server.settings import Settings
+from costline.server.storage.database import Database
+from costline.server.storage.migrate import migrate
 
 
 @pytest.fixture

@@ -13,9 +13,9 @@ from unittest.mock import patch
 from fastapi.testclient import TestClient
 
 from costline import __version__
-from costline.api.docs import examples
-from costline.app import create_app
-from costline.settings import Settings
+from costline.server.api.docs import examples
+from costline.server.app import create_app
+from costline.server.settings import Settings
 from tests.support.calls import ok
 
 FOLDER = Path(__file__).parent / "frozen"
@@ -105,7 +105,7 @@ def fill_a_project(client, create, dataset_id, model_ids):
     project = {"index": index, "inputs": {"mass": weight}, "elements": elements}
     job = ok(client.post("/v1/estimates", json=project, headers={"Prefer": "respond-async"}), 202)
     # A column of very many names is stored in another way, and here a dozen count as very many.
-    with patch("costline.tables.stored._GROUP_ROWS", 4):
+    with patch("costline.data.tables.stored._GROUP_ROWS", 4):
         named = create("/v1/datasets", {"columns": {"name": list("ZAYBXCWDVEUF"), "cost": COLUMNS["cost"]}})["id"]
     return [
         f"/v1/datasets/{named}/rows",

@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 
 from costline.errors import Refusal
-from costline.storage.database import Database
-from costline.storage.migrate import migrate
-from costline.storage.store import Store
+from costline.server.storage.database import Database
+from costline.server.storage.migrate import migrate
+from costline.server.storage.store import Store
 from tests.support.service import eventually
 
 LARGE = bytes(range(256)) * 2**17

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from costline.workflows import jobs
+from costline.server.jobs import running
 from tests.support.calls import every, ok
 from tests.support.projects import coefficients, refit
 
@@ -45,7 +45,7 @@ def test_an_earlier_database_keeps_its_library_estimates_and_jobs(dump, make_cli
     (estimate,) = every(client, "/v1/estimates")
     assert "Retest" in client.get(f"/v1/estimates/{estimate['id']}/report").text
     (job_id,) = (path.rpartition("/")[2] for path in expected["documents"] if path.startswith("/v1/jobs/"))
-    jobs.run(client.app.state.service.workspace, job_id, threading.Event())
+    running.run(client.app.state.service.workspace, job_id, threading.Event())
     again = ok(client.get(f"/v1/estimates/{job_id}"))
     assert again["total"]["funded"] == pytest.approx(estimate["total"]["funded"], rel=0.01)
 

@@ -10,12 +10,12 @@ from alembic.config import Config
 from alembic.runtime.migration import MigrationContext
 from dbos import DBOS
 
-from costline.settings import Settings
-from costline.storage.database import Database
-from costline.storage.migrate import NewerDatabase, migrate
-from costline.storage.schema import metadata
-from costline.storage.search import Search
-from costline.storage.store import Store
+from costline.server.settings import Settings
+from costline.server.storage.database import Database
+from costline.server.storage.migrate import NewerDatabase, migrate
+from costline.server.storage.schema import metadata
+from costline.server.storage.search import Search
+from costline.server.storage.store import Store
 
 
 def test_the_migrations_make_the_tables_that_the_code_uses(database, tmp_path):
@@ -32,7 +32,7 @@ def test_the_migrations_make_the_tables_that_the_code_uses(database, tmp_path):
 
 def test_what_the_first_format_stored_can_be_searched(database_url):
     config = Config()
-    config.set_main_option("script_location", "costline.migrations:.")
+    config.set_main_option("script_location", "costline.server.storage.migrations:.")
     documents = [json.dumps({"name": f"Größe\0{number}", "target": "Cost", "dataset_id": "d"}) for number in range(250)]
     add_model = sa.text("INSERT INTO models (id, document, dataset_id, fitted) VALUES (:id, :document, 'd', '')")
     with closing(Database(Settings(database_url=database_url).database_url)) as database:

@@ -7,11 +7,11 @@ import pytest
 import sqlalchemy as sa
 
 from costline.columns import Column
+from costline.data.tables import Table
+from costline.data.tables.stored import to_bytes, write
 from costline.errors import Refusal
-from costline.storage.records import ComparisonRecord, ModelRecord
-from costline.storage.store import Store
-from costline.tables import Table
-from costline.tables.stored import to_bytes, write
+from costline.server.storage.records import ComparisonRecord, ModelRecord
+from costline.server.storage.store import Store
 
 AWKWARD = '{"z": 1.10, "a": "Größe 費用 \\u0000 \'%s;--", "tiny": 5e-324}'.encode()
 

@@ -5,9 +5,9 @@ import os
 import pytest
 
 LONGEST_FIRST = (
-    "operations/test_schemathesis.py",
-    "operations/",
-    "web/browser/",
+    "server/deployment/test_schemathesis.py",
+    "server/deployment/",
+    "server/web/browser/",
     "reports/",
     "packaging/",
     "estimation/",

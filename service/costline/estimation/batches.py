@@ -8,8 +8,8 @@ import numpy as np
 
 from costline.estimation import footprint
 from costline.estimation.arrays import BATCH, Floats, Ints, Mask, pieces, renumbered
-from costline.estimation.data.folds import INNER_FOLDS, Folds
 from costline.estimation.numerics.gram import Cells, Summary, fit_as_products
+from costline.estimation.sample.folds import INNER_FOLDS, Folds
 from costline.estimation.terms.design import Terms
 
 

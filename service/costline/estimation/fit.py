@@ -1,193 +1,133 @@
-"""Fits and validates one model. A comparison calls this for each candidate."""
+"""A fitted model with all that it rests on: what is said of it, its past projects and its priors."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal, Self
 
 import numpy as np
+from pydantic import BaseModel
 
-from costline.errors import Refusal, row_list
-from costline.estimation.arrays import Floats, both
-from costline.estimation.data.rows import Sample
-from costline.estimation.data.wild_rows import SUSPECT_FACTOR, WILD_FACTOR, wild_rows
-from costline.estimation.methods import constrained
-from costline.estimation.model import priors
-from costline.estimation.model.assembly import assemble, calibrated, sized
-from costline.estimation.model.fitted import Classes, FittedModel
-from costline.estimation.posing import Poser
-from costline.estimation.problem import FitProblem, Solution
-from costline.estimation.results import advice, warnings
-from costline.estimation.results.coefficients import variance_inflation
-from costline.estimation.results.description import Description, Inference, Scored, describe
-from costline.estimation.results.observations import Observations
-from costline.estimation.results.residuals import Residuals
-from costline.estimation.specs import method_of
-from costline.estimation.validation.cross_validation import HeldOut, cross_validate
-from costline.limits import Limits
-from costline.progress import step
-from costline.schemas.common import Notice
-from costline.schemas.fitting import ModelRequest
-from costline.schemas.results import Advice
+from costline.data.history import History
+from costline.data.tables import Table
+from costline.documents.common import Money, Notice
+from costline.documents.datasets import DatasetDocument
+from costline.documents.details import Evidence, PriorDetails
+from costline.documents.models import ModelDocument
+from costline.errors import Refusal
+from costline.estimation.arrays import Floats, Ints
+from costline.estimation.defaults import method_of
+from costline.estimation.model.fitted import FittedModel
+from costline.estimation.model.priors import References
+from costline.estimation.model.typical import typical_item
+from costline.estimation.prediction.forecast import Forecast, Forecaster
+from costline.estimation.results.observations import testing_rows, training_rows
+from costline.specs.fitting import ComparisonSpec, FitSpec, Study
+from costline.specs.priors import Prior, UpdateRequest
+
+
+def priors_in(document: ModelDocument) -> Sequence[Prior]:
+    """In the order of their evidence."""
+    match document.spec:
+        case UpdateRequest():
+            return document.spec.priors
+        case FitSpec():
+            method, options = method_of(document.spec)
+            return method.priors(options) or ()
+    return ()
+
+
+def evidence_in(document: ModelDocument) -> list[tuple[Prior, Evidence]]:
+    evidence = document.details.evidence if isinstance(document.details, PriorDetails) else []
+    return list(zip(priors_in(document), evidence, strict=True))
+
+
+class Asked(BaseModel):
+    """The parts of a fit's spec that were asked for. Costline filled in the rest, and a refit chooses those again."""
+
+    folds: int | Literal["loo"] | None
+    # How many of the spec's exclusions are the caller's. A comparison puts its own after them.
+    exclusions: int
+    # Whether zero and wild costs are left out unasked, as by a comparison that chooses its own candidates.
+    screens_costs: bool
+
+    @classmethod
+    def of(cls, request: Study) -> Self:
+        screens_costs = isinstance(request, ComparisonSpec) and not request.candidates
+        return cls(folds=request.validation.folds, exclusions=len(request.exclude), screens_costs=screens_costs)
 
 
 @dataclass(frozen=True)
 class Fit:
-    spec: ModelRequest
     model: FittedModel
-    description: Description
-    advice: Advice
-    warnings: list[Notice]
-    # Why some fold could not be fitted, if so.
-    fold_failure: Refusal | None
+    # From the first fit or published equation, through each update, to this model.
+    lineage: list[ModelDocument]
+    # Its warnings as they were before projects' names were added to them.
+    unnamed_warnings: Sequence[Notice] = ()
+    references: References = field(default_factory=dict)
+    # The past projects. A published equation has none, and neither has a model that was read from a file.
+    table: Table | None = None
+    history: History | None = None
+    # Of the first fit.
+    asked: Asked | None = None
 
+    @property
+    def dataset(self) -> DatasetDocument | None:
+        return self.history.document if self.history else None
 
-@dataclass(frozen=True)
-class _Solved:
-    solution: Solution
-    model: FittedModel
-    residuals: Residuals
-    update: priors.Update | None = None
+    @property
+    def columns_read(self) -> list[str]:
+        model = self.model
+        weights = [model.weighting.column] if model.weighting else []
+        return [model.target, *(known.name for known in model.terms.inputs), *weights]
 
-
-class Fitter:
-    """Fits requests to one sample."""
-
-    def __init__(self, sample: Sample, references: priors.References, limits: Limits) -> None:
-        self.sample, self.poser, self._references = sample, Poser(sample, limits), references
-
-    def fit(self, request: ModelRequest) -> tuple[Fit, Scored]:
-        """The fit, and the rows beside it, which a caller should not hold on to."""
-        # Results are checked for being finite, so the warnings along the way say nothing.
-        with np.errstate(all="ignore"):
-            try:
-                return self._fit(*self.poser.resolved(request))
-            except np.linalg.LinAlgError as error:
-                raise Refusal("not_converged", "The fit has no finite answer. Check for extreme values.") from error
-
-    def _fit(self, spec: ModelRequest, classes: Classes) -> tuple[Fit, Scored]:
-        problem = self.poser.problem(spec, classes)
-        problem.require_variation(spec.target)
-        try:
-            with step(0, 2):
-                solved = self._solve(problem, spec, classes)
-        except Refusal as refusal:
-            if refusal.code == "not_converged":
-                self._refuse_wild_rows(problem, spec)
-            raise
-        if not classes and _has_a_large_miss(solved, problem):
-            self._refuse_wild_rows(problem, spec)
-        _refuse_names_as_levels(problem, self.sample.source.label)
-        solution, held_out = solved.solution, None
-        rests_on_folds = spec.interval == "by_size" or (solution.inference == "held_out" and not solution.tuning_error)
-        if problem.purpose == "validated" or rests_on_folds:
-            with step(1, 2):
-                held_out = cross_validate(problem, solution, spec, lambda fold: self._solve(fold, spec, classes).model)
-        model = _with_interval(problem, spec, solved, held_out if isinstance(held_out, HeldOut) else None)
-        reported = held_out if problem.purpose == "validated" else None
-        return self._described(spec, problem, replace(solved, model=model), reported)
-
-    def _solve(self, problem: FitProblem, spec: ModelRequest, classes: Classes) -> _Solved:
-        method, options = method_of(spec)
-        solution = constrained.solve(problem, options)
-        model, residuals = assemble(problem, solution, spec, classes)
-        if (beliefs := method.priors(options)) is None:
-            return _Solved(solution, model, residuals)
-        update = priors.update(model, beliefs, self._references, problem.purpose == "fold")
-        return _Solved(solution, *priors.rescattered(update, self._observed(problem, model), residuals), update)
-
-    def _observed(self, problem: FitProblem, model: FittedModel, line: Floats | None = None) -> Observations:
-        design, row_numbers = problem.design, self.sample.train + 1
-        estimate = model.estimate(design, line)
-        return Observations(model, row_numbers, problem.values, design, problem.actual, estimate, problem.weights)
-
-    def _refuse_wild_rows(self, problem: FitProblem, spec: ModelRequest) -> None:
-        """One such row multiplies every estimate of a fit in percentages. A median alone withstands it."""
-        is_relative = method_of(spec)[0].loss.is_relative
-        in_percentages = is_relative or problem.form.link.multiplies or spec.interval == "by_size"
-        if not in_percentages or spec.bias_correction == "none" or problem.actual.min() <= 0:
-            return
-        if (rows := self.sample.train[wild_rows(problem, is_relative)] + 1).size:
+    def past_projects(self, if_published: str) -> Table:
+        """Refuses a model that has none. `if_published` says what follows for a published equation."""
+        if self.table:
+            return self.table
+        if self.document.rows:
             raise Refusal(
                 "invalid_request",
-                f"In {row_list(rows)}, '{spec.target}' is over {WILD_FACTOR} times larger or smaller than the other "
-                "rows suggest, and would distort every estimate. Correct it, or exclude it with a reason.",
-                rows=rows,
+                "This model was saved without its past projects, and this needs them. Fit it again from its data.",
             )
+        raise Refusal("invalid_request", f"This model comes from a published equation, so {if_published}")
 
-    def _described(
-        self, spec: ModelRequest, problem: FitProblem, solved: _Solved, held_out: HeldOut | Refusal | None
-    ) -> tuple[Fit, Scored]:
-        sample, solution, model = self.sample, solved.solution, solved.model
-        fitted, (method, options) = solution.narrowed or problem, method_of(spec)
-        has_test_rows = self.poser.test_rows(spec, model.terms, model.classes)
-        scored = Scored(
-            self._observed(fitted, model, solved.residuals.line),
-            solved.residuals,
-            Observations.of(model, sample.source, sample.test) if has_test_rows else None,
-            parameters=_parameter_count(model, solution),
-            held_out=held_out if isinstance(held_out, HeldOut) else None,
-        )
-        from_data_alone = not (solved.update and solved.update.details.evidence)
-        has_inflation = fitted.has_full_rank and model.intercept
-        inference = Inference(
-            tests=from_data_alone,
-            exact=from_data_alone and solution.inference == "exact" and not model.is_held.any(),
-            inflation=variance_inflation(model, fitted.decomposition) if has_inflation else None,
-            precise=solution.refined.parameters if solution.refined and from_data_alone else None,
-            details=solved.update.details if solved.update else solution.details,
-        )
-        description, of_residuals = both(
-            lambda: describe(model, scored, inference), lambda: list(warnings.about_the_residuals(scored)), problem.rows
-        )
-        advised = advice.advise(problem, model)
-        notices = [*sample.notices, *advice.about_the_data(problem, model, advised)]
-        if inference.inflation is not None and not method.shrinks(options):
-            notices += warnings.collinearity(model, inference.inflation)
-        notices += warnings.reversed_signs(fitted, model)
-        notices += of_residuals
-        notices += warnings.about_unseen_rows(problem, scored, description.metrics, method.shrinks(options))
-        notices += warnings.about_the_parameters(model)
-        notices += solved.update.warnings if solved.update else []
-        if solution.narrowed:
-            notices.append(warnings.POST_SELECTION)
-        fold_failure = held_out if isinstance(held_out, Refusal) else None
-        if fold_failure:
-            notices.append(warnings.unvalidated(fold_failure.detail))
-        return Fit(spec, model, description, advised, notices, fold_failure), scored
+    @property
+    def document(self) -> ModelDocument:
+        return self.lineage[-1]
 
+    @cached_property
+    def _money_of_inputs(self) -> dict[str, Money]:
+        return {known.name: Money(unit=known.unit, base_year=known.base_year) for known in self.document.inputs}
 
-def _refuse_names_as_levels(problem: FitProblem, label: str | None) -> None:
-    """They would say nothing of a new project, and would put every name in the equation."""
-    inputs = problem.terms.inputs
-    if any(f.level is not None and inputs[f.input].name == label for term in problem.terms.terms for f in term.factors):
-        raise Refusal("invalid_request", f"'{label}' names the rows, so it is no predictor. Leave it out.")
+    def money_of(self, input_name: str) -> Money | None:
+        return self._money_of_inputs.get(input_name)
 
+    def name_of(self, row: int) -> str | None:
+        """Rows count from 1."""
+        names = self.table.row_names if self.table else None
+        return names[row - 1] if names else None
 
-def _has_a_large_miss(solved: _Solved, problem: FitProblem) -> bool:
-    """Without one, no row can be wild, and the search for those is spared."""
-    if problem.actual.min() <= 0:
-        return False
-    estimate = solved.model.estimate((solved.solution.narrowed or problem).design, solved.residuals.line)
-    misses = np.abs(np.log(problem.actual / estimate)) * solved.residuals.inflation_when_left_out
-    return not misses.max() < np.log(SUSPECT_FACTOR)
+    @cached_property
+    def forecaster(self) -> Forecaster:
+        return Forecaster(self.model)
 
+    @cached_property
+    def train(self) -> Ints:
+        return training_rows(self.document.rows) if self.document.rows else np.arange(0)
 
-def _with_interval(problem: FitProblem, spec: ModelRequest, solved: _Solved, held_out: HeldOut | None) -> FittedModel:
-    """The model, with whatever its interval must learn from held-out errors."""
-    solution, model, residuals = solved.solution, solved.model, solved.residuals
-    if solution.inference == "held_out":
-        error = float(problem.shares @ (problem.y - held_out.line) ** 2) if held_out else solution.tuning_error
-        if error is not None and np.isfinite(error):
-            model = calibrated(model, residuals, error * problem.mean_weight)
-    if spec.interval != "by_size":
-        return model
-    if held_out:
-        return sized(model, residuals, problem.actual, held_out.estimate)
-    # Where a fold cannot be fitted, each row's leverage still says where the line would lie without it.
-    line = problem.y - residuals.raw * residuals.inflation_when_left_out
-    return sized(model, residuals, problem.actual, model.estimate((solution.narrowed or problem).design, line))
+    @cached_property
+    def test(self) -> Ints:
+        return testing_rows(self.document.rows) if self.document.rows else np.arange(0)
 
+    @cached_property
+    def typical(self) -> Floats:
+        """One item's inputs, as a column: medians and commonest categories. NaN where nothing suggests a value."""
+        return typical_item(self.model)
 
-def _parameter_count(model: FittedModel, solution: Solution) -> int:
-    """A slope that is fixed, or was shrunk to zero, is no parameter. Nor is the last of a category's levels."""
-    counted = ~model.terms.is_fixed & ((model.slopes != 0) | (solution.inference != "held_out"))
-    slopes = int(counted.sum()) - len(model.terms.levels_about_average)
-    return model.intercept + len(model.form.own_parameters) + max(slopes, 0)
+    def forecast(self, values: Floats, weights: Floats | None = None) -> Forecast | None:
+        """None where a prediction would be refused."""
+        try:
+            return self.forecaster.at(values, weights)
+        except Refusal:
+            return None

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from costline.estimation.arrays import Floats
-from costline.schemas.predictions import Family
+from costline.specs.predictions import Family
 
 Slope = Floats | float
 

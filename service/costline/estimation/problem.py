@@ -6,17 +6,17 @@ from typing import Literal, Self
 
 import numpy as np
 
+from costline.documents.details import Details
 from costline.errors import Refusal, quoted
 from costline.estimation.arrays import Floats, Ints, Mask, squared_lengths, summed
 from costline.estimation.batches import Batcher
-from costline.estimation.data.folds import Folds
 from costline.estimation.error_models.losses import LEAST_SQUARES, Loss
 from costline.estimation.forms.form import Form
 from costline.estimation.numerics.qr import WELL_CONDITIONED, Decomposition, Refined
 from costline.estimation.numerics.surface import Restrictions
+from costline.estimation.sample.folds import Folds
 from costline.estimation.terms.design import Design, Terms
 from costline.limits import Limits
-from costline.schemas.details import Details
 
 # What theory supports: standard errors that are `exact` or `asymptotic`, or only an interval, from the `residuals`
 # or from `held_out` errors.

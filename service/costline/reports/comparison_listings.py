@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
+from costline.documents.comparisons import Challenger, ComparisonDocument, RankedCandidate
 from costline.estimation.validation.metrics import METRIC_NAMES
 from costline.reports.listings import METRIC_TITLES, PINBALL, Listing, score, typed
 from costline.reports.wording import Value
-from costline.schemas.results import Challenger, Comparison, Ranked
 
 OPTIMISM = (
     "The winner's own score is slightly optimistic: it was picked for doing well on these very folds, "
@@ -13,13 +13,15 @@ OPTIMISM = (
 )
 
 
-def _standing(entry: Ranked, comparison: Comparison) -> str:
+def _standing(entry: RankedCandidate, comparison: ComparisonDocument) -> str:
     if entry.name == comparison.recommendation.name:
         return "recommended"
     return "best score" if entry.rank == 1 else "tied with the best" if entry.tied_with_best else ""
 
 
-def _scored(comparison: Comparison, entries: Sequence[Ranked | Challenger]) -> tuple[list[str], list[list[Value]]]:
+def _scored(
+    comparison: ComparisonDocument, entries: Sequence[RankedCandidate | Challenger]
+) -> tuple[list[str], list[list[Value]]]:
     """Headings and rows: the ranking's metric on each set of rows, then two other cross-validated metrics."""
     metric, name = comparison.rank_by, METRIC_NAMES[comparison.rank_by]
     others = [other for other in ("rmse", "mae", "mape", "log_loss", "auc", "accuracy") if other != metric]
@@ -37,7 +39,7 @@ def _scored(comparison: Comparison, entries: Sequence[Ranked | Challenger]) -> t
     return [*headings, *(f"CV {METRIC_TITLES[other]}" for other in others)], rows
 
 
-def ranking(comparison: Comparison) -> Listing:
+def ranking(comparison: ComparisonDocument) -> Listing:
     headings, scores = _scored(comparison, comparison.ranking)
     rows = [
         [entry.rank, entry.name, *own, _standing(entry, comparison)]
@@ -52,18 +54,18 @@ def ranking(comparison: Comparison) -> Listing:
     return Listing("Ranking", ["Rank", "Candidate", *headings, "Standing"], rows, note).without_empty_columns()
 
 
-def challengers(comparison: Comparison) -> Listing:
-    entries: list[Ranked | Challenger] = [*comparison.challengers]
+def challengers(comparison: ComparisonDocument) -> Listing:
+    entries: list[RankedCandidate | Challenger] = [*comparison.challengers]
     if entries:
         entries += [entry for entry in comparison.ranking if entry.name == comparison.recommendation.name]
     headings, scores = _scored(comparison, entries)
     rows = [
-        [f"{entry.name} (recommended)" if isinstance(entry, Ranked) else entry.name, *own]
+        [f"{entry.name} (recommended)" if isinstance(entry, RankedCandidate) else entry.name, *own]
         for entry, own in zip(entries, scores, strict=True)
     ]
     note = "These are scored on the same folds and never recommended, since they give no equation to review."
     return Listing("Would machine learning do better?", ["Method", *headings], rows, note).without_empty_columns()
 
 
-def failures(comparison: Comparison) -> Listing:
+def failures(comparison: ComparisonDocument) -> Listing:
     return Listing("What failed", (), [[entry.name, entry.detail] for entry in comparison.failed])

@@ -4,21 +4,21 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from costline.documents.details import ShrinkageDetails
+from costline.documents.models import ModelDocument
 from costline.errors import listing
+from costline.estimation.fit import Fit
 from costline.estimation.model.fitted import FittedModel
 from costline.estimation.terms.notation import exact
 from costline.reports.listings import Listing
-from costline.reports.subject import Subject
 from costline.reports.wording import clipped, figure, money_text
-from costline.schemas.details import ShrinkageDetails
-from costline.schemas.results import Model
 
-# A subject, and what is said of it.
+# A fit, and what is said of it.
 _Remarks = Iterator[tuple[str, str]]
 
 
-def explanation(subject: Subject) -> Listing:
-    model, document = subject.model, subject.document
+def explanation(fit: Fit) -> Listing:
+    model, document = fit.model, fit.document
     remarks = [*_curve(model), *_shape(model, document), *_coefficients(model, document), *_categories(model)]
     return Listing("How to read the equation", (), [*remarks, *_interval(model, document)])
 
@@ -46,7 +46,7 @@ def _curve(model: FittedModel) -> _Remarks:
     )
 
 
-def _shape(model: FittedModel, document: Model) -> _Remarks:
+def _shape(model: FittedModel, document: ModelDocument) -> _Remarks:
     target = clipped(model.target, 60)
     if model.link.needs_variance:
         yield (
@@ -93,7 +93,7 @@ def _shape(model: FittedModel, document: Model) -> _Remarks:
         )
 
 
-def _coefficients(model: FittedModel, document: Model) -> _Remarks:
+def _coefficients(model: FittedModel, document: ModelDocument) -> _Remarks:
     # Least squares with a pooled category has these details too, but keeps its standard errors and shrinks only that.
     if isinstance(document.details, ShrinkageDetails) and not model.uncertainty.formal:
         yield (
@@ -148,7 +148,7 @@ def _categories(model: FittedModel) -> _Remarks:
             yield title, text.format(_names([terms.inputs[index].name for index in dict.fromkeys(indexes)]))
 
 
-def _interval(model: FittedModel, document: Model) -> _Remarks:
+def _interval(model: FittedModel, document: ModelDocument) -> _Remarks:
     error, taper = document.details.typical_error, document.details.error_taper
     if error is None or taper is None:
         return

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from costline.data.formulas.spelling import name_in_formula
 from costline.estimation.arrays import scattered
+from costline.estimation.fit import Fit
 from costline.estimation.model.fitted import FittedModel
 from costline.estimation.terms.columns_read import input_values
-from costline.formulas.spelling import name_in_formula
 from costline.reports.hand_notation import HandNotation, Lookup, Piece, combinations
 from costline.reports.listings import Listing
-from costline.reports.subject import Subject
 from costline.reports.wording import Share, Value, clipped, estimated, money_text, with_money
 
 _FEWEST_DIGITS, _PUBLISHED_DIGITS, _ALL_DIGITS = 5, 8, 17
@@ -51,8 +51,8 @@ class HandEquation:
         return lines
 
 
-def hand_equation(subject: Subject) -> HandEquation:
-    model, digits = subject.model, _digits(subject)
+def hand_equation(fit: Fit) -> HandEquation:
+    model, digits = fit.model, _digits(fit)
     # A line that is squared, or turned into a probability, reads better on a line of its own.
     line = _unused("L", model) if model.link.needs_variance or model.classes else ""
     notation = HandNotation(model.terms.inputs, digits, line)
@@ -66,7 +66,7 @@ def hand_equation(subject: Subject) -> HandEquation:
         notation.definitions.append(f"{leverage} = ({')^2 + ('.join(scores)})^2")
     left = notation.mark(estimated(model) if model.classes else name_in_formula(model.target))
     lines = [notation.pieces(text) for text in (f"{left} = {estimate}", *notation.definitions)]
-    return HandEquation(lines, _caption(model), _tables(subject, notation.lookups), digits, _curve(model))
+    return HandEquation(lines, _caption(model), _tables(fit, notation.lookups), digits, _curve(model))
 
 
 def _caption(model: FittedModel) -> str:
@@ -84,13 +84,13 @@ def _unused(symbol: str, model: FittedModel) -> str:
     return symbol
 
 
-def _digits(subject: Subject) -> int:
+def _digits(fit: Fit) -> int:
     """More than usual where terms cancel, as those of a calendar year do."""
-    model = subject.model
-    if subject.source is None:
+    model = fit.model
+    if fit.table is None:
         return _PUBLISHED_DIGITS
-    rows = subject.train[scattered(len(subject.train), _ROWS_TRIED)]
-    design = model.terms.design(input_values(subject.source, model.terms.inputs, rows))
+    rows = fit.train[scattered(len(fit.train), _ROWS_TRIED)]
+    design = model.terms.design(input_values(fit.table, model.terms.inputs, rows))
     sizes, gradient = np.abs(model.estimate(design)), np.abs(model.form.gradient(model.parameters, design))
     # An estimate that is all but zero cannot be held to a share of itself.
     share_per_step = model.link.relative_slope(np.maximum(sizes, np.median(sizes) / 10))
@@ -111,19 +111,19 @@ def _curve(model: FittedModel) -> Listing:
     return Listing("The curve", (), rows)
 
 
-def _tables(subject: Subject, lookups: Sequence[Lookup]) -> list[Listing]:
+def _tables(fit: Fit, lookups: Sequence[Lookup]) -> list[Listing]:
     by_categories = defaultdict(list)
     for lookup in lookups:
         by_categories[lookup.categories].append(lookup)
-    return [_table(subject, categories, own) for categories, own in by_categories.items()]
+    return [_table(fit, categories, own) for categories, own in by_categories.items()]
 
 
-def _table(subject: Subject, categories: tuple[int, ...], lookups: Sequence[Lookup]) -> Listing:
-    inputs = [subject.model.terms.inputs[index] for index in categories]
-    cells = combinations(subject.model.terms.inputs, categories)
+def _table(fit: Fit, categories: tuple[int, ...], lookups: Sequence[Lookup]) -> Listing:
+    inputs = [fit.model.terms.inputs[index] for index in categories]
+    cells = combinations(fit.model.terms.inputs, categories)
     counts: list[int | None] = [None] * len(cells)
-    if subject.source:
-        codes = input_values(subject.source, inputs, subject.train).astype(np.intp)
+    if fit.table:
+        codes = input_values(fit.table, inputs, fit.train).astype(np.intp)
         places = np.ravel_multi_index(tuple(codes), [len(known.levels) for known in inputs])
         counts = np.bincount(places, minlength=len(cells)).tolist()
     rows: list[list[Value]] = [

@@ -9,10 +9,10 @@ from math import prod
 
 import numpy as np
 
+from costline.data.formulas.spelling import name_in_formula
 from costline.estimation.arrays import Floats
 from costline.estimation.terms.design import Factor, Input, Term
 from costline.estimation.terms.notation import SAFE_EXPONENT, Notation
-from costline.formulas.spelling import name_in_formula
 from costline.reports.wording import clipped
 
 _LONGEST_NAME = 200

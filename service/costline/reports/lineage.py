@@ -3,46 +3,47 @@
 from collections.abc import Mapping
 from typing import assert_never
 
+from costline.data.history import History
+from costline.documents.datasets import Effect
 from costline.errors import quoted
 from costline.reports.listings import Listing
 from costline.reports.wording import Value
-from costline.schemas import preparation
-from costline.schemas.datasets import Dataset, oldest_first
-from costline.schemas.preparation import Effect, InflationStep, Step
+from costline.specs import preparation
+from costline.specs.preparation import InflationStep, Step
 
 _NOTE = "A row's number counts the rows as they stood at that step."
 
 
-def lineage(dataset: Dataset, others: Mapping[str, Dataset]) -> Listing:
-    """`others` holds every dataset that it rests on. Each is told once, before any that uses it."""
-    known = {**others, dataset.id: dataset}
-    rows = [row for one in oldest_first(known) for row in _history(one, known)]
+def lineage(history: History) -> Listing:
+    """Each dataset is told once, before any that uses it."""
+    rows = [row for one in history.oldest_first() for row in _told(one)]
     headings = ["Dataset", "Step", "Reason", "Rows"]
-    return Listing("How the data was prepared", headings, rows, _NOTE if dataset.steps else "").without_empty_columns()
+    return Listing("How the data was prepared", headings, rows, _NOTE if history.parent else "").without_empty_columns()
 
 
-def _history(dataset: Dataset, known: Mapping[str, Dataset]) -> list[list[Value]]:
-    if dataset.parent_id is None:
+def _told(history: History) -> list[list[Value]]:
+    dataset = history.document
+    if history.parent is None:
         sheet = f", sheet '{dataset.reading.sheet}'" if dataset.reading.sheet else ""
         return [[dataset.name, f"Uploaded as {dataset.reading.format}{sheet}.", None, f"{dataset.row_count:,} read"]]
     rows: list[list[Value]] = []
     for step, effect in zip(dataset.steps, dataset.effects, strict=True):
-        start = "" if rows else f"Started from '{known[dataset.parent_id].name}'. "
-        told = f"{start}{_action(step, known)}. {effect.note}".strip()
+        start = "" if rows else f"Started from '{history.parent.document.name}'. "
+        told = f"{start}{_action(step, history.named)}. {effect.note}".strip()
         rows.append([dataset.name, told, step.reason, _change_in_rows(effect)])
     return rows
 
 
-def _action(step: Step, known: Mapping[str, Dataset]) -> str:
+def _action(step: Step, named: Mapping[str, History]) -> str:
     match step:
         case preparation.FilterStep():
             return f"Kept the rows where {step.where}"
         case preparation.FormulaStep():
             return f"Worked out '{step.column}' as {step.formula}"
         case preparation.InflationStep():
-            return _inflation(step, known[step.index.dataset_id].name)
+            return _inflation(step, named[step.index.dataset].document.name)
         case preparation.AppendStep():
-            return f"Added the rows of '{known[step.dataset_id].name}'"
+            return f"Added the rows of '{named[step.dataset].document.name}'"
         case preparation.CorrectStep():
             return f"Corrected {quoted(list(step.values))}"
         case preparation.DescribeStep():

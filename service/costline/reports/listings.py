@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from costline.documents.common import Notice
+from costline.documents.models import Scores
 from costline.errors import listing
 from costline.estimation.model.equation import class_name
 from costline.estimation.validation.metrics import METRIC_NAMES
 from costline.reports.titles import titled
 from costline.reports.wording import Probability, Share, Value
-from costline.schemas.common import Notice
-from costline.schemas.results import Scores
 
 PINBALL = (
     "The pinball loss judges the whole range of an estimate, from P10 to P90, against what each project cost. "

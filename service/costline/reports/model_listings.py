@@ -1,11 +1,11 @@
 """The tables of one model: its inputs, coefficients, accuracy, statistics and priors."""
 
+from costline.documents.models import Metrics
 from costline.errors import listing
+from costline.estimation.fit import Fit, evidence_in
 from costline.estimation.terms.design import Input
 from costline.reports.listings import METRIC_TITLES, PINBALL, Listing, score, typed
-from costline.reports.subject import Subject, evidence_in
 from costline.reports.wording import Share, Value, clipped, input_text, money_text
-from costline.schemas.results import Metrics
 
 _SETS = {"train": "Training", "cv": "Cross-validated", "test": "Test"}
 _COUNTED_AS = {"boolean": "1 for yes, 0 for no", "date": "decimal years: 2 July 2024 is 2024.5"}
@@ -36,8 +36,8 @@ _STATISTICS = {
 }
 
 
-def coefficients(subject: Subject) -> Listing:
-    model, table = subject.model, subject.document.coefficients
+def coefficients(fit: Fit) -> Listing:
+    model, table = fit.model, fit.document.coefficients
     notes = [model.link.note] if model.link.note else []
     if model.bias.factor != 1:
         notes.append("The equation also includes the bias factor, which turns a median into a mean.")
@@ -69,20 +69,20 @@ def accuracy(metrics: Metrics) -> Listing:
     return Listing("Accuracy", ["Scored on", *METRIC_TITLES.values()], rows, note).without_empty_columns()
 
 
-def statistics(subject: Subject) -> Listing:
-    document, model = subject.document, subject.model
+def statistics(fit: Fit) -> Listing:
+    document, model = fit.document, fit.model
     figures = [(key, name, getattr(document.statistics, key)) for key, name in _STATISTICS.items()]
     titled = ((key, field.title) for key, field in type(document.details).model_fields.items() if field.title)
     figures += [(key, title, getattr(document.details, key)) for key, title in titled]
     # The report leads with the T1 of the equation, which has the bias factor in it.
     renamed = {"first_unit_cost": "Median T1, before the bias factor"} if model.bias.factor != 1 else {}
     rows = [[renamed.get(key, name), typed(key, value)] for key, name, value in figures if value is not None]
-    return Listing("Statistics", (), rows, _scale_of_statistics(subject))
+    return Listing("Statistics", (), rows, _scale_of_statistics(fit))
 
 
-def _scale_of_statistics(subject: Subject) -> str:
+def _scale_of_statistics(fit: Fit) -> str:
     """A published equation has no R², and may have no standard error."""
-    document, model = subject.document, subject.model
+    document, model = fit.document, fit.model
     space = model.loss.space(model.link, document.target)
     if not space or document.statistics.sigma is None:
         return ""
@@ -100,27 +100,27 @@ def valid_range(known: Input) -> str:
     return f"{input_text(known, known.min)} {'or' if known.type == 'boolean' else 'to'} {input_text(known, known.max)}"
 
 
-def inputs(subject: Subject) -> Listing:
-    valid = subject.model.valid_inputs
-    units = [money_text(subject.money_of(known.name)) or _COUNTED_AS.get(known.type, "") for known in valid]
+def inputs(fit: Fit) -> Listing:
+    valid = fit.model.valid_inputs
+    units = [money_text(fit.money_of(known.name)) or _COUNTED_AS.get(known.type, "") for known in valid]
     rows = [
         [known.name, unit if any(units) else None, valid_range(known)] for known, unit in zip(valid, units, strict=True)
     ]
     note = "Outside these ranges an estimate is an extrapolation, and its interval does not cover that risk."
-    if subject.model.region and len(rows) > 1:
+    if fit.model.region and len(rows) > 1:
         note += " So is an estimate for a combination unlike any in the data."
     return Listing("Inputs", ["Input", "Given in", "Valid for"], rows, note).without_empty_columns()
 
 
-def evidence(subject: Subject) -> Listing:
+def evidence(fit: Fit) -> Listing:
     rows: list[list[Value]] = []
-    for prior, entry in evidence_in(subject.document):
-        about = entry.term or entry.model_id or "the level"
+    for prior, entry in evidence_in(fit.document):
+        about = entry.term or entry.model or "the level"
         if prior.kind == "analogy":
             about = "its own estimate" if prior.informs == "all" else "the level that it implies"
         rows.append([prior.kind, about, entry.mean, entry.sd, entry.data_mean, entry.data_sd, Share(entry.weight)])
     note = "The weight is the prior's share in the answer."
-    if scale := subject.model.link.scale_name:
+    if scale := fit.model.link.scale_name:
         note += f" Means and standard deviations are on the {scale} scale."
     headings = ["Prior", "About", "Its mean", "Its sd", "Mean before", "Sd before", "Weight"]
     return Listing("Priors", headings, rows, note).without_empty_columns()

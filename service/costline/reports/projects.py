@@ -6,15 +6,15 @@ from itertools import islice
 import numpy as np
 
 from costline.columns import Column
+from costline.data.tables.values.dates import to_days
+from costline.documents.models import RowAccount
 from costline.errors import row_list
 from costline.estimation.arrays import Ints
+from costline.estimation.fit import Fit
 from costline.estimation.model.equation import class_name
 from costline.estimation.results.observations import Observations
 from costline.reports.listings import Listing
-from costline.reports.subject import Subject
 from costline.reports.wording import AsGiven, Share, Value, estimated_in_money, with_money
-from costline.schemas.results import RowAccount
-from costline.tables.values.dates import to_days
 
 # What a page has room for beside a project's name and cost.
 _MOST_INPUTS = 6
@@ -31,22 +31,22 @@ def cells_of(column: Column, rows: Ints) -> list[Value]:
     return [labels[int(code)] if code == code else None for code in values.tolist()]
 
 
-def described(subject: Subject, rows: Ints) -> list[tuple[str, list[Value]]]:
+def described(fit: Fit, rows: Ints) -> list[tuple[str, list[Value]]]:
     """Headed columns that say which projects these are: their numbers, names, leading inputs and actual costs."""
-    model, source = subject.model, subject.source
+    model, source = fit.model, fit.table
     assert source
     numbers = (rows + 1).tolist()
-    columns: list[tuple[str, list[Value]]] = [("Row", numbers), ("Project", list(map(subject.name_of, numbers)))]
+    columns: list[tuple[str, list[Value]]] = [("Row", numbers), ("Project", list(map(fit.name_of, numbers)))]
     for known in model.terms.inputs[:_MOST_INPUTS]:
         cells = cells_of(source.column(known.name, known.type == "category"), rows)
         cells = [AsGiven(cell) if isinstance(cell, float) else cell for cell in cells]
-        columns.append((with_money(known.name, subject.money_of(known.name)), cells))
+        columns.append((with_money(known.name, fit.money_of(known.name)), cells))
     return [*columns, (with_money(model.target, model.money), cells_of(source.column(model.target), rows))]
 
 
-def inputs_unshown(subject: Subject) -> list[str]:
+def inputs_unshown(fit: Fit) -> list[str]:
     """A note for the columns of `described`, if they need one."""
-    is_cut = len(subject.model.terms.inputs) > _MOST_INPUTS
+    is_cut = len(fit.model.terms.inputs) > _MOST_INPUTS
     return [f"The first {_MOST_INPUTS} inputs are shown, and the workbook has them all."] if is_cut else []
 
 
@@ -55,29 +55,29 @@ def side_by_side(title: str, columns: list[tuple[str, list[Value]]], notes: Iter
     return Listing(title, headings, list(zip(*cells, strict=True)), " ".join(notes)).without_empty_columns()
 
 
-def used(subject: Subject, most: int) -> Listing:
-    model, source = subject.model, subject.source
+def used(fit: Fit, most: int) -> Listing:
+    model, source = fit.model, fit.table
     if not source:
         return Listing("Projects used", (), [])
-    count = len(subject.train) + len(subject.test)
-    rows = np.union1d(subject.train[:most], subject.test[:most])[:most]
-    seen, columns, notes = Observations.of(model, source, rows), described(subject, rows), []
+    count = len(fit.train) + len(fit.test)
+    rows = np.union1d(fit.train[:most], fit.test[:most])[:most]
+    seen, columns, notes = Observations.of(model, source, rows), described(fit, rows), []
     columns.append((estimated_in_money(model) if model.classes else "Estimate", seen.estimate.tolist()))
     if not model.classes:
         misses = np.where(seen.estimate > 0, seen.actual / seen.estimate - 1, np.nan)
         columns.append(("Over or under", list(map(Share, misses.tolist()))))
         notes.append("Over or under is the actual against the estimate: above zero, the project cost more.")
-    if len(subject.test):
-        columns.append(("Use", np.where(np.isin(rows, subject.test), "test", "fitted").tolist()))
-    notes += inputs_unshown(subject)
+    if len(fit.test):
+        columns.append(("Use", np.where(np.isin(rows, fit.test), "test", "fitted").tolist()))
+    notes += inputs_unshown(fit)
     if count > most:
         notes.append(f"These are the first {most:,} of {count:,}. The workbook has more.")
     return side_by_side("Projects used", columns, notes)
 
 
-def left_out(subject: Subject, most: int) -> Listing:
+def left_out(fit: Fit, most: int) -> Listing:
     """When there are too many to list, each reason gives its first few, so that a rare one is not crowded out."""
-    entries = subject.document.rows.left_out if subject.document.rows else []
+    entries = fit.document.rows.left_out if fit.document.rows else []
     if not entries:
         return Listing("Projects left out", (), [])
     count = sum(len(entry.rows) for entry in entries)
@@ -86,7 +86,7 @@ def left_out(subject: Subject, most: int) -> Listing:
         room = most - len(reasons)
         reasons |= dict.fromkeys(islice(entry.rows, -(-room // waiting)), entry.reason)
     numbers = sorted(reasons)
-    number, name, *_, actual = described(subject, np.array(numbers) - 1)
+    number, name, *_, actual = described(fit, np.array(numbers) - 1)
     why: list[Value] = [reasons[row] for row in numbers]
     notes = [f"These are {len(numbers):,} of the {count:,} that were left out."] if count > len(numbers) else []
     return side_by_side("Projects left out", [number, name, actual, ("Why", why)], notes)

@@ -4,19 +4,28 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from costline.schemas.results import Comparison, Model
+from costline.documents.comparisons import ComparisonDocument
+from costline.documents.models import ModelDocument
+from costline.specs.fitting import ComparisonSpec, EquationRequest, FitSpec
+from costline.specs.priors import UpdateRequest
+
+_IN_PYTHON = {
+    FitSpec: "costline.fit(data, **options)",
+    ComparisonSpec: "costline.compare(data, **options)",
+    EquationRequest: "costline.from_equation(**options)",
+    UpdateRequest: "model.update(**options)",
+}
 
 
 @dataclass(frozen=True)
 class Call:
-    """`stored_at` is the resource whose `spec` holds the body."""
-
-    path: str
+    title: str
     body: str
-    stored_at: str
+    # For what is stored: the request whose answer holds the body as its `spec`.
+    read_by: str | None
 
 
-def calls(documents: Sequence[Model | Comparison]) -> list[Call]:
+def calls(documents: Sequence[ModelDocument | ComparisonDocument]) -> list[Call]:
     return [_call(document) for document in documents]
 
 
@@ -26,9 +35,8 @@ def printed(body: Mapping[str, object]) -> str:
     return "{\n" + ",\n".join(fields) + "\n}"
 
 
-def _call(document: Model | Comparison) -> Call:
-    body = printed(document.spec.model_dump(mode="json", exclude_unset=True))
-    if isinstance(document, Comparison):
-        return Call("/v1/comparisons", body, f"/v1/comparisons/{document.id}")
-    ending = f"/{document.parent_id}/updates" if document.parent_id else "" if document.dataset_id else "/from-equation"
-    return Call(f"/v1/models{ending}", body, f"/v1/models/{document.id}")
+def _call(document: ModelDocument | ComparisonDocument) -> Call:
+    if cited := document.citation:
+        return Call(cited.made_by, printed(document.spec.model_dump(mode="json", exclude_unset=True)), cited.read_by)
+    options = document.spec.model_dump(mode="json", by_alias=False, exclude_none=True)
+    return Call(_IN_PYTHON[type(document.spec)], printed(options), None)

@@ -1,15 +1,14 @@
 """Where a model's data came from: the uploads, what their reader left out, and each step of preparation."""
 
-from collections.abc import Mapping
-
+from costline.data.history import History
+from costline.documents.comparisons import ComparisonDocument
+from costline.documents.datasets import DatasetDocument, SkipReason
+from costline.documents.models import ModelDocument
 from costline.errors import row_list
+from costline.estimation.fit import Fit
 from costline.reports.lineage import lineage
 from costline.reports.listings import Listing, warnings
-from costline.reports.subject import Subject
-from costline.schemas.datasets import Dataset, SkipReason
-from costline.schemas.results import Comparison, Model
 
-NO_DATA = "None: this is a published equation, and Costline has not tested it"
 _TAKEN_FOR: dict[SkipReason, str] = {
     "title": "a title",
     "group_names": "names of groups of columns",
@@ -21,15 +20,14 @@ _TAKEN_FOR: dict[SkipReason, str] = {
 }
 
 
-def preparation(subject: Subject) -> Listing:
+def preparation(fit: Fit) -> Listing:
     """Empty for data that was used as it was uploaded."""
-    dataset = subject.dataset
-    return lineage(dataset, subject.ancestors) if dataset and dataset.parent_id else Listing("", (), [])
+    return lineage(fit.history) if fit.history and fit.history.parent else Listing("", (), [])
 
 
-def skipped_lines(dataset: Dataset | None, ancestors: Mapping[str, Dataset]) -> Listing:
+def skipped_lines(history: History | None) -> Listing:
     """A derived dataset repeats its parent's reading, so only uploads count."""
-    uploads = [one for one in (dataset, *ancestors.values()) if one and not one.parent_id]
+    uploads = [one.document for one in history.with_ancestors() if not one.parent] if history else []
     rows = [
         [upload.name if len(uploads) > 1 else None, f"line {line.row}", _TAKEN_FOR[line.reason], line.text]
         for upload in uploads
@@ -41,23 +39,30 @@ def skipped_lines(dataset: Dataset | None, ancestors: Mapping[str, Dataset]) -> 
     return Listing("Lines of the file that were not read as projects", headings, rows, note).without_empty_columns()
 
 
-def upload_warnings(dataset: Dataset | None) -> Listing:
+def upload_warnings(dataset: DatasetDocument | None) -> Listing:
     return warnings(dataset.warnings if dataset else [], "Warnings from reading the data")
 
 
-def provenance(document: Model | Comparison, dataset: Dataset | None) -> Listing:
-    rows = [["Model" if isinstance(document, Model) else "Comparison", document.id]]
+def no_data(document: ModelDocument | ComparisonDocument) -> str:
+    if document.rows:
+        return f"{document.rows.train:,} past projects, which were not saved with the model"
+    return "None: this is a published equation, and Costline has not tested it"
+
+
+def provenance(document: ModelDocument | ComparisonDocument, dataset: DatasetDocument | None) -> Listing:
+    kind = "Model" if isinstance(document, ModelDocument) else "Comparison"
+    rows = [[kind, document.citation.identifier if document.citation else document.name]]
     if dataset and (account := document.rows):
         used = f"{account.train:,} fitted, {account.test:,} held out to test"
         omitted = account.uploaded - account.train - account.test
         rows += [
-            ["Dataset", f"{dataset.name} ({dataset.id})"],
+            ["Dataset", f"{dataset.name} ({dataset.citation.identifier})" if dataset.citation else dataset.name],
             ["SHA-256 of the upload", dataset.sha256],
             ["Rows", f"{account.uploaded:,} in the dataset: {used}, {omitted:,} left out"],
         ]
         if account.test_rows:
             rows.append(["Held out", row_list(account.test_rows)])
     else:
-        rows.append(["Dataset", NO_DATA])
+        rows.append(["Dataset", no_data(document)])
     rows += [["Made", document.created_at], ["Software", f"Costline {document.software_version}"]]
     return Listing("Provenance", (), rows)

@@ -5,11 +5,12 @@ from typing import TypeVar, get_args
 
 from pydantic import BaseModel
 
-from costline.schemas.fitting import FormName
-from costline.schemas.methods import MethodName
-from costline.schemas.results import Comparison
+from costline.documents.comparisons import ComparisonDocument
+from costline.specs.fitting import FormName
+from costline.specs.methods import MethodName
 
 Named = TypeVar("Named", bound=BaseModel)
+Compared = TypeVar("Compared", bound=ComparisonDocument)
 
 _METHODS = {
     "ols": "Least squares (OLS)",
@@ -35,7 +36,7 @@ def without_codes(text: str) -> str:
     return re.sub(r"\w+", lambda word: _IN_A_NAME.get(word[0], word[0]), text)
 
 
-def in_plain_words(comparison: Comparison) -> Comparison:
+def in_plain_words(comparison: Compared) -> Compared:
     """For showing. The default candidates are named by their forms' and methods' codes."""
     # An analyst's names stay as written, and another name might be respelled into one of them.
     if any(candidate.name for candidate in comparison.spec.candidates or ()):

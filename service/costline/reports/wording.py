@@ -6,13 +6,13 @@ from datetime import date
 
 import numpy as np
 
+from costline.data.tables.values.dates import to_days
+from costline.documents.common import Money
 from costline.errors import listing
 from costline.estimation.arrays import Floats
 from costline.estimation.model.equation import class_name
 from costline.estimation.model.fitted import FittedModel
 from costline.estimation.terms.design import Input
-from costline.schemas.common import Money
-from costline.tables.values.dates import to_days
 
 # Characters that print nothing, that XML forbids, or that reverse the figures after them.
 _HIDDEN = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")

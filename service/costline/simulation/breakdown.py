@@ -12,15 +12,16 @@ from scipy.special import ndtri
 from costline.columns import Column
 from costline.errors import Refusal
 from costline.estimation.arrays import Floats
+from costline.estimation.prediction.forecast import NamedModel
 from costline.limits import Limits
 from costline.progress import checkpoint, stoppable
-from costline.schemas.estimates import Element, EstimateRequest
 from costline.simulation.distributions import draw
 from costline.simulation.model_draws import ModelSources
-from costline.simulation.modelled import ElementModel, Modelled
+from costline.simulation.modelled import Modelled
 from costline.simulation.sources import Source, Trials
 from costline.simulation.tree import Tree
 from costline.simulation.values import Drawn, Value, Vocabulary, about, amounts, names_read
+from costline.specs.estimates import Element, EstimateRequest
 
 _LARGEST_COST = 1e100
 
@@ -72,35 +73,35 @@ class Breakdown:
     def __init__(
         self,
         request: EstimateRequest,
-        models: Mapping[str, ElementModel],
+        models: Mapping[str, NamedModel],
         conversions: Mapping[str, float],
         limits: Limits,
     ) -> None:
-        """`models` are by what the elements call them, and `conversions` by their ids."""
+        """`models` are by what the elements call them, and `conversions` by their keys."""
         self.vocabulary = Vocabulary(list(request.inputs), [element.name for element in request.elements], limits)
         self.sources, self.tree = self.vocabulary.sources, Tree(request.elements)
         self.inputs: dict[str, Value] = {}
         for name, stated in stoppable(request.inputs.items()):
             with about(f"Input '{name}'"):
                 self.inputs[name] = self.vocabulary.value(stated, Source(name, "input"))
-        by_id = {stored.id: stored for stored in models.values()}
+        by_key = {named.key: named for named in models.values()}
         self._model_sources = {
-            id: ModelSources.added_to(self.sources, stored.forecaster.model, stored.name)
-            for id, stored in by_id.items()
+            key: ModelSources.added_to(self.sources, named.forecaster.model, named.name)
+            for key, named in by_key.items()
         }
         self.parts = [self._part(element, models, conversions) for element in stoppable(request.elements)]
         self.steps = self._in_working_order()
 
-    def _part(self, element: Element, models: Mapping[str, ElementModel], conversions: Mapping[str, float]) -> Part:
+    def _part(self, element: Element, models: Mapping[str, NamedModel], conversions: Mapping[str, float]) -> Part:
         name, value = element.name, self.vocabulary.value
         with about(f"Element '{name}'"):
             cost = None if element.cost is None else value(element.cost, Source(name, "cost"))
             times = None if element.times is None else value(element.times, Source(name, "times"))
             if element.model is None:
                 return Part(cost, None, None, times, self._event(element))
-            stored = models[element.model]
-            modelled = Modelled.of(element, stored, self._model_sources[stored.id], self.vocabulary)
-            return Part(None, modelled, conversions.get(stored.id), times, self._event(element))
+            named = models[element.model]
+            modelled = Modelled.of(element, named, self._model_sources[named.key], self.vocabulary)
+            return Part(None, modelled, conversions.get(named.key), times, self._event(element))
 
     def _event(self, element: Element) -> Event | None:
         if element.probability is None or element.probability == 1:

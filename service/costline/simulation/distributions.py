@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import betaincinv, chdtri, ndtr
 
 from costline.estimation.arrays import BLOCK, Floats, pieces
-from costline.schemas.estimates import Distribution, Lognormal, Normal, ThreePoint, Uniform
+from costline.specs.estimates import Distribution, Lognormal, Normal, ThreePoint, Uniform
 from costline.threads import in_threads
 
 # One trial in a million has a score beyond this on each side.

@@ -6,18 +6,19 @@ from collections.abc import Mapping
 import numpy as np
 
 from costline import memory, progress
+from costline.data.tables import Table
+from costline.documents.estimates import Costing, ElementCost, Total
 from costline.estimation.arrays import BATCH, BLOCK, Floats
+from costline.estimation.prediction.forecast import NamedModel
 from costline.limits import Limits
-from costline.schemas.estimates import Costing, ElementCost, EstimateRequest, Spend, Total
 from costline.simulation import figures, warnings
 from costline.simulation.breakdown import Breakdown, Costs
-from costline.simulation.modelled import ElementModel
 from costline.simulation.money import Ledger
 from costline.simulation.pairs import copula_of
 from costline.simulation.sampling import BATCHES, NUMBERS_TRIED_AT_ONCE, Sampler, swings, trials_at_once
 from costline.simulation.sources import Trials
 from costline.simulation.values import Calculated
-from costline.tables import Table
+from costline.specs.estimates import EstimateRequest, Spend
 from costline.threads import THREADS
 
 _WAY_OUT = "Use fewer trials or elements."
@@ -35,9 +36,7 @@ def check_size(request: EstimateRequest, limits: Limits) -> None:
     limits.check("max_draws", rows * request.trials, "draws (trials times elements and rows)", _WAY_OUT)
 
 
-def cost_of(
-    request: EstimateRequest, models: Mapping[str, ElementModel], index: Table | None, limits: Limits
-) -> Costing:
+def cost_of(request: EstimateRequest, models: Mapping[str, NamedModel], index: Table | None, limits: Limits) -> Costing:
     """For a request that has passed `check_size`.
 
     `models` are by what the elements call them, and `index` is the table that the request names.
@@ -83,6 +82,8 @@ def cost_of(
         years=years,
         unphased=sum(leaf.allocated for leaf in unphased),
         warnings=notices,
+        name=request.name or "Estimate",
+        spec=request,
     )
 
 
@@ -105,7 +106,7 @@ def _elements(
         ElementCost(
             name=tree.names[place],
             parent=None if (parent := tree.parents[place]) is None else tree.names[parent],
-            model_id=part.modelled.stored.id if part.modelled else None,
+            model=part.modelled.named.key if part.modelled else None,
             conversion=part.conversion,
             point=points[place],
             mean=each.mean[place],

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from costline.documents.estimates import CostDriver, Total
 from costline.estimation.arrays import BLOCK, Floats, pieces
 from costline.estimation.terms.notation import exact
-from costline.schemas.estimates import CostDriver, Total
 from costline.simulation.sampling import BATCHES, Swings, batch_edges
 from costline.simulation.sources import Source
 from costline.threads import in_threads
@@ -27,7 +27,7 @@ class ByElement(NamedTuple):
     quantiles: Floats
 
 
-def at_shares(ascending: Floats, shares: Sequence[float] | Floats) -> Floats:
+def quantiles_at(ascending: Floats, shares: Sequence[float] | Floats) -> Floats:
     """Quantiles along the last axis. Each trial stands in the middle of its share, as a stratified one does."""
     last = ascending.shape[-1] - 1
     places = np.clip(np.asarray(shares) * (last + 1) - 0.5, 0, last)
@@ -44,7 +44,7 @@ def of_total(totals: Floats, point: float, percentiles: Sequence[float], fund_at
     ascending, rounding = np.sort(totals), _ROUNDING * size
     if ascending[-1] - ascending[0] <= rounding:
         totals = ascending = ascending[:1].repeat(BATCHES)
-    by_batch = [at_shares(np.sort(totals[a:b]), [fund_at / 100])[0] for a, b in pairwise(batch_edges(len(totals)))]
+    by_batch = [quantiles_at(np.sort(totals[a:b]), [fund_at / 100])[0] for a, b in pairwise(batch_edges(len(totals)))]
     above_least = totals - ascending[0]
     mean, sd = ascending[0] + above_least.mean(), above_least.std()
     return Total(
@@ -52,11 +52,11 @@ def of_total(totals: Floats, point: float, percentiles: Sequence[float], fund_at
         mean=mean,
         sd=sd,
         cv=sd / mean if mean > 0 else None,
-        percentiles=keyed(percentiles, at_shares(ascending, np.divide(percentiles, 100))),
+        percentiles=keyed(percentiles, quantiles_at(ascending, np.divide(percentiles, 100))),
         point_percentile=100 * np.mean(totals <= point + rounding),
-        funded=at_shares(ascending, [fund_at / 100])[0],
+        funded=quantiles_at(ascending, [fund_at / 100])[0],
         standard_error=np.std(by_batch - by_batch[0], ddof=1) / np.sqrt(BATCHES),
-        curve=at_shares(ascending, np.arange(1, 100) / 100).tolist(),
+        curve=quantiles_at(ascending, np.arange(1, 100) / 100).tolist(),
     )
 
 
@@ -77,7 +77,7 @@ def of_elements(costs: Floats | list[Floats], totals: Floats, percentiles: Seque
             np.sqrt(np.einsum("et,et->e", deviations, deviations) / count),
             np.einsum("et,t->e", deviations, total_deviations) / count,
             np.array([row.searchsorted(0) / count for row in block]),
-            at_shares(block, np.divide(percentiles, 100)),
+            quantiles_at(block, np.divide(percentiles, 100)),
         )
 
     blocks = in_threads(of_rows, list(pieces(len(costs), count, BLOCK)))

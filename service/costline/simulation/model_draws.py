@@ -6,11 +6,11 @@ from typing import Self
 import numpy as np
 
 from costline.estimation.arrays import Floats, Mask, ratio
-from costline.estimation.data.levels import UNKNOWN_LEVEL
 from costline.estimation.error_models.spread import Spread, quantile
 from costline.estimation.links import IDENTITY
 from costline.estimation.model.fitted import FittedModel
-from costline.estimation.model.predict import Forecast
+from costline.estimation.prediction.forecast import Forecast
+from costline.estimation.sample.levels import UNKNOWN_LEVEL
 from costline.simulation.distributions import sigma_ratio
 from costline.simulation.sources import Source, Sources
 

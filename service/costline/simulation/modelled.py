@@ -1,4 +1,4 @@
-"""An element whose cost is a stored model's, at inputs that may be uncertain."""
+"""An element whose cost is a model's, at inputs that may be uncertain."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -7,29 +7,23 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from costline import binding
 from costline.columns import Column, Names
+from costline.data.tables import column_from_cells
 from costline.errors import Refusal, listing, quoted
 from costline.estimation.arrays import Floats, Ints, Mask, pieces
-from costline.estimation.data.levels import find_level, recode
-from costline.estimation.model.predict import Forecaster
+from costline.estimation.prediction.forecast import NamedModel
+from costline.estimation.prediction.inputs import Items
+from costline.estimation.sample.levels import find_level, recode
 from costline.estimation.terms.design import Input
 from costline.progress import stoppable
-from costline.schemas.estimates import Distribution, Element
 from costline.simulation.model_draws import ModelSources, Rows, score_count
 from costline.simulation.sources import Source, Trials
 from costline.simulation.values import Constant, Read, Value, Vocabulary, about, as_written
-from costline.tables import column_from_cells
+from costline.specs.estimates import Distribution, Element
 
 # Inputs by rows.
 _Cells = list[list[Column]]
 _Stated = bool | float | str | Distribution
-
-
-class ElementModel(NamedTuple):
-    id: str
-    name: str
-    forecaster: Forecaster
 
 
 class Drawing(NamedTuple):
@@ -40,7 +34,7 @@ class Drawing(NamedTuple):
 
 @dataclass
 class Modelled:
-    stored: ElementModel
+    named: NamedModel
     # Inputs by rows. The weight comes last, where the element gives one.
     values: list[list[Value]]
     inputs: list[Input]
@@ -54,8 +48,8 @@ class Modelled:
     _at_medians: Drawing | None = None
 
     @classmethod
-    def of(cls, element: Element, stored: ElementModel, shared: ModelSources, vocabulary: Vocabulary) -> Self:
-        model, rows = stored.forecaster.model, element.rows or [{}]
+    def of(cls, element: Element, named: NamedModel, shared: ModelSources, vocabulary: Vocabulary) -> Self:
+        model, rows = named.forecaster.model, element.rows or [{}]
         if model.classes:
             raise Refusal(
                 "invalid_request", "Its model estimates a chance, and not a cost. Give that as `probability`."
@@ -68,12 +62,12 @@ class Modelled:
         needed = Names(known.name for known in inputs)
         unused = [name for name in given if not needed.matches(name)]
         error = vocabulary.sources.add(Source(element.name, "error"))
-        return cls(stored, values, inputs, len(rows), unused, shared, error)
+        return cls(named, values, inputs, len(rows), unused, shared, error)
 
     @property
     def width(self) -> int:
         """How many numbers one trial of it holds at once, about."""
-        model = self.stored.forecaster.model
+        model = self.named.forecaster.model
         return self.row_count * (len(self.inputs) + len(model.parameters) + score_count(model))
 
     @property
@@ -143,18 +137,15 @@ class Modelled:
             raise
 
     def _forecast(self, cells: _Cells, part: slice) -> Rows:
-        forecaster, count = self.stored.forecaster, part.stop - part.start
+        forecaster, count = self.named.forecaster, part.stop - part.start
         model, columns = forecaster.model, {}
         for place, known in enumerate(self.inputs):
             typed = [_as_type(_in_part(cell, part), known) for cell in stoppable(cells[place])]
             if model.terms.has_lots and place < 2:
                 typed = list(map(_in_whole_units, typed, self.values[place]))
             columns[known.name] = _end_to_end(known, typed, count)
-        values = binding.gather(model.terms, lambda known: columns[known.name], self.row_count * count)
-        weights = None
-        if model.weighting:
-            weights = binding.weights(model.weighting, lambda known: columns.get(known.name), None)
-        return Rows.of(model, values, forecaster(values, weights), self.row_count)
+        forecast = forecaster.predict(Items(lambda known: columns.get(known.name), self.row_count * count))
+        return Rows.of(model, forecast.values, forecast, self.row_count)
 
 
 def _values_of(known: Input, element: Element, rows: list[dict[str, _Stated]], vocabulary: Vocabulary) -> list[Value]:

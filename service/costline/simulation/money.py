@@ -8,13 +8,14 @@ from typing import Self
 import numpy as np
 
 from costline.columns import folded
+from costline.data.preparation.indices import Series, read_index
+from costline.data.tables import Table
+from costline.documents.common import Money
+from costline.documents.estimates import YearOfSpending
 from costline.errors import Refusal
 from costline.estimation.arrays import Floats
-from costline.preparation.indices import Series, read_index
-from costline.schemas.common import Money
-from costline.schemas.estimates import EstimateRequest, Spend, YearOfSpending
-from costline.simulation.modelled import ElementModel
-from costline.tables import Table
+from costline.estimation.prediction.forecast import NamedModel
+from costline.specs.estimates import EstimateRequest, Spend
 
 # A Rayleigh curve never ends, so the last year is where it has this share left.
 _RAYLEIGH_TAIL = 0.03
@@ -25,22 +26,22 @@ class Ledger:
     money: Money
     raw: Series | None
     weighted: Series | None
-    # By model id, for those of another base year.
+    # By model key, for those of another base year.
     conversions: dict[str, float]
 
     @classmethod
-    def of(cls, request: EstimateRequest, models: Mapping[str, ElementModel], index: Table | None) -> Self:
+    def of(cls, request: EstimateRequest, models: Mapping[str, NamedModel], index: Table | None) -> Self:
         used = [(one, models[one.model]) for one in request.elements if one.model is not None]
-        stated = [(element, stored.id, stored.forecaster.model.money or Money()) for element, stored in used]
+        stated = [(element, named.key, named.forecaster.model.money or Money()) for element, named in used]
         units = [(element.name, money.unit) for element, _, money in stated if money.unit and element.times is None]
-        years = [(element.name, id, money.base_year) for element, id, money in stated if money.base_year]
+        years = [(element.name, key, money.base_year) for element, key, money in stated if money.base_year]
         unit = _one_unit(request.unit, units)
         base_year = request.base_year or next((year for _, _, year in years), None)
         raw, weighted = read_index(index, request.index) if index and request.index else (None, None)
         if raw and base_year is None:
             raise Refusal("invalid_request", "An `index` needs the `base_year` that the costs are in.")
         conversions = {}
-        for name, id, year in years:
+        for name, key, year in years:
             if year == base_year:
                 continue
             if raw is None or request.base_year is None:
@@ -50,7 +51,7 @@ class Ledger:
                     f"The model of '{name}' is in the money of {year}, and {other} in that of {base_year}. "
                     "Give the estimate a `base_year` and an `index`.",
                 )
-            conversions[id] = _level(raw, request.base_year, "the base year") / _level(raw, year, f"that of '{name}'")
+            conversions[key] = _level(raw, request.base_year, "the base year") / _level(raw, year, f"that of '{name}'")
         return cls(Money(unit=unit, base_year=base_year), raw, weighted, conversions)
 
     def by_year(self, spending: Sequence[tuple[Spend, float]]) -> list[YearOfSpending]:

@@ -2,10 +2,10 @@
 
 from costline.errors import Refusal
 from costline.progress import stoppable
-from costline.schemas.estimates import EstimateRequest
 from costline.simulation.breakdown import Breakdown, Part
 from costline.simulation.correlation import Copula
 from costline.simulation.values import Drawn, names_read
+from costline.specs.estimates import EstimateRequest
 
 
 def copula_of(request: EstimateRequest, breakdown: Breakdown) -> Copula:
@@ -28,7 +28,7 @@ def copula_of(request: EstimateRequest, breakdown: Breakdown) -> Copula:
 
 
 def _own_uncertainty(part: Part) -> int | None:
-    states_no_error = part.modelled and not part.modelled.stored.forecaster.model.has_interval
+    states_no_error = part.modelled and not part.modelled.named.forecaster.model.has_interval
     return None if states_no_error else part.own_source
 
 

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtri
 
+from costline.documents.estimates import DriverKind
 from costline.estimation.arrays import Floats
 from costline.limits import Limits
-from costline.schemas.estimates import DriverKind
 from costline.simulation.distributions import Quantity
 
 _NINETIETH = float(ndtri(0.9))

@@ -1,21 +1,22 @@
 """The sum of a prediction's rows, with its interval."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 
 from costline import memory
+from costline.errors import Refusal
 from costline.estimation.arrays import BATCH, Floats, pieces
 from costline.estimation.model.fitted import FittedModel
-from costline.estimation.model.predict import Forecast
+from costline.estimation.prediction.forecast import Forecast
 from costline.limits import Limits
 from costline.simulation.correlation import Copula
 from costline.simulation.distributions import draw
-from costline.simulation.figures import at_shares
+from costline.simulation.figures import keyed, quantiles_at
 from costline.simulation.model_draws import ModelSources, Rows, score_count
 from costline.simulation.sampling import Sampler, swings
 from costline.simulation.sources import Source, Sources, Trials
+from costline.specs.predictions import PredictionOptions
 from costline.threads import THREADS
 
 # The total of many rows is nearly all the coefficients' doing, which few trials settle.
@@ -25,18 +26,18 @@ _WORKING_ARRAYS = 5
 _WAY_OUT = "Total fewer rows."
 
 
-class Summed(NamedTuple):
-    estimate: float
-    # At the shares that were asked for. Missing where the model states no error.
-    quantiles: Floats
+def require_amounts(model: FittedModel) -> None:
+    if model.classes:
+        raise Refusal("invalid_request", "This model estimates a chance, and not an amount, so it has no `total`.")
 
 
-def total_of_rows(
-    model: FittedModel, values: Floats, forecast: Forecast, shares: Sequence[float], limits: Limits
-) -> Summed:
-    count = len(forecast.estimate)
+@np.errstate(all="ignore")
+def total_of_rows(model: FittedModel, forecast: Forecast, options: PredictionOptions, limits: Limits) -> dict[str, Any]:
+    """Its bounds and percentiles are NaN where the model states no error."""
+    count, tail = len(forecast.estimate), (1 - options.level) / 2
+    shares = [tail, 1 - tail, *(one / 100 for one in options.percentiles)]
     memory.claim(8 * _WORKING_ARRAYS * count * (score_count(model) + len(model.parameters)), "this total", _WAY_OUT)
-    rows = Rows.of(model, values, forecast, count)
+    rows = Rows.of(model, forecast.values, forecast, count)
     if rows.item is None:
         quantiles = np.full(len(shares), np.nan)
     elif exact := rows.exact_total():
@@ -45,8 +46,9 @@ def total_of_rows(
         quantiles = np.array([(rows.item.at(share) * rows.quantity).item() for share in shares])
     else:
         limits.check("max_draws", count * _FEWEST_TRIALS, "draws for this total", _WAY_OUT)
-        quantiles = at_shares(np.sort(_drawn(model, rows, limits)), shares)
-    return Summed(rows.point.item(), quantiles)
+        quantiles = quantiles_at(np.sort(_drawn(model, rows, limits)), shares)
+    (lower, upper), percentiles = quantiles[:2].tolist(), keyed(options.percentiles, quantiles[2:])
+    return {"estimate": rows.point.item(), "lower": lower, "upper": upper, "percentiles": percentiles}
 
 
 def _drawn(model: FittedModel, rows: Rows, limits: Limits) -> Floats:

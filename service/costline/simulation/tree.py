@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from costline.columns import Names
 from costline.errors import Refusal
-from costline.schemas.estimates import Element
+from costline.specs.estimates import Element
 
 _DEEPEST = 30
 

@@ -10,15 +10,15 @@ from difflib import get_close_matches
 import numpy as np
 
 from costline.columns import Column, ColumnType, Names, folded
+from costline.data.formulas.evaluation import evaluate
+from costline.data.formulas.parsing import Formula, parse
+from costline.data.tables import column_from_cells
 from costline.errors import Refusal, quoted
 from costline.estimation.arrays import Floats
-from costline.formulas.evaluation import evaluate
-from costline.formulas.parsing import Formula, parse
 from costline.limits import Limits
-from costline.schemas.estimates import Distribution
 from costline.simulation.distributions import Quantity, quantity
 from costline.simulation.sources import Source, Sources, Trials
-from costline.tables import column_from_cells
+from costline.specs.estimates import Distribution
 
 # As arithmetic, 2024-01-31 would be the year 1992.
 _DATE = re.compile(r"\s*(\d{4}([-/])\d\d?\2\d\d?|\d\d?([-/])\d\d?\3\d{4})\s*")
@@ -159,4 +159,4 @@ def about(subject: str) -> Iterator[None]:
     try:
         yield
     except Refusal as refusal:
-        raise Refusal(refusal.code, f"{subject}: {refusal.detail}", status=refusal.status) from None
+        raise refusal.within(place=subject) from None

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from costline.columns import folded
+from costline.documents.common import WarningCode
+from costline.documents.estimates import ElementCost, EstimateWarning, Total
 from costline.errors import quoted, row_list
 from costline.estimation.arrays import Floats
-from costline.estimation.data.checks import overlapping
-from costline.schemas.common import WarningCode
-from costline.schemas.estimates import ElementCost, EstimateWarning, Total
+from costline.estimation.sample.checks import overlapping
 from costline.simulation.breakdown import Breakdown, Part
 from costline.simulation.model_draws import FEW_DEGREES
 from costline.simulation.values import Constant, Drawn, names_read
@@ -55,7 +55,7 @@ def of_models(breakdown: Breakdown, unit: str | None) -> Iterator[EstimateWarnin
 def _faults_of_model(part: Part, unit: str | None, is_multiplied: bool) -> Iterator[tuple[WarningCode, str]]:
     if not part.modelled:
         return
-    model = part.modelled.stored.forecaster.model
+    model = part.modelled.named.forecaster.model
     own_unit, df = model.money.unit if model.money else None, model.uncertainty.df
     if not model.has_interval:
         yield "no_uncertainty", "states no error, so the spread is too narrow. Multiply it by an uncertain factor."

@@ -5,16 +5,14 @@ import pytest
 from scipy import stats
 from scipy.special import expit
 
-from costline.binding import one_row
 from costline.columns import Column
-from costline.estimation.data.rows import draw_sample
-from costline.estimation.fit import Fitter
-from costline.estimation.model.predict import Forecaster
-from costline.estimation.model.priors import References
+from costline.data.tables import Table
+from costline.estimation.fitter import Fitter
+from costline.estimation.prediction.forecast import Forecaster
+from costline.estimation.sample.rows import draw_sample
 from costline.estimation.validation.drift import Misses, drift_warnings
 from costline.limits import Limits
-from costline.schemas.fitting import ModelRequest
-from costline.tables import Table
+from costline.server.schemas.models import ModelRequest
 
 # The options of a fit, and costs at x that suit it, with a scatter of about 15%.
 WORLDS = {
@@ -41,8 +39,8 @@ def drift_rates(world, fitted, new, moves, trials):
         x, later = random.uniform(10, 100, fitted), random.uniform(10, 100, new)
         table = Table([Column("x", "number", x), Column("y", "number", costs(random, x))], fitted)
         sample = draw_sample(table, spec, [table.column("x")], Limits())
-        model = Fitter(sample, References({}, one_row), Limits()).fit(spec)[0].model
-        forecast, actual, every_row = Forecaster(model)(later[None]), costs(random, later), np.ones(new, dtype=bool)
+        model = Fitter(sample, {}, Limits()).fit(spec)[0].model
+        forecast, actual, every_row = Forecaster(model).at(later[None]), costs(random, later), np.ones(new, dtype=bool)
         found += [len(drift_warnings(model, later[None], forecast, move(later, actual), every_row)) for move in moves]
     return found / trials
 

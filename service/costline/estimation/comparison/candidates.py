@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from costline.estimation.data.rows import Sample
 from costline.estimation.forms import FORMS
+from costline.estimation.sample.rows import Sample
 from costline.estimation.terms.columns_read import columns_of, parts_of
 from costline.estimation.terms.transforms import shift_for_zeros
-from costline.schemas.fitting import (
+from costline.specs.fitting import (
     Candidate,
     ColumnPredictor,
     Constrained,

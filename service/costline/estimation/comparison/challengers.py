@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from costline.documents.comparisons import Challenger
+from costline.documents.models import Metrics
 from costline.estimation.arrays import Floats, Mask
 from costline.estimation.error_models.spread import Spread
 from costline.estimation.links import IDENTITY, LOG
@@ -12,8 +14,7 @@ from costline.estimation.problem import FitProblem
 from costline.estimation.terms.design import Design
 from costline.estimation.validation.metrics import Estimates, pinball_losses, score, standard_error
 from costline.progress import checkpoint, step
-from costline.schemas.fitting import RankBy
-from costline.schemas.results import Challenger, Metrics
+from costline.specs.fitting import RankBy
 
 NAMES = ("random forest", "gradient boosting")
 _TREES = 100

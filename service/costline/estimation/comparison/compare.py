@@ -7,43 +7,43 @@ from itertools import chain, count, groupby
 import numpy as np
 
 from costline.columns import Column, ColumnSource
+from costline.documents.common import Notice
+from costline.documents.comparisons import Challenger, Failed, RankedCandidate
 from costline.errors import Refusal, listing, row_list
 from costline.estimation.comparison import challengers, ranking, screening, unusable_rows
 from costline.estimation.comparison.candidates import Drivers, suitable_candidates
 from costline.estimation.comparison.ranking import Entry
 from costline.estimation.comparison.reason import reason
 from costline.estimation.comparison.soundness import Doubt, doubt_about
-from costline.estimation.data import targets
-from costline.estimation.data.rows import Sample, draw_sample
-from costline.estimation.fit import Fit, Fitter
+from costline.estimation.defaults import method_for
+from costline.estimation.fitter import FitResult, Fitter
 from costline.estimation.forms import FORMS
 from costline.estimation.model.priors import References
-from costline.estimation.specs import method_for
+from costline.estimation.sample import targets
+from costline.estimation.sample.rows import Sample, draw_sample
 from costline.estimation.terms.columns_read import columns_of
 from costline.estimation.validation.metrics import CLASS_METRICS, METRIC_NAMES
 from costline.limits import Limits
 from costline.progress import step
-from costline.schemas.common import Notice
-from costline.schemas.fitting import Candidate, ComparisonRequest, Exclusion, ModelRequest, Predictor, RankBy
-from costline.schemas.methods import Logistic
-from costline.schemas.results import Challenger, Failed, Ranked
+from costline.specs.fitting import Candidate, ComparisonSpec, Exclusion, FitSpec, Predictor, RankBy
+from costline.specs.methods import Logistic
 
 
 @dataclass(frozen=True)
 class Compared:
-    spec: ComparisonRequest
+    spec: ComparisonSpec
     rank_by: RankBy
     sample: Sample
-    ranking: list[Ranked]
+    ranking: list[RankedCandidate]
     failed: list[Failed]
     challengers: list[Challenger]
     name: str
-    recommended: Fit
+    recommended: FitResult
     reason: str
     warnings: list[Notice]
 
 
-def compare(source: ColumnSource, request: ComparisonRequest, references: References, limits: Limits) -> Compared:
+def compare(source: ColumnSource, request: ComparisonSpec, references: References, limits: Limits) -> Compared:
     limits.check("max_candidates", len(request.candidates or []), "candidates", "Compare them in batches.")
     limits.check("max_terms", len(request.predictors), "terms", "Use fewer predictors.")
     if request.validation.folds == 0:
@@ -53,9 +53,7 @@ def compare(source: ColumnSource, request: ComparisonRequest, references: Refere
 
 
 class _Comparison:
-    def __init__(
-        self, source: ColumnSource, request: ComparisonRequest, references: References, limits: Limits
-    ) -> None:
+    def __init__(self, source: ColumnSource, request: ComparisonSpec, references: References, limits: Limits) -> None:
         self._request = self._as_asked = request
         self._left_out: list[Exclusion] = []
         self._set_aside = screening.SetAside()
@@ -82,7 +80,7 @@ class _Comparison:
                 self._draw(source, references, limits, zeros)
             drivers = Drivers(self._sample, self._predictors)
             log_log = self._spec(Candidate(form="power", predictors=drivers.in_form("power")))
-            if drivers.positive_target and (wild := unusable_rows.wild_costs(self._fitter.poser, log_log)):
+            if drivers.positive_target and (wild := unusable_rows.wild_costs(self._fitter.builder, log_log)):
                 self._draw(source, references, limits, wild)
         self._metric = request.rank_by or ("log_loss" if self._binary else "pinball")
         if (self._metric in CLASS_METRICS) != self._binary:
@@ -152,10 +150,9 @@ class _Comparison:
         except Refusal:
             return None
 
-    def _spec(self, candidate: Candidate) -> ModelRequest:
+    def _spec(self, candidate: Candidate) -> FitSpec:
         request = self._request
-        return ModelRequest.model_construct(
-            dataset_id=request.dataset_id,
+        return FitSpec.model_construct(
             target=request.target,
             predictors=self._predictors if candidate.predictors is None else candidate.predictors,
             lots=candidate.lots or (request.lots if FORMS[candidate.form].takes_lots else None),
@@ -185,15 +182,15 @@ class _Comparison:
             doubt = None
         return Entry(name, fit, scored.cross_validated, self._metric, score, doubt)
 
-    def _screen(self, spec: ModelRequest) -> ModelRequest:
+    def _screen(self, spec: FitSpec) -> FitSpec:
         key = (spec.form, spec.predictors, spec.lots, spec.intercept)
         kept = next((predictors for seen, predictors in self._screened if seen == key), None)
         if kept is None:
-            kept = screening.screened(self._fitter.poser, spec, self._set_aside).predictors
+            kept = screening.screened(self._fitter.builder, spec, self._set_aside).predictors
             self._screened.append((key, kept))
         return spec.model_copy(update={"predictors": kept})
 
-    def _exclusions(self, spec: ModelRequest) -> list[Exclusion]:
+    def _exclusions(self, spec: FitSpec) -> list[Exclusion]:
         """Also the rows lost to other candidates' columns, so that the spec alone gives the same model."""
         sample = self._sample
         if not sample.gaps:
@@ -203,14 +200,14 @@ class _Comparison:
         gaps = [entry for name, entry in sample.gaps.items() if name in foreign]
         return spec.exclude + [Exclusion(row=row, reason=entry.reason[-2000:]) for entry in gaps for row in entry.rows]
 
-    def _challengers(self, chosen: Fit) -> list[Challenger]:
+    def _challengers(self, chosen: FitResult) -> list[Challenger]:
         """The trees see each column that a candidate saw, as it is."""
         sample, classes = self._sample, chosen.model.classes
         unique = {column.name: column for column in self._columns.values()}
         columns = [{"column": name, "categorical": column.type == "category"} for name, column in unique.items()]
         spec = self._spec(Candidate.model_validate({"predictors": columns}))
-        problem = self._fitter.poser.problem(spec, classes)
-        test = self._fitter.poser.test_rows(spec, problem.terms, classes)
+        problem = self._fitter.builder.problem(spec, classes)
+        test = self._fitter.builder.test_rows(spec, problem.terms, classes)
         return list(challengers.challenge(problem, test, self._binary, self._metric, sample.validation.seed))
 
 
@@ -223,7 +220,7 @@ def _rows_dropped(exclusions: list[Exclusion]) -> Iterator[Notice]:
         )
 
 
-def _named(fit: Fit, name: str | None) -> Fit:
+def _named(fit: FitResult, name: str | None) -> FitResult:
     return replace(fit, spec=fit.spec.model_copy(update={"name": name})) if name else fit
 
 

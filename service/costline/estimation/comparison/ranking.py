@@ -5,14 +5,14 @@ from functools import cached_property
 
 import numpy as np
 
+from costline.documents.comparisons import RankedCandidate
 from costline.estimation.arrays import Floats
 from costline.estimation.comparison.soundness import Doubt
-from costline.estimation.fit import Fit
+from costline.estimation.defaults import method_of
+from costline.estimation.fitter import FitResult
 from costline.estimation.forms import FORMS
-from costline.estimation.specs import method_of
 from costline.estimation.validation.metrics import HIGHER_IS_BETTER, Estimates, row_losses, standard_error
-from costline.schemas.fitting import RankBy
-from costline.schemas.results import Ranked
+from costline.specs.fitting import RankBy
 
 _NEAR = 1.01
 _SPLINE_COMPLEXITY = 100
@@ -23,7 +23,7 @@ class Entry:
     """A candidate with its cross-validated estimates, and its score on the metric that ranks."""
 
     name: str
-    fit: Fit
+    fit: FitResult
     held_out: Estimates
     metric: RankBy
     score: float
@@ -85,10 +85,10 @@ def recommend(entries: list[Entry], plain: Entry | None, must_stay_positive: boo
     )
 
 
-def rank(entries: list[Entry]) -> list[Ranked]:
+def rank(entries: list[Entry]) -> list[RankedCandidate]:
     ordered = sorted(entries, key=lambda entry: (entry.error, entry.complexity))
     return [
-        Ranked(
+        RankedCandidate(
             rank=place,
             name=entry.name,
             spec=entry.fit.spec,

@@ -5,14 +5,14 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from costline.columns import ColumnSource
+from costline.documents.common import Notice
 from costline.errors import listing, quoted
-from costline.estimation.posing import Poser
+from costline.estimation.defaults import method_of
 from costline.estimation.problem import FitProblem
-from costline.estimation.specs import method_of
+from costline.estimation.problem_builder import ProblemBuilder
 from costline.estimation.terms.columns_read import columns_of, parts_of
-from costline.schemas.common import Notice
-from costline.schemas.fitting import ColumnPredictor, ModelRequest, Predictor
-from costline.schemas.methods import Ols
+from costline.specs.fitting import ColumnPredictor, FitSpec, Predictor
+from costline.specs.methods import Ols
 
 _CONSTANT = "has the same value, or none, in every row"
 
@@ -51,11 +51,11 @@ def without_empty_columns(
     return [one for one in predictors if not useless or not any(part.column in useless for part in parts_of(one))]
 
 
-def screened(poser: Poser, spec: ModelRequest, set_aside: SetAside) -> ModelRequest:
+def screened(builder: ProblemBuilder, spec: FitSpec, set_aside: SetAside) -> FitSpec:
     while True:
         # Shrinkage has a term for every level, and those depend on each other by design.
         plain = spec.model_copy(update={"method": Ols()}) if method_of(spec)[0].shrinks_levels else spec
-        problem = poser.problem(*poser.resolved(plain))
+        problem = builder.problem(*builder.resolved(plain))
         # A learning curve's own terms come before the predictors, and cannot be set aside.
         first = len(problem.terms.predictors) - len(spec.predictors)
         faults = {owner - first: why for owner, why in _faults(problem).items() if owner >= first}

@@ -5,7 +5,7 @@ from enum import Enum
 import numpy as np
 
 from costline.estimation.error_models.spread import quantile
-from costline.estimation.fit import Fit
+from costline.estimation.fitter import FitResult
 from costline.estimation.results.description import Scored
 
 _ROWS_PER_COEFFICIENT = 10
@@ -22,7 +22,7 @@ class Doubt(Enum):
     RISING = "it has a learning or rate slope above 100%"
 
 
-def doubt_about(fit: Fit, scored: Scored) -> Doubt | None:
+def doubt_about(fit: FitResult, scored: Scored) -> Doubt | None:
     model, codes = fit.model, {warning.code for warning in fit.warnings}
     if "negative_learning" in codes:
         return Doubt.RISING

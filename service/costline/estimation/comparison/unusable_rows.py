@@ -3,10 +3,10 @@
 import numpy as np
 
 from costline.errors import Refusal
-from costline.estimation.data.rows import Sample
-from costline.estimation.data.wild_rows import WILD_FACTOR, wild_rows
-from costline.estimation.posing import Poser
-from costline.schemas.fitting import Exclusion, ModelRequest
+from costline.estimation.problem_builder import ProblemBuilder
+from costline.estimation.sample.rows import Sample
+from costline.estimation.sample.wild_rows import WILD_FACTOR, wild_rows
+from costline.specs.fitting import Exclusion, FitSpec
 
 # More zeros than this are part of what the target is, and leaving them out would raise every estimate.
 _FEW_ZEROS, _SHARE_OF_ZEROS, _MOST_ZEROS_OF_FEW_ROWS = 2, 0.1, 0.2
@@ -23,10 +23,10 @@ def zero_costs(sample: Sample) -> list[Exclusion]:
     return [Exclusion(row=row + 1, reason=reason) for row in np.sort(rows[costs == 0]).tolist()]
 
 
-def wild_costs(poser: Poser, log_log: ModelRequest) -> list[Exclusion]:
-    sample = poser.sample
+def wild_costs(builder: ProblemBuilder, log_log: FitSpec) -> list[Exclusion]:
+    sample = builder.sample
     try:
-        rows = sample.train[wild_rows(poser.problem(*poser.resolved(log_log)))]
+        rows = sample.train[wild_rows(builder.problem(*builder.resolved(log_log)))]
     except Refusal:
         # Each candidate will give its own reason, or be fitted in spite of this one.
         return []

@@ -6,13 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from costline.columns import Column, ColumnSource
+from costline.documents.exploration import Driver, Drivers, DriverWarning
 from costline.estimation.arrays import Ints
 from costline.estimation.exploration.derived import derived_columns
 from costline.estimation.exploration.identifiers import is_identifier
 from costline.estimation.exploration.outcome import Outcome
 from costline.estimation.exploration.single_fits import best_fit
 from costline.progress import stoppable
-from costline.schemas.exploration import Driver, Drivers, DriverWarning
 
 # A larger table is ranked on a sample of its rows. Even the smallest sample gives an r2 to about 0.02.
 _MOST_CELLS, _SMALLEST_SAMPLE = 2_000_000, 2_000

@@ -7,11 +7,11 @@ from typing import Self
 import numpy as np
 
 from costline.columns import Column
+from costline.documents.common import Notice
+from costline.documents.exploration import Scale
 from costline.errors import Refusal, row_list
 from costline.estimation.arrays import Floats, Ints, Mask, scattered
-from costline.estimation.data.targets import quantities
-from costline.schemas.common import Notice
-from costline.schemas.exploration import Scale
+from costline.estimation.sample.targets import quantities
 
 FEWEST_ROWS = 4
 # Odd rows are set aside only while they are this share of all, or a single one. More are part of the picture.

@@ -6,7 +6,7 @@ from costline.estimation.forms.linear import Linear
 from costline.estimation.forms.log_linear import Exponential, Power
 from costline.estimation.forms.root import FourthRoot, SquareRoot
 from costline.estimation.forms.triad import Triad
-from costline.schemas.fitting import FormName
+from costline.specs.fitting import FormName
 
 # Simplest first, which breaks near ties in a comparison.
 FORMS: dict[FormName, Form] = {

@@ -10,13 +10,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from costline.documents.common import Notice
 from costline.estimation.arrays import Floats
 from costline.estimation.links import IDENTITY, Link
 from costline.estimation.numerics.surface import Restrictions, Surface
 from costline.estimation.terms.design import Design, Input, Terms
 from costline.estimation.terms.notation import Notation
-from costline.schemas.common import Notice
-from costline.schemas.fitting import EquationRequest, FormName, Interval, ModelRequest, Published, Transform
+from costline.specs.fitting import EquationRequest, FitSpec, FormName, Interval, Published, Transform
 
 
 @dataclass(frozen=True)
@@ -130,7 +130,7 @@ class Form(ABC):
         """A stack of parameter vectors, with each one's estimates multiplied."""
         return parameters * by[:, None]
 
-    def conflicts(self, request: ModelRequest) -> Iterator[str]:
+    def conflicts(self, request: FitSpec) -> Iterator[str]:
         """What the request asks that this form cannot do, beside its choice of method."""
         if request.lots:
             yield "lots goes with the form unit_curve or cumulative_curve."

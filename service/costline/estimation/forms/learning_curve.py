@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from costline.documents.common import Notice
 from costline.errors import Refusal
 from costline.estimation.arrays import Floats, by_blocks
 from costline.estimation.forms.form import Equation, Form, SheetCells, SheetLine
@@ -16,8 +17,7 @@ from costline.estimation.numerics.lot_sums import log_cumulative_average, log_un
 from costline.estimation.numerics.surface import Goal, Restrictions, Sets, Surface, gradient_and_hessian
 from costline.estimation.terms.design import Design, Input, Terms
 from costline.estimation.terms.notation import Notation, sheet_units
-from costline.schemas.common import Notice
-from costline.schemas.fitting import EquationRequest, ModelRequest, Published
+from costline.specs.fitting import EquationRequest, FitSpec, Published
 
 _COMPLEX_STEP = 1e-20
 # A curve is there to estimate later lots: those that start, and end, within these multiples of the units built.
@@ -109,7 +109,7 @@ class LearningCurve(Power):
         # A programme has only so many lots, and they follow their curve closely.
         return 3 + 3 * predictors, "three lots for each coefficient"
 
-    def conflicts(self, request: ModelRequest) -> Iterator[str]:
+    def conflicts(self, request: FitSpec) -> Iterator[str]:
         if not request.lots:
             yield 'A learning curve needs "lots": {"first_unit": column, "last_unit": column}.'
         if request.bias_correction == "goldberger":

@@ -8,7 +8,7 @@ from costline.estimation.arrays import Floats
 from costline.estimation.forms.form import Equation, Form
 from costline.estimation.links import LOG
 from costline.estimation.terms.notation import SAFE_EXPONENT, Notation
-from costline.schemas.fitting import FormName
+from costline.specs.fitting import FormName
 
 
 def splits_safely(slopes: Floats, center: Floats) -> bool:

@@ -6,7 +6,7 @@ from costline.errors import Refusal
 from costline.estimation.forms.form import Equation, Form
 from costline.estimation.links import FOURTH_ROOT, SQUARE_ROOT, Root
 from costline.estimation.terms.notation import Notation
-from costline.schemas.fitting import EquationRequest, ModelRequest, Published
+from costline.specs.fitting import EquationRequest, FitSpec, Published
 
 
 class _RootForm(Form):
@@ -19,7 +19,7 @@ class _RootForm(Form):
         line = notation.line(equation.parameters[0], equation.parameters[1:], equation.terms.terms)
         return self.link.written_mean(equation.floored(line, notation), equation.variance, notation.number)
 
-    def conflicts(self, request: ModelRequest) -> Iterator[str]:
+    def conflicts(self, request: FitSpec) -> Iterator[str]:
         if request.interval == "standard":
             yield f'The {self.name} form has only the interval "by_size".'
         yield from super().conflicts(request)

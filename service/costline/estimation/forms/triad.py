@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from costline.documents.common import Notice
 from costline.estimation.arrays import Floats
 from costline.estimation.forms.form import Equation, Form, SheetCells, SheetLine
 from costline.estimation.forms.log_linear import splits_safely
@@ -11,8 +12,7 @@ from costline.estimation.forms.triad_surfaces import GentleTriad, RestrictedTria
 from costline.estimation.numerics.surface import Restrictions, Surface
 from costline.estimation.terms.design import Design
 from costline.estimation.terms.notation import Notation
-from costline.schemas.common import Notice
-from costline.schemas.fitting import EquationRequest, ModelRequest, Published
+from costline.specs.fitting import EquationRequest, FitSpec, Published
 
 # Parameters that correlate above this lie along a ridge of almost equally good fits.
 _FLAT_RIDGE = 0.995
@@ -68,7 +68,7 @@ class Triad(Form):
     def multiplied(self, parameters: Floats, by: Floats) -> Floats:
         return np.column_stack([parameters[:, :2] * by[:, None], parameters[:, 2:]])
 
-    def conflicts(self, request: ModelRequest) -> Iterator[str]:
+    def conflicts(self, request: FitSpec) -> Iterator[str]:
         if not request.predictors:
             yield "A triad needs a predictor."
         yield from super().conflicts(request)

@@ -12,7 +12,7 @@ from costline.estimation.methods import (
     subsets,
 )
 from costline.estimation.methods.method import Method
-from costline.schemas.methods import MethodName
+from costline.specs.methods import MethodName
 
 METHODS: dict[MethodName, Method] = {
     method.name: method

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from costline.documents.details import ComponentDetails, ComponentPoint
 from costline.errors import Refusal
 from costline.estimation.arrays import Floats, ratio
 from costline.estimation.batches import Batch
@@ -11,8 +12,7 @@ from costline.estimation.numerics.gram import NEGLIGIBLE, Summary
 from costline.estimation.problem import FitProblem, Solution
 from costline.estimation.validation.tuning import search
 from costline.progress import checkpoint
-from costline.schemas.details import ComponentDetails, ComponentPoint
-from costline.schemas.methods import Components
+from costline.specs.methods import Components
 
 _MOST_TRIED = 100
 

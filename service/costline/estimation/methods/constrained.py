@@ -11,7 +11,7 @@ from costline.estimation.methods.method import Method
 from costline.estimation.numerics.bounds import bounded
 from costline.estimation.problem import FitProblem, Solution
 from costline.estimation.terms.design import Terms
-from costline.schemas.methods import MethodOptions
+from costline.specs.methods import MethodOptions
 
 
 def solve(problem: FitProblem, options: MethodOptions) -> Solution:

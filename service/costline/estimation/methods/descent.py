@@ -5,6 +5,7 @@ from math import ceil
 
 import numpy as np
 
+from costline.documents.details import DescentDetails
 from costline.errors import Refusal
 from costline.estimation.arrays import Floats, ratio
 from costline.estimation.batches import Batch
@@ -14,8 +15,7 @@ from costline.estimation.numerics.gram import Summary
 from costline.estimation.problem import FitProblem, Solution
 from costline.estimation.validation.tuning import search
 from costline.progress import checkpoint
-from costline.schemas.details import DescentDetails
-from costline.schemas.methods import GradientDescent
+from costline.specs.methods import GradientDescent
 
 _CHECK_EVERY = 100
 _LOSSES_REPORTED = 1000

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from costline.documents.details import LogisticDetails
 from costline.errors import Refusal, quoted
 from costline.estimation.arrays import Floats
 from costline.estimation.error_models.losses import BINOMIAL_DEVIANCE
@@ -12,8 +13,7 @@ from costline.estimation.numerics.newton import minimise
 from costline.estimation.numerics.qr import Decomposition, uncentred
 from costline.estimation.numerics.surface import Goal, Surface
 from costline.estimation.problem import FitProblem, Solution
-from costline.schemas.details import LogisticDetails
-from costline.schemas.methods import Logistic
+from costline.specs.methods import Logistic
 
 
 def solve(problem: FitProblem, options: Logistic) -> Solution:

@@ -7,8 +7,8 @@ from typing import Any, Literal
 from costline.estimation.error_models.losses import LEAST_SQUARES, Loss
 from costline.estimation.forms.form import Form
 from costline.estimation.problem import FitProblem, Solution
-from costline.schemas.methods import MethodName
-from costline.schemas.priors import Prior
+from costline.specs.methods import MethodName
+from costline.specs.priors import Prior
 
 
 @dataclass(frozen=True)

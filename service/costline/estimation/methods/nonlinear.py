@@ -14,7 +14,7 @@ from costline.estimation.numerics.newton import Minimum, minimise
 from costline.estimation.numerics.qr import Decomposition
 from costline.estimation.numerics.surface import Goal, Sets, Surface
 from costline.estimation.problem import FitProblem, Solution, Support
-from costline.schemas.methods import MethodName, MethodOptions
+from costline.specs.methods import MethodName, MethodOptions
 
 # With more rows than this, no lone row makes a basin of its own, so only the best start is followed.
 _MANY_ROWS = 200

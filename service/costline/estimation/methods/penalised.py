@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from costline.documents.details import PenaltyDetails, PenaltyPoint
 from costline.errors import Refusal
 from costline.estimation.arrays import Floats
 from costline.estimation.batches import Batch
@@ -13,8 +14,7 @@ from costline.estimation.methods.subspace import Standardised
 from costline.estimation.numerics import lasso_path
 from costline.estimation.problem import FitProblem, Solution
 from costline.estimation.validation.tuning import Search, search
-from costline.schemas.details import PenaltyDetails, PenaltyPoint
-from costline.schemas.methods import ElasticNet, Lasso, Ridge
+from costline.specs.methods import ElasticNet, Lasso, Ridge
 
 _POINTS = 100
 _RIDGE_L2 = np.geomspace(1e4, 1e-6, _POINTS)

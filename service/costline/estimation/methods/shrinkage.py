@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from costline.documents.details import Details, ShrinkageDetails
 from costline.estimation.arrays import Floats, Ints, ratio
 from costline.estimation.batches import Batch
 from costline.estimation.methods.method import Method
@@ -13,7 +14,6 @@ from costline.estimation.numerics.marginal_likelihood import best_multiple, grou
 from costline.estimation.problem import FitProblem, Solution
 from costline.estimation.terms.design import Terms
 from costline.estimation.validation.tuning import search
-from costline.schemas.details import Details, ShrinkageDetails
 
 
 def solve(problem: FitProblem, options: object = None) -> Solution:

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from costline.documents.details import StepwiseDetails, StepwiseMove, StepwisePoint
 from costline.estimation.arrays import Floats, Mask
 from costline.estimation.batches import Batch
 from costline.estimation.methods import ols
@@ -14,8 +15,7 @@ from costline.estimation.numerics.gram import Summary
 from costline.estimation.problem import FitProblem, Solution
 from costline.estimation.validation.tuning import search
 from costline.progress import checkpoint
-from costline.schemas.details import StepwiseDetails, StepwiseMove, StepwisePoint
-from costline.schemas.methods import Stepwise
+from costline.specs.methods import Stepwise
 
 _REAL_GAIN = 1 - 1e-10
 

@@ -5,6 +5,7 @@ from math import comb
 
 import numpy as np
 
+from costline.documents.details import BestOfSize, SubsetDetails, SubsetPoint
 from costline.errors import Refusal
 from costline.estimation.arrays import Floats, Ints, Mask
 from costline.estimation.batches import Batch
@@ -17,8 +18,7 @@ from costline.estimation.numerics.subset_tree import Walk, elements_needed, look
 from costline.estimation.problem import FitProblem, Solution
 from costline.estimation.validation.tuning import search
 from costline.progress import checkpoint
-from costline.schemas.details import BestOfSize, SubsetDetails, SubsetPoint
-from costline.schemas.methods import BestSubsets
+from costline.specs.methods import BestSubsets
 
 # With this few subsets to extend, listing them all beats working down from the full model.
 _FEW_SUBSETS = 300

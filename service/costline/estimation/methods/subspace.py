@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from costline.documents.details import Details
 from costline.estimation.arrays import Floats
 from costline.estimation.numerics.qr import uncentred
 from costline.estimation.problem import FitProblem, Solution
 from costline.estimation.validation.tuning import Search
-from costline.schemas.details import Details
 
 
 class Standardised:

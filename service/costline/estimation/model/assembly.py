@@ -12,7 +12,7 @@ from costline.estimation.model.fitted import Bias, Classes, FittedModel, Region,
 from costline.estimation.model.typical import typical_of_rows
 from costline.estimation.problem import FitProblem, Solution
 from costline.estimation.results.residuals import Residuals
-from costline.schemas.fitting import ModelRequest
+from costline.specs.fitting import FitSpec
 
 # A line that can fall to zero is held at this share of the cheapest project, where its interval must stay positive.
 _FLOOR = 0.5
@@ -26,7 +26,7 @@ class Corrections(NamedTuple):
     floor: Floats
 
 
-def corrections(spec: ModelRequest, link: Link, actual: Floats, residuals: Floats, shares: Floats) -> Corrections:
+def corrections(spec: FitSpec, link: Link, actual: Floats, residuals: Floats, shares: Floats) -> Corrections:
     ones = np.ones(residuals.shape[:-1])
     variance, factor, floor = 0 * ones, ones, -np.inf * ones
     if spec.bias_correction or link.needs_variance:
@@ -42,9 +42,7 @@ def corrections(spec: ModelRequest, link: Link, actual: Floats, residuals: Float
     return Corrections(factor, variance * link.needs_variance, floor)
 
 
-def assemble(
-    problem: FitProblem, solution: Solution, spec: ModelRequest, classes: Classes
-) -> tuple[FittedModel, Residuals]:
+def assemble(problem: FitProblem, solution: Solution, spec: FitSpec, classes: Classes) -> tuple[FittedModel, Residuals]:
     problem = solution.narrowed or problem
     form, design, parameters, loss = problem.form, problem.design, solution.parameters, solution.loss
     link, is_a_fold = loss.link(form.link), problem.purpose == "fold"

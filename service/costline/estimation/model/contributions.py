@@ -15,7 +15,7 @@ from costline.estimation.model.fitted import FittedModel
 from costline.estimation.model.typical import baseline_item
 from costline.estimation.terms.design import Design, Term, Terms
 from costline.progress import stoppable
-from costline.schemas.predictions import Combination
+from costline.specs.predictions import Combination
 
 # Moves that cancel to within this share of their size leave too few digits to measure a slope with.
 _CANCELLED = 1e-6

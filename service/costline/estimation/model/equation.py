@@ -5,9 +5,9 @@ from math import ceil, log10
 import numpy as np
 from xlsxwriter.utility import xl_col_to_name
 
+from costline.data.formulas.spelling import name_in_formula
 from costline.estimation.model.fitted import FittedModel, Label
 from costline.estimation.terms.notation import Notation, SheetNotation
-from costline.formulas.spelling import name_in_formula
 
 _DIGITS = 6
 

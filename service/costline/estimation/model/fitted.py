@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import Field, PlainSerializer, PlainValidator, model_validator
 
+from costline.documents.common import Money
 from costline.estimation.arrays import Floats, Mask, squared_lengths
 from costline.estimation.error_models import AnyErrorModel
 from costline.estimation.error_models.error_model import Fitted
@@ -15,7 +16,6 @@ from costline.estimation.forms.form import Equation, Form
 from costline.estimation.frozen import Array, Frozen
 from costline.estimation.links import IDENTITY, Link
 from costline.estimation.terms.design import Design, Input, Terms
-from costline.schemas.common import Money
 
 Label = bool | int | float | str
 # For a yes/no target: the other class, then the one modelled.

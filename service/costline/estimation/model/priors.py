@@ -3,7 +3,7 @@
 Each prior is a noisy observation of some combination of the parameters, merged by inverse variance.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,32 +12,27 @@ from scipy.linalg import solve_triangular
 from scipy.special import chdtrc, fdtrc
 
 from costline.columns import Names, folded
+from costline.documents.common import Notice
+from costline.documents.details import Evidence, PriorDetails
 from costline.errors import Refusal, listing, quoted
 from costline.estimation.arrays import Floats, Mask
-from costline.estimation.data.checks import checked_design
 from costline.estimation.error_models.spread import quantile
 from costline.estimation.links import IDENTITY
 from costline.estimation.model.fitted import Bias, FittedModel
 from costline.estimation.numerics.bounds import bounded
+from costline.estimation.prediction.inputs import one_row
 from costline.estimation.results.coefficients import in_raw_powers
 from costline.estimation.results.observations import Observations
 from costline.estimation.results.residuals import Residuals
-from costline.estimation.terms.design import Terms
-from costline.schemas.common import Notice
-from costline.schemas.details import Evidence, PriorDetails
-from costline.schemas.priors import AnalogyPrior, Belief, CoefficientPrior, LevelPrior, ModelPrior, Prior
+from costline.estimation.sample.checks import checked_design
+from costline.specs.priors import AnalogyPrior, Belief, CoefficientPrior, LevelPrior, ModelPrior, Prior
 
 _CONFLICT = 0.01
 # Past this growth in its bias factor, a log form's mean lies outside its own 80% interval.
 _LARGEST_BIAS = 25
 
-
-@dataclass(frozen=True)
-class References:
-    """What priors point to: stored models by id, and a reader for an analogy's inputs."""
-
-    models: Mapping[str, FittedModel]
-    read_row: Callable[[Terms, Mapping[str, Any]], Floats]
+# The models that priors draw on, by what the priors call them.
+References = Mapping[str, FittedModel]
 
 
 @dataclass(frozen=True)
@@ -256,7 +251,7 @@ class _Posterior:
 
     def _analogy(self, prior: AnalogyPrior) -> _Observation:
         model = self._model
-        values = self._references.read_row(model.terms, prior.inputs)
+        values = one_row(model.terms, prior.inputs)
         row = np.append(float(model.intercept), checked_design(model.terms, values).x[0])
         if model.link is not IDENTITY and prior.actual <= 0:
             raise Refusal("invalid_prior", f"Its actual must be positive in a {model.form.name} form.")
@@ -276,7 +271,7 @@ class _Posterior:
 
     def _similar_model(self, prior: ModelPrior) -> _Observation:
         """The other model's level and slopes, as far as it states their uncertainty."""
-        other = self._references.models[prior.model_id]
+        other = self._references[prior.model]
         own_place, shared = self._matching_parameters(other)
         size = len(other.parameters)
         centring = np.eye(size)
@@ -295,7 +290,7 @@ class _Posterior:
         as_other = solve_triangular(in_raw_powers(other, np.eye(size)), self._to_raw[own_place] * shared[:, None])
         rows = np.column_stack([centring @ as_other, centring @ other.parameters])[stated]
         whitened = solve_triangular(np.linalg.qr(root[stated].T).R, rows, trans="T")
-        return _Observation(whitened[:, :-1], whitened[:, -1], prior.weight**-0.5, {"model_id": prior.model_id})
+        return _Observation(whitened[:, :-1], whitened[:, -1], prior.weight**-0.5, {"model": prior.model})
 
     def _matching_parameters(self, other: FittedModel) -> tuple[list[int], Mask]:
         """Where each of the other model's parameters is in this one, and whether it is there at all."""

@@ -3,6 +3,7 @@
 import numpy as np
 
 from costline.columns import folded
+from costline.documents.common import Money, Notice
 from costline.errors import Refusal, quoted
 from costline.estimation.error_models.losses import GAMMA_DEVIANCE, LEAST_SQUARES
 from costline.estimation.error_models.normal import Normal
@@ -13,8 +14,7 @@ from costline.estimation.links import LOG
 from costline.estimation.model.fitted import Bias, FittedModel, Uncertainty
 from costline.estimation.terms.binding import lot_terms, transformed_name
 from costline.estimation.terms.design import Factor, Group, Input, Term, Terms
-from costline.schemas.common import Money, Notice
-from costline.schemas.fitting import EquationRequest, Published, PublishedTerm
+from costline.specs.fitting import EquationRequest, Published, PublishedTerm
 
 
 def published_model(request: EquationRequest) -> FittedModel:

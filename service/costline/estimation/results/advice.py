@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from costline.documents.common import Notice
+from costline.documents.models import Advice
 from costline.errors import quoted
 from costline.estimation.model.fitted import FittedModel
 from costline.estimation.model.priors import takes_priors
 from costline.estimation.problem import FitProblem
-from costline.schemas.common import Notice
-from costline.schemas.results import Advice
 
 _NARROW_SPAN, _WIDE_SPAN = 10, 100
 

@@ -3,9 +3,9 @@
 from collections.abc import Collection, Sequence
 
 from costline.columns import folded
+from costline.documents.changes import CoefficientChange
+from costline.documents.models import Coefficient
 from costline.estimation.model.fitted import FittedModel
-from costline.schemas.library import CoefficientChange
-from costline.schemas.results import Coefficient
 
 
 def coefficient_changes(

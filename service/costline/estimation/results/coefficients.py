@@ -6,11 +6,11 @@ from math import comb
 import numpy as np
 from scipy.special import ndtr, stdtr
 
+from costline.documents.models import Coefficient
 from costline.estimation.arrays import Floats
 from costline.estimation.error_models.spread import quantile
 from costline.estimation.model.fitted import FittedModel
 from costline.estimation.numerics.qr import Decomposition
-from costline.schemas.results import Coefficient
 
 
 def _expansion(model: FittedModel) -> list[tuple[int, int, Fraction]]:

@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from costline.documents.details import Details, PriorDetails
+from costline.documents.models import Coefficient, Metrics, Scores, Statistics
 from costline.errors import quoted
 from costline.estimation.arrays import Floats, both
 from costline.estimation.model.equation import equation_text
@@ -18,8 +20,6 @@ from costline.estimation.results.residuals import Residuals
 from costline.estimation.results.statistics import fit_statistics
 from costline.estimation.validation.cross_validation import HeldOut
 from costline.estimation.validation.metrics import Estimates, pinball_losses, score
-from costline.schemas.details import Details, PriorDetails
-from costline.schemas.results import Coefficient, Metrics, Scores, Statistics
 
 
 @dataclass(frozen=True)

@@ -6,13 +6,13 @@ from typing import Self
 import numpy as np
 
 from costline.columns import ColumnSource
+from costline.documents.models import RowAccount
 from costline.estimation.arrays import Floats, Ints
-from costline.estimation.data import targets
 from costline.estimation.model.fitted import FittedModel
 from costline.estimation.results.residuals import Residuals
+from costline.estimation.sample import targets
 from costline.estimation.terms.columns_read import input_values
 from costline.estimation.terms.design import Design
-from costline.schemas.results import RowAccount
 
 
 def training_rows(account: RowAccount) -> Ints:

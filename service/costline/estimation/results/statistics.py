@@ -3,10 +3,10 @@
 import numpy as np
 from scipy.special import fdtrc
 
+from costline.documents.models import Statistics
 from costline.estimation.results.observations import Observations
 from costline.estimation.results.residuals import Residuals
 from costline.estimation.validation.metrics import relative_errors
-from costline.schemas.results import Statistics
 
 
 def fit_statistics(train: Observations, residuals: Residuals, exact: bool) -> Statistics:

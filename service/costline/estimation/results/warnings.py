@@ -5,6 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.special import entr
 
+from costline.documents.common import Notice
+from costline.documents.models import ClassMetrics, Metrics, RegressionMetrics
 from costline.errors import listing, quoted, row_list
 from costline.estimation.arrays import Floats, Mask
 from costline.estimation.error_models.spread import quantile
@@ -13,8 +15,6 @@ from costline.estimation.problem import FitProblem
 from costline.estimation.results.advice import has_predictors_to_spare
 from costline.estimation.results.description import Scored
 from costline.estimation.results.observations import Observations
-from costline.schemas.common import Notice
-from costline.schemas.results import ClassMetrics, Metrics, RegressionMetrics
 
 _HIGH_VIF = 10
 _CLEAR_CORRELATION = 0.3

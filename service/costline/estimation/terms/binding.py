@@ -11,14 +11,14 @@ import numpy as np
 from costline.columns import Column, ColumnSource, folded
 from costline.errors import Refusal, quoted
 from costline.estimation.arrays import Ints
-from costline.estimation.data.checks import refuse_rows
-from costline.estimation.data.levels import UNKNOWN_LEVEL, find_level, level_codes, level_text
+from costline.estimation.sample.checks import refuse_rows
+from costline.estimation.sample.levels import UNKNOWN_LEVEL, find_level, level_codes, level_text
 from costline.estimation.terms.columns_read import as_inputs, by_name, cells_in, columns_of, parts_of
 from costline.estimation.terms.constraints import constrained, with_slope
 from costline.estimation.terms.design import Factor, Group, Input, Term, Terms
 from costline.estimation.terms.notation import exact
 from costline.limits import Limits
-from costline.schemas.fitting import ColumnPredictor, InteractionPredictor, Lots, Predictor, Transform
+from costline.specs.fitting import ColumnPredictor, InteractionPredictor, Lots, Predictor, Transform
 
 UNIT_TERM, LOT_SIZE_TERM = "log(unit)", "log(lot size)"
 # Raw powers of x cancel by this much before a polynomial is written about the middle of its data.

@@ -8,9 +8,9 @@ import numpy as np
 
 from costline.columns import Column, ColumnSource
 from costline.estimation.arrays import BLOCK, Floats, Ints, by_columns, pieces
-from costline.estimation.data.levels import level_codes
+from costline.estimation.sample.levels import level_codes
 from costline.estimation.terms.design import Input
-from costline.schemas.fitting import ColumnPredictor, InteractionPredictor, Lots, Predictor
+from costline.specs.fitting import ColumnPredictor, InteractionPredictor, Lots, Predictor
 from costline.threads import in_threads
 
 

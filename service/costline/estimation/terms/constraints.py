@@ -5,7 +5,7 @@ from math import log2
 
 from costline.errors import Refusal
 from costline.estimation.terms.design import Term
-from costline.schemas.fitting import Constrained, CurveSlope
+from costline.specs.fitting import Constrained, CurveSlope
 
 
 def constrained(terms: list[Term], predictor: Constrained, name: str) -> list[Term]:

@@ -11,7 +11,7 @@ from costline.columns import ColumnType
 from costline.estimation.arrays import ROWS_WORTH_A_THREAD, Floats, Ints, Mask, by_items
 from costline.estimation.numerics import double_double
 from costline.estimation.terms.transforms import TRANSFORMS, Domain
-from costline.schemas.fitting import Transform
+from costline.specs.fitting import Transform
 from costline.threads import in_threads
 
 # `unit` and `lot_size` read two inputs: a lot's first unit, and its last, which is the next input.

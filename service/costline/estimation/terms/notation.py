@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from math import exp
 
+from costline.data.formulas.spelling import bracketed, name_in_formula
 from costline.estimation.arrays import Floats
 from costline.estimation.terms.design import Factor, Input, Term
 from costline.estimation.terms.transforms import TRANSFORMS
-from costline.formulas.spelling import bracketed, name_in_formula
 
 # Beyond this, exp() of one piece may overflow though the whole does not.
 SAFE_EXPONENT = 200

@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 
 from costline.estimation.arrays import Floats, Mask
-from costline.schemas.fitting import Transform
+from costline.specs.fitting import Transform
 
 _COMPARISONS = {"<=": operator.le, "<": operator.lt, "=": operator.eq}
 

@@ -8,14 +8,14 @@ import numpy as np
 from costline.errors import Refusal
 from costline.estimation import footprint
 from costline.estimation.arrays import Floats, Mask, by_items, pieces
+from costline.estimation.defaults import method_of
 from costline.estimation.model.assembly import corrections
 from costline.estimation.model.fitted import FittedModel
 from costline.estimation.numerics.gram import drop_stand_ins
 from costline.estimation.problem import FitProblem, Solution
-from costline.estimation.specs import method_of
 from costline.estimation.terms.design import Design, Terms
 from costline.progress import step
-from costline.schemas.fitting import ModelRequest
+from costline.specs.fitting import FitSpec
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class HeldOut:
 
 
 def cross_validate(
-    problem: FitProblem, solution: Solution, spec: ModelRequest, fit: Callable[[FitProblem], FittedModel]
+    problem: FitProblem, solution: Solution, spec: FitSpec, fit: Callable[[FitProblem], FittedModel]
 ) -> HeldOut | Refusal:
     """The held-out predictions, or why some fold could not be fitted."""
     # Parameters alone do not carry a fold's own knots, leverages or priors.
@@ -70,7 +70,7 @@ def _as_average(design: Design, terms: Terms, center: Floats, strangers: dict[in
     return design._replace(x=x)
 
 
-def _from_parameters(problem: FitProblem, solution: Solution, by_fold: Floats, spec: ModelRequest) -> HeldOut:
+def _from_parameters(problem: FitProblem, solution: Solution, by_fold: Floats, spec: FitSpec) -> HeldOut:
     form, outer, link = problem.form, problem.folds.outer, solution.loss.link(problem.form.link)
     line = np.empty(problem.rows)
     factor, variance, floor = np.full((3, len(by_fold)), [[1], [0], [-np.inf]])

@@ -9,11 +9,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import chdtrc, fdtrc, ndtr, stdtr
 
+from costline.documents.common import Notice
 from costline.estimation.arrays import Floats, Mask
 from costline.estimation.error_models.spread import Spread
 from costline.estimation.model.fitted import FittedModel
-from costline.estimation.model.predict import Forecast
-from costline.schemas.common import Notice
+from costline.estimation.prediction.forecast import Forecast
 
 # One in fifty, shared among three tests.
 _FALSE_ALARMS = 0.02 / 3

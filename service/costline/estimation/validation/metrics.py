@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from costline.documents.models import ClassMetrics, RegressionMetrics, Scores
 from costline.estimation.arrays import BLOCK, Floats, pieces, ratio
 from costline.estimation.error_models.spread import Spread, quantile
 from costline.estimation.links import IDENTITY, LOG
-from costline.schemas.fitting import RankBy
-from costline.schemas.results import ClassMetrics, RegressionMetrics, Scores
+from costline.specs.fitting import RankBy
 
 METRIC_NAMES: dict[RankBy, str] = {
     "pinball": "pinball loss",

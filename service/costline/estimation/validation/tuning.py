@@ -6,12 +6,12 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
+from costline.documents.details import PathPoint
 from costline.errors import Refusal
 from costline.estimation.arrays import Floats, Ints
 from costline.estimation.batches import Batch
 from costline.estimation.problem import FitProblem
-from costline.schemas.details import PathPoint
-from costline.schemas.methods import Rule
+from costline.specs.methods import Rule
 
 Notes = TypeVar("Notes")
 Point = TypeVar("Point", bound=PathPoint)

@@ -2,12 +2,12 @@
 
 from math import floor
 
+from costline.documents.estimates import Total
 from costline.errors import listing
 from costline.reports import listings
-from costline.reports.estimate.subject import EstimateSubject
+from costline.reports.estimate.project import CostedProject
 from costline.reports.listings import Listing
 from costline.reports.wording import Share, Value
-from costline.schemas.estimates import Total
 
 
 def chance(percent: float) -> str:
@@ -20,12 +20,12 @@ def likely_range(total: Total) -> tuple[float, float]:
     return total.curve[9], total.curve[89]
 
 
-def with_unit(subject: EstimateSubject, value: float) -> str:
-    return f"{subject.amount(value)} {subject.document.unit or ''}".rstrip()
+def with_unit(project: CostedProject, value: float) -> str:
+    return f"{project.amount(value)} {project.document.unit or ''}".rstrip()
 
 
-def money_note(subject: EstimateSubject) -> str:
-    unit, year = subject.document.unit, subject.document.base_year
+def money_note(project: CostedProject) -> str:
+    unit, year = project.document.unit, project.document.base_year
     if year:
         return f"Amounts are in {unit or 'money'} at constant {year} prices, unless marked then-year."
     if unit:
@@ -33,59 +33,59 @@ def money_note(subject: EstimateSubject) -> str:
     return "The estimate states no unit and no base year."
 
 
-def verdict(subject: EstimateSubject) -> str:
-    total, fund_at, year = subject.document.total, subject.document.spec.fund_at, subject.document.base_year
-    budget = with_unit(subject, total.funded) + (f", at {year} prices," if year else "")
-    if subject.is_certain:
+def verdict(project: CostedProject) -> str:
+    total, fund_at, year = project.document.total, project.document.spec.fund_at, project.document.base_year
+    budget = with_unit(project, total.funded) + (f", at {year} prices," if year else "")
+    if project.is_certain:
         return f"The cost is {budget} in every trial."
     # Risk events make steps, and a budget that stands on one covers all of it.
     stands_on_a_step = total.funded in total.curve[floor(fund_at) :]
     return f"A budget of {budget} is {'at least ' if stands_on_a_step else ''}{fund_at:.12g}% likely to be enough."
 
 
-def about_the_point(subject: EstimateSubject) -> str:
-    total = subject.document.total
-    if subject.is_certain:
+def about_the_point(project: CostedProject) -> str:
+    total = project.document.total
+    if project.is_certain:
         return "The trials show no spread, so this says nothing of the risk of an overrun."
-    point = f"The point estimate of {with_unit(subject, total.point)} is {chance(total.point_percentile)} likely"
-    if subject.reserve <= 0:
+    point = f"The point estimate of {with_unit(project, total.point)} is {chance(total.point_percentile)} likely"
+    if project.reserve <= 0:
         return f"{point} to be enough, so it needs no reserve to reach the budget."
-    share = f", or {100 * subject.reserve / total.point:,.1f}%" if total.point > 0 else ""
-    return f"{point} to be enough. The budget adds a reserve of {with_unit(subject, subject.reserve)}{share}."
+    share = f", or {100 * project.reserve / total.point:,.1f}%" if total.point > 0 else ""
+    return f"{point} to be enough. The budget adds a reserve of {with_unit(project, project.reserve)}{share}."
 
 
-def in_then_year(subject: EstimateSubject) -> str:
+def in_then_year(project: CostedProject) -> str:
     """Empty unless the whole budget has years and an index."""
-    years = subject.document.years
+    years = project.document.years
     inflated = [one.then_year for one in years if one.then_year is not None]
-    if not inflated or subject.document.unphased:
+    if not inflated or project.document.unphased:
         return ""
     span = f"from {years[0].year} to {years[-1].year}" if len(years) > 1 else f"in {years[0].year}"
-    return f"Spent {span}, the budget comes to {with_unit(subject, sum(inflated))} in then-year money."
+    return f"Spent {span}, the budget comes to {with_unit(project, sum(inflated))} in then-year money."
 
 
-def figures(subject: EstimateSubject) -> Listing:
-    total, (low, high) = subject.document.total, likely_range(subject.document.total)
+def figures(project: CostedProject) -> Listing:
+    total, (low, high) = project.document.total, likely_range(project.document.total)
     rows: list[list[Value]] = [
-        [subject.budget_title, total.funded],
+        [project.budget_title, total.funded],
         ["Point estimate", total.point],
         ["Chance that the point estimate is enough", Share(total.point_percentile / 100)],
-        ["Reserve: the budget less the point estimate", subject.reserve],
+        ["Reserve: the budget less the point estimate", project.reserve],
         ["Low end of the range, P10", low],
         ["High end of the range, P90", high],
         ["Mean", total.mean],
         ["Standard deviation", total.sd],
         ["Simulation's standard error in the budget", total.standard_error],
     ]
-    return Listing(subject.in_money("The answer"), (), rows)
+    return Listing(project.in_money("The answer"), (), rows)
 
 
-def warnings(subject: EstimateSubject) -> Listing:
+def warnings(project: CostedProject) -> Listing:
     """The estimate's own in full, then a pointer to each model that has any."""
-    own = listings.warnings(subject.document.warnings)
+    own = listings.warnings(project.document.warnings)
     rows = list(own.rows)
-    for id, model in subject.models.items():
+    for key, model in project.models.items():
         if kinds := dict.fromkeys(notice.code.replace("_", " ") for notice in model.document.warnings):
-            flagged = f"{subject.model_title(id)} is flagged for {listing(kinds)}"
+            flagged = f"{project.model_title(key)} is flagged for {listing(kinds)}"
             rows.append(["Model's fit", f"{flagged}. That model's own report says why."])
     return Listing(own.title, (), rows)

@@ -3,14 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from costline.documents.estimates import EstimateDocument
 from costline.errors import quoted
+from costline.reports.estimate.project import CostedProject, Line
 from costline.reports.estimate.stated import in_words, named_values, percent, spending
-from costline.reports.estimate.subject import EstimateSubject, Line
 from costline.reports.listings import Listing
-from costline.reports.source_listings import NO_DATA
+from costline.reports.source_listings import no_data
 from costline.reports.titles import titled
 from costline.reports.wording import AsGiven, Value, figure
-from costline.schemas.estimates import Estimate
 
 METHOD = (
     "Each trial draws the inputs, then each model's coefficients, once for all of the elements that use it, and then "
@@ -20,15 +20,15 @@ METHOD = (
 )
 
 
-def of_elements(subject: EstimateSubject, lines: Sequence[Line], most_rows: int) -> list[Listing]:
+def of_elements(project: CostedProject, lines: Sequence[Line], most_rows: int) -> list[Listing]:
     """One for each line, titled with its name."""
     warned = defaultdict(list)
-    for warning in subject.document.warnings:
+    for warning in project.document.warnings:
         warned[warning.element].append(["Warning", warning.message])
-    return [Listing(one.cost.name, (), [*_facts(subject, one, most_rows), *warned[one.cost.name]]) for one in lines]
+    return [Listing(one.cost.name, (), [*_facts(project, one, most_rows), *warned[one.cost.name]]) for one in lines]
 
 
-def _facts(subject: EstimateSubject, line: Line, most_rows: int) -> Iterator[list[str]]:
+def _facts(project: CostedProject, line: Line, most_rows: int) -> Iterator[list[str]]:
     stated, cost = line.stated, line.cost
     if stated.basis:
         yield ["Basis", stated.basis]
@@ -36,9 +36,9 @@ def _facts(subject: EstimateSubject, line: Line, most_rows: int) -> Iterator[lis
         yield ["Sum of", quoted(line.children)]
     if stated.cost is not None:
         yield ["Cost", in_words(stated.cost)]
-    if cost.model_id:
+    if cost.model:
         added = ", adding up the whole cost of each row" if stated.rows else ""
-        yield ["Estimated by", subject.model_title(cost.model_id) + added]
+        yield ["Estimated by", project.model_title(cost.model) + added]
     if stated.inputs:
         yield ["In every row" if stated.rows else "Inputs", named_values(stated.inputs)]
     rows = stated.rows or []
@@ -47,7 +47,7 @@ def _facts(subject: EstimateSubject, line: Line, most_rows: int) -> Iterator[lis
     if len(rows) > most_rows:
         yield ["More rows", f"{len(rows) - most_rows:,} more are in the request"]
     if cost.conversion is not None:
-        yield ["Converted", f"× {figure(cost.conversion, 5)}, by the index, to {subject.document.base_year} prices"]
+        yield ["Converted", f"× {figure(cost.conversion, 5)}, by the index, to {project.document.base_year} prices"]
     if stated.times is not None:
         yield ["Multiplied by", in_words(stated.times)]
     if stated.probability is not None:
@@ -57,10 +57,10 @@ def _facts(subject: EstimateSubject, line: Line, most_rows: int) -> Iterator[lis
         yield ["Spent", spending(stated.spend)]
 
 
-def of_model(subject: EstimateSubject, model_id: str) -> Listing:
-    model, version = subject.models[model_id], subject.document.versions.get(model_id)
+def of_model(project: CostedProject, key: str) -> Listing:
+    model, version = project.models[key], project.versions.get(key)
     document = model.document
-    rows = [["Used by", quoted([one.name for one in subject.document.elements if one.model_id == model_id])]]
+    rows = [["Used by", quoted([one.name for one in project.document.elements if one.model == key])]]
     if model.dataset and (account := document.rows):
         omitted = account.uploaded - account.train - account.test
         data = f"{account.train:,} rows of '{model.dataset.name}'"
@@ -68,33 +68,36 @@ def of_model(subject: EstimateSubject, model_id: str) -> Listing:
         data += f"; {omitted:,} left out" if omitted else ""
         rows += [["Data", data], ["Fit", f"{titled(document.form)} form · {titled(document.method)}"]]
     else:
-        rows.append(["Data", NO_DATA])
-    if document.parent_id:
-        rows.append(["Updated", f"With priors, from model {document.parent_id}"])
-    rows.append(["Version", f"{version or 'Not in the library'} · id {model_id} · made {document.created_at[:10]}"])
+        rows.append(["Data", no_data(document)])
+    for parent in model.lineage[-2:-1]:
+        rows.append(
+            ["Updated", f"With priors, from model {parent.citation.identifier if parent.citation else parent.name}"]
+        )
+    stored = f"{version or 'Not in the library'} · id {document.citation.identifier} · " if document.citation else ""
+    rows.append(["Version", f"{stored}made {document.created_at[:10]}"])
     rows += [["Warning", message] for message in dict.fromkeys(one.message for one in document.warnings)]
-    return Listing(subject.model_title(model_id), (), rows)
+    return Listing(project.model_title(key), (), rows)
 
 
-def models_left_out(subject: EstimateSubject) -> str:
-    used = len({one.model_id for one in subject.document.elements if one.model_id})
-    if used == len(subject.models):
+def models_left_out(project: CostedProject) -> str:
+    used = len({one.model for one in project.document.elements if one.model})
+    if used == len(project.models):
         return ""
-    return f"These are the first {len(subject.models)} of {used:,} models. Each of the rest has a report of its own."
+    return f"These are the first {len(project.models)} of {used:,} models. Each of the rest has a report of its own."
 
 
-def shared_inputs(subject: EstimateSubject) -> Listing:
-    rows = [[name, in_words(value)] for name, value in subject.document.spec.inputs.items()]
+def shared_inputs(project: CostedProject) -> Listing:
+    rows = [[name, in_words(value)] for name, value in project.document.spec.inputs.items()]
     return Listing("Shared inputs", ["Input", "Value"], rows, "Each is drawn once in a trial, for all that read it.")
 
 
-def correlations(subject: EstimateSubject) -> Listing:
-    rows: list[list[Value]] = [[*pair.between, AsGiven(pair.value)] for pair in subject.document.spec.correlations]
+def correlations(project: CostedProject) -> Listing:
+    rows: list[list[Value]] = [[*pair.between, AsGiven(pair.value)] for pair in project.document.spec.correlations]
     return Listing("Correlations stated for pairs", ["Between", "And", "Correlation"], rows)
 
 
-def simulation(subject: EstimateSubject) -> Listing:
-    document, spec = subject.document, subject.document.spec
+def simulation(project: CostedProject) -> Listing:
+    document, spec = project.document, project.document.spec
     # The decimals that suit the budget may round this to nothing.
     error = f"{figure(document.total.standard_error, 2)} {document.unit or ''}".rstrip()
     correlation = f"{in_words(spec.correlation)} between the elements' own errors and quoted ranges"
@@ -102,19 +105,19 @@ def simulation(subject: EstimateSubject) -> Listing:
     rows = [
         ["Method", METHOD],
         ["Correlation", f"{correlation}. It does not touch inputs, multipliers, risk events or factors on elements."],
-        ["Price index", _index(subject)],
+        ["Price index", _index(project)],
         ["Trials", f"{spec.trials:,}, from seed {spec.seed}"],
         ["Simulation error", f"A standard error of {error} in the budget. More trials would shrink it."],
     ]
-    if isinstance(document, Estimate):
+    if isinstance(document, EstimateDocument):
         made = f"made {document.created_at[:10]} by Costline {document.software_version}"
-        rows.append(["Estimate", f"{document.id} · {made}"])
+        rows.append(["Estimate", f"{document.citation.identifier} · {made}" if document.citation else made])
     return Listing("How it was simulated", (), rows)
 
 
-def _index(subject: EstimateSubject) -> str:
-    if not (index := subject.document.spec.index):
+def _index(project: CostedProject) -> str:
+    if not (index := project.document.spec.index):
         return "None"
     weighted = f", and the weighted '{index.weighted}' for then-year money" if index.weighted else ""
     future = "" if index.future_rate is None else f", with {percent(index.future_rate)} a year past its end"
-    return f"'{index.raw}' in '{subject.index_name}'{weighted}{future}"
+    return f"'{index.raw}' in '{project.index_name}'{weighted}{future}"

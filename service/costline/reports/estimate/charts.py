@@ -6,7 +6,7 @@ import numpy as np
 
 from costline.reports.estimate import results
 from costline.reports.estimate.answer import chance
-from costline.reports.estimate.subject import EstimateSubject
+from costline.reports.estimate.project import CostedProject
 from costline.reports.html.charts.canvas import BLUE, GREY, INK, ORANGE, PALE, Canvas, Chart
 
 _LIGHT_BLUE = "#8fb6d6"
@@ -14,14 +14,14 @@ _INCHES_A_LETTER, _LONGEST_NAME = 0.056, 36
 _MOST_YEARS_NAMED = 16
 
 
-def s_curve(subject: EstimateSubject) -> Chart:
-    total, fund_at = subject.document.total, subject.document.spec.fund_at
+def s_curve(project: CostedProject) -> Chart:
+    total, fund_at = project.document.total, project.document.spec.fund_at
     costs, chances = np.array(total.curve), np.arange(1.0, 100)
-    canvas = Canvas(subject.in_money("Total cost"), "Chance of being enough, %", wide=True, height=2.9)
+    canvas = Canvas(project.in_money("Total cost"), "Chance of being enough, %", wide=True, height=2.9)
     canvas.line(costs, chances, colour=BLUE)
     # The marks may stand anywhere, even together, so only the legend has room that no line crosses.
-    canvas.key(f"Point estimate: {subject.amount(total.point)} ({chance(total.point_percentile)})", "diamond", ORANGE)
-    canvas.key(f"{subject.budget_title}: {subject.amount(total.funded)}", "dot", BLUE)
+    canvas.key(f"Point estimate: {project.amount(total.point)} ({chance(total.point_percentile)})", "diamond", ORANGE)
+    canvas.key(f"{project.budget_title}: {project.amount(total.funded)}", "dot", BLUE)
     marks = (total.point, total.point_percentile, "D", ORANGE), (total.funded, fund_at, "o", BLUE)
     for cost, percent, shape, colour in marks:
         canvas.axes.plot([cost, cost], [0, percent], color=colour, linewidth=0.8, linestyle="--")
@@ -41,12 +41,12 @@ def _room_for(name: str) -> int:
     return int(_LONGEST_NAME * len(name) / _width(name))
 
 
-def tornado(subject: EstimateSubject) -> Chart:
-    every = subject.document.drivers
+def tornado(project: CostedProject) -> Chart:
+    every = project.document.drivers
     drivers = every[: results.MOST_BARS]
     names, places = [results.driver_title(one, _room_for(one.name)) for one in drivers], np.arange(len(drivers))
     left = 0.3 + _INCHES_A_LETTER * max(map(_width, names))
-    canvas = Canvas(subject.in_money("Change in the total"), "", wide=True, height=0.8 + 0.23 * len(names), left=left)
+    canvas = Canvas(project.in_money("Change in the total"), "", wide=True, height=0.8 + 0.23 * len(names), left=left)
     low, high = np.array([[one.low, one.high] for one in drivers]).T
     # Where both ends move the total the same way, each takes half of the bar's height.
     halved = low * high > 0
@@ -57,9 +57,9 @@ def tornado(subject: EstimateSubject) -> Chart:
     falls, rises = np.minimum(np.minimum(low, high), 0), np.maximum(np.maximum(low, high), 0)
     for place, fall, rise in zip(places.tolist(), falls.tolist(), rises.tolist(), strict=True):
         if fall:
-            canvas.note(subject.amount(fall), fall, place, leftwards=True)
+            canvas.note(project.amount(fall), fall, place, leftwards=True)
         if rise:
-            canvas.note(f"+{subject.amount(rise)}", rise, place)
+            canvas.note(f"+{project.amount(rise)}", rise, place)
     room = 0.17 * (rises.max() - falls.min())
     canvas.axes.axvline(0, color=INK, linewidth=0.7)
     canvas.axes.set_xlim(falls.min() - room, rises.max() + room)
@@ -70,12 +70,12 @@ def tornado(subject: EstimateSubject) -> Chart:
     return canvas.chart("Tornado chart", results.SWINGS + left_out)
 
 
-def yearly_profile(subject: EstimateSubject) -> Chart:
-    spent = subject.document.years
+def yearly_profile(project: CostedProject) -> Chart:
+    spent = project.document.years
     years = np.array([one.year for one in spent])
     amounts = [[one.constant for one in spent], [one.then_year for one in spent if one.then_year is not None]]
-    series = [one for one in zip(amounts, results.year_titles(subject), (BLUE, ORANGE), strict=True) if one[0]]
-    canvas = Canvas("Year", subject.document.unit or "Amount", wide=True, height=2.4)
+    series = [one for one in zip(amounts, results.year_titles(project), (BLUE, ORANGE), strict=True) if one[0]]
+    canvas = Canvas("Year", project.document.unit or "Amount", wide=True, height=2.4)
     width = 0.76 / len(series)
     for number, (heights, key, colour) in enumerate(series):
         # One outline for all the bars, since a patch for each is slow over centuries.

@@ -6,7 +6,7 @@ import numpy as np
 from markupsafe import Markup
 
 from costline.reports.estimate import answer, basis, charts, results
-from costline.reports.estimate.subject import EstimateSubject
+from costline.reports.estimate.project import CostedProject
 from costline.reports.hand_equation import hand_equation
 from costline.reports.html.templating import TEMPLATES
 from costline.reports.listings import Listing
@@ -16,42 +16,42 @@ _MOST_ELEMENTS, _MOST_ROWS, _MOST_PERCENTILES = 300, 12, 5
 
 
 @np.errstate(all="ignore")
-def estimate_page(subject: EstimateSubject) -> str:
-    lines = subject.leading_lines(_MOST_ELEMENTS)
+def estimate_page(project: CostedProject) -> str:
+    lines = project.leading_lines(_MOST_ELEMENTS)
     return TEMPLATES.get_template("estimate.html").render(
-        estimate=subject,
-        results=results_section(subject),
+        estimate=project,
+        results=results_section(project),
         basis=basis,
         lines=lines,
-        bases=basis.of_elements(subject, lines, _MOST_ROWS),
-        equations={id: hand_equation(model) for id, model in subject.models.items()},
-        request=json.dumps(subject.document.spec.model_dump(mode="json", exclude_none=True), ensure_ascii=False),
+        bases=basis.of_elements(project, lines, _MOST_ROWS),
+        equations={id: hand_equation(model) for id, model in project.models.items()},
+        request=json.dumps(project.document.spec.model_dump(mode="json", exclude_none=True), ensure_ascii=False),
     )
 
 
 @np.errstate(all="ignore")
-def results_section(subject: EstimateSubject) -> Markup:
-    document, lines = subject.document, subject.leading_lines(_MOST_ELEMENTS)
-    asked = results.percentile_keys(subject)
+def results_section(project: CostedProject) -> Markup:
+    document, lines = project.document, project.leading_lines(_MOST_ELEMENTS)
+    asked = results.percentile_keys(project)
     shown = [asked[round(at)] for at in np.linspace(0, len(asked) - 1, min(len(asked), _MOST_PERCENTILES))]
     html = TEMPLATES.get_template("estimate_results.html").render(
-        estimate=subject,
+        estimate=project,
         answer=answer,
         lines=lines,
-        breakdown=_spelled(subject, results.breakdown(subject, lines, shown)),
+        breakdown=_spelled(project, results.breakdown(project, lines, shown)),
         percentiles_left_out=len(asked) - len(shown),
-        years=_spelled(subject, results.years(subject)),
-        s_curve=None if subject.is_certain else charts.s_curve(subject),
-        tornado=charts.tornado(subject) if document.drivers else None,
-        yearly_profile=charts.yearly_profile(subject) if document.years else None,
+        years=_spelled(project, results.years(project)),
+        s_curve=None if project.is_certain else charts.s_curve(project),
+        tornado=charts.tornado(project) if document.drivers else None,
+        yearly_profile=charts.yearly_profile(project) if document.years else None,
     )
     return Markup(html)
 
 
-def _spelled(subject: EstimateSubject, listing: Listing) -> Listing:
+def _spelled(project: CostedProject, listing: Listing) -> Listing:
     """Its amounts as text, with the same decimals."""
 
     def spelled(cell: Value) -> Value:
-        return subject.amount(cell) if isinstance(cell, float) and not isinstance(cell, Share) else cell
+        return project.amount(cell) if isinstance(cell, float) and not isinstance(cell, Share) else cell
 
     return Listing(listing.title, listing.headings, [list(map(spelled, row)) for row in listing.rows], listing.note)

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from costline.reports.estimate.subject import EstimateSubject, Line
+from costline.documents.estimates import CostDriver, DriverKind, ElementCost, Total
+from costline.reports.estimate.project import CostedProject, Line
 from costline.reports.listings import Listing
 from costline.reports.wording import Share, Value, clipped
-from costline.schemas.estimates import CostDriver, DriverKind, ElementCost, Total
 
 _KINDS: dict[DriverKind, str] = {
     "input": "input",
@@ -28,17 +28,17 @@ _WHAT_ADDS_UP = (
 )
 
 
-def percentile_keys(subject: EstimateSubject) -> list[str]:
-    return sorted(subject.document.total.percentiles, key=float)
+def percentile_keys(project: CostedProject) -> list[str]:
+    return sorted(project.document.total.percentiles, key=float)
 
 
-def breakdown(subject: EstimateSubject, lines: Sequence[Line], percentiles: Sequence[str]) -> Listing:
+def breakdown(project: CostedProject, lines: Sequence[Line], percentiles: Sequence[str]) -> Listing:
     """A row for each of the `lines`, and then the total's."""
-    total = subject.document.total
+    total = project.document.total
 
     def row(name: str, cost: ElementCost | Total, variance_share: float | None, allocated: float) -> list[Value]:
         reserve = allocated - cost.point
-        if subject.is_certain and not subject.reserve:
+        if project.is_certain and not project.reserve:
             return [name, cost.point, cost.mean, *(None for _ in percentiles), None, allocated, None, None]
         return [
             name,
@@ -49,42 +49,42 @@ def breakdown(subject: EstimateSubject, lines: Sequence[Line], percentiles: Sequ
             allocated,
             reserve,
             # Shares of a shortfall would read with the wrong sign.
-            Share(reserve / subject.reserve) if subject.reserve > 0 else None,
+            Share(reserve / project.reserve) if project.reserve > 0 else None,
         ]
 
     rows = [row(line.cost.name, line.cost, line.cost.variance_share, line.cost.allocated) for line in lines]
-    rows.append(row("Total", total, None if subject.is_certain else 1.0, total.funded))
+    rows.append(row("Total", total, None if project.is_certain else 1.0, total.funded))
     headings = [
         *("Element", "Point", "Mean", *(f"P{key}" for key in percentiles)),
         *("Share of variance", "Allocated budget", "Reserve", "Share of reserve"),
     ]
-    note = "" if subject.is_certain else _WHAT_ADDS_UP
-    return Listing(subject.in_money("The breakdown"), headings, rows, note).without_empty_columns()
+    note = "" if project.is_certain else _WHAT_ADDS_UP
+    return Listing(project.in_money("The breakdown"), headings, rows, note).without_empty_columns()
 
 
 def driver_title(driver: CostDriver, longest_name: int) -> str:
     return f"{clipped(driver.name, longest_name)} ({_KINDS[driver.kind]})"
 
 
-def drivers(subject: EstimateSubject) -> Listing:
-    rows: list[list[Value]] = [[driver_title(one, 300), one.low, one.high] for one in subject.document.drivers]
-    return Listing(subject.in_money("What moves the total"), ["Uncertainty", LOW_SWING, HIGH_SWING], rows, SWINGS)
+def drivers(project: CostedProject) -> Listing:
+    rows: list[list[Value]] = [[driver_title(one, 300), one.low, one.high] for one in project.document.drivers]
+    return Listing(project.in_money("What moves the total"), ["Uncertainty", LOW_SWING, HIGH_SWING], rows, SWINGS)
 
 
-def curve(subject: EstimateSubject) -> Listing:
-    costs = enumerate(subject.document.total.curve, start=1)
+def curve(project: CostedProject) -> Listing:
+    costs = enumerate(project.document.total.curve, start=1)
     rows: list[list[Value]] = [[Share(percent / 100), cost] for percent, cost in costs]
-    return Listing("The S-curve", ["Chance of being enough", subject.in_money("Total cost")], rows)
+    return Listing("The S-curve", ["Chance of being enough", project.in_money("Total cost")], rows)
 
 
-def year_titles(subject: EstimateSubject) -> tuple[str, str]:
-    unit = subject.document.unit
-    return subject.in_money("Constant"), f"Then-year ({unit})" if unit else "Then-year"
+def year_titles(project: CostedProject) -> tuple[str, str]:
+    unit = project.document.unit
+    return project.in_money("Constant"), f"Then-year ({unit})" if unit else "Then-year"
 
 
-def years(subject: EstimateSubject) -> Listing:
+def years(project: CostedProject) -> Listing:
     """A row for each year, and then the sums. Empty where nothing is phased."""
-    document = subject.document
+    document = project.document
     if not document.years:
         return Listing("", (), [])
     rows: list[list[Value]] = [[one.year, one.constant, one.then_year] for one in document.years]
@@ -93,6 +93,6 @@ def years(subject: EstimateSubject) -> Listing:
     note = "Each element's allocated budget is spread over its years in constant money"
     note += ", and then inflated by the index." if inflated else ". With no index, there is no then-year money."
     if document.unphased:
-        rows += [["In no year", document.unphased, None], [subject.budget_title, document.total.funded, None]]
+        rows += [["In no year", document.unphased, None], [project.budget_title, document.total.funded, None]]
         note += " Part of the budget has no years, so the years' sums leave it out."
-    return Listing("The budget by year", ["Year", *year_titles(subject)], rows, note).without_empty_columns()
+    return Listing("The budget by year", ["Year", *year_titles(project)], rows, note).without_empty_columns()

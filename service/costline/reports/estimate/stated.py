@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from costline.errors import listing
 from costline.estimation.model.equation import class_name
 from costline.reports.wording import AsGiven, clipped, figure
-from costline.schemas.estimates import Distribution, Lognormal, Normal, Spend, ThreePoint
+from costline.specs.estimates import Distribution, Lognormal, Normal, Spend, ThreePoint
 
 Stated = bool | float | str | Distribution
 _MOST_VALUES = 30

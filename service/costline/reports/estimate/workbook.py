@@ -11,7 +11,7 @@ from costline.progress import stoppable
 from costline.reports import model_listings, source_listings
 from costline.reports.estimate import answer, basis, native_charts, results
 from costline.reports.estimate.native_charts import Block
-from costline.reports.estimate.subject import EstimateSubject
+from costline.reports.estimate.project import CostedProject
 from costline.reports.excel.sheets import LONGEST_TEXT, Book, Sheet
 from costline.reports.excel.workbook import write_equation
 from costline.reports.hand_equation import hand_equation
@@ -28,38 +28,38 @@ _ROWS_OF_A_CHART = 20
 
 
 @np.errstate(all="ignore")
-def estimate_workbook(subject: EstimateSubject) -> bytes:
-    return _Writer(subject).content()
+def estimate_workbook(project: CostedProject) -> bytes:
+    return _Writer(project).content()
 
 
 class _Writer:
-    def __init__(self, subject: EstimateSubject) -> None:
-        self._subject, self._document, self._book = subject, subject.document, Book()
+    def __init__(self, project: CostedProject) -> None:
+        self._project, self._document, self._book = project, project.document, Book()
         # A number that is too wide for its column shows as ####.
-        self._amount_width = 13 if subject.size < 1e7 else 22
+        self._amount_width = 13 if project.size < 1e7 else 22
         self._look = cache(self._new_look)
 
     def content(self) -> bytes:
         front = Sheet(self._book, "Summary", 44, self._amount_width, 10)
         self._write_answer(front)
         self._write_breakdown()
-        if not self._subject.is_certain:
+        if not self._project.is_certain:
             front.native.insert_chart(front.row, 0, self._write_curve())
         if self._document.drivers:
             self._write_drivers()
         if self._document.years:
             self._write_years()
         self._write_basis()
-        if self._subject.models:
+        if self._project.models:
             self._write_models()
         sheet = Sheet(self._book, "Assumptions", 30, 60, 12)
         for write in basis.simulation, basis.shared_inputs, basis.correlations:
-            sheet.listing(write(self._subject))
+            sheet.listing(write(self._project))
         return self._book.content()
 
     def _new_look(self, style: str, bold: bool, indent: int) -> Any:
         """Only the display is rounded."""
-        decimals = self._subject.decimals()
+        decimals = self._project.decimals()
         amount = "0.000E+00" if decimals is None else f"#,##0.{'0' * decimals}".rstrip(".")
         looks: dict[str, dict[str, str | int]] = {
             "share": {"num_format": "0.0%"},
@@ -82,35 +82,35 @@ class _Writer:
         return sheet.headings(*listing.headings, figures=range(1, len(listing.headings)))
 
     def _write_answer(self, sheet: Sheet) -> None:
-        subject, figures = self._subject, answer.figures(self._subject)
+        project, figures = self._project, answer.figures(self._project)
         sheet.add(clipped(self._document.name, 100), style="title")
-        said = answer.verdict(subject), answer.about_the_point(subject), answer.in_then_year(subject)
+        said = answer.verdict(project), answer.about_the_point(project), answer.in_then_year(project)
         sheet.paragraph("\n".join(filter(None, said)), last=6, style="equation")
-        sheet.paragraph(f"{answer.money_note(subject)} {_NOT_LIVE}", last=6)
+        sheet.paragraph(f"{answer.money_note(project)} {_NOT_LIVE}", last=6)
         sheet.skip()
         sheet.add(figures.title, style="title")
         for number, row in enumerate(figures.rows):
             self._add(sheet, row, bold=number == 0)
         sheet.skip()
-        sheet.listing(answer.warnings(subject))
+        sheet.listing(answer.warnings(project))
         sheet.native.set_portrait()
 
     def _write_breakdown(self) -> None:
-        subject, sheet = self._subject, Sheet(self._book, "Breakdown", 44, self._amount_width)
-        listing = results.breakdown(subject, subject.lines, results.percentile_keys(subject))
+        project, sheet = self._project, Sheet(self._book, "Breakdown", 44, self._amount_width)
+        listing = results.breakdown(project, project.lines, results.percentile_keys(project))
         sheet.native.freeze_panes(self._begin(sheet, listing) + 1, 1)
         sheet.native.outline_settings(symbols_below=False)
-        for line, row in zip(subject.lines, listing.rows, strict=False):
+        for line, row in zip(project.lines, listing.rows, strict=False):
             sheet.native.set_row(sheet.row, options={"level": min(line.depth, _DEEPEST_OUTLINE)})
             self._add(sheet, row, bold=bool(line.children), indent=line.depth)
         self._add(sheet, listing.rows[-1], bold=True)
 
     def _write_curve(self) -> Any:
         total, sheet = self._document.total, Sheet(self._book, "Curve", 24, 24, 20)
-        listing = results.curve(self._subject)
+        listing = results.curve(self._project)
         marks = Block("Curve", self._begin(sheet, Listing("Marked on the S-curve", listing.headings, [])), 2)
         self._add(sheet, [Share(total.point_percentile / 100), total.point, "Point estimate"])
-        self._add(sheet, [Share(self._document.spec.fund_at / 100), total.funded, self._subject.budget_title])
+        self._add(sheet, [Share(self._document.spec.fund_at / 100), total.funded, self._project.budget_title])
         sheet.skip()
         curve = Block("Curve", self._begin(sheet, listing), len(listing.rows))
         for row in listing.rows:
@@ -123,7 +123,7 @@ class _Writer:
         return native_charts.s_curve(self._book, curve, marks, step * floor(least / step))
 
     def _write_drivers(self) -> None:
-        sheet, listing = Sheet(self._book, "Drivers", 56, 24, 24), results.drivers(self._subject)
+        sheet, listing = Sheet(self._book, "Drivers", 56, 24, 24), results.drivers(self._project)
         sheet.row = _ROWS_OF_A_CHART
         title: list[str | int] = ["Drivers", sheet.row, 0]
         drawn = Block("Drivers", self._begin(sheet, listing), min(len(listing.rows), results.MOST_BARS))
@@ -133,7 +133,7 @@ class _Writer:
         sheet.native.set_portrait()
 
     def _write_years(self) -> None:
-        sheet, listing = Sheet(self._book, "Years", 30, 36, 36), results.years(self._subject)
+        sheet, listing = Sheet(self._book, "Years", 30, 36, 36), results.years(self._project)
         sheet.row = _ROWS_OF_A_CHART
         drawn = Block("Years", self._begin(sheet, listing), len(self._document.years))
         for number, row in enumerate(listing.rows):
@@ -142,17 +142,17 @@ class _Writer:
         sheet.native.set_portrait()
 
     def _write_basis(self) -> None:
-        bases = basis.of_elements(self._subject, self._subject.lines, MOST_ROWS)
+        bases = basis.of_elements(self._project, self._project.lines, MOST_ROWS)
         rows = [[None if at else one.title, *row] for one in stoppable(bases) for at, row in enumerate(one.rows)]
         listing = Listing("The basis of each element", ["Element", "Item", "As stated"], rows)
         Sheet(self._book, "Basis", 34, 18, 100).listing(listing)
 
     def _write_models(self) -> None:
         sheet = Sheet(self._book, "Models", 26, 44, 30, 16, 12)
-        for id, model in stoppable(self._subject.models.items()):
+        for key, model in stoppable(self._project.models.items()):
             equation = hand_equation(model)
-            sheet.listing(basis.of_model(self._subject, id))
+            sheet.listing(basis.of_model(self._project, key))
             write_equation(sheet, equation, LONGEST_TEXT // 2, "Its tables are below.")
             for listing in *equation.tables, model_listings.inputs(model), source_listings.preparation(model):
                 sheet.listing(listing)
-        sheet.add(basis.models_left_out(self._subject), style="note")
+        sheet.add(basis.models_left_out(self._project), style="note")

@@ -7,16 +7,17 @@ import numpy as np
 from costline.estimation.arrays import Floats
 from costline.estimation.error_models.error_model import SheetFormulas, SheetSpread
 from costline.estimation.error_models.spread import Spread, quantile
+from costline.estimation.fit import Fit
 from costline.estimation.model.equation import class_name
 from costline.estimation.model.fitted import FittedModel
-from costline.estimation.model.predict import REGION_SLACK, Forecast
+from costline.estimation.prediction.forecast import REGION_SLACK, Forecast
 from costline.estimation.terms.notation import exact
 from costline.reports.excel.entries import Entries
 from costline.reports.excel.readings import Readings
 from costline.reports.excel.sheets import Book, Formula, Sheet, cell_text
 from costline.reports.excel.workings import Workings, quantile_formula
-from costline.reports.subject import TAIL, Subject
 from costline.reports.wording import estimated_in_money
+from costline.specs.predictions import TAIL
 
 UNSOUND, _BAD_LEVEL, OVERFLOW = "Check the inputs", "Check the level", "Too large to compute"
 _INSIDE, _UNSTATED = "no", "unknown: no range is stated"
@@ -24,17 +25,17 @@ _OUTSIDE, _UNUSUAL = "yes: outside a valid range", "yes: an unusual combination"
 NEGATIVE = "Below zero. If this is a cost, the equation does not hold here."
 
 
-def write_calculator(book: Book, subject: Subject, readings: Readings, front: Sheet, sheet: Sheet) -> Workings:
-    model = subject.model
+def write_calculator(book: Book, fit: Fit, readings: Readings, front: Sheet, sheet: Sheet) -> Workings:
+    model = fit.model
     front.add("Type in the yellow cells.", style="note")
     sheet.add("Workings: every step from the inputs to the estimate", style="title")
-    entries = Entries(readings, subject, front, sheet)
-    values = subject.typical if entries.write() else np.full_like(subject.typical, np.nan)
+    entries = Entries(readings, fit, front, sheet)
+    values = fit.typical if entries.write() else np.full_like(fit.typical, np.nan)
     workings = Workings(book, sheet, model, model.terms.design(values))
     workings.write(entries.cells)
     front.skip()
     front.headings("Result", "Value", "", "", "", figures=[1])
-    results = _Results(model, front, workings, subject.forecast(values, entries.saved_weight))
+    results = _Results(model, front, workings, fit.forecast(values, entries.saved_weight))
     results.estimate()
     if model.terms.has_lots:
         size = f"({entries.cells[1]}-{entries.cells[0]}+1)"

@@ -4,12 +4,13 @@ from math import isnan
 
 import numpy as np
 
+from costline.estimation.fit import Fit
 from costline.estimation.terms.design import Input
 from costline.reports.excel.readings import BLANK, OUTSIDE, Fault, Readings, first_fault
 from costline.reports.excel.sheets import Formula, Sheet
 from costline.reports.model_listings import valid_range
-from costline.reports.subject import LEVEL, Subject
 from costline.reports.wording import Value, day, input_text, with_money
+from costline.specs.predictions import LEVEL
 
 # The Excel spelling reads a number up to 3000 as a year, and that is a day in 1908.
 _FIRST_YEAR_AS_DATE = 1909
@@ -19,9 +20,9 @@ _ENTRY, _PROBLEM, _FLAG = 1, 3, 4
 class Entries:
     """Defines the names `interval_level`, `level_problem`, `item_weight`, `problems` and `outside_ranges`."""
 
-    def __init__(self, readings: Readings, subject: Subject, front: Sheet, workings: Sheet) -> None:
-        self._readings, self._subject, self._front, self._workings = readings, subject, front, workings
-        self._model, self._typical = subject.model, subject.typical[:, 0].tolist()
+    def __init__(self, readings: Readings, fit: Fit, front: Sheet, workings: Sheet) -> None:
+        self._readings, self._fit, self._front, self._workings = readings, fit, front, workings
+        self._model, self._typical = fit.model, fit.typical[:, 0].tolist()
         self._inputs = readings.inputs
         # For each input: where it is typed, and where its number is.
         self._typed: list[str] = []
@@ -52,7 +53,7 @@ class Entries:
 
     def _input(self, index: int) -> None:
         front, readings, known, value = self._front, self._readings, self._inputs[index], self._typical[index]
-        valid = with_money(valid_range(known), self._subject.money_of(known.name))
+        valid = with_money(valid_range(known), self._fit.money_of(known.name))
         row = front.add(known.name, None, valid, style="paragraph")
         readings.prepare(front, index, range(row, row + 1), _ENTRY)
         front.put(row, _ENTRY, _as_typed(known, value), readings.style(index))

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from xlsxwriter.utility import xl_col_to_name
 
 from costline.estimation.error_models.spread import quantile
+from costline.estimation.fit import Fit
 from costline.estimation.forms.form import SheetCells
 from costline.reports.excel.calculator import NEGATIVE, OVERFLOW, UNSOUND
 from costline.reports.excel.readings import OUTSIDE, Readings, first_fault
@@ -24,7 +25,6 @@ from costline.reports.excel.workings import (
     quantile_formula,
     region_vector,
 )
-from costline.reports.subject import Subject
 from costline.reports.wording import estimated_in_money, with_money
 
 MOST_ITEMS = 100
@@ -64,9 +64,9 @@ def _in_row(cells: str, row: int) -> str:
 class ItemList:
     """Columns run: the item's name and inputs, its results, then the workings. The list is saved empty."""
 
-    def __init__(self, sheet: Sheet, subject: Subject, readings: Readings, workings: Workings) -> None:
-        self._sheet, self._model, self._readings, self._workings = sheet, subject.model, readings, workings
-        typed = [with_money(known.name, subject.money_of(known.name)) for known in readings.inputs]
+    def __init__(self, sheet: Sheet, fit: Fit, readings: Readings, workings: Workings) -> None:
+        self._sheet, self._model, self._readings, self._workings = sheet, fit.model, readings, workings
+        typed = [with_money(known.name, fit.money_of(known.name)) for known in readings.inputs]
         typed += [readings.weight_to_type] if readings.weight_to_type else []
         self._entries = [_Column("Item", width=28), *map(_Column, typed)]
         self._typed = [_cell(column) for column in range(1, len(self._entries))]

@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from costline.estimation.data.levels import UNKNOWN_LEVEL
+from costline.data.tables.values.dates import FIRST_YEAR, LAST_YEAR
 from costline.estimation.model.fitted import FittedModel
+from costline.estimation.sample.levels import UNKNOWN_LEVEL
 from costline.estimation.terms.design import Factor
 from costline.estimation.terms.notation import SheetNotation, exact
 from costline.reports.excel.sheets import Book, Sheet
-from costline.tables.values.dates import FIRST_YEAR, LAST_YEAR
 
 BLANK, OUTSIDE = "Enter a value", "Outside the valid range"
 _LAST_DAY = 2_958_100

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from costline.documents.comparisons import ComparisonDocument
+from costline.estimation.fit import Fit
 from costline.reports import comparison_listings, listings, model_listings, projects, source_listings
 from costline.reports.excel.calculator import write_calculator
 from costline.reports.excel.data_sheet import write_data
@@ -12,10 +14,8 @@ from costline.reports.explanation import explanation
 from costline.reports.hand_equation import HandEquation, hand_equation
 from costline.reports.listings import Listing
 from costline.reports.reproduction import calls
-from costline.reports.subject import Subject
 from costline.reports.titles import in_plain_words
 from costline.reports.wording import Share, clipped
-from costline.schemas.results import Comparison
 
 _MOST_LEFT_OUT = 5_000
 # The inputs must stay in sight under the equation.
@@ -23,24 +23,24 @@ _LONGEST_ON_FRONT = 1_000
 
 
 @np.errstate(all="ignore")
-def workbook(comparison: Comparison | None, subject: Subject) -> bytes:
-    book, equation = Book(), hand_equation(subject)
+def workbook(comparison: ComparisonDocument | None, fit: Fit) -> bytes:
+    book, equation = Book(), hand_equation(fit)
     front = Sheet(book, "Estimate", 36, 28, 40, 26, 24)
-    front.add(clipped(subject.document.name, 100), style="title")
+    front.add(clipped(fit.document.name, 100), style="title")
     write_equation(front, equation, _LONGEST_ON_FRONT, "Its tables are on the Equation sheet.")
-    items = Sheet(book, "Items", 28, 16) if subject.model.terms.inputs else None
-    _write_in_full(Sheet(book, "Equation", 30, 20), equation, subject)
+    items = Sheet(book, "Items", 28, 16) if fit.model.terms.inputs else None
+    _write_in_full(Sheet(book, "Equation", 30, 20), equation, fit)
     if comparison:
-        _write_ranking(Sheet(book, "Ranking", 26, 28, 17), in_plain_words(comparison), subject)
-    Sheet(book, "Coefficients", 40, 16).listing(model_listings.coefficients(subject))
-    _write_statistics(Sheet(book, "Statistics", 34, 16), subject)
-    if subject.source:
-        write_data(Sheet(book, "Data", 8, 26, 19), subject)
-    _write_sources(Sheet(book, "Sources", 26, 50, 30, 40, 12), subject)
-    steps, readings = Sheet(book, "Workings", 40, 22), Readings(book, subject.model)
-    workings = write_calculator(book, subject, readings, front, steps)
+        _write_ranking(Sheet(book, "Ranking", 26, 28, 17), in_plain_words(comparison), fit)
+    Sheet(book, "Coefficients", 40, 16).listing(model_listings.coefficients(fit))
+    _write_statistics(Sheet(book, "Statistics", 34, 16), fit)
+    if fit.table:
+        write_data(Sheet(book, "Data", 8, 26, 19), fit)
+    _write_sources(Sheet(book, "Sources", 26, 50, 30, 40, 12), fit)
+    steps, readings = Sheet(book, "Workings", 40, 22), Readings(book, fit.model)
+    workings = write_calculator(book, fit, readings, front, steps)
     if items:
-        ItemList(items, subject, readings, workings).write()
+        ItemList(items, fit, readings, workings).write()
     return book.content()
 
 
@@ -53,37 +53,37 @@ def write_equation(sheet: Sheet, equation: HandEquation, longest: int, where_tab
     sheet.skip()
 
 
-def _write_in_full(sheet: Sheet, equation: HandEquation, subject: Subject) -> None:
+def _write_in_full(sheet: Sheet, equation: HandEquation, fit: Fit) -> None:
     sheet.add("The equation", style="title")
     write_equation(sheet, equation, LONGEST_TEXT // 2, "Its tables are below.")
-    for listing in explanation(subject), model_listings.inputs(subject), *equation.tables:
+    for listing in explanation(fit), model_listings.inputs(fit), *equation.tables:
         sheet.listing(listing)
 
 
-def _write_statistics(sheet: Sheet, subject: Subject) -> None:
-    sheet.listing(listings.warnings(subject.document.warnings))
-    sheet.listing(model_listings.accuracy(subject.document.metrics))
-    sheet.listing(model_listings.statistics(subject))
-    sheet.listing(model_listings.evidence(subject))
+def _write_statistics(sheet: Sheet, fit: Fit) -> None:
+    sheet.listing(listings.warnings(fit.document.warnings))
+    sheet.listing(model_listings.accuracy(fit.document.metrics))
+    sheet.listing(model_listings.statistics(fit))
+    sheet.listing(model_listings.evidence(fit))
 
 
-def _write_sources(sheet: Sheet, subject: Subject) -> None:
+def _write_sources(sheet: Sheet, fit: Fit) -> None:
     for listing in (
-        source_listings.provenance(subject.document, subject.dataset),
-        source_listings.preparation(subject),
-        source_listings.skipped_lines(subject.dataset, subject.ancestors),
-        source_listings.upload_warnings(subject.dataset),
-        projects.reasons_left_out(subject.document.rows),
-        projects.left_out(subject, _MOST_LEFT_OUT),
+        source_listings.provenance(fit.document, fit.dataset),
+        source_listings.preparation(fit),
+        source_listings.skipped_lines(fit.history),
+        source_listings.upload_warnings(fit.dataset),
+        projects.reasons_left_out(fit.document.rows),
+        projects.left_out(fit, _MOST_LEFT_OUT),
     ):
         sheet.listing(listing)
     sheet.add("To reproduce it: the requests are folded away under this line", style="note")
-    for call in calls(subject.lineage):
-        row = sheet.add(f"POST {call.path}", call.body, style="paragraph")
+    for call in calls(fit.lineage):
+        row = sheet.add(call.title, call.body, style="paragraph")
         sheet.native.set_row(row, options={"level": 1, "hidden": True})
 
 
-def _write_ranking(sheet: Sheet, comparison: Comparison, recommended: Subject) -> None:
+def _write_ranking(sheet: Sheet, comparison: ComparisonDocument, recommended: Fit) -> None:
     sheet.add("Recommendation", style="title")
     sheet.paragraph(comparison.recommendation.reason, last=6)
     sheet.paragraph(comparison_listings.OPTIMISM, last=6)

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from costline.estimation.arrays import Floats
-from costline.estimation.data.levels import UNKNOWN_LEVEL
 from costline.estimation.forms.form import SheetCells, SheetLine
 from costline.estimation.model.fitted import FittedModel
+from costline.estimation.sample.levels import UNKNOWN_LEVEL
 from costline.estimation.terms.design import Design
 from costline.estimation.terms.notation import SheetNotation, exact
 from costline.reports.excel.sheets import Book, Formula, Sheet

@@ -3,18 +3,18 @@
 import numpy as np
 from markupsafe import Markup
 
+from costline.documents.changes import ModelChanges, TypicalChange
 from costline.errors import listing
 from costline.reports.html.charts.changes import change_charts
 from costline.reports.html.templating import TEMPLATES
 from costline.reports.listings import METRIC_TITLES, Listing, score
 from costline.reports.wording import Share, Value, clipped, figure
-from costline.schemas.library import Changes, TypicalChange
 
 _HEADLINE_METRICS = ("rmse", "mape", "r2", "log_loss", "auc")
 
 
 @np.errstate(all="ignore")
-def changes_section(changes: Changes) -> Markup:
+def changes_section(changes: ModelChanges) -> Markup:
     rows = changes.rows
     summary = f"Rows: {rows.added:,} added, {rows.removed:,} removed, {rows.changed:,} changed"
     html = TEMPLATES.get_template("changes.html").render(
@@ -39,7 +39,7 @@ def _about_the_item(typical: TypicalChange) -> str:
     return f"For {item}, the estimate goes from {figure(typical.before)} to {figure(typical.after)}{share}."
 
 
-def _coefficients(changes: Changes) -> Listing:
+def _coefficients(changes: ModelChanges) -> Listing:
     rows: list[list[Value]] = []
     for one in changes.coefficients:
         remark = "new" if one.before is None else "gone" if one.after is None else "not comparable"
@@ -55,7 +55,7 @@ def _coefficients(changes: Changes) -> Listing:
     ).without_empty_columns()
 
 
-def _accuracy(changes: Changes) -> Listing:
+def _accuracy(changes: ModelChanges) -> Listing:
     """Cross-validated where both models were, since training scores flatter."""
     both = changes.metrics.before, changes.metrics.after
     is_validated = all(metrics.cv for metrics in both)

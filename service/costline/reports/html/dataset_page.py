@@ -1,12 +1,16 @@
 """Renders a dataset's report: its columns, what drives a target, and how the columns move together."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from costline.columns import Column, ColumnSource
+from costline.data.history import History
+from costline.documents.common import Money
+from costline.documents.datasets import ColumnSummary, DatasetDocument
+from costline.documents.exploration import Driver, Drivers
 from costline.estimation.arrays import Floats, Ints, scattered
 from costline.estimation.exploration.correlations import rank_correlations
 from costline.estimation.exploration.drivers import in_rows
@@ -19,9 +23,6 @@ from costline.reports.html.charts.scatter import Plotted, can_be_drawn, scatter
 from costline.reports.html.templating import TEMPLATES
 from costline.reports.lineage import lineage
 from costline.reports.wording import clipped, money_text, two_places, with_money
-from costline.schemas.common import Money
-from costline.schemas.datasets import ColumnSummary, Dataset
-from costline.schemas.exploration import Driver, Drivers
 
 _MOST_COLUMNS = 100
 _MOST_DRIVERS = 30
@@ -33,21 +34,24 @@ _ROWS_CORRELATED = 20_000
 
 @np.errstate(all="ignore")
 def dataset_page(
-    dataset: Dataset, ancestors: Mapping[str, Dataset], source: ColumnSource, ranked: tuple[Outcome, Drivers] | None
+    history: History,
+    source: ColumnSource,
+    ranked: tuple[Outcome, Drivers] | None,
 ) -> str:
     """`ranked` is given where the report is about a target."""
+    dataset = history.document
     explored = Explored(dataset, source, *(ranked or (None, None)))
     return TEMPLATES.get_template("dataset.html").render(
         dataset=dataset,
         explored=explored,
         ranking=explored.ranking,
-        steps=lineage(dataset, ancestors),
+        steps=lineage(history),
     )
 
 
 @dataclass(frozen=True)
 class Explored:
-    dataset: Dataset
+    dataset: DatasetDocument
     source: ColumnSource
     outcome: Outcome | None
     ranking: Drivers | None

@@ -6,9 +6,9 @@ from typing import Self
 import numpy as np
 
 from costline.estimation.arrays import Floats, Ints, scattered
+from costline.estimation.fit import Fit
 from costline.estimation.results.observations import Observations
 from costline.estimation.results.residuals import Residuals
-from costline.reports.subject import Subject
 
 _MOST_ROWS = 500_000
 _MOST_CELLS = 11_000_000
@@ -28,19 +28,18 @@ class Examined:
     residuals: Residuals
 
     @classmethod
-    def of(cls, subject: Subject) -> Self | None:
-        model, statistics = subject.model, subject.document.statistics
-        if subject.source is None or statistics.df is None:
+    def of(cls, fit: Fit) -> Self | None:
+        model, statistics = fit.model, fit.document.statistics
+        if fit.table is None or statistics.df is None:
             return None
         width = len(model.parameters)
         most = _MOST_LOTS if model.terms.has_lots else _MOST_ROWS
         most = min(most, _MOST_CELLS // width, _MOST_PRODUCTS // width**2)
         train, test = (
-            Observations.of(model, subject.source, rows[scattered(len(rows), most)])
-            for rows in (subject.train, subject.test)
+            Observations.of(model, fit.table, rows[scattered(len(rows), most)]) for rows in (fit.train, fit.test)
         )
         # Rows less degrees of freedom must stay the number of parameters, which Cook's distance divides by.
-        residuals = train.residuals(statistics.df - (len(subject.train) - len(train.actual)))
+        residuals = train.residuals(statistics.df - (len(fit.train) - len(train.actual)))
         sigma = 1.0 if statistics.sigma is None else statistics.sigma
         # Some of a fit's rows are judged against the noise of them all.
         return cls(train, test, replace(residuals, known_variance=sigma**2))

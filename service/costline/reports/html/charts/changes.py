@@ -4,17 +4,17 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from costline.documents.changes import CoefficientChange, ModelChanges, TypicalChange
 from costline.estimation.arrays import Floats
 from costline.reports.html.charts.canvas import BLUE, GREY, Canvas, Chart
-from costline.reports.subject import LEVEL
 from costline.reports.wording import clipped
-from costline.schemas.library import Changes, CoefficientChange, TypicalChange
+from costline.specs.predictions import LEVEL
 
 _MOST_TERMS = 20
 _SIDES = ("before", "after")
 
 
-def change_charts(changes: Changes) -> Iterator[Chart]:
+def change_charts(changes: ModelChanges) -> Iterator[Chart]:
     terms = [one for one in changes.coefficients if one.comparable][:_MOST_TERMS]
     height = 1.1 + 0.3 * max(len(terms), 2)
     if changes.typical.before is not None and changes.typical.after is not None and not changes.warnings:

@@ -5,12 +5,14 @@ from collections.abc import Iterator
 import numpy as np
 
 from costline.estimation.arrays import Floats, scattered
-from costline.estimation.model.predict import Forecast
+from costline.estimation.fit import Fit
+from costline.estimation.prediction.forecast import Forecast
 from costline.estimation.results.observations import Observations
 from costline.reports.html.charts.canvas import BAND, BLUE, INK, PALE, WIDE_SPAN, Canvas, Chart
 from costline.reports.html.examined import MOST_POINTS, Examined, largest, thinned
-from costline.reports.subject import LEVEL, TAIL, Item, Subject
+from costline.reports.item import Item
 from costline.reports.wording import clipped, estimated_in_money, figure, input_text, with_money
+from costline.specs.predictions import LEVEL, TAIL
 
 _MOST_CHARTS = 4
 _MOST_LEVELS = 12
@@ -18,16 +20,16 @@ _STEPS = 100
 _ITEM_BAND, _LINE_BAND = f"Item, {LEVEL:.0%}", f"Line, {LEVEL:.0%}"
 
 
-def line_charts(subject: Subject, seen: Examined | None) -> Iterator[Chart]:
+def line_charts(fit: Fit, seen: Examined | None) -> Iterator[Chart]:
     """One for each of the inputs that move the estimate most."""
-    sweeps = [_Sweep(subject, seen, index) for index in _leading_inputs(subject, seen)]
-    drawable = [(sweep, forecast) for sweep in sweeps if (forecast := subject.forecast(sweep.values))]
+    sweeps = [_Sweep(fit, seen, index) for index in _leading_inputs(fit, seen)]
+    drawable = [(sweep, forecast) for sweep in sweeps if (forecast := fit.forecast(sweep.values))]
     for sweep, forecast in drawable:
         yield sweep.chart(forecast, wide=len(drawable) == 1)
 
 
-def _leading_inputs(subject: Subject, seen: Examined | None) -> list[int]:
-    model, inputs = subject.model, subject.model.terms.inputs
+def _leading_inputs(fit: Fit, seen: Examined | None) -> list[int]:
+    model, inputs = fit.model, fit.model.terms.inputs
     swings = np.zeros(len(inputs))
     if seen:
         x = seen.train.design.x
@@ -44,12 +46,12 @@ def _leading_inputs(subject: Subject, seen: Examined | None) -> list[int]:
 class _Sweep:
     """One input across its range, with the others at their typical values."""
 
-    def __init__(self, subject: Subject, seen: Examined | None, index: int) -> None:
-        self._subject, self._seen, self._index = subject, seen, index
-        self._known = known = subject.model.terms.inputs[index]
-        self._lots = subject.model.terms.has_lots and index == 0
+    def __init__(self, fit: Fit, seen: Examined | None, index: int) -> None:
+        self._fit, self._seen, self._index = fit, seen, index
+        self._known = known = fit.model.terms.inputs[index]
+        self._lots = fit.model.terms.has_lots and index == 0
         self._moving = [0, 1] if self._lots else [index]
-        self._alone = len(self._moving) == len(subject.typical)
+        self._alone = len(self._moving) == len(fit.typical)
         own = seen.train.values[index] if seen else None
         two_valued = own is not None and bool(((own == known.min) | (own == known.max)).all())
         self._discrete = known.type == "category" or (two_valued and known.type != "date" and not self._lots)
@@ -68,7 +70,7 @@ class _Sweep:
         return np.union1d(even, np.geomspace(low, high, _STEPS)) if 0 < 10 * low < high else even
 
     def _with_others_typical(self, moving: Floats) -> Floats:
-        values = np.repeat(self._subject.typical, moving.shape[-1], axis=1)
+        values = np.repeat(self._fit.typical, moving.shape[-1], axis=1)
         values[self._moving] = moving
         return values
 
@@ -82,7 +84,7 @@ class _Sweep:
 
     def _points(self, rows: Observations, most: int) -> tuple[Floats, Floats]:
         """Each row keeps its own miss, measured from the line that is drawn."""
-        model = self._subject.model
+        model = self._fit.model
         kept = thinned(rows.values[self._index], rows.actual, rows.actual - rows.estimate, most=most)
         values, y = rows.values[:, kept], rows.actual[kept]
         if not (self._alone or model.classes):
@@ -93,10 +95,10 @@ class _Sweep:
         return (x + np.random.default_rng(0).uniform(-0.15, 0.15, len(x)) if self._discrete else x), y
 
     def chart(self, forecast: Forecast, wide: bool) -> Chart:
-        model, seen, name = self._subject.model, self._seen, self._known.name
+        model, seen, name = self._fit.model, self._seen, self._known.name
         moved = bool(seen and not (self._alone or model.classes))
         canvas = Canvas(
-            "Unit, at the middle of the lot" if self._lots else with_money(name, self._subject.money_of(name)),
+            "Unit, at the middle of the lot" if self._lots else with_money(name, self._fit.money_of(name)),
             f"{estimated_in_money(model)}, adjusted" if moved else estimated_in_money(model),
             wide=wide,
             height=3.2 if wide else 2.6,
@@ -144,16 +146,16 @@ class _Sweep:
         return f"The {_MOST_LEVELS} commonest of {count:,} categories." if count > _MOST_LEVELS else ""
 
 
-def s_curve(subject: Subject, asked: Item | None, wide: bool) -> Iterator[Chart]:
+def s_curve(fit: Fit, asked: Item | None, wide: bool) -> Iterator[Chart]:
     """For the item that was `asked` about, or else the typical one."""
-    forecast = asked.forecast if asked else subject.forecast(subject.typical)
+    forecast = asked.forecast if asked else fit.forecast(fit.typical)
     if not (forecast and (item := forecast.item) and item.scale[0] > 0):
         return
     chances = np.linspace(0.01, 0.99, 99)
     costs = np.concatenate([item.at(chance) for chance in chances.tolist()])
     if not np.isfinite(costs).all():
         return
-    canvas = Canvas(estimated_in_money(subject.model), "Chance of no more, %", wide=wide)
+    canvas = Canvas(estimated_in_money(fit.model), "Chance of no more, %", wide=wide)
     canvas.line(costs, 100 * chances, colour=BLUE)
     for percent in (20, 50, 80):
         cost = item.at(percent / 100)
@@ -162,7 +164,7 @@ def s_curve(subject: Subject, asked: Item | None, wide: bool) -> Iterator[Chart]
     canvas.axes.set_ylim(0, 100)
     canvas.log_if_wide("x", costs)
     caption = f"For {'this' if asked else 'the typical'} item, whose estimate is {figure(forecast.estimate[0])}."
-    if not subject.model.classes:
+    if not fit.model.classes:
         caption += " P80 is the amount that four such items in five stay within."
     if forecast.extrapolation[0] and not asked:
         caption += " That combination of inputs is an extrapolation."

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from costline.documents.details import DescentDetails, PathPoint, PenaltyPoint, TunedDetails
 from costline.estimation.arrays import Floats, scattered
+from costline.estimation.fit import Fit
 from costline.reports.html.charts.canvas import BLUE, GREY, ORANGE, PALE, PALETTE, Canvas, Chart
 from costline.reports.html.examined import Examined, largest
-from costline.reports.subject import Subject
-from costline.schemas.details import DescentDetails, PathPoint, PenaltyPoint, TunedDetails
 
 
 @dataclass(frozen=True)
@@ -28,15 +28,15 @@ class _Path:
         return np.array([getattr(point, field) for point in self.points], dtype=float)
 
 
-def method_charts(subject: Subject, seen: Examined | None) -> Iterator[Chart]:
-    details = subject.document.details
+def method_charts(fit: Fit, seen: Examined | None) -> Iterator[Chart]:
+    details = fit.document.details
     if isinstance(details, DescentDetails):
-        yield _descent(subject, details)
+        yield _descent(fit, details)
     if isinstance(details, TunedDetails) and (path := _tuned_path(details)):
         if seen and path.points[0].is_penalty:
-            yield _coefficient_path(subject, seen, path)
+            yield _coefficient_path(fit, seen, path)
         if path.points[0].cv_mse is not None:
-            yield _error_path(subject, path)
+            yield _error_path(fit, path)
 
 
 def _tuned_path(details: TunedDetails) -> _Path | None:
@@ -49,8 +49,8 @@ def _tuned_path(details: TunedDetails) -> _Path | None:
     return None
 
 
-def _squared_error(subject: Subject) -> str:
-    scale = subject.model.link.scale_name
+def _squared_error(fit: Fit) -> str:
+    scale = fit.model.link.scale_name
     return f"Mean squared error, in {scale}s" if scale else "Mean squared error"
 
 
@@ -64,10 +64,10 @@ def _mark_the_choice(canvas: Canvas, path: _Path) -> None:
         canvas.key("Chosen", "dashes", GREY)
 
 
-def _coefficient_path(subject: Subject, seen: Examined, path: _Path) -> Chart:
+def _coefficient_path(fit: Fit, seen: Examined, path: _Path) -> Chart:
     slopes = [point.coefficients for point in path.points if isinstance(point, PenaltyPoint)]
     names, x = list(slopes[0]), seen.train.design.x
-    columns = [subject.model.terms.names.index(name) for name in names]
+    columns = [fit.model.terms.names.index(name) for name in names]
     deviations = x[scattered(len(x), 20_000)[:, None], columns].std(axis=0)
     effects = np.array([[own[name] for name in names] for own in slopes], dtype=float) * deviations
     shown = largest(np.abs(effects).max(axis=0), len(PALETTE))
@@ -81,9 +81,9 @@ def _coefficient_path(subject: Subject, seen: Examined, path: _Path) -> Chart:
     return canvas.chart("Penalty path", caption)
 
 
-def _error_path(subject: Subject, path: _Path) -> Chart:
+def _error_path(fit: Fit, path: _Path) -> Chart:
     x, error, spread = (path.column(field) for field in (path.setting, "cv_mse", "cv_std_error"))
-    canvas = Canvas(path.title, _squared_error(subject))
+    canvas = Canvas(path.title, _squared_error(fit))
     canvas.band(x, np.maximum(error - spread, 0), error + spread, "One standard error", PALE)
     canvas.line(x, error, "Cross-validated error", BLUE)
     canvas.log_if_wide("y", error)
@@ -91,10 +91,10 @@ def _error_path(subject: Subject, path: _Path) -> Chart:
     return canvas.chart("Tuning", "The error on held-out rows, at each setting that was tried.")
 
 
-def _descent(subject: Subject, details: DescentDetails) -> Chart:
+def _descent(fit: Fit, details: DescentDetails) -> Chart:
     loss = np.array(details.loss, dtype=float)
     steps = np.minimum(np.arange(len(loss), dtype=float) * details.loss_every, details.iterations)
-    canvas = Canvas("Iteration", _squared_error(subject))
+    canvas = Canvas("Iteration", _squared_error(fit))
     canvas.line(steps, loss, colour=ORANGE)
     canvas.log_if_wide("y", loss)
     canvas.whole_x_ticks()

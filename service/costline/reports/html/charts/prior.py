@@ -7,14 +7,15 @@ from itertools import islice
 import numpy as np
 
 from costline.columns import Names
+from costline.documents.details import Evidence
+from costline.estimation.fit import Fit, evidence_in
 from costline.estimation.links import IDENTITY, Link
+from costline.estimation.prediction.inputs import one_row
 from costline.estimation.results.coefficients import coefficient_table
 from costline.estimation.terms.design import Design
 from costline.reports.html.charts.canvas import BLUE, GREY, ORANGE, Canvas, Chart
-from costline.reports.subject import Subject, evidence_in
 from costline.reports.wording import clipped
-from costline.schemas.details import Evidence
-from costline.schemas.priors import AnalogyPrior, ModelPrior, Prior
+from costline.specs.priors import AnalogyPrior, ModelPrior, Prior
 
 _MOST_CHARTS = 6
 _DEVIATIONS = np.linspace(-3.5, 3.5, 71)
@@ -31,21 +32,21 @@ class _Update:
     posterior: _Belief
 
 
-def prior_charts(subject: Subject) -> Iterator[Chart]:
-    entries = evidence_in(subject.document)
+def prior_charts(fit: Fit) -> Iterator[Chart]:
+    entries = evidence_in(fit.document)
     charts = (
         _chart(update, f"Prior {number} has {entry.weight:.0%} of the weight.")
         for number, (prior, entry) in enumerate(entries, start=1)
-        for update in _updates(subject, prior, entry)
+        for update in _updates(fit, prior, entry)
     )
     return islice(charts, _MOST_CHARTS)
 
 
-def _updates(subject: Subject, prior: Prior, entry: Evidence) -> Iterator[_Update]:
-    model = subject.model
-    posteriors = {row.term: (row.estimate, row.std_error) for row in subject.document.coefficients}
+def _updates(fit: Fit, prior: Prior, entry: Evidence) -> Iterator[_Update]:
+    model = fit.model
+    posteriors = {row.term: (row.estimate, row.std_error) for row in fit.document.coefficients}
     if isinstance(prior, ModelPrior):
-        for row in coefficient_table(subject.references.models[prior.model_id], tests=False):
+        for row in coefficient_table(fit.references[prior.model], tests=False):
             if row.std_error and (found := Names(posteriors).matches(row.term)):
                 belief: _Belief = row.estimate, row.std_error / prior.weight**0.5
                 yield _Update(f"Coefficient of {row.term}", IDENTITY, belief, None, posteriors[found[0]])
@@ -57,7 +58,7 @@ def _updates(subject: Subject, prior: Prior, entry: Evidence) -> Iterator[_Updat
         return
     where, design = "the centre of the data", Design(model.center[None])
     if isinstance(prior, AnalogyPrior) and prior.informs == "all":
-        where, design = "the analogy", model.terms.design(subject.references.read_row(model.terms, prior.inputs))
+        where, design = "the analogy", model.terms.design(one_row(model.terms, prior.inputs))
     posterior = float(model.line(design)[0]), model.uncertainty.unit * float(model.line_variance(design)[0]) ** 0.5
     yield _Update(f"{clipped(model.target, 20)} at {where}", model.link, belief, before, posterior)
 

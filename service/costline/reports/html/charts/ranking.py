@@ -2,20 +2,20 @@
 
 import numpy as np
 
+from costline.documents.comparisons import Challenger, ComparisonDocument, RankedCandidate
 from costline.estimation.validation.metrics import HIGHER_IS_BETTER, METRIC_NAMES
 from costline.reports.html.charts.canvas import BLUE, GREY, INK, PALE, Canvas, Chart
 from costline.reports.wording import clipped, figure
-from costline.schemas.results import Challenger, Comparison, Ranked
 
 _MOST_SHOWN = 30
 # Scores this many times worse than the best are written at the edge, so that they do not flatten the rest.
 _WORST_SHOWN = 4
 
 
-def ranking_chart(comparison: Comparison) -> Chart:
+def ranking_chart(comparison: ComparisonDocument) -> Chart:
     metric, recommended = comparison.rank_by, comparison.recommendation.name
     ranked = [one for one in comparison.ranking if one.rank <= _MOST_SHOWN or one.name == recommended]
-    entries: list[Ranked | Challenger] = [*ranked, *comparison.challengers]
+    entries: list[RankedCandidate | Challenger] = [*ranked, *comparison.challengers]
     cv, train, test = (
         np.array([getattr(getattr(entry.metrics, rows), metric, None) for entry in entries], dtype=float)
         for rows in ("cv", "train", "test")

@@ -6,11 +6,11 @@ import numpy as np
 from scipy.special import ndtri
 
 from costline.estimation.arrays import Floats
+from costline.estimation.fit import Fit
 from costline.reports.html.charts.canvas import BAND, WIDE_SPAN, Canvas, Chart
 from costline.reports.html.examined import MOST_POINTS, Examined, largest, thinned
 from costline.reports.listings import Listing
 from costline.reports.projects import side_by_side
-from costline.reports.subject import Subject
 from costline.reports.wording import Value, clipped, estimated, estimated_in_money, with_money
 
 _GROUPS = 10
@@ -19,16 +19,16 @@ _LONGEST_NAME = 22
 _STANDARDISED = "Standardised residual"
 
 
-def residual_charts(subject: Subject, seen: Examined) -> Iterator[Chart]:
+def residual_charts(fit: Fit, seen: Examined) -> Iterator[Chart]:
     binary = seen.train.model.classes is not None
-    yield _calibration(seen) if binary else _actual_against_predicted(subject, seen)
+    yield _calibration(seen) if binary else _actual_against_predicted(fit, seen)
     if seen.is_perfect or not np.isfinite(seen.residuals.standardized).any():
         return
-    yield _residuals(subject, seen)
+    yield _residuals(fit, seen)
     if not binary:
         yield _normal_quantiles(seen)
     if np.isfinite(seen.residuals.cooks_distance).any():
-        yield _influence(subject, seen)
+        yield _influence(fit, seen)
 
 
 def _span(seen: Examined) -> float:
@@ -42,9 +42,9 @@ def _worst_misses(seen: Examined) -> list[int]:
     return list({*largest(misses, 1).tolist(), *largest(-misses, 1).tolist()})
 
 
-def _name(subject: Subject, seen: Examined, place: int) -> str:
+def _name(fit: Fit, seen: Examined, place: int) -> str:
     row = int(seen.train.row_numbers[place])
-    return clipped(subject.name_of(row) or f"row {row:,}", _LONGEST_NAME)
+    return clipped(fit.name_of(row) or f"row {row:,}", _LONGEST_NAME)
 
 
 def _name_point(canvas: Canvas, name: str, x: Floats, y: Floats, place: int, turn: float = 0.5) -> None:
@@ -53,8 +53,8 @@ def _name_point(canvas: Canvas, name: str, x: Floats, y: Floats, place: int, tur
     canvas.note(name, x[place], y[place], leftwards=bool(own > low + turn * (high - low)))
 
 
-def _actual_against_predicted(subject: Subject, seen: Examined) -> Chart:
-    model = subject.model
+def _actual_against_predicted(fit: Fit, seen: Examined) -> Chart:
+    model = fit.model
     canvas, drawn = Canvas(f"Predicted {estimated_in_money(model)}", with_money("Actual", model.money)), []
     for rows, key, most in (seen.train, "Fitted rows", MOST_POINTS), (seen.test, "Test rows", MOST_POINTS // 4):
         kept = thinned(rows.estimate, rows.actual, rows.actual - rows.estimate, most=most)
@@ -70,7 +70,7 @@ def _actual_against_predicted(subject: Subject, seen: Examined) -> Chart:
         # The room is to the left of a point above the line, and to the right of one below.
         x, y = seen.train.estimate, seen.train.actual
         for place in _worst_misses(seen):
-            _name_point(canvas, _name(subject, seen, place), x, y, place, turn=0.35 if y[place] > x[place] else 0.65)
+            _name_point(canvas, _name(fit, seen, place), x, y, place, turn=0.35 if y[place] > x[place] else 0.65)
     return canvas.chart("Actual against predicted", "A row above the dashed line came in over its estimate.")
 
 
@@ -89,7 +89,7 @@ def _calibration(seen: Examined) -> Chart:
     )
 
 
-def _residuals(subject: Subject, seen: Examined) -> Chart:
+def _residuals(fit: Fit, seen: Examined) -> Chart:
     estimate, misses, model = seen.train.estimate, seen.residuals.standardized, seen.train.model
     kept = thinned(estimate, misses)
     canvas = Canvas(f"Predicted {estimated_in_money(model)}", _STANDARDISED)
@@ -98,7 +98,7 @@ def _residuals(subject: Subject, seen: Examined) -> Chart:
     if not model.classes:
         canvas.log_if_wide("x", estimate, span=_span(seen))
     for place in _worst_misses(seen):
-        _name_point(canvas, _name(subject, seen, place), estimate, misses, place)
+        _name_point(canvas, _name(fit, seen, place), estimate, misses, place)
     if model.classes:
         return canvas.chart("Residuals", "Each class forms its own curve. A row far from zero was a surprise.")
     return canvas.chart("Residuals", "These should form an even band. A curve or a funnel suggests another form.")
@@ -115,7 +115,7 @@ def _normal_quantiles(seen: Examined) -> Chart:
     return canvas.chart("Normal quantiles", "The intervals assume that these lie near the dashed line.")
 
 
-def _influence(subject: Subject, seen: Examined) -> Chart:
+def _influence(fit: Fit, seen: Examined) -> Chart:
     numbers, distance = seen.train.row_numbers.astype(float), seen.residuals.cooks_distance
     kept = thinned(distance)
     canvas = Canvas("Row", "Cook's distance")
@@ -123,7 +123,7 @@ def _influence(subject: Subject, seen: Examined) -> Chart:
     canvas.axes.plot(numbers[kept].repeat(3), stems.ravel(), color=BAND, linewidth=1)
     canvas.points(numbers[kept], distance[kept])
     top = largest(distance, 1)[0]
-    _name_point(canvas, _name(subject, seen, top), numbers, distance, top)
+    _name_point(canvas, _name(fit, seen, top), numbers, distance, top)
     canvas.axes.set_ylim(bottom=0)
     canvas.whole_x_ticks()
     caption = "How far the fit would move without each row."
@@ -132,17 +132,17 @@ def _influence(subject: Subject, seen: Examined) -> Chart:
     return canvas.chart("Influence", caption)
 
 
-def influential_rows(subject: Subject, seen: Examined) -> Listing:
+def influential_rows(fit: Fit, seen: Examined) -> Listing:
     rows, residuals = seen.train, seen.residuals
     top = largest(residuals.cooks_distance, 0 if seen.is_perfect else _ROWS_LISTED)
     numbers = rows.row_numbers[top].tolist()
     measures = {
-        with_money("Actual", subject.model.money): rows.actual,
+        with_money("Actual", fit.model.money): rows.actual,
         "Estimate": rows.estimate,
         _STANDARDISED: residuals.standardized,
         "Leverage": residuals.leverage,
         "Cook's distance": residuals.cooks_distance,
     }
-    columns: list[tuple[str, list[Value]]] = [("Row", numbers), ("Project", list(map(subject.name_of, numbers)))]
+    columns: list[tuple[str, list[Value]]] = [("Row", numbers), ("Project", list(map(fit.name_of, numbers)))]
     columns += [(title, measure[top].tolist()) for title, measure in measures.items()]
     return side_by_side("The most influential projects", columns, [])

@@ -9,7 +9,7 @@ from markupsafe import Markup, escape
 
 from costline.columns import Column
 from costline.estimation.arrays import Floats, Ints
-from costline.estimation.data.checks import LARGEST
+from costline.estimation.sample.checks import LARGEST
 from costline.reports.html.charts.canvas import INK, ORANGE, Canvas, Chart
 from costline.reports.html.charts.distribution import level_name
 from costline.reports.html.examined import largest, thinned

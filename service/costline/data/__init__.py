@@ -1,0 +1,1 @@
+"""Past projects as a table: read from a file or a frame, and prepared."""

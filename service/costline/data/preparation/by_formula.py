@@ -1,0 +1,79 @@
+"""The steps that work a formula out: one keeps rows, and the other makes a column."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from costline import memory
+from costline.columns import Column
+from costline.data.formulas.evaluation import Result, evaluate, working_bytes
+from costline.data.formulas.operands import Operand
+from costline.data.formulas.parsing import Formula, parse
+from costline.data.preparation.cells import label_bytes, picked, with_tidy_labels
+from costline.data.preparation.outcome import FEWER_ROWS, Context, Outcome, money_text, rows_text, with_column
+from costline.data.tables.table import Table, WholeColumn
+from costline.documents.common import Money, Notice
+from costline.errors import Refusal, listing
+from costline.specs.preparation import FilterStep, FormulaStep
+from costline.threads import in_threads
+
+
+def keep_rows(table: Table, step: FilterStep, context: Context) -> Outcome:
+    result = _worked_out(parse(step.where, context.limits), table, as_test=True)
+    verdicts, warnings = result.operand.values, _absent_levels(result)
+    kept = np.flatnonzero(verdicts == 1)
+    if not kept.size:
+        raise Refusal("too_few_rows", f"None of the {table.row_count:,} rows passes this filter. Loosen it.")
+    if (undecided := np.isnan(verdicts)).any():
+        message = f"Left out because a value that the filter needs is missing: {rows_text(table, undecided)}."
+        warnings.append(Notice(code="rows_dropped", message=message))
+    return Outcome(Table.of(in_threads(partial(picked, rows=kept), table.wholes()), table.label), (), warnings)
+
+
+def compute_column(table: Table, step: FormulaStep, context: Context) -> Outcome:
+    formula = parse(step.formula, context.limits)
+    result = _worked_out(formula, table)
+    warnings = _absent_levels(result) + _mixed_units(table, result.operand)
+    if result.not_finite.any():
+        message = (
+            f"'{step.column}' is missing where the formula has no finite answer, as when it divides by zero: "
+            f"{rows_text(table, result.not_finite)}."
+        )
+        warnings.append(Notice(code="result_missing", message=message))
+    outcome = with_column(table, step.column, _made(table, result.operand), formula.names, context)
+    return replace(outcome, warnings=warnings)
+
+
+def _worked_out(formula: Formula, table: Table, *, as_test: bool = False) -> Result:
+    labels = label_bytes(map(table.whole, filter(table.has, formula.names)))
+    memory.claim(table.nbytes + working_bytes(formula, table.row_count) + labels, "this formula", FEWER_ROWS)
+    return evaluate(formula, table, as_test=as_test)
+
+
+def _made(table: Table, result: Operand) -> WholeColumn:
+    """A sum or a choice of columns is in their money. A product may be in anything, so it claims none."""
+    if result.name is not None:
+        return table.whole(result.name)
+    column = with_tidy_labels(Column("", result.type, result.values, result.labels))
+    parts = [table.whole(name) for name in result.amounts or ()]
+    moneys, marks = {one.money for one in parts}, {one.marks for one in parts}
+    return WholeColumn(
+        column, money=moneys.pop() if len(moneys) == 1 else Money(), marks=marks.pop() if len(marks) == 1 else ()
+    )
+
+
+def _mixed_units(table: Table, result: Operand) -> list[Notice]:
+    stated = {name: table.money[name] for name in sorted(result.amounts or ()) if name in table.money}
+    units, years = {one.unit for one in stated.values()}, {one.base_year for one in stated.values()}
+    if len(units - {None}) < 2 and len(years - {None}) < 2:
+        return []
+    parts = listing([f"'{name}' ({money_text(money)})" for name, money in stated.items()])
+    return [Notice(code="mixed_units", message=f"The formula mixes {parts}. Convert them to one money first.")]
+
+
+def _absent_levels(result: Result) -> list[Notice]:
+    if not result.absent_levels:
+        return []
+    levels = listing([f"{name}[{label}]" for name, label in result.absent_levels])
+    return [Notice(code="absent_label", message=f"No row has that label, so 0 stands for {levels}.")]

@@ -1,0 +1,82 @@
+"""Picks and joins the cells of columns, so that labels and code spellings stay as an upload would have them."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import replace
+from itertools import compress
+
+import numpy as np
+from numpy.typing import NDArray
+
+from costline.columns import Column
+from costline.data.tables.table import Spellings, WholeColumn
+from costline.data.tables.values.cells import label_key, label_of, tidy
+from costline.progress import stoppable
+
+Indexes = NDArray[np.intp]
+
+# A label's tidy text and its key, and their places in four dictionaries.
+_LABEL_BYTES = 500
+
+
+def label_bytes(wholes: Iterable[WholeColumn]) -> int:
+    """The memory that it takes to match these columns' labels with others."""
+    return _LABEL_BYTES * sum(len(one.column.labels) for one in wholes)
+
+
+def picked(whole: WholeColumn, rows: Indexes) -> WholeColumn:
+    """Those rows, none of them twice, in that order. A label or a spelling that none of them has is forgotten."""
+    column = replace(whole.column, values=whole.column.values.take(rows))
+    if column.type == "category":
+        is_used = _is_used(column)
+        used = np.flatnonzero(is_used)
+        column = _recoded(column, used, np.arange(len(used)), compress(column.labels, is_used.tolist()))
+    spellings: Spellings = {}
+    if whole.spellings:
+        new_place = np.full(len(whole.column.values), -1)
+        new_place[rows] = np.arange(len(rows))
+        for text, old in stoppable(whole.spellings.items()):
+            if kept := sorted(place for place in new_place[old].tolist() if place >= 0):
+                spellings[text] = kept
+    return replace(whole, column=column, spellings=spellings)
+
+
+def joined(first: WholeColumn, second: WholeColumn) -> WholeColumn:
+    """The rows of two columns of one type. All else is the first's."""
+    upper, lower = first.column, second.column
+    values = np.concatenate([upper.values, lower.values + len(upper.labels)])
+    column = with_tidy_labels(Column(upper.name, upper.type, values, upper.labels + lower.labels))
+    spelling_of = {text.casefold(): text for text in first.spellings}
+    spellings = defaultdict(list, {text: list(rows) for text, rows in first.spellings.items()})
+    for text, rows in second.spellings.items():
+        spellings[spelling_of.get(text.casefold(), text)] += [row + len(upper.values) for row in rows]
+    return replace(first, column=column, spellings=dict(spellings))
+
+
+def with_tidy_labels(column: Column) -> Column:
+    """The labels in use, sorted. The first spelling of each stands for the others, and a blank one is missing."""
+    if column.type != "category":
+        return column
+    used = np.flatnonzero(_is_used(column))
+    texts = {code: label_of(tidy(column.labels[code])) for code in stoppable(used.tolist())}
+    keys = {code: label_key(text) for code, text in stoppable(texts.items()) if text}
+    spelling = {key: texts[code] for code, key in reversed(keys.items())}
+    place = {key: at for at, key in enumerate(sorted(spelling))}
+    old, new = np.array(list(keys), dtype=np.intp), np.array([place[key] for key in keys.values()], dtype=np.intp)
+    return _recoded(column, old, new, [spelling[key] for key in place])
+
+
+def codes_of(column: Column) -> Indexes:
+    """A missing cell has the code after the last label's."""
+    return np.fmin(column.values, len(column.labels)).astype(np.intp)
+
+
+def _is_used(column: Column) -> NDArray[np.bool_]:
+    """For each label."""
+    return np.bincount(codes_of(column), minlength=len(column.labels))[: len(column.labels)] > 0
+
+
+def _recoded(column: Column, old: Indexes, new: Indexes, labels: Iterable[str]) -> Column:
+    code_for = np.full(len(column.labels) + 1, np.nan)
+    code_for[old] = new
+    return Column(column.name, "category", code_for[codes_of(column)], tuple(labels))

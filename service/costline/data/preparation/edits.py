@@ -1,0 +1,81 @@
+"""The steps that state something: a cell's true value, a column's unit, or the column that names the rows."""
+
+from collections.abc import Set
+from dataclasses import replace
+
+import numpy as np
+
+from costline import memory
+from costline.columns import folded, row_named
+from costline.data.preparation.cells import joined, label_bytes, picked
+from costline.data.preparation.outcome import FEWER_ROWS, Context, Outcome, money_text, numbers_in, rows_text
+from costline.data.tables.table import Table, WholeColumn
+from costline.data.tables.values.corrections import read_correction
+from costline.documents.common import Money, Notice
+from costline.errors import Refusal, quoted
+from costline.progress import checkpoint
+from costline.specs.preparation import CorrectStep, DescribeStep, LabelStep
+
+_LONGEST_CELL = 200
+
+
+def correct_cells(table: Table, step: CorrectStep, context: Context) -> Outcome:
+    row = _row_meant(table, step)
+    memory.claim(2 * table.nbytes + label_bytes(map(table.whole, step.values)), "this correction", FEWER_ROWS)
+    changed: dict[str, WholeColumn] = {}
+    changes = []
+    for given, value in step.values.items():
+        checkpoint()
+        old = table.whole(given)
+        name = old.column.name
+        if name in changed:
+            raise Refusal("invalid_request", f"`values` names '{name}' twice. Keep one.")
+        read, place = read_correction(value, old, context.reading)
+        rows = np.arange(table.row_count)
+        rows[row] = table.row_count + place
+        changed[name] = picked(joined(old, read), rows)
+        changes.append(f"'{name}' was {_shown(old, row)} and is now {_shown(changed[name], row)}")
+    note = f"In {rows_text(table, np.arange(table.row_count) == row)}, {'; '.join(changes)}."
+    return Outcome(table.with_columns(*changed.values()), [note], _stale_columns(table, changed.keys()))
+
+
+def _stale_columns(table: Table, corrected: Set[str]) -> list[Notice]:
+    """A column holds values and no formula, so it does not follow a later correction."""
+    stale = [name for name in table.names if name not in corrected and corrected & set(table.whole(name).made_from)]
+    message = (
+        f"Worked out before this correction, and not changed by it: {quoted(stale)}. "
+        "Make the correction first, or repeat those steps after it."
+    )
+    return [Notice(code="stale_column", message=message)] if stale else []
+
+
+def _row_meant(table: Table, step: CorrectStep) -> int:
+    """From 0. A row and a label together must agree, which guards against a row that has moved."""
+    if step.row is None:
+        return row_named(table.row_names)(step.label or "") - 1
+    if step.row > table.row_count:
+        raise Refusal("invalid_request", f"There is no row {step.row}. The rows run from 1 to {table.row_count:,}.")
+    own = table.label and table.whole(table.label).text(step.row - 1)
+    if step.label is not None and folded(own or "") != folded(step.label):
+        raise Refusal("invalid_request", f"Row {step.row} is not labelled '{step.label}'. Give one of the two alone.")
+    return step.row - 1
+
+
+def _shown(whole: WholeColumn, row: int) -> str:
+    text = whole.text(row)
+    if text is None:
+        return "empty"
+    return f"'{text[:_LONGEST_CELL]}'" if whole.column.type == "category" else text[:_LONGEST_CELL]
+
+
+def describe_column(table: Table, step: DescribeStep) -> Outcome:
+    old = numbers_in(table, step.column)
+    money = Money(unit=step.unit or old.money.unit, base_year=step.base_year or old.money.base_year)
+    notes = [f"It is in {money_text(money)}."]
+    if old.money.unit not in (None, money.unit) or old.money.base_year not in (None, money.base_year):
+        notes.append(f"It was said to be in {money_text(old.money)}, and no value was converted.")
+    return Outcome(table.with_columns(replace(old, money=money)), notes)
+
+
+def label_rows(table: Table, step: LabelStep) -> Outcome:
+    return Outcome(table.labelled_by(step.column))

@@ -1,0 +1,91 @@
+"""Puts costs in one year's money."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from costline.columns import Column
+from costline.data.formulas.operands import Floats
+from costline.data.preparation.cells import codes_of
+from costline.data.preparation.indices import Series, read_index, years_in
+from costline.data.preparation.outcome import Context, Mask, Outcome, numbers_in, rows_text, with_column
+from costline.data.tables.table import Table, WholeColumn
+from costline.data.tables.values.cells import DASH, PLACEHOLDER, parse_cell
+from costline.documents.common import Money, Notice
+from costline.errors import Refusal, quoted
+from costline.progress import stoppable
+from costline.specs.preparation import InflationStep
+
+
+@np.errstate(all="ignore")
+def inflate(table: Table, step: InflationStep, context: Context) -> Outcome:
+    costs = numbers_in(table, step.column)
+    name, amounts = costs.column.name, costs.column.values
+    raw, weighted = read_index(context.load_table(step.index.dataset), step.index)
+    own, years = weighted or raw, _years_of_costs(table, step, amounts)
+    _check_not_constant(costs, years, weighted is not None)
+    lacking = own.lacks(years)
+    where = f", the year of {rows_text(table, lacking)}" if lacking.any() and isinstance(step.year, str) else ""
+    factors = raw.at(np.array([float(step.base_year)]), ", the base year") / own.at(years, where)
+    values = amounts * factors
+    values[~np.isfinite(values)] = np.nan
+
+    money = Money(unit=costs.money.unit, base_year=step.base_year)
+    made = WholeColumn(Column(name, "number", values), money=money, marks=costs.marks)
+    read = [name, step.year] if isinstance(step.year, str) else [name]
+    outcome = with_column(table, step.into or name, made, read, context)
+    least, most = np.fmin.reduce(factors), np.fmax.reduce(factors)
+    note = f"The factor is {least:.5g}." if least == most else f"The factors run from {least:.5g} to {most:.5g}."
+    warnings = _projected(own, np.fmax.reduce(years)) or _projected(raw, step.base_year)
+    if (lost := np.isnan(values) & ~np.isnan(amounts)).any():
+        message = f"'{name}' has no usable year, so it is missing once converted, in {rows_text(table, lost)}."
+        warnings.append(Notice(code="result_missing", message=message))
+    return replace(outcome, notes=[note, *outcome.notes], warnings=warnings)
+
+
+def _years_of_costs(table: Table, step: InflationStep, amounts: Floats) -> Floats:
+    """A row with no cost needs no year."""
+    if isinstance(step.year, int):
+        years = np.full(table.row_count, float(step.year))
+    else:
+        years = years_in(table.whole(step.year))
+        _check_labels(table, table.column(step.year), np.isnan(years) & ~np.isnan(amounts))
+    years[np.isnan(amounts)] = np.nan
+    if np.isnan(years).all():
+        raise Refusal("missing_value", f"No row has both a year and a '{step.column}'.")
+    return years
+
+
+def _check_labels(table: Table, column: Column, without_year: Mask) -> None:
+    """`n/a` says that the year is not known. Any other label that is no year is a slip."""
+    if column.type != "category":
+        return
+    codes = codes_of(column)
+    unread = np.unique(codes[without_year & (codes < len(column.labels))]).tolist()
+    if slips := [code for code in stoppable(unread) if parse_cell(column.labels[code]).kind not in (PLACEHOLDER, DASH)]:
+        raise Refusal(
+            "year_not_in_index",
+            f"'{column.name}' is {quoted([column.labels[code] for code in slips])} in "
+            f"{rows_text(table, without_year & np.isin(codes, slips))}. Write a year as 2019, FY19 or FY2019.",
+        )
+
+
+def _check_not_constant(costs: WholeColumn, years: Floats, as_budget_money: bool) -> None:
+    """Inflating a column twice would give a plausible wrong cost."""
+    base_year = costs.money.base_year
+    if base_year is not None and (as_budget_money or (abs(years - base_year) > 0).any()):
+        raise Refusal(
+            "invalid_request",
+            f"'{costs.column.name}' is already in the money of {base_year}. "
+            f"To move it to another year's, give `year` as {base_year}, and no `weighted`.",
+        )
+
+
+def _projected(series: Series, latest: float) -> list[Notice]:
+    if series.future_rate is None or latest <= series.years[-1]:
+        return []
+    message = (
+        f"The index's '{series.name}' ends in {series.years[-1]:.0f}. "
+        f"Later years are taken to grow by {100 * series.future_rate:g}% each."
+    )
+    return [Notice(code="extrapolation", message=message)]

@@ -1,0 +1,57 @@
+"""Takes a table through its steps in order, and records what each did."""
+
+from collections.abc import Sequence
+from typing import assert_never
+
+from costline import memory, progress
+from costline.data.preparation.appending import append_rows
+from costline.data.preparation.by_formula import compute_column, keep_rows
+from costline.data.preparation.edits import correct_cells, describe_column, label_rows
+from costline.data.preparation.inflation import inflate
+from costline.data.preparation.outcome import FEWER_ROWS, Context, Outcome
+from costline.data.tables.table import Table
+from costline.documents.datasets import Effect
+from costline.errors import within
+from costline.specs.preparation import Step
+
+# Inflation's years, levels, factors and their temporaries are the most that a step needs.
+_WORKING_COLUMNS = 10
+
+
+def prepare(table: Table, steps: Sequence[Step], context: Context) -> tuple[Table, list[Effect]]:
+    context.limits.check("max_steps", len(steps), "steps", "Derive one dataset, and then another from it.")
+    effects = []
+    for index, step in enumerate(steps):
+        with within("steps", index, place=f"Step {index + 1} ({step.kind})"), progress.step(index, len(steps)):
+            # The table before the step, and the one after it.
+            memory.claim(2 * table.nbytes + 8 * _WORKING_COLUMNS * table.row_count, "this step", FEWER_ROWS)
+            outcome = _take(table, step, context)
+        effects.append(
+            Effect(
+                rows_before=table.row_count,
+                rows_after=outcome.table.row_count,
+                note=" ".join(outcome.notes),
+                warnings=list(outcome.warnings),
+            )
+        )
+        table = outcome.table
+    return table, effects
+
+
+def _take(table: Table, step: Step, context: Context) -> Outcome:
+    match step.kind:
+        case "filter":
+            return keep_rows(table, step, context)
+        case "formula":
+            return compute_column(table, step, context)
+        case "inflation":
+            return inflate(table, step, context)
+        case "append":
+            return append_rows(table, step, context)
+        case "correct":
+            return correct_cells(table, step, context)
+        case "describe":
+            return describe_column(table, step)
+        case "label":
+            return label_rows(table, step)
+    assert_never(step)

@@ -1,0 +1,197 @@
+"""The long part of a text file, read through polars a block at a time."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from math import isnan
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from costline.data.tables.formats.quotes import is_well_quoted, requoted
+from costline.data.tables.grid import EMPTY, EXACT_INTEGERS, FIRST_TEXT, PLAIN, Grid, Indexes
+from costline.data.tables.values.cells import BLANK, DASH, ERROR, NUMBER, PLACEHOLDER
+from costline.progress import checkpoint
+from costline.threads import one_ahead
+
+_BLOCK_BYTES, _CACHED_BYTES = 2**22, 2**19
+_PLACES = {".": 1, ",": -1}
+_CURRENCIES = ("", "$", "€", "£")
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Which columns can skip the text of their ordinary cells. Any other cell is read as in a short file."""
+
+    mark: str
+    dtypes: list[pl.DataType]
+    currencies: dict[int, str]  # of columns of amounts that have a sign or thousands separators
+
+
+class _Block(NamedTuple):
+    text: bytes
+    rows: slice
+
+
+class _Parsed(NamedTuple):
+    block: _Block
+    frame: pl.DataFrame
+    # Whether each null among numbers is a blank.
+    is_clean: bool
+    # Whether the frame's texts have lost their points.
+    is_masked: bool
+
+
+class _Irregular(Exception):
+    """The lines need the slow reader."""
+
+
+def count_bytes(content: bytes, character: str) -> int:
+    """Several times faster than `bytes.count`."""
+    codes = np.frombuffer(content, np.uint8)
+    blocks = (codes[at : at + _CACHED_BYTES] for at in range(0, len(codes), _CACHED_BYTES))
+    return sum(int(np.count_nonzero(block == ord(character))) for block in blocks)
+
+
+def plan_from(sample: Grid, decimal: str | None, separator: str) -> Plan:
+    """Whole numbers need no text, and nor do measurements whose decimal mark is known."""
+    shows = {mark: ((sign * sample.places > 0) & (sample.codes == PLAIN)).sum(axis=1) for mark, sign in _PLACES.items()}
+    amounts = {
+        at: found for at in np.flatnonzero(sample.has_text).tolist() if (found := _amounts_in(sample, at, decimal))
+    }
+    for column, (mark, _) in amounts.items():
+        shows[mark][column] += sample.height
+    mark = decimal or max(shows, key=lambda mark: shows[mark].sum())
+    places = sample.places * _PLACES[mark]
+    is_plain = (sample.codes != EMPTY) & (sample.codes < FIRST_TEXT)
+    count = is_plain.sum(axis=1)
+    plain = (is_plain | np.isin(sample.kinds, (BLANK, DASH, PLACEHOLDER, ERROR))).all(axis=1)
+    plain &= (count > 0) & (places >= 0).all(axis=1)
+    whole = plain & ~places.any(axis=1)
+    # Codes repeat, and keep their text so that 1.10 is not 1.1.
+    varied = (np.diff(np.sort(sample.numbers)) > 0).sum(axis=1) > count / 2
+    outline = ((places == 1).sum(axis=1) > 0.3 * count) & (places <= 3).all(axis=1)
+    outline &= (places > 1).any(axis=1) | ~(sample.numbers % 1 == 0).any(axis=1)
+    measured = plain & varied & ~outline & (mark != separator)
+    if decimal is None:
+        measured &= shows[mark] > 1
+    dtypes: list[pl.DataType] = [
+        pl.Int64() if is_whole else pl.Float64() if is_measured else pl.String()
+        for is_whole, is_measured in zip(whole.tolist(), measured.tolist(), strict=True)
+    ]
+    return Plan(mark, dtypes, {column: currency for column, (own, currency) in amounts.items() if own == mark})
+
+
+def _amounts_in(sample: Grid, column: int, decimal: str | None) -> tuple[str, str] | None:
+    """The decimal mark and the currency of a column of varied amounts, such as $1,234.56."""
+    cells = [cell for cell in sample.distinct(column)[1] if cell.kind == NUMBER and cell.text]
+    currencies = {cell.currency for cell in cells}
+    if len(cells) < sample.height / 4 or len(currencies) > 1 or any(cell.unit for cell in cells):
+        return None
+    proofs = {".": sum(isnan(cell.second) for cell in cells), ",": sum(isnan(cell.first) for cell in cells)}
+    mark = decimal or max(proofs, key=proofs.__getitem__)
+    is_known = decimal or (proofs[mark] > 1 and min(proofs.values()) == 0)
+    has_separators = any(cell.currency or ("," if mark == "." else ".") in cell.text for cell in cells)
+    return (mark, cells[0].currency) if is_known and has_separators and cells[0].currency in _CURRENCIES else None
+
+
+def fill_rows(grid: Grid, row: int, content: bytes, offset: int, separator: str, plan: Plan) -> bool:
+    """Fills the grid from `row` with the lines from `offset`. False if they need the slow reader."""
+    try:
+        blocks = _blocks(grid, row, content, offset, separator)
+        for parsed in one_ahead(partial(_parse, separator=separator, plan=plan), blocks):
+            _fill_block(grid, parsed, separator, plan)
+    except (_Irregular, pl.exceptions.PolarsError):
+        return False
+    # Amounts without their text cannot be told apart again if another currency turns out to be the commonest.
+    return all(
+        cell.currency in ("", currency) and cell.unit == ""
+        for column, currency in plan.currencies.items()
+        for cell in grid.distinct(column)[1]
+    )
+
+
+def _blocks(grid: Grid, row: int, content: bytes, offset: int, separator: str) -> Iterator[_Block]:
+    """With each row on one line. Where a row took several, the grid's line numbers are moved down."""
+    # polars takes the width from the first line that it sees, so each block is given a header.
+    header = separator.join(map(str, range(grid.width))).encode() + b"\n"
+    while offset < len(content):
+        checkpoint()
+        stop = content.find(b"\n", offset + _BLOCK_BYTES) + 1 or len(content)
+        block = header + memoryview(content)[offset:stop]
+        if not is_well_quoted(block, separator):
+            if b"\0" in block or not (found := requoted(content, offset, stop, separator)):
+                raise _Irregular
+            lines, spans, stop = found
+            block, extra = header + b"".join(lines), np.cumsum(spans) - np.arange(1, len(spans) + 1)
+            grid.lines[row + 1 : row + len(spans)] += extra[:-1]
+            grid.lines[row + len(spans) :] += extra[-1]
+        rows = slice(row, row + count_bytes(block, "\n") - block.endswith(b"\n"))
+        yield _Block(block, rows)
+        row, offset = rows.stop, stop
+
+
+def _fill_block(grid: Grid, parsed: _Parsed, separator: str, plan: Plan) -> None:
+    (block, rows), frame, is_clean, is_masked = parsed
+    if frame.height != rows.stop - rows.start:
+        raise _Irregular
+    columns = dict(enumerate(frame.get_columns()))
+    pending: dict[int, Indexes] = {}
+    for column, series in columns.items():
+        if series.dtype != pl.String:
+            others = _put_numbers(grid, column, rows, series)
+            pending[column] = (
+                others[series.gather(others).is_not_null().to_numpy()] if is_clean and others.size else others
+            )
+    again = [at for at, one in columns.items() if (pending[at].size if at in pending else is_masked)]
+    if again:
+        frame = pl.read_csv(block, separator=separator, infer_schema=False, columns=again)
+        columns.update(zip(again, frame.get_columns(), strict=True))
+    for column, currency in plan.currencies.items():
+        pending[column] = _put_numbers(grid, column, rows, _amounts(columns[column], plan.mark, currency))
+    if whole := [column for column in columns if column not in pending]:
+        texts = pl.concat(columns[column] for column in whole)
+        grid.put((whole, rows), grid.lexicon.encode_texts(texts), (len(whole), -1))
+    if pending := {column: others for column, others in pending.items() if others.size}:
+        texts = pl.concat(columns[column].gather(others) for column, others in pending.items())
+        across = np.repeat(list(pending), list(map(len, pending.values())))
+        grid.put((across, np.concatenate(list(pending.values())) + rows.start), grid.lexicon.encode_texts(texts))
+    # polars pads a short line silently, so lines that end in a blank have their cells counted.
+    open_ended = np.flatnonzero(grid.codes[-1, rows] == EMPTY)
+    if open_ended.size and grid.lengths is not None:
+        lines = pl.read_lines(block).to_series().gather(open_ended + 1)
+        unquoted = lines.str.replace_all(f'(^|[{separator}])"(?:[^"]|"")*"', "${1}")
+        grid.lengths[rows][open_ended] = unquoted.str.count_matches(separator, literal=True).to_numpy() + 1
+
+
+def _parse(block: _Block, separator: str, plan: Plan) -> _Parsed:
+    schema = {str(column): dtype for column, dtype in enumerate(plan.dtypes)}
+    comma = plan.mark == "," != separator
+    # polars takes 1.200 for 1.2 even when told that the mark is the comma, so the points are hidden from it.
+    is_masked = comma and b"." in block.text
+    text = block.text.replace(b".", b"x") if is_masked else block.text
+    read = partial(pl.read_csv, text, separator=separator, schema=schema, decimal_comma=comma)
+    try:
+        return _Parsed(block, read(), True, is_masked)
+    except pl.exceptions.ComputeError:
+        return _Parsed(block, read(ignore_errors=True), False, is_masked)
+
+
+def _put_numbers(grid: Grid, column: int, rows: slice, series: pl.Series) -> Indexes:
+    """Returns the rows that have no number, or one whose digits a double may not keep."""
+    numbers = series.to_numpy().astype(np.float64, copy=False)
+    known = abs(numbers) < EXACT_INTEGERS
+    grid.numbers[column, rows], grid.codes[column, rows] = numbers, known
+    return np.flatnonzero(~known)
+
+
+def _amounts(texts: pl.Series, mark: str, currency: str) -> pl.Series:
+    """Null for each cell that is not in the commonest shapes."""
+    thousands, sign = "," if mark == "." else ".", f"(?:{re.escape(currency)})?"
+    digits = rf"(?:0|[1-9][0-9]{{0,2}}(?:[{thousands}][0-9]{{3}})+|[1-9][0-9]*)(?:[{mark}][0-9]+)?"
+    text = pl.first()
+    bare = text.str.replace_many([currency or " ", " ", "\xa0", thousands, mark], ["", "", "", "", "."])
+    is_usual = text.str.contains(rf"^ *-?(?:{sign} *{digits}|{digits}[ \xa0]?{sign}) *$")
+    return texts.to_frame().select(pl.when(is_usual).then(bare.cast(pl.Float64, strict=False))).to_series()

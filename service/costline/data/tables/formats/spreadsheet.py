@@ -1,0 +1,157 @@
+"""A sheet of an xlsx, xls or ods workbook to a grid."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import replace
+from io import BytesIO
+from itertools import chain, islice
+from zipfile import ZipFile
+
+import numpy as np
+from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from xlsxwriter.utility import xl_col_to_name
+
+from costline.columns import Names
+from costline.data.tables.formats.damage import refusing_damage
+from costline.data.tables.formats.survey import Survey, survey_ods, survey_xlsx
+from costline.data.tables.grid import EMPTY, UNCALCULATED, Grid
+from costline.data.tables.size import Allowance
+from costline.data.tables.values.cells import TEXT
+from costline.documents.datasets import FileFormat
+from costline.errors import Refusal, quoted
+from costline.progress import checkpoint
+
+_BATCH_CELLS = 200_000
+_SHEETS_TRIED = 10
+# Measured: what calamine holds for each cell of a sheet's rectangle.
+_LOADED_CELL_BYTES = 80
+# An encrypted xlsx is a stream of this name in an xls container. An encrypted xls has a FILEPASS record at its start.
+_ENCRYPTED_XLSX = "EncryptedPackage".encode("utf-16-le")
+_ENCRYPTED_XLS = re.compile(rb"\x09\x08\x10\x00\x00\x06\x05\x00.{12}(?:\x86\0\0\0)?\x2f\x00", re.DOTALL)
+_HAS_PASSWORD = "The workbook has a password. Save a copy without one."
+
+
+def workbook_format(content: bytes) -> FileFormat | None:
+    if content.startswith(b"\xd0\xcf\x11\xe0"):
+        if _ENCRYPTED_XLSX in content or _ENCRYPTED_XLS.search(content):
+            raise Refusal("unreadable_file", _HAS_PASSWORD)
+        return "xls"
+    if not content.startswith(b"PK\x03\x04"):
+        return None
+    with refusing_damage(), ZipFile(BytesIO(content)) as archive:
+        parts = {name.lower().replace("\\", "/") for name in archive.namelist()}
+        if "xl/workbook.xml" in parts:
+            return "xlsx"
+        if "meta-inf/manifest.xml" in parts and b"encryption-data" in archive.open("META-INF/manifest.xml").read(2**16):
+            raise Refusal("unreadable_file", _HAS_PASSWORD)
+    if "content.xml" not in parts:
+        raise Refusal("unreadable_file", "The file is a zip archive, but not xlsx or ods. Send the table itself.")
+    return "ods"
+
+
+def read_workbook(
+    content: bytes, format: FileFormat, sheet: str | None, allowance: Allowance, suits: Callable[[Grid], bool]
+) -> tuple[Grid, str, list[str]]:
+    """The grid, its sheet and all sheets. Unless one is named, a cover or an empty sheet is passed over."""
+    with refusing_damage():
+        workbook = _Workbook(content, format, allowance)
+    sheets = [one for one in workbook.native.sheets_metadata if one.typ == SheetTypeEnum.WorkSheet]
+    names = [one.name for one in sheets]
+    shown = [one.name for one in sheets if one.visible == SheetVisibleEnum.Visible]
+    fallback = None
+    for name in (shown or names)[:_SHEETS_TRIED] if sheet is None else [_named(sheet, names)]:
+        grid = workbook.grid(name)
+        if suits(grid):
+            return grid, name, names
+        if fallback is None or not fallback[0].height:
+            fallback = grid, name, names
+    if fallback is None:
+        raise Refusal("unreadable_file", "The workbook has no sheet of cells.")
+    return fallback
+
+
+def _named(sheet: str, names: list[str]) -> str:
+    found = Names(names).matches(sheet) or [name for at, name in enumerate(names, 1) if str(at) == sheet]
+    if len(found) != 1:
+        raise Refusal("unreadable_file", f"There is no sheet {sheet!r}. The sheets are {quoted(names, 30)}.")
+    return found[0]
+
+
+class _Workbook:
+    def __init__(self, content: bytes, format: FileFormat, allowance: Allowance) -> None:
+        self._format, self._allowance = format, allowance
+        self._surveys: dict[str, Survey] = defaultdict(Survey)
+        self._held = len(content)
+        if format != "xls":
+            self._archive = ZipFile(BytesIO(content))
+            unpacked = sum(part.file_size for part in self._archive.infolist())
+            allowance.check_unpacked(unpacked)
+            self._held += unpacked
+        if format == "ods":
+            # calamine loads all the sheets of an ods at once.
+            self._surveys = survey_ods(self._archive)
+            for name, survey in self._surveys.items():
+                self._admit(name, survey)
+        allowance.reserve(0, 0, self._held + (20 * len(content) if format == "xls" else 0))
+        try:
+            self.native = CalamineWorkbook.from_filelike(BytesIO(content))
+        except CalamineError:
+            if format == "xls":
+                raise
+            # calamine refuses an archive whose two records of a part's time differ, though spreadsheets do not.
+            with ZipFile(file := BytesIO(), "w") as repacked:
+                for part in self._archive.namelist():
+                    repacked.writestr(part, self._archive.read(part))
+            self.native = CalamineWorkbook.from_filelike(BytesIO(file.getvalue()))
+
+    def _admit(self, name: str, survey: Survey) -> None:
+        corner = f"{xl_col_to_name(max(survey.width - 1, 0))}{survey.height}"
+        self._allowance.check(survey.width, survey.height, where=f"Sheet '{name}', out to cell {corner},")
+        self._held += survey.text_bytes + _LOADED_CELL_BYTES * survey.width * survey.height
+        self._allowance.check_unpacked(survey.text_bytes)
+        self._allowance.reserve(survey.width, survey.height, self._held)
+
+    def grid(self, name: str) -> Grid:
+        with refusing_damage():
+            if self._format == "xlsx":
+                self._surveys[name] = survey_xlsx(self._archive, name)
+                self._admit(name, self._surveys[name])
+            sheet = self.native.get_sheet_by_name(name, load_merged_cells=self._format != "ods")
+        survey = self._surveys[name]
+        corners = [*filter(None, [sheet.start, sheet.end]), *survey.uncalculated]
+        if not corners:
+            return Grid.blank(0, 0, self._allowance)
+        (top, left), (bottom, right) = np.min(corners, axis=0).tolist(), np.max(corners, axis=0).tolist()
+        grid = Grid.blank(right + 1 - left, bottom + 1 - top, self._allowance, self._held)
+        grid = replace(grid, lines=grid.lines + top, first_letter=left)
+        if sheet.start:
+            # The rows come from the top of the sheet, but the columns from the first that is used.
+            rows = islice(sheet.iter_rows(preserve_errors=True, empty_as_none=True), sheet.start[0], None)
+            columns = slice(sheet.start[1] - left, sheet.start[1] - left + sheet.width)
+            step = max(1, _BATCH_CELLS // sheet.width)
+            for start in range(sheet.start[0] - top, sheet.start[0] - top + sheet.height, step):
+                checkpoint()
+                with refusing_damage():
+                    batch = list(islice(rows, step))
+                cells = grid.lexicon.encode_values(list(chain(*zip(*batch, strict=True))))
+                grid.put((columns, slice(start, start + len(batch))), cells, (sheet.width, -1))
+        if survey.uncalculated:
+            down, across = np.transpose(survey.uncalculated)
+            grid.put((across - left, down - top), grid.lexicon.encode_values([UNCALCULATED]))
+        merged = survey.merged if self._format == "ods" else sheet.merged_cell_ranges
+        _fill_merged(grid, [(column - left, first - top, last - top) for (first, column), (last, _) in merged])
+        return grid
+
+
+def _fill_merged(grid: Grid, merged: list[tuple[int, int, int]]) -> None:
+    """Each is a column, a first row and a last. A row with nothing of its own stays empty: the item is just tall."""
+    is_used = grid.codes.max(axis=0) != EMPTY
+    for column, first, last in merged:
+        checkpoint()
+        if 0 <= column < grid.width and 0 <= first < min(last, grid.height) and grid.codes[column, first] != EMPTY:
+            rows = first + 1 + np.flatnonzero(is_used[first + 1 : last + 1])
+            for cells in grid.numbers, grid.places, grid.codes:
+                cells[column, rows] = cells[column, first]
+            if grid.lexicon.kinds[grid.codes[column, first]] != TEXT:
+                grid.changed[column, "a merged cell is repeated in each of its rows"] += grid.lines[rows].tolist()

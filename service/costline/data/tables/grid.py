@@ -1,0 +1,282 @@
+"""A file's cells as arrays, in any format. Plain numbers are read in bulk, and other texts once each."""
+
+import struct
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import count
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+from xlsxwriter.utility import xl_col_to_name
+
+from costline.data.tables.size import TEXT_BYTES, Allowance
+from costline.data.tables.values.cells import (
+    BLANK,
+    BOOLEAN,
+    DATE,
+    MAY_BE_VALUE,
+    NUMBER,
+    PLAIN_NAME,
+    TEXT,
+    Cell,
+    number_text,
+    parse_cell,
+    text_of,
+    without_invisibles,
+)
+from costline.errors import listing
+from costline.memory import claim
+from costline.progress import checkpoint
+
+# The first codes need no text. EITHER is 1.200 or 1,200, whose mark may be decimal or thousands.
+EMPTY, PLAIN, EITHER = range(3)
+FIRST_TEXT = 3
+# `places` for a fraction whose spelling is of no interest, as with an exponent.
+MANY_PLACES = 99
+EXACT_INTEGERS = 10**15
+# Stands in for a formula with no saved value, and is read as a spreadsheet's own errors are.
+UNCALCULATED = "#NOT_CALCULATED!"
+
+Floats = NDArray[np.float64]
+Mask = NDArray[np.bool_]
+Indexes = NDArray[np.intp]
+Encoded = tuple[NDArray[np.float64], NDArray[np.int8], NDArray[np.int32]]
+
+_FEW_TEXTS = 200
+_ROWS_DESCRIBED, _ROWS_NUMBERED = 20, 1_000
+_TEXT = pl.col("text")
+# 2E1 is left to be read as text, since it may be a code.
+_PLAIN = r"^-?(0|[1-9][0-9]{0,14})([.,][0-9]{1,40})?([eE][+-][0-9]{1,2})?$|^-?[0-9][.,][0-9]{1,40}[eE][0-9]{1,2}$"
+_ENCODING = {
+    "number": pl.when(_TEXT.str.contains(_PLAIN)).then(
+        _TEXT.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+    ),
+    "length": _TEXT.str.len_bytes().cast(pl.Int32).fill_null(0),
+    "point": _TEXT.str.find(".", literal=True).cast(pl.Int32).fill_null(-1),
+    "comma": _TEXT.str.find(",", literal=True).cast(pl.Int32).fill_null(-1),
+    "exponent": _TEXT.str.contains("[eE]").fill_null(False),
+}
+
+
+class Lexicon:
+    """The distinct texts of a file, each with a code."""
+
+    def __init__(self) -> None:
+        self.cells = [Cell(BLANK, ""), Cell(NUMBER, ""), Cell(NUMBER, "")]
+        self.kinds = bytearray([BLANK, NUMBER, NUMBER])
+        self.raw = ["", "", ""]
+        self.beside = 0  # the bytes claimed for the grid
+        self._codes: dict[str, int] = {}
+
+    def code(self, raw: str) -> int:
+        code = self._codes.get(raw)
+        if code is None:
+            checkpoint()
+            cell = parse_cell(raw)
+            code = self._codes[raw] = EMPTY if cell.kind == BLANK else len(self.cells)
+            if code:
+                self.cells.append(cell)
+                self.kinds.append(cell.kind)
+                self.raw.append(raw)
+        return code
+
+    def _codes_of(self, distinct: pl.Series) -> NDArray[np.int32]:
+        """A file may have a name for every row, so many plain names are told from values in one pass."""
+        texts = distinct.to_list()
+        if len(texts) > _FEW_TEXTS:
+            nbytes = self.beside + TEXT_BYTES * (len(self.cells) + len(texts))
+            claim(nbytes, "reading this table's labels", "Leave out the columns of text that you do not need.")
+            plain = distinct.filter(distinct.str.contains(PLAIN_NAME) & ~distinct.str.contains(MAY_BE_VALUE))
+            names = [name for name in plain.to_list() if name not in self._codes]
+            self._codes.update(zip(names, count(len(self.cells))))
+            self.cells += [Cell(TEXT, name) for name in names]
+            self.kinds += bytes([TEXT]) * len(names)
+            self.raw += names
+        return np.array(list(map(self.code, texts)), np.int32)
+
+    def encode_texts(self, texts: pl.Series) -> Encoded:
+        parts = texts.str.strip_chars(" ").to_frame("text").select(**_ENCODING).get_columns()
+        numbers, length, point, comma, exponent = (part.to_numpy() for part in parts)
+        plain = ~np.isnan(numbers)
+        mark = np.maximum(point, comma)
+        places = np.where(exponent, MANY_PLACES, length - mark - 1) * (plain & (mark >= 0))
+        either = (places == 3) & (abs(numbers) >= 1) & (abs(numbers) < 1000)
+        codes = plain.astype(np.int32) + either
+        others = np.flatnonzero(~plain & (length > 0))
+        if others.size:
+            rest = texts.gather(others)
+            distinct = rest.unique(maintain_order=True)
+            place = rest.cast(pl.Enum(distinct)).to_physical().to_numpy()
+            codes[others] = self._codes_of(distinct)[place]
+        return numbers, np.where(comma >= 0, -places, places).astype(np.int8), codes
+
+    def encode_values(self, values: Sequence[Any]) -> Encoded:
+        """Cells that come typed, from JSON or a workbook."""
+        if (numbers := only_numbers(values)) is not None and (abs(numbers) < EXACT_INTEGERS).all():
+            return encode_numbers(numbers)
+        plain = [
+            one if one.__class__ is float or (one.__class__ is int and abs(one) < EXACT_INTEGERS) else np.nan
+            for one in values
+        ]
+        numbers, places, codes = encode_numbers(np.array(plain, dtype=np.float64))
+        others = [at for at in np.flatnonzero(codes == EMPTY).tolist() if values[at] is not None]
+        if others:
+            texts = pl.Series([without_invisibles(text_of(values[at])) for at in others], dtype=pl.String)
+            numbers[others], places[others], codes[others] = self.encode_texts(texts)
+        return numbers, places, codes
+
+
+def only_numbers(cells: Sequence[Any]) -> Floats | None:
+    """None unless every cell is a number. Several times quicker than a look at each one's type."""
+    try:
+        numbers = np.frombuffer(struct.pack(f"{len(cells)}d", *cells))
+    except (struct.error, OverflowError):
+        return None
+    # True and false pass for 1 and 0.
+    may_hide_a_boolean = ((numbers == 0) | (numbers == 1)).any()
+    return None if may_hide_a_boolean and bool in map(type, cells) else numbers
+
+
+def encode_numbers(numbers: NDArray[np.float64]) -> Encoded:
+    finite = np.isfinite(numbers)
+    return np.where(finite, numbers, np.nan), np.zeros(numbers.shape, np.int8), finite.astype(np.int32)
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Arrays are indexed by column, then row."""
+
+    numbers: NDArray[np.float64]  # of plain cells, taking any mark as decimal
+    places: NDArray[np.int8]  # digits written after a point; negated after a comma
+    codes: NDArray[np.int32]
+    lines: Indexes  # what the user calls each row
+    after_gap: Mask  # whether an empty row sets each row apart from the one above
+    lexicon: Lexicon = field(default_factory=Lexicon)
+    lengths: Indexes | None = None  # how many cells each line of a text file had
+    is_cut_off: bool = False  # whether a text file stops in the middle of a line
+    first_letter: int | None = None  # of a sheet's first column
+    # The lines whose value is not simply what the file holds there, by column and by what was done.
+    changed: dict[tuple[int, str], list[int]] = field(default_factory=lambda: defaultdict(list))
+
+    @classmethod
+    def blank(cls, width: int, height: int, allowance: Allowance, beside: int = 0) -> "Grid":
+        nbytes, shape = allowance.reserve(width, height, beside), (width, height)
+        cells = np.full(shape, np.nan), np.zeros(shape, np.int8), np.zeros(shape, np.int32)
+        grid = cls(*cells, lines=np.arange(1, height + 1), after_gap=np.zeros(height, bool))
+        grid.lexicon.beside = nbytes
+        return grid
+
+    def put(self, where: Any, encoded: Encoded, shape: tuple[int, ...] = (-1,)) -> None:
+        numbers, places, codes = encoded
+        self.numbers[where] = numbers.reshape(shape)
+        self.places[where] = places.reshape(shape)
+        self.codes[where] = codes.reshape(shape)
+
+    @property
+    def width(self) -> int:
+        return self.codes.shape[0]
+
+    @property
+    def height(self) -> int:
+        return self.codes.shape[1]
+
+    @cached_property
+    def has_text(self) -> Mask:
+        """For each column."""
+        return self.codes.max(axis=1, initial=0) >= FIRST_TEXT
+
+    @cached_property
+    def kinds(self) -> NDArray[np.int8]:
+        kinds = (self.codes != EMPTY).view(np.int8)
+        by_code = np.array(self.lexicon.kinds, np.int8)
+        for column in np.flatnonzero(self.has_text):
+            kinds[column] = by_code[self.codes[column]]
+        return kinds
+
+    @cached_property
+    def holds_values(self) -> Mask:
+        """For each column: whether it is one of numbers, dates or booleans."""
+        valued = self.kinds.max(axis=1, initial=BLANK) != BLANK
+        kinds = self.kinds[self.has_text]
+        valued[self.has_text] = 2 * is_value(kinds).sum(axis=1) > (kinds == TEXT).sum(axis=1)
+        return valued
+
+    def take(self, rows: Indexes) -> "Grid":
+        if len(rows) == self.height:
+            return self
+        return replace(
+            self,
+            numbers=take_rows(self.numbers, rows),
+            places=take_rows(self.places, rows),
+            codes=take_rows(self.codes, rows),
+            lines=self.lines[rows],
+            after_gap=self.after_gap[rows],
+            lengths=None if self.lengths is None else self.lengths[rows],
+        )
+
+    def without_empty_rows(self) -> "Grid":
+        """Moves the rows up within this grid's own arrays, which may be too large to copy. Use only the result."""
+        rows = np.flatnonzero(self.codes.any(axis=0))
+        after_gap = np.diff(rows, prepend=rows[:1]) > 1
+        # In a file that is double-spaced throughout, a gap means nothing.
+        if len(rows) > 3 and after_gap[-3:].all() and after_gap.mean() > 0.6:
+            after_gap[:] = False
+        if rows.size and rows[-1] >= len(rows):
+            for column in (*self.numbers, *self.places, *self.codes):
+                column[: len(rows)] = column[rows]
+        lengths = None if self.lengths is None else self.lengths[rows]
+        return replace(self.take(np.arange(len(rows))), lines=self.lines[rows], after_gap=after_gap, lengths=lengths)
+
+    def distinct(self, column: int) -> tuple[list[int], list[Cell], Indexes]:
+        """A column's codes, their cells, and each row's place among them."""
+        codes = np.unique(self.codes[column])
+        cells = [self.lexicon.cells[code] for code in codes.tolist()]
+        return codes.tolist(), cells, np.searchsorted(codes, self.codes[column])
+
+    def text(self, column: int, row: int) -> str:
+        code = self.codes[column, row]
+        if code not in (PLAIN, EITHER):
+            return self.lexicon.cells[code].text
+        return plain_text(float(self.numbers[column, row]), int(self.places[column, row]))
+
+    def texts(self, row: int) -> list[str]:
+        """A row's filled cells."""
+        return [self.text(column, row) for column in np.flatnonzero(self.codes[:, row]).tolist()]
+
+    def row_name(self, row: int) -> str:
+        return f"{'row' if self.lengths is None else 'line'} {self.lines[row]}"
+
+    def quote(self, column: int, row: int) -> str:
+        where = self.row_name(row)
+        if self.first_letter is not None:
+            where = f"cell {xl_col_to_name(self.first_letter + column)}{self.lines[row]}"
+        return f"'{self.text(column, row)[:40]}' in {where}"
+
+    def quote_row(self, row: int) -> str:
+        words = [self.text(column, row) for column in np.flatnonzero(self.kinds[:, row] == TEXT)[:2]]
+        return f"{self.row_name(row)} ('{', '.join(words or self.texts(row))[:60]}')"
+
+    def name_rows(self, rows: Sequence[int] | Indexes, describe: Callable[[int], str]) -> str:
+        """For a message: the first rows in full, and the rest by their numbers."""
+        named = [*map(describe, rows[:_ROWS_DESCRIBED]), *self.lines[rows[_ROWS_DESCRIBED:]].tolist()]
+        return listing(named, _ROWS_NUMBERED)
+
+
+def is_value(kinds: NDArray[np.int8]) -> Mask:
+    return (kinds == NUMBER) | (kinds == DATE) | (kinds == BOOLEAN)
+
+
+def plain_text(number: float, places: int) -> str:
+    text = f"{number:.{abs(places)}f}" if 0 < abs(places) < 10 else number_text(number)
+    return text.replace(".", ",") if places < 0 else text
+
+
+def take_rows(cells: NDArray[Any], rows: Indexes) -> NDArray[Any]:
+    """A view, when the rows have no gaps."""
+    if len(rows) and rows[-1] - rows[0] == len(rows) - 1:
+        return cells[:, rows[0] : rows[-1] + 1]
+    return cells.take(rows, axis=1)

@@ -1,0 +1,211 @@
+"""The one way in for uploads and prediction files: bytes, then layout, conventions, totals and types."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from costline.columns import ColumnType, Names
+from costline.data.tables.formats.arrow import put_column
+from costline.data.tables.formats.delimited import read_delimited
+from costline.data.tables.formats.json_rows import columns_of_rows, grid_of_columns
+from costline.data.tables.formats.parquet import grid_of_parquet
+from costline.data.tables.formats.spreadsheet import read_workbook, workbook_format
+from costline.data.tables.grid import Grid, Indexes, Mask, is_value, take_rows
+from costline.data.tables.layout.header import find_header
+from costline.data.tables.layout.names import distinct_names, wanted_names
+from costline.data.tables.layout.notes import Notes
+from costline.data.tables.layout.ragged import check_lengths
+from costline.data.tables.layout.totals import find_totals
+from costline.data.tables.size import Allowance
+from costline.data.tables.table import Table
+from costline.data.tables.values.cells import without_invisibles
+from costline.data.tables.values.conventions import Settled, settle
+from costline.data.tables.values.typed import TypeInferrer
+from costline.documents.common import Notice, WarningCode
+from costline.documents.datasets import Reading, SkippedRow, SkipReason
+from costline.errors import Refusal
+from costline.limits import Limits
+from costline.specs.reading import ReadOptions
+
+Wanted = Mapping[str, ColumnType] | None
+
+_NO_OPTIONS = ReadOptions()
+_MOST_LISTED = 100
+# A file of one or two items may well have this many notes and totals.
+_FEW_LEFT_OUT = 4
+_LEFT_OUT: dict[SkipReason, tuple[WarningCode, str]] = {
+    "total": ("total_row_skipped", "Left out as a total or other summary, unless 'keep_totals' is set"),
+    "note": ("row_skipped", "Left out as a note, unless 'keep_notes' is set"),
+    "units": ("row_skipped", "Left out as units, which scale no column, unless 'keep_notes' is set"),
+    "repeated_header": ("row_skipped", "Left out as the header again, unless 'keep_notes' is set"),
+    "past_last_row": ("row_skipped", "Left out as past 'last_row'"),
+}
+
+
+@dataclass(frozen=True)
+class Upload:
+    table: Table
+    reading: Reading
+    warnings: list[Notice]
+    # For each of the table's rows, the line or sheet row that it came from.
+    row_numbers: Indexes
+    # For each of the file's rows under the header, whether it is one of the table's.
+    is_item: Mask
+
+
+@np.errstate(all="ignore")
+def read_file(content: bytes, options: ReadOptions, limits: Limits, wanted: Wanted = None) -> Upload:
+    """`wanted` gives a model's inputs and their types. Then only they are read, under those names."""
+    limits.check("max_body_bytes", len(content), "bytes", "Send only the rows and columns that you need.")
+    allowance = Allowance(limits, len(content))
+    if content.startswith(b"PAR1") and b"\0" in content:
+        grid, names = grid_of_parquet(content, allowance, lambda names: _positions(names, wanted))
+        return _Intake(Reading(format="parquet"), options, limits, wanted).records(grid, names)
+    if format := workbook_format(content):
+        grid, sheet, sheets = read_workbook(
+            content, format, options.sheet, allowance, lambda grid: _holds_table(grid, wanted)
+        )
+        reading = Reading(format=format, sheet=without_invisibles(sheet), sheets=list(map(without_invisibles, sheets)))
+    else:
+        grid, encoding, separator = read_delimited(content, options, allowance)
+        reading = Reading(format="csv", encoding=encoding, separator=separator)
+    return _Intake(reading, options, limits, wanted).sheet(grid)
+
+
+def read_rows(rows: Sequence[Mapping[str, Any]], limits: Limits, options: ReadOptions = _NO_OPTIONS) -> Upload:
+    return read_columns(columns_of_rows(rows, limits), limits, options)
+
+
+@np.errstate(all="ignore")
+def read_columns(columns: Mapping[str, Sequence[Any]], limits: Limits, options: ReadOptions = _NO_OPTIONS) -> Upload:
+    grid = grid_of_columns(columns, limits)
+    return _Intake(Reading(format="json"), options, limits, None).records(grid, list(columns))
+
+
+@np.errstate(all="ignore")
+def read_arrays(
+    names: list[str], array_at: Callable[[int], Any], count: int, options: ReadOptions, limits: Limits, wanted: Wanted
+) -> Upload:
+    """A frame's columns, each an Arrow array or a list of cells."""
+    chosen = _positions(names, wanted)
+    grid = Grid.blank(len(chosen), count, Allowance(limits))
+    for at, array in enumerate(map(array_at, chosen)):
+        if isinstance(array, list):
+            grid.put(at, grid.lexicon.encode_values(array))
+        else:
+            put_column(grid, at, array)
+    return _Intake(Reading(format="frame"), options, limits, wanted).records(grid, [names[at] for at in chosen])
+
+
+def _positions(names: list[str], wanted: Wanted) -> list[int]:
+    return list(range(len(names)) if wanted is None else wanted_names(dict(enumerate(names)), names, wanted))
+
+
+def _holds_table(grid: Grid, wanted: Wanted) -> bool:
+    if wanted:
+        texts = Names(cell.text for cell in grid.lexicon.cells)
+        return all(texts.matches(name) for name in wanted)
+    values = is_value(grid.kinds)
+    return bool(values.sum(axis=1).max(initial=0) >= 3 or (values.sum(axis=0) >= 2).sum() >= 2)
+
+
+class _Intake:
+    """Takes one grid to a table, and records what it leaves out."""
+
+    def __init__(self, reading: Reading, options: ReadOptions, limits: Limits, wanted: Wanted) -> None:
+        self.reading, self.options, self.limits, self.wanted = reading, options, limits, wanted
+        self.is_records = reading.format in ("json", "parquet", "frame")
+        self.warnings: list[Notice] = []
+
+    def records(self, grid: Grid, written: list[str]) -> Upload:
+        names = self._name(written, [""] * grid.width, range(grid.width))
+        return self._typed(*self._items(grid, written), names, grid.lines)
+
+    def sheet(self, whole: Grid) -> Upload:
+        grid = whole.without_empty_rows()
+        if self.options.last_row:
+            past = np.flatnonzero(grid.lines > self.options.last_row)
+            grid = self._without(grid, dict.fromkeys(past.tolist(), "past_last_row"))
+        if not grid.height:
+            raise Refusal("unreadable_file", "The file is empty. Send a row of column names, then the items.")
+        header = find_header(grid, self.options, self.wanted or ())
+        self.reading.header_row = None if header.row is None else int(grid.lines[header.row])
+        self.reading.empty_rows = int(np.count_nonzero(whole.lines <= grid.lines[-1])) - grid.height
+        if header.possible_items:
+            named = grid.name_rows(header.possible_items, grid.quote_row)
+            message = f"Taken for column names or a title, but may be an item. If so, set 'header_row': {named}."
+            self.warnings.append(Notice(code="row_skipped", message=message))
+        self._record(grid, header.skipped)
+        rows = grid.take(np.arange(header.first_item, grid.height))
+        row_count = rows.height
+        if row_count and not self.options.keep_notes:
+            rows = self._without(rows, Notes(rows, header, for_model=self.wanted is not None).find())
+        filled = rows.codes.max(axis=1, initial=0)
+        columns = [at for at, name in enumerate(header.names) if name or filled[at]]
+        self.reading.empty_columns = grid.width - len(columns)
+        if self.wanted and len(columns) == 1 and rows.after_gap.any():
+            line = rows.lines[rows.after_gap.argmax()] - 1
+            detail = f"Row {line} is empty, which in a single column may be an item. Fill it in, or remove it."
+            raise Refusal("missing_value", detail, rows=[line])
+        items, values = self._items(rows, header.names)
+        if not items.height or row_count - items.height > max(items.height, _FEW_LEFT_OUT):
+            raise Refusal(
+                "unreadable_file",
+                f"Most of the rows would be left out, {row_count - items.height:,} of {row_count:,}. Remove those "
+                f"that are no items, or set 'header_row'. {' '.join(one.message[:300] for one in self.warnings)}",
+            )
+        self.warnings += check_lengths(items, header, self.reading.separator, self.options.pad_rows)
+        names = self._name(header.names, header.groups, columns)
+        return self._typed(items, values, names, whole.lines[whole.lines > (self.reading.header_row or 0)])
+
+    def _name(self, written: list[str], groups: list[str], columns: Sequence[int]) -> dict[int, str]:
+        names, warnings = distinct_names(written, groups, columns)
+        if self.wanted is not None:
+            return wanted_names(names, written, self.wanted)
+        self.warnings += warnings
+        return names
+
+    def _items(self, grid: Grid, written: list[str]) -> tuple[Grid, Settled]:
+        """The rows that are not totals, and their values."""
+        if not grid.height or not (grid.width or self.wanted is not None):
+            under = f" under the column names in row {self.reading.header_row}" if self.reading.header_row else ""
+            raise Refusal("unreadable_file", f"There are no rows of data{under}.")
+        values = settle(grid, written, self.options, "," if self.is_records else self.reading.separator)
+        if self.options.keep_totals or grid.height < 2 or (self.is_records and not grid.has_text.any()):
+            return grid, values
+        totals, possible = find_totals(grid, written, values.cells, by_arithmetic=self.wanted is None)
+        if self.is_records:
+            totals, possible = totals[:0], np.union1d(totals, possible)
+        items = self._without(grid, dict.fromkeys(totals.tolist(), "total"))
+        if possible.size:
+            named = grid.name_rows(possible, grid.quote_row)
+            message = f"Kept, but may be a total or other summary. If so, remove it or 'exclude' it: {named}."
+            self.warnings.append(Notice(code="possible_total", message=message))
+        return items, replace(values, cells=take_rows(values.cells, np.searchsorted(grid.lines, items.lines)))
+
+    def _typed(self, grid: Grid, values: Settled, names: dict[int, str], lines_under_header: Indexes) -> Upload:
+        reading = self.reading
+        Allowance(self.limits).check(len(names), grid.height, spare_rows=0)
+        inferrer = TypeInferrer(grid, values, self.options)
+        table = inferrer.table(names, self.wanted)
+        reading.decimal, reading.notes = values.decimal, inferrer.notes[:_MOST_LISTED]
+        reading.date_order = values.date_order
+        reading.skipped = sorted(reading.skipped, key=lambda skipped: skipped.row)[:_MOST_LISTED]
+        is_item = np.isin(lines_under_header, grid.lines, kind="table")
+        return Upload(table, reading, self.warnings + inferrer.warnings, grid.lines, is_item)
+
+    def _without(self, grid: Grid, reasons: Mapping[int, SkipReason]) -> Grid:
+        self._record(grid, reasons)
+        return grid.take(np.delete(np.arange(grid.height), list(reasons))) if reasons else grid
+
+    def _record(self, grid: Grid, reasons: Mapping[int, SkipReason]) -> None:
+        self.reading.skipped_count += len(reasons)
+        self.reading.skipped += [
+            SkippedRow(row=int(grid.lines[row]), reason=reasons[row], text=" | ".join(grid.texts(row))[:120])
+            for row in sorted(reasons)[:_MOST_LISTED]
+        ]
+        for reason, (code, why) in _LEFT_OUT.items():
+            if rows := sorted(row for row in reasons if reasons[row] == reason):
+                self.warnings.append(Notice(code=code, message=f"{why}: {grid.name_rows(rows, grid.quote_row)}."))

@@ -1,0 +1,179 @@
+"""Settles which mark is decimal and whether the day or the month comes first. A column's own cells speak first."""
+
+import re
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from costline.data.tables.grid import EITHER, PLAIN, Floats, Grid, Mask
+from costline.data.tables.values.cells import DATE, NUMBER, TEXT
+from costline.data.tables.values.dates import LIKE_CODE, may_start_with_year
+from costline.errors import Refusal
+from costline.progress import checkpoint
+from costline.specs.reading import ReadOptions
+
+CODE_NAME = re.compile(r"(?<![a-z])(c?wbs|[cp]bs|ces|csi|psp|clin|code|id|pos|version)(?![a-z])", re.IGNORECASE)
+_ENGLISH_MONEY = re.compile(r"[$£][^,]*\d,\d{3}(?!\d)")
+# A cell has two readings, and these are their sides: with a point or a comma, or the day or the month first.
+_POINT, _COMMA = 0, 1
+_ANSWERS = {NUMBER: (".", ","), DATE: ("dmy", "mdy")}
+_OPTIONS = {NUMBER: "'decimal' to 'point' or 'comma', whichever is decimal", DATE: "'date_order' to 'dmy' or 'mdy'"}
+_CUSTOMS: dict[str | None, int] = {",": _POINT, ";": _COMMA}
+
+
+@dataclass
+class Settled:
+    """Each cell's number or decimal year. A doubt refuses the file only if its column is of that kind."""
+
+    cells: Floats
+    decimal: str | None = None
+    date_order: str | None = None
+    doubts: dict[tuple[int, int], str] = field(default_factory=dict)
+    # The columns whose own cells leave the decimal mark open, each with such a cell.
+    unproven: dict[int, str] = field(default_factory=dict)
+    # The columns in which a single cell proves the mark that is not the format's.
+    against_custom: list[int] = field(default_factory=list)
+
+    def put(self, grid: Grid, column: int, rows: Mask, readings: Floats) -> None:
+        """The grid's own array serves until a plain number would change, since its text depends on it."""
+        if self.cells is grid.numbers and (self.cells[column] != readings)[rows & (grid.codes[column] <= EITHER)].any():
+            self.cells = self.cells.copy()
+        self.cells[column, rows] = readings[rows]
+
+    def check(self, column: int, kind: int, name: str) -> None:
+        if doubt := self.doubts.get((column, kind)):
+            raise ambiguous(name, doubt, kind)
+
+
+def ambiguous(name: str, doubt: str, kind: int) -> Refusal:
+    way_out = f"Write it in one plain way or, for a file, set {_OPTIONS[kind]}."
+    return Refusal("ambiguous_number", f"In column '{name}', {doubt}. {way_out}")
+
+
+def settle(grid: Grid, names: list[str], options: ReadOptions, separator: str | None) -> Settled:
+    settled = Settled(grid.numbers)
+    # Most columns are plain numbers that show their own mark, and so are already read correctly.
+    has_marks = np.array([grid.places.max(axis=1) > 0, grid.places.min(axis=1) < 0])
+    proofs = np.array(
+        [
+            np.count_nonzero((codes == PLAIN) & (places != 0))
+            for codes, places in zip(grid.codes, grid.places, strict=True)
+        ]
+    )
+    is_shown = (proofs > 1) & ~has_marks.all(axis=0) & ~grid.has_text & (options.decimal is None)
+    shown = {column: int(has_marks[_COMMA, column]) for column in np.flatnonzero(is_shown).tolist()}
+    others = np.flatnonzero(grid.has_text | (has_marks.any(axis=0) & ~is_shown)).tolist()
+    numbers, dates = (_Question(kind, grid, names, settled) for kind in (NUMBER, DATE))
+    settled.decimal = numbers.answer(others, options.decimal, shown, _CUSTOMS.get(separator))
+    settled.date_order = dates.answer(others, options.date_order, {}, None)
+    return settled
+
+
+class _Question:
+    """Which of their two readings the numbers have, or the dates."""
+
+    def __init__(self, kind: int, grid: Grid, names: list[str], settled: Settled) -> None:
+        self.kind, self.grid, self.names, self.settled = kind, grid, names, settled
+
+    def answer(self, columns: list[int], told: str | None, shown: dict[int, int], custom: int | None) -> str | None:
+        """`shown` has the side of each column that proves one. `custom` is the side that goes with the separator."""
+        undecided, lone = {}, {}
+        for column in (column for column in columns if self.kind in self.grid.kinds[column]):
+            checkpoint()
+            readings = self._readings(column)
+            possible = ~np.isnan(readings)
+            proofs, differs = possible & ~possible[::-1], possible.all(axis=0) & (readings[0] != readings[1])
+            own = [_ANSWERS[self.kind].index(told)] if told else np.flatnonzero(proofs.any(axis=1)).tolist()
+            self.settled.put(self.grid, column, possible[0] | possible[1], readings[own[0] if own else 0])
+            if len(own) == 2:
+                first, second = (self.grid.quote(column, row) for row in proofs.argmax(axis=1))
+                self._doubt(column, f"{first} and {second} follow different conventions")
+            elif not told and self.kind == DATE and may_start_with_year(self._texts(column)):
+                self._doubt(column, f"{self.grid.quote(column, int(possible[0].argmax()))} may start with its year")
+            elif not told and proofs.sum() == 1 and differs.sum() > 1:
+                lone[column] = own[0], int(proofs.any(axis=0).argmax())
+            elif own and (proofs.sum() > 1 or custom in (None, own[0])):
+                shown[column] = own[0]
+            elif own:
+                self.settled.against_custom.append(column)
+            elif differs.any():
+                undecided[column] = differs
+        if told:
+            return told
+        sides = {side for column, side in shown.items() if not (undecided or lone) or self._is_witness(column)}
+        # One slip, such as 1,20 for 1,200, must not turn a column against the rest of the file.
+        for column, (side, row) in lone.items():
+            if side not in (sides or {side if custom is None else custom}):
+                self._doubt(column, f"only {self.grid.quote(column, row)} follows its convention")
+        sides = sides or {side for side, _ in lone.values() if custom in (None, side)}
+        if not sides and self.kind == NUMBER and any(map(self._is_no_slip, self.settled.against_custom)):
+            # One cell is too little to overturn the custom, but enough to put it in doubt.
+            sides = {_POINT, _COMMA}
+        for column, differs in undecided.items():
+            doubt = f"{self.grid.quote(column, int(differs.argmax()))} can be read in two ways"
+            if self.kind == DATE:
+                choices = sides
+            elif any(map(_ENGLISH_MONEY.search, self._texts(column))):
+                choices = {_POINT}
+            else:
+                choices, self.settled.unproven[column] = self._marks(column, sides, custom), doubt
+            if len(choices) != 1:
+                self._doubt(column, doubt)
+            elif choices == {_COMMA}:
+                self.settled.put(self.grid, column, differs, self._readings(column)[_COMMA])
+        if not sides and self.kind == NUMBER and custom != _COMMA:
+            sides = {_POINT}
+        return _ANSWERS[self.kind][min(sides)] if len(sides) == 1 else None
+
+    def _marks(self, column: int, elsewhere: set[int], custom: int | None) -> set[int]:
+        """The decimal marks that a column of such numbers as 1.200 or 1,200 may have."""
+        cells = [cell for cell in self.grid.distinct(column)[1] if cell.kind == NUMBER]
+        as_point, as_comma = abs(self._readings(column))
+        has_commas = bool((as_point > as_comma).any())
+        # 1.200 beside 980 looks grouped: a writer that keeps decimal zeros would have put 980.000.
+        whole, thousands = as_point[(as_point == as_comma) & (as_point > 0)], np.fmax(as_point, as_comma)
+        ends_in_zero = thousands[(as_point != as_comma) & (thousands > 0)] % 10 == 0
+        # In a comma-separated file, 1.234 beside 980 is ordinary.
+        looks_grouped = whole.size and 100 <= whole.max() < 1000 and (ends_in_zero.any() or custom != _POINT)
+        as_grouped = {_POINT if has_commas else _COMMA}
+        if looks_grouped or any(cell.currency not in ("", "$", "£") for cell in cells):
+            return as_grouped | (elsewhere or ({_POINT} if custom == _POINT else {_POINT, _COMMA}))
+        if elsewhere and elsewhere != {custom}:
+            # Other columns alone do not turn 1,200 and 2,400 into decimals.
+            return elsewhere | as_grouped if ends_in_zero.all() or custom == _POINT else elsewhere
+        is_usual = custom == _POINT or (custom is None and not has_commas and not (ends_in_zero.any() and whole.size))
+        return elsewhere or ({_POINT} if is_usual else set())
+
+    def _is_no_slip(self, column: int) -> bool:
+        """A cell can only be taken for a slip among other numbers."""
+        return np.count_nonzero(self.grid.kinds[column] == NUMBER) == 1 and self._is_witness(column)
+
+    def _is_witness(self, column: int) -> bool:
+        """Codes have no say: WBS 1.1 has a point in any country."""
+        kinds, numbers = self.grid.kinds[column], self.grid.numbers[column]
+        if CODE_NAME.search(self.names[column]) or (kinds == self.kind).sum() <= (kinds == TEXT).sum():
+            return False
+        if self.kind == DATE:
+            return not all(map(LIKE_CODE.fullmatch, self._texts(column)))
+        marked = numbers[self.grid.places[column] != 0]
+        numbers_sections = marked.size and round(marked[0] % 1, 3) == 0.1 and (np.diff(np.floor(marked)) >= 0).all()
+        return not numbers_sections
+
+    def _readings(self, column: int) -> Floats:
+        """(2, rows), with NaN where a reading is impossible."""
+        _, cells, place = self.grid.distinct(column)
+        pairs = [(cell.first, cell.second) if cell.kind == self.kind else (np.nan, np.nan) for cell in cells]
+        readings = np.array(pairs).T[:, place]
+        if self.kind == NUMBER:
+            codes, numbers, places = self.grid.codes[column], self.grid.numbers[column], self.grid.places[column]
+            as_thousands = np.rint(np.where(codes == EITHER, numbers, np.nan) * 1000)
+            plain = (codes == PLAIN) | (codes == EITHER)
+            np.copyto(readings[_POINT], np.where(places >= 0, numbers, as_thousands), where=plain)
+            np.copyto(readings[_COMMA], np.where(places <= 0, numbers, as_thousands), where=plain)
+        return readings
+
+    def _texts(self, column: int) -> list[str]:
+        return [cell.text for cell in self.grid.distinct(column)[1] if cell.kind == self.kind]
+
+    def _doubt(self, column: int, doubt: str) -> None:
+        self.settled.doubts[column, self.kind] = doubt

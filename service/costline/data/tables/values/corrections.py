@@ -1,0 +1,56 @@
+"""Reads one new cell of a stored column, as it would have been read in that column's file."""
+
+from math import isnan
+
+import numpy as np
+
+from costline.data.tables.read import read_columns
+from costline.data.tables.table import WholeColumn
+from costline.data.tables.values.cells import BLANK, NUMBER, Cell, parse_cell, text_of
+from costline.data.tables.values.known_types import column_from_cells
+from costline.documents.datasets import Reading
+from costline.errors import Refusal
+from costline.limits import Limits
+from costline.specs.preparation import CellValue
+from costline.specs.reading import ReadOptions
+
+_EXAMPLES = {"number": "a plain number", "date": "a date such as 2024-01-31", "boolean": "true or false"}
+
+
+def read_correction(value: CellValue, among: WholeColumn, reading: Reading) -> tuple[WholeColumn, int]:
+    """A short column of the same type, and the row in it that holds the value. What cannot be read is refused."""
+    name, type = among.column.name, among.column.type
+    cell = parse_cell(text_of(value))
+    if type == "category" or cell.kind == BLANK:
+        return WholeColumn(column_from_cells(name, [value], type)), 0
+    is_text = isinstance(value, str)
+    if is_text and cell.kind == NUMBER and reading.decimal is None and abs(cell.first - cell.second) > 0:
+        raise Refusal("ambiguous_number", f"'{cell.text}' can be read in two ways. Send it as a JSON number.")
+    conventions = {"decimal": reading.decimal, "date_order": reading.date_order} if is_text else {}
+    cells = [*_neighbours(cell, among), value]
+    options = ReadOptions.model_validate({"keep_totals": True, **conventions})
+    read = read_columns({name: cells}, Limits(), options).table.wholes()[0]
+    is_foreign = bool(cell.currency) and any(_is_currency(mark) and mark != cell.currency for mark in among.marks)
+    if is_foreign or read.column.type != type or isnan(read.column.values[-1]):
+        written = f", written with {' and '.join(among.marks)}" if among.marks else ""
+        raise Refusal(
+            "invalid_request",
+            f"'{cell.text[:100]}' cannot be read in the {type} column '{name}'{written}. "
+            f"Give {_EXAMPLES[type]}, or null to empty the cell.",
+        )
+    return read, len(cells) - 1
+
+
+def _neighbours(cell: Cell, among: WholeColumn) -> list[CellValue]:
+    """Cells that stand for the column. Its least and greatest sizes decide whether 12% or $5M belongs in it."""
+    if among.column.type != "number":
+        return [True, False] if among.column.type == "boolean" else ["2000-01-13", "2000-01-14"]
+    sizes = abs(among.column.values)
+    sizes = sizes[sizes > 0]
+    if cell.unit in among.marks or not sizes.size:
+        return [0, 0]
+    return [float(np.min(sizes)), float(np.max(sizes))]
+
+
+def _is_currency(mark: str) -> bool:
+    return parse_cell(f"{mark}1").currency == mark

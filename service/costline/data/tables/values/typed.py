@@ -1,0 +1,177 @@
+"""Gives each column its type, from every row, and names the cells that do not fit it."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from math import isnan
+
+import numpy as np
+
+from costline.columns import Column, ColumnType
+from costline.data.tables.grid import UNCALCULATED, Floats, Grid, Indexes, Mask
+from costline.data.tables.table import Table
+from costline.data.tables.values.cells import BLANK, BOOLEAN, DASH, DATE, ERROR, KINDS, NUMBER, PLACEHOLDER, TEXT
+from costline.data.tables.values.conventions import CODE_NAME, Settled
+from costline.data.tables.values.dates import FIRST_YEAR, LAST_YEAR, LIKE_CODE, is_fiscal_year
+from costline.data.tables.values.labels import LIKE_EXPONENT, category, code_spellings, padded_spellings
+from costline.data.tables.values.numerals import AS_HOURS, ELAPSED, SCALED
+from costline.documents.common import Notice
+from costline.errors import listing
+from costline.progress import checkpoint
+from costline.specs.reading import ReadOptions
+
+_GROUPS_NAMED, _LEAST_UNSCALED = 100, 10_000
+_DATE_SERIALS = (20_000, 60_000)
+_DATE_NAME = re.compile(r"(?<![a-z])(date|datum|start|end|finish|award)", re.IGNORECASE)
+_SCALE = re.compile(r"1:\d\d")
+
+
+def fits_type(numbers: Floats, type: ColumnType) -> Mask:
+    """Whether each number can stand for a value of the type."""
+    if type == "boolean":
+        return (numbers == 0) | (numbers == 1)
+    return (numbers >= FIRST_YEAR) & (numbers <= LAST_YEAR) if type == "date" else np.isfinite(numbers)
+
+
+class TypeInferrer:
+    """Types the columns of a grid that holds only items."""
+
+    def __init__(self, grid: Grid, values: Settled, options: ReadOptions) -> None:
+        self._grid, self._values, self._options = grid, values, options
+        self._all_plain = ~grid.has_text & (options.decimal is None)
+        self.warnings: list[Notice] = []
+        self.notes: list[str] = []
+        self._marks: dict[str, list[str]] = {}
+
+    def table(self, names: dict[int, str], wanted: Mapping[str, ColumnType] | None) -> Table:
+        grid, columns, spellings = self._grid, [], {}
+        padded = padded_spellings(grid, self._values.cells) if wanted is None else {}
+        for at, name in names.items():
+            checkpoint()
+            type = self._type_of(at, name) if wanted is None else wanted[name]
+            if type == "category":
+                columns.append(self._category(at, name))
+                continue
+            columns.append(Column(name, type, self._typed_values(at, name, type, wanted is not None)))
+            codes = code_spellings(grid, at) if grid.has_text[at] and wanted is None else {}
+            if type == "number" and (found := padded.get(at, {}) | codes):
+                spellings[name] = found
+        for (at, how), lines in grid.changed.items():
+            if at in names:
+                self._name_changed(at, names[at], how, np.isin(grid.lines, lines))
+        return Table(columns, grid.height, spellings, marks=self._marks)
+
+    def _type_of(self, at: int, name: str) -> ColumnType:
+        if self._all_plain[at]:
+            return "number"
+        kinds, values = self._grid.kinds[at], self._values.cells[at]
+        counts = np.bincount(kinds, minlength=len(KINDS))
+        numbers, dates, booleans = counts[NUMBER], counts[DATE], counts[BOOLEAN]
+        total = numbers + dates + booleans + counts[TEXT]
+        if booleans and booleans + fits_type(values[kinds == NUMBER], "boolean").sum() == total:
+            return "boolean"
+        if 2 * dates > total:
+            return "date" if self._are_dates(at, name) else "category"
+        if 2 * numbers > total or not (total or counts[PLACEHOLDER]):
+            # Codes such as 1.1 and 1.2 are not numbers in a file whose decimal mark is the comma.
+            contrary = self._options.decimal and numbers and np.isnan(values[kinds == NUMBER]).mean() > 0.5
+            return "category" if contrary or self._are_codes(at) else "number"
+        return "category"
+
+    def _are_codes(self, at: int) -> bool:
+        """Parts such as 10E2, which no program writes for a number, or scales such as 1:50."""
+        texts = [cell.text for cell in self._grid.distinct(at)[1] if cell.kind == NUMBER]
+        if texts and all(map(LIKE_EXPONENT.fullmatch, texts)):
+            return any(text[1].isdigit() for text in texts)
+        return bool(texts) and all(map(_SCALE.fullmatch, texts))
+
+    def _are_dates(self, at: int, name: str) -> bool:
+        """And not spans of years, or codes."""
+        cells = self._grid.distinct(at)[1]
+        dates = [cell for cell in cells if cell.kind == DATE]
+        if all(is_fiscal_year(cell.text) for cell in dates):
+            return False
+        if _DATE_NAME.search(name) or not all(LIKE_CODE.fullmatch(cell.text) for cell in dates):
+            return True
+        if CODE_NAME.search(name) or any(cell.kind in (TEXT, NUMBER) for cell in cells):
+            return False
+        days_first = not any(isnan(cell.first) for cell in dates) and any(isnan(cell.second) for cell in dates)
+        return days_first or self._options.date_order is not None
+
+    def _typed_values(self, at: int, name: str, type: ColumnType, for_model: bool) -> Floats:
+        self._values.check(at, DATE if type == "date" else NUMBER, name)
+        values = self._values.cells[at]
+        if _DATE_NAME.search(name) and _DATE_SERIALS[0] < values.min() <= values.max() < _DATE_SERIALS[1]:
+            self.notes.append(f"Column '{name}' holds numbers. If they are date serials, format them as dates.")
+        if type == "number" and self._all_plain[at]:
+            return values
+        kinds = self._grid.kinds[at]
+        fits = (kinds == NUMBER) & fits_type(values, type)
+        _, cells, place = self._grid.distinct(at)
+        if for_model:
+            # A model does not know its inputs' units, so neither '5 t' nor '$5M' can be given a value.
+            fits &= np.array([cell.unit in ("", "%", ELAPSED) for cell in cells])[place]
+        if type == "date":
+            fits = (kinds == DATE) | (fits & for_model)
+        elif type == "boolean":
+            values = np.where(kinds == BOOLEAN, np.array([cell.first for cell in cells])[place], values)
+            fits |= kinds == BOOLEAN
+        else:
+            for marks in ([cell.currency or None for cell in cells], [cell.unit for cell in cells]):
+                fits &= self._on_usual_scale(name, marks, place, np.where(fits, values, 0))
+        values = np.where(fits, values, np.nan)
+        if type == "number":
+            accounting = np.array([cell.is_accounting_dash for cell in cells])[place]
+            zeros = (kinds == DASH) & (self._options.dash == "zero" if self._options.dash else accounting)
+            values[zeros] = 0.0
+            self._name_changed(at, name, "a dash is read as zero, unless 'dash' is 'missing'", zeros)
+            self._name_changed(at, name, AS_HOURS, fits & np.array([cell.unit == ELAPSED for cell in cells])[place])
+        self._name_unread(at, name, type, np.isnan(values) & (kinds != BLANK))
+        return values
+
+    def _on_usual_scale(self, name: str, marks: Sequence[str | None], place: Indexes, values: Floats) -> Mask | bool:
+        """Pounds among dollars, or 12 among percents, are not. A mark of None goes with any other."""
+        if not any(marks):
+            return True
+        uses: Counter[str] = Counter({"": 0})
+        for mark, count in zip(marks, np.bincount(place[values != 0], minlength=len(marks)), strict=True):
+            if mark is not None:
+                uses[mark] += count
+        usual = uses.most_common(1)[0][0]
+        if usual:
+            self.notes.append(f"Column '{name}' is written with {usual}.")
+        # The others are already worked into the values.
+        if usual not in ("", "%", SCALED, ELAPSED):
+            self._marks.setdefault(name, []).append(usual)
+        bare = np.array([not mark for mark in marks])[place]
+        if set(uses) == {"", "%"} and (abs(values[bare]) <= 1).all():
+            return True
+        # $950,000 among $1.2M is in plain dollars, but $1,500 may be in thousands.
+        if set(uses) == {"", SCALED} and (abs(values[bare & (values != 0)]) >= _LEAST_UNSCALED).all():
+            return True
+        return np.array([mark in (usual, None) for mark in marks])[place] | (values == 0)
+
+    def _category(self, at: int, name: str) -> Column:
+        column, merged = category(self._grid, at, name)
+        if merged:
+            examples = listing([" = ".join(f"'{one[:40]}'" for one in group[:6]) for group in merged], _GROUPS_NAMED)
+            message = f"In column '{name}', spellings of the same label are one category: {examples}."
+            self.warnings.append(Notice(code="categories_merged", message=message))
+        self._name_unread(at, name, "category", self._grid.kinds[at] == ERROR)
+        return column
+
+    def _name_unread(self, at: int, name: str, type: ColumnType, unread: Mask) -> None:
+        rows = np.flatnonzero(unread)
+        if not rows.size:
+            return
+        cells = self._grid.name_rows(rows, lambda row: self._grid.quote(at, row))
+        hint = " Set 'dash' to 'zero' if a dash means nil." if DASH in self._grid.kinds[at, rows] else ""
+        if UNCALCULATED in cells:
+            hint += " To calculate its formulas, open the workbook in a spreadsheet and save it."
+        message = f"Read as missing in {type} column '{name}': {cells}.{hint}"
+        self.warnings.append(Notice(code="unreadable_cell", message=message))
+
+    def _name_changed(self, at: int, name: str, how: str, changed: Mask) -> None:
+        if changed.any():
+            cells = self._grid.name_rows(np.flatnonzero(changed), lambda row: self._grid.quote(at, row))
+            self.warnings.append(Notice(code="value_changed", message=f"In column '{name}', {how}: {cells}."))

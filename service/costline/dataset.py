@@ -1,0 +1,221 @@
+"""Past projects, read from a file or a frame."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from functools import cache
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from costline.arguments import Supplied, warn
+from costline.data import frames
+from costline.data.history import History, derive, document_of
+from costline.data.tables import Table, Upload, read_columns, read_file, read_rows
+from costline.data.tables.stored import to_bytes
+from costline.documents.common import Notice
+from costline.documents.datasets import ColumnSummary, DatasetDocument
+from costline.errors import Refusal
+from costline.limits import DEFAULT_LIMITS, Limits
+from costline.specs.preparation import DerivationRequest
+from costline.specs.reading import UploadOptions
+
+# A Dataset, a frame of pandas, polars or pyarrow, a file's path, a dict of columns, or a list of rows.
+Data = Any
+
+
+class Dataset:
+    """A table of past projects that remembers how it was read and prepared. It never changes.
+
+    Make one with `costline.read`.
+
+    Attributes
+    ----------
+    columns : list of ColumnSummary
+        Each column's name, type, unit and range.
+    row_count : int
+    warnings : list of Notice
+        What reading and preparing it left out or changed.
+    document : DatasetDocument
+        All that the HTTP API says of a dataset.
+
+    Examples
+    --------
+    >>> import costline
+    >>> plants = costline.read("examples/nuclear.csv")
+    >>> plants.row_count, plants.columns[0].name
+    (32, 'cost')
+    """
+
+    def __init__(self, table: Table, history: History, ratings: frames.Ratings, limits: Limits) -> None:
+        self.table, self.history, self.ratings, self.limits = table, history, ratings, limits
+
+    @property
+    def document(self) -> DatasetDocument:
+        return self.history.document
+
+    @property
+    def columns(self) -> list[ColumnSummary]:
+        return self.document.columns
+
+    @property
+    def row_count(self) -> int:
+        return self.table.row_count
+
+    @property
+    def warnings(self) -> list[Notice]:
+        return self.document.warnings
+
+    def prepare(self, steps: Sequence[Mapping[str, Any]], *, name: str | None = None) -> "Dataset":
+        """Make another dataset by filters, formulas, corrections, inflation and other steps.
+
+        Parameters
+        ----------
+        steps : list of dict
+            As in the HTTP API. Where that takes a ``dataset_id``, give the data itself as ``dataset``.
+        name : str, optional
+            What reports call the result.
+
+        Returns
+        -------
+        Dataset
+
+        Warns
+        -----
+        CostlineWarning
+            For each thing that a step lost or had to assume.
+
+        Examples
+        --------
+        >>> import costline
+        >>> plants = costline.read("examples/nuclear.csv")
+        >>> prices = costline.read("examples/us_price_indices.csv")
+        >>> ready = plants.prepare([
+        ...     {"kind": "filter", "where": "pt = 0", "reason": "Turnkey"},
+        ...     {"kind": "inflation", "column": "cost", "year": 1976, "base_year": 2024,
+        ...      "index": {"dataset": prices, "year": "year", "raw": "gdp_price_index"}},
+        ... ])
+        >>> ready.row_count, ready.columns[0].base_year
+        (26, 2024)
+        """
+        supplied = Supplied()
+        request = supplied.spec(DerivationRequest, {"steps": steps, "name": name})
+        other = cache(lambda reference: as_dataset(supplied.find(reference), self.limits))
+        table, history = derive(
+            self.table,
+            self.history,
+            name or f"{self.document.name}, prepared",
+            request.steps,
+            lambda reference: other(reference).table,
+            lambda reference: other(reference).history,
+            self.limits,
+        )
+        warn(warning for effect in history.document.effects for warning in effect.warnings)
+        ratings = {name: levels for name, levels in self.ratings.items() if not table.whole(name).made_from}
+        return Dataset(table, history, ratings, self.limits)
+
+    def to_polars(self) -> pl.DataFrame:
+        """The rows, as a polars frame. Its ``to_pandas`` and ``to_arrow`` give the other kinds.
+
+        Examples
+        --------
+        >>> import costline
+        >>> costline.read("examples/nuclear.csv").to_polars().shape
+        (32, 11)
+        """
+        return pl.read_parquet(to_bytes(self.table)).cast({pl.Enum: pl.String})
+
+    def __repr__(self) -> str:
+        return f"<Dataset {self.document.name!r}: {self.row_count:,} rows, {len(self.columns):,} columns>"
+
+
+def read(source: Data, *, limits: Limits = DEFAULT_LIMITS, **options: Any) -> Dataset:
+    """Read past projects from a file or a frame.
+
+    Parameters
+    ----------
+    source : path, bytes or frame
+        A CSV, TSV, xlsx, xls, ods or Parquet file as people save it, with titles, totals and currency signs. Or a
+        pandas, polars or pyarrow frame, a dict of columns, or a list of rows. A pandas index names the rows, and an
+        ordered ``Categorical`` is a rating.
+    limits : Limits, optional
+        They also hold for whatever is made from this dataset.
+    **options
+        Those of ``POST /v1/datasets``: ``name``, ``label``, ``sheet``, ``header_row``, ``last_row``, ``separator``,
+        ``decimal``, ``encoding``, ``date_order``, ``dash``, ``keep_totals``, ``keep_notes`` and ``pad_rows``. Each
+        is worked out from the file when it is left out.
+
+    Returns
+    -------
+    Dataset
+
+    Raises
+    ------
+    Refusal
+        If the file can be read in two ways. It names the option that settles it.
+
+    Warns
+    -----
+    CostlineWarning
+        For each row or cell that was left out or changed.
+
+    Examples
+    --------
+    >>> import costline
+    >>> costline.read("examples/nuclear.csv")
+    <Dataset 'nuclear.csv': 32 rows, 11 columns>
+    """
+    dataset = _read(source, Supplied().spec(UploadOptions, options), limits)
+    warn(dataset.warnings)
+    return dataset
+
+
+def as_dataset(data: Data, limits: Limits) -> Dataset:
+    """For an argument that may be a dataset already."""
+    if isinstance(data, Dataset):
+        return data
+    dataset = _read(data, UploadOptions(), limits)
+    warn(dataset.warnings, depth=1)
+    return dataset
+
+
+def _read(source: Data, options: UploadOptions, limits: Limits) -> Dataset:
+    name = "Data"
+    ratings: frames.Ratings = {}
+    if isinstance(source, str | PathLike):
+        name, source = Path(source).name, Path(source).read_bytes()
+    if isinstance(source, bytes):
+        upload, digest = read_file(source, options, limits), hashlib.sha256(source).hexdigest()
+    else:
+        upload, ratings = _read_in_memory(source, options, limits)
+        digest = _digest(upload.table)
+    table = upload.table.labelled_by(options.label) if options.label else upload.table
+    document = document_of(
+        table, name=options.name or name, sha256=digest, reading=upload.reading, warnings=upload.warnings
+    )
+    return Dataset(table, History(document), ratings, limits)
+
+
+def _read_in_memory(source: Data, options: UploadOptions, limits: Limits) -> tuple[Upload, frames.Ratings]:
+    options.refuse_those_for_files("The data is no file")
+    if frames.is_frame(source):
+        return frames.read_frame(source, options, limits)
+    if isinstance(source, Mapping) and all(map(frames.is_column, source.values())):
+        return read_columns(frames.as_columns(source), limits, options), {}
+    if isinstance(source, list) and all(isinstance(row, Mapping) for row in source):
+        return read_rows(list(map(frames.as_row, source)), limits, options), {}
+    raise Refusal(
+        "invalid_request",
+        f"A {type(source).__name__} is no table. Give a file's path, a frame, a dict of columns or a list of rows.",
+    )
+
+
+def _digest(table: Table) -> str:
+    """Of the values, where there is no file."""
+    digest = hashlib.sha256()
+    for column in map(table.column, table.names):
+        digest.update(repr((column.name, column.type, column.labels)).encode())
+        digest.update(np.ascontiguousarray(column.values).data)
+    return digest.hexdigest()

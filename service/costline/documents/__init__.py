@@ -1,0 +1,1 @@
+"""What the library answers with. Each is plain data that can be written as JSON."""

@@ -1,0 +1,79 @@
+"""A whole project's cost, with its uncertainty."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from costline.documents.common import Document, Notice
+from costline.specs.estimates import EstimateRequest
+
+
+class _Figures(BaseModel):
+    point: float = Field(description="With every distribution at its mode, every model at its estimate, and no event")
+    mean: float
+    sd: float
+    percentiles: dict[str, float]
+
+
+class Total(_Figures):
+    cv: float | None
+    point_percentile: float = Field(description="The chance that `point` covers the cost, from 0 to 100")
+    funded: float = Field(description="The percentile `fund_at`")
+    standard_error: float = Field(description="The simulation's own, in `funded`")
+    curve: list[float] = Field(description="The S-curve: percentiles 1 to 99")
+
+
+class ElementCost(_Figures):
+    """What it adds to the total, after the `times` and `probability` of the elements above it."""
+
+    model_config = ConfigDict(serialize_by_alias=True, validate_by_name=True)
+
+    name: str
+    parent: str | None
+    model: str | None = Field(alias="model_id")
+    conversion: float | None = Field(description="What brought its model's money to the estimate's base year")
+    variance_share: float | None = Field(description="Its covariance with the total, over the total's variance")
+    allocated: float = Field(description="Its part of `funded`")
+
+
+DriverKind = Literal["input", "cost", "error", "times", "event", "coefficients"]
+
+
+class CostDriver(BaseModel):
+    """How the total changes when one uncertainty goes from its median to its 10th and 90th percentiles.
+
+    The rest stay at their medians. An event goes to not happening, and to happening.
+    """
+
+    name: str
+    kind: DriverKind
+    low: float
+    high: float
+
+
+class YearOfSpending(BaseModel):
+    year: int
+    constant: float
+    then_year: float | None
+
+
+class EstimateWarning(Notice):
+    element: str | None = None
+    share: float | None = Field(None, description="Of the trials")
+
+
+class Costing(BaseModel):
+    unit: str | None
+    base_year: int | None
+    total: Total
+    elements: list[ElementCost]
+    drivers: list[CostDriver] = Field(description="The widest swing first")
+    years: list[YearOfSpending] = Field(description="Of `funded`")
+    unphased: float = Field(description="The part of `funded` that has no `spend`")
+    warnings: list[EstimateWarning]
+    name: str
+    spec: EstimateRequest = Field(description="The request, with its defaults filled in")
+
+
+class EstimateDocument(Costing, Document):
+    pass

@@ -1,0 +1,1 @@
+"""The one path from a row to a prediction."""

@@ -1,0 +1,151 @@
+"""A forecast as the fields that a caller asked for, and the warnings on them."""
+
+from collections.abc import Callable, Collection, Sequence
+from itertools import repeat
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from costline.columns import Column
+from costline.data.tables import Table
+from costline.documents.common import Notice
+from costline.errors import Refusal, quoted, row_list
+from costline.estimation.arrays import Floats, Ints
+from costline.estimation.links import IDENTITY
+from costline.estimation.model.contributions import Contributions, contributions
+from costline.estimation.model.fitted import FittedModel
+from costline.estimation.prediction.forecast import Forecast, Forecaster
+from costline.estimation.prediction.inputs import Items
+from costline.estimation.terms.design import Input
+from costline.estimation.terms.notation import exact
+from costline.specs.predictions import LEVEL, Cell, PredictionOptions
+
+# Each value is an array over the rows, or a dict of them.
+Fields = dict[str, Any]
+
+
+class Answer(NamedTuple):
+    fields: Fields
+    warnings: list[Notice]
+    forecast: Forecast
+    # With `explain`: the item that the rows are set against.
+    typical_inputs: dict[str, Cell] | None
+
+
+@np.errstate(all="ignore")
+def answer(forecaster: Forecaster, items: Items, options: PredictionOptions, wanted: Collection[str]) -> Answer:
+    """`wanted` comes from `wanted_fields`."""
+    model, forecast, typical = forecaster.model, forecaster.predict(items), None
+    fields = _fields(model, forecast, options, wanted)
+    warnings = answer_warnings(model, forecast, items.row_numbers, options.level)
+    if options.explain:
+        explained = contributions(model, forecast.values)
+        typical = as_given(model.terms.inputs, explained.typical[:, 0])
+        fields |= _explanation(explained)
+    return Answer({name: fields[name] for name in wanted}, warnings, forecast, typical)
+
+
+def flattened(fields: Fields) -> Fields:
+    """As a table's columns, in which nothing is nested."""
+    percentiles = {f"p{key}": column for key, column in fields.get("percentiles", {}).items()}
+    parts = {f"contribution of {name}": column for name, column in fields.get("contributions", {}).items()}
+    return {name: column for name, column in fields.items() if not isinstance(column, dict)} | parts | percentiles
+
+
+def by_rows(fields: Fields) -> list[dict[str, Any]]:
+    # A model of no inputs has no contributions, in any number of rows.
+    columns: list[Any] = [
+        (by_rows(column) or repeat({})) if type(column) is dict else column.tolist() for column in fields.values()
+    ]
+    return list(map(dict, map(zip, repeat(fields), zip(*columns, strict=False))))
+
+
+def _fields(model: FittedModel, forecast: Forecast, options: PredictionOptions, wanted: Collection[str]) -> Fields:
+    """The fields that are `wanted`, but for an explanation's, and any that come with them at no cost."""
+    item, line, estimate = forecast.item, forecast.line if model.has_line_interval else None, forecast.estimate
+    tail, unknown = (1 - options.level) / 2, None if line else np.full(len(estimate), np.nan)
+    fields: Fields = {"estimate": estimate, "median": forecast.median, "extrapolation": forecast.extrapolation}
+    if "lower" in wanted or "upper" in wanted:
+        fields["lower"], fields["upper"] = item.between(tail) if item else (unknown, unknown)
+    if "mean_lower" in wanted or "mean_upper" in wanted:
+        fields["mean_lower"], fields["mean_upper"] = line.between(tail) if line else (unknown, unknown)
+    if "percentiles" in wanted:
+        fields["percentiles"] = {exact(one): item.at(one / 100) if item else unknown for one in options.percentiles}
+    if "family" in wanted:
+        fields["family"] = np.full(len(estimate), item and item.link.family, dtype=object)
+        if item and item.symmetric is not None:
+            fields["family"][item.symmetric] = "t"
+    if options.distribution:
+        fields["location"], fields["scale"] = (item.location, item.scale) if item else (unknown, unknown)
+        fields["df"] = np.full(len(estimate), item.df if item and item.df else np.nan)
+    if "class" in wanted:
+        fields["class"] = np.array(model.classes, dtype=object)[(estimate >= 0.5).astype(int)]
+    if "lot_total" in wanted:
+        fields["lot_total"] = estimate * (forecast.values[1] - forecast.values[0] + 1)
+    return fields
+
+
+def _explanation(explained: Contributions) -> Fields:
+    if not (np.isfinite(explained.typical_estimate) and np.isfinite(explained.amounts).all()):
+        raise Refusal(
+            "invalid_request",
+            "The typical item is too far from these rows to explain them. If the equation is a published one, "
+            "give each of its terms a center or a range.",
+        )
+    count = explained.amounts.shape[1]
+    return {
+        "typical_estimate": np.full(count, explained.typical_estimate),
+        "combine": np.array([explained.combine], dtype=object).repeat(count),
+        "contributions": dict(zip(explained.names, explained.amounts, strict=True)),
+    }
+
+
+def as_given(inputs: Sequence[Input], values: Floats) -> dict[str, Cell]:
+    """One item's inputs, as a request would give them."""
+    columns = [Column(one.name, one.type, values[[place]], one.levels) for place, one in enumerate(inputs)]
+    return Table(columns, 1).rows(0, 1)[0] if columns else {}
+
+
+def answer_warnings(
+    model: FittedModel,
+    forecast: Forecast,
+    row_numbers: Ints | None = None,
+    level: float = LEVEL,
+    name_rows: Callable[[Ints], str] = row_list,
+) -> list[Notice]:
+    """`row_numbers` says how the caller counts the rows, where that is not from 1."""
+
+    def numbered(rows: Ints) -> Ints:
+        return rows + 1 if row_numbers is None else row_numbers[rows]
+
+    def named(rows: Ints) -> str:
+        return name_rows(numbered(rows))
+
+    warnings, item, tail = [], forecast.item, (1 - level) / 2
+    if (unusual := forecast.extrapolation.nonzero()[0]).size:
+        out_of_range = forecast.out_of_range[:, unusual]
+        places = np.flatnonzero(out_of_range.any(axis=1)).tolist()
+        outside = quoted([model.terms.inputs[place].name for place in places])
+        verb = "is" if len(places) == 1 else "are"
+        causes = [f"{outside} {verb} outside the range that the model has seen"] if places else []
+        causes += (
+            ["the inputs come in a combination unlike any in the data"] if not out_of_range.any(axis=0).all() else []
+        )
+        message = (
+            f"In {named(unusual)}, {', or '.join(causes)}. The estimate assumes that the same relationship "
+            "holds there, and the interval does not cover that risk."
+        )
+        warnings.append(Notice(code="extrapolation", message=message))
+    if not model.signed and (negative := (forecast.estimate < 0).nonzero()[0]).size:
+        message = (
+            f"The estimate is below zero in {named(negative)}. If this is a cost, the equation does not hold "
+            "there: try the power form."
+        )
+        warnings.append(Notice(code="negative_estimate", message=message))
+    elif not model.signed and item and item.link is IDENTITY and (negative := (item.at(tail) < 0).nonzero()[0]).size:
+        message = (
+            f"The lower bound is below zero in {named(negative)}. This interval has one width for items of every size, "
+            'so it is too wide for a small one. Let a comparison choose, or fit with "interval": "by_size".'
+        )
+        warnings.append(Notice(code="negative_estimate", message=message))
+    return warnings

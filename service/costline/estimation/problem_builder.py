@@ -1,0 +1,106 @@
+"""Poses a request as a problem on a sample: its terms bound, and its values checked."""
+
+from typing import Any
+
+import numpy as np
+
+from costline.estimation import footprint
+from costline.estimation.arrays import Floats, Ints
+from costline.estimation.defaults import completed, method_of
+from costline.estimation.forms import FORMS
+from costline.estimation.links import IDENTITY
+from costline.estimation.model.fitted import Classes
+from costline.estimation.problem import FitProblem
+from costline.estimation.sample import exclusions, targets
+from costline.estimation.sample.checks import checked_design, refuse_overlaps, within_limits
+from costline.estimation.sample.rows import Sample
+from costline.estimation.terms.binding import Binder, Coding
+from costline.estimation.terms.columns_read import columns_of, input_values
+from costline.estimation.terms.design import Design, Terms
+from costline.limits import Limits
+from costline.specs.fitting import ColumnPredictor, FitSpec
+from costline.specs.methods import Logistic
+
+
+class ProblemBuilder:
+    """Requests in a row that share their terms share one problem, and so the work on it."""
+
+    def __init__(self, sample: Sample, limits: Limits) -> None:
+        self.sample, self._limits = sample, limits
+        self._last: tuple[object, FitProblem] | None = None
+
+    def resolved(self, request: FitSpec) -> tuple[FitSpec, Classes]:
+        """With every default filled in, and each name as the table spells it."""
+        spec, sample, classes = completed(request), self.sample, None
+        update: dict[str, Any] = {
+            "target": sample.target.name,
+            "weights": sample.weights and sample.weights.name,
+            "validation": sample.validation,
+            "exclude": exclusions.resolved(spec.exclude, sample.source),
+        }
+        if isinstance(spec.method, Logistic):
+            classes = targets.two_classes(sample.target, np.append(sample.train, sample.test), spec.method.positive)
+            update["method"] = spec.method.model_copy(update={"positive": classes[1]})
+        return spec.model_copy(update=update), classes
+
+    def problem(self, spec: FitSpec, classes: Classes = None) -> FitProblem:
+        sample, rows = self.sample, self.sample.train
+        form, (method, options) = FORMS[spec.form], method_of(spec)
+        actual = self._actual(spec, rows, classes)
+        has_powers = any(isinstance(part, ColumnPredictor) and part.polynomial for part in spec.predictors)
+        has_levels = method.shrinks_levels and any(
+            column.type == "category" for column in columns_of(sample.source, spec.predictors, None).values()
+        )
+        coding = Coding(
+            transform=form.transform,
+            intercept=spec.intercept,
+            # Centring moves a constant into the intercept, and would change what a penalty means.
+            centred=has_powers and spec.intercept and not form.own_parameters and not method.shrinks(options),
+            about_average=has_levels,
+            reserved=("intercept", *form.own_parameters),
+        )
+        key = (spec.form, spec.predictors, spec.lots, coding, classes)
+        if self._last and self._last[0] == key:
+            return self._last[1]
+        self._last = None
+        terms = Binder(sample.source, rows, self._limits, coding).bind(spec.predictors, spec.lots)
+        footprint.claim(len(rows), terms, footprint.DESIGN_ALONE)
+        values = input_values(sample.source, terms.inputs, rows)
+        terms = terms.with_knots_from(values)
+        design = terms.design(values) if within_limits(terms) else checked_design(terms, values, rows + 1)
+        if design.lots is not None:
+            refuse_overlaps(design.lots, rows + 1)
+        problem = FitProblem(
+            form=form,
+            terms=terms,
+            values=values,
+            design=design,
+            actual=actual,
+            weights=targets.row_weights(sample.weights, rows, bool(classes)) if sample.weights else None,
+            intercept=spec.intercept,
+            folds=sample.folds,
+            purpose="validated" if sample.validation.folds else "unvalidated",
+            limits=self._limits,
+        )
+        self._last = key, problem
+        return problem
+
+    def _actual(self, spec: FitSpec, rows: Ints, classes: Classes) -> Floats:
+        if classes:
+            return targets.outcomes(self.sample.target, rows, classes)
+        (method, _), link, must_be_positive = method_of(spec), FORMS[spec.form].link, None
+        if method.loss.is_relative:
+            must_be_positive = f"{method.name} works in percentage errors"
+        elif method.kind == "least_squares" and link is not IDENTITY:
+            must_be_positive = f"the {spec.form} form takes its {link.scale_name}"
+        elif spec.interval == "by_size":
+            must_be_positive = "the interval by_size works in percentage errors"
+        return targets.quantities(self.sample.target, rows, must_be_positive)
+
+    def test_rows(self, spec: FitSpec, terms: Terms, classes: Classes) -> tuple[Design, Floats] | None:
+        """The held-out rows' design and targets, checked as the training rows were, if there are any."""
+        rows = self.sample.test
+        if not rows.size:
+            return None
+        design = checked_design(terms, input_values(self.sample.source, terms.inputs, rows), rows + 1)
+        return design, self._actual(spec, rows, classes)

@@ -1,0 +1,27 @@
+"""Finds the row that each exclusion means."""
+
+from collections.abc import Sequence
+from functools import cache
+
+from costline.columns import ColumnSource, row_named
+from costline.estimation.sample.checks import require_rows_exist
+from costline.specs.fitting import Exclusion
+
+
+def resolved(exclusions: Sequence[Exclusion], source: ColumnSource) -> list[Exclusion]:
+    """Each with its row, and its label where the rows have names. A label outranks a row, since rows move."""
+    if not exclusions:
+        return []
+    names, count = source.row_names, source.row_count
+    find = cache(lambda: row_named(names))
+
+    def row_of(one: Exclusion) -> int:
+        is_there = one.row and one.row <= count and names and names[one.row - 1] == one.label
+        return one.row if one.row and (one.label is None or is_there) else find()(one.label or "")
+
+    rows = list(map(row_of, exclusions))
+    require_rows_exist(rows, count, "exclude")
+    return [
+        Exclusion.model_construct(row=row, label=names[row - 1] if names else None, reason=one.reason)
+        for row, one in zip(rows, exclusions, strict=True)
+    ]

@@ -1,0 +1,163 @@
+"""Decides which rows train, which test and which are left out, and why."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from math import isnan
+
+import numpy as np
+
+from costline.columns import Column, ColumnSource
+from costline.documents.common import Notice
+from costline.documents.models import LeftOut, RowAccount
+from costline.errors import Refusal, listing, row_list
+from costline.estimation.arrays import Floats, Ints, Mask, by_columns, has_two_values
+from costline.estimation.sample.checks import LARGEST, refuse_rows, require_rows_exist
+from costline.estimation.sample.exclusions import resolved
+from costline.estimation.sample.folds import Folds, default_folds
+from costline.limits import Limits
+from costline.specs.fitting import Exclusion, Study, Validation
+
+
+@dataclass(frozen=True)
+class Sample:
+    """`train` and `test` are ascending positions in the table, from 0."""
+
+    source: ColumnSource
+    target: Column
+    weights: Column | None
+    train: Ints
+    test: Ints
+    # Tuning needs folds even when `validation.folds` is 0.
+    folds: Folds
+    validation: Validation
+    account: RowAccount
+    notices: list[Notice]
+    # The rows left out for each column's missing values.
+    gaps: dict[str, LeftOut]
+
+
+def draw_sample(source: ColumnSource, study: Study, predictors: Iterable[Column], limits: Limits) -> Sample:
+    target = source.column(study.target)
+    weights = None if study.weights is None else source.column(study.weights)
+    group_by = study.validation.group_by
+    groups = None if group_by is None else source.column(group_by, as_category=True)
+    needed = {column.name: column for column in predictors}
+    if target.name in needed:
+        raise Refusal("invalid_request", f"'{target.name}' is the target, so it cannot be a predictor too.")
+    needed |= {column.name: column for column in (target, weights, groups) if column}
+
+    exclusions = resolved(study.exclude, source)
+    usable, left_out = _without_exclusions(exclusions, source.row_count)
+    excluded = len(left_out)
+    gaps = {
+        column.name: entry
+        for column in _with_gaps(list(needed.values()), source.row_count)
+        for entry in _leave_out(usable, np.isnan(column.values), f"'{column.name}' is missing")
+    }
+    left_out += gaps.values()
+    if weights:
+        _check_weights(weights, usable)
+        left_out += _leave_out(usable, weights.values == 0, f"'{weights.name}' gives it no weight")
+    dropped = [f"{row_list(entry.rows)} ({entry.reason})" for entry in left_out[excluded:]]
+
+    held = _test_rows(study.validation, usable, groups)
+    train, test = np.flatnonzero(usable & ~held), np.flatnonzero(usable & held)
+    if len(train) < 2:
+        cause = f" Left out: {listing(dropped)}." if dropped else ""
+        raise Refusal(
+            "too_few_rows",
+            f"{len(train)} of {source.row_count} rows are left to fit.{cause} "
+            "Add rows, hold fewer out, or do without the columns that have gaps.",
+        )
+    folds, validation = _folds(study.validation, target.values[train], groups, train, limits)
+    lost = tuple(row for entry in left_out[excluded:] for row in entry.rows)
+    message = f"{len(lost):,} of {source.row_count:,} rows were left out: {listing(dropped)}."
+    return Sample(
+        source,
+        target,
+        weights,
+        train,
+        test,
+        folds,
+        validation,
+        RowAccount(
+            uploaded=source.row_count,
+            train=len(train),
+            test=len(test),
+            test_rows=(test + 1).tolist(),
+            left_out=left_out,
+        ),
+        [Notice(code="rows_dropped", message=message, rows=lost)] if dropped else [],
+        gaps,
+    )
+
+
+def _without_exclusions(exclusions: list[Exclusion], row_count: int) -> tuple[Mask, list[LeftOut]]:
+    usable = np.ones(row_count, dtype=bool)
+    by_reason: dict[str, list[int]] = {}
+    for exclusion in exclusions:
+        if exclusion.row and usable[exclusion.row - 1]:
+            usable[exclusion.row - 1] = False
+            by_reason.setdefault(exclusion.reason, []).append(exclusion.row)
+    return usable, [LeftOut(reason=reason, rows=sorted(rows)) for reason, rows in by_reason.items()]
+
+
+def _with_gaps(columns: list[Column], rows: int) -> list[Column]:
+    def among(part: slice) -> list[Column]:
+        # Only a gap makes a sum of squares NaN, and nothing reads a column faster.
+        return [column for column in columns[part] if isnan(np.vdot(column.values, column.values))]
+
+    return by_columns(among, len(columns), rows)
+
+
+def _leave_out(usable: Mask, unfit: Mask, reason: str) -> list[LeftOut]:
+    if not unfit.any():
+        return []
+    rows = np.flatnonzero(usable & unfit)
+    usable[rows] = False
+    return [LeftOut(reason=reason, rows=(rows + 1).tolist())] if rows.size else []
+
+
+def _check_weights(weights: Column, usable: Mask) -> None:
+    if weights.type not in ("number", "boolean"):
+        raise Refusal("invalid_request", f"The weights '{weights.name}' are not numbers.")
+    values = np.where(usable, weights.values, 1)
+    extreme = (values > LARGEST**0.5) | ((values > 0) & (values < LARGEST**-0.5))
+    refuse_rows(
+        [
+            ("invalid_request", values < 0, f"The weight '{weights.name}' is negative in {{rows}}."),
+            ("invalid_request", extreme, f"The weight '{weights.name}' is extreme in {{rows}}. Rescale it."),
+        ]
+    )
+
+
+def _test_rows(validation: Validation, usable: Mask, groups: Column | None) -> Mask:
+    held = np.zeros(len(usable), dtype=bool)
+    if validation.test_rows:
+        require_rows_exist(validation.test_rows, len(usable), "test_rows")
+        held[np.array(validation.test_rows) - 1] = True
+    elif validation.test_fraction and usable.any():
+        rows = np.flatnonzero(usable)
+        wanted = max(1, round(validation.test_fraction * len(rows)))
+        # Whole groups are held out, so that no group is on both sides.
+        units = np.arange(len(rows)) if groups is None else np.unique(groups.values[rows], return_inverse=True)[1]
+        place = np.random.default_rng([validation.seed, 0]).permutation(units.max() + 1)[units]
+        last = np.abs(np.cumsum(np.bincount(place)) - wanted).argmin()
+        held[rows[place <= last]] = True
+    return held
+
+
+def _folds(
+    validation: Validation, target: Floats, groups: Column | None, train: Ints, limits: Limits
+) -> tuple[Folds, Validation]:
+    members = None if groups is None else np.unique(groups.values[train], return_inverse=True)[1]
+    units, what = (len(train), "rows") if members is None else (int(members.max()) + 1, "groups")
+    if groups and units < 2:
+        raise Refusal("too_few_rows", f"'{groups.name}' has one group, so none can be left out.")
+    asked = validation.folds or (default_folds(units) if members is None else "loo")
+    count = units if asked == "loo" else asked
+    limits.check("max_folds", count, "folds", "Set validation.folds to a smaller number, such as 10.")
+    if count > units:
+        raise Refusal("too_few_rows", f"{count} folds need as many {what}, and there are {units}. Use 'loo'.")
+    folds = Folds.deal(len(train), count, validation.seed, members, target if has_two_values(target) else None)
+    return folds, validation.model_copy(update={"folds": 0 if validation.folds == 0 else asked})

@@ -1,0 +1,77 @@
+"""Reads the target: as a quantity, or as which of two classes."""
+
+import numpy as np
+
+from costline.columns import Column, folded
+from costline.errors import Refusal, quoted
+from costline.estimation.arrays import Floats, Ints
+from costline.estimation.model.fitted import Label
+from costline.estimation.sample.checks import LARGEST, Fault, refuse_rows
+from costline.estimation.sample.levels import find_level
+
+_POSITIVE_WORDS = ("true", "yes", "y")
+
+
+def quantities(target: Column, rows: Ints, must_be_positive: str | None) -> Floats:
+    """`must_be_positive` says why, where that is so."""
+    if target.type == "category":
+        raise Refusal(
+            "invalid_request",
+            f"The target '{target.name}' holds text, such as {quoted(target.labels[:3])}. Choose a column of "
+            "numbers or, for a yes/no outcome, the logistic method.",
+        )
+    values = target.values[rows]
+    faults: list[Fault] = [
+        ("invalid_request", np.abs(values) > LARGEST, f"'{target.name}' is beyond {LARGEST:g} in {{rows}}.")
+    ]
+    if must_be_positive:
+        message = f"'{target.name}' is zero or negative in {{rows}}, and {must_be_positive}. "
+        faults.append(("non_positive_value", values <= 0, message + "Correct or exclude them, or fit a linear ols."))
+    refuse_rows(faults, rows + 1)
+    return values
+
+
+def is_yes_or_no(target: Column, rows: Ints) -> bool:
+    values = target.values[rows]
+    return target.type in ("boolean", "category") or bool(((values == 0) | (values == 1)).all())
+
+
+def two_classes(target: Column, rows: Ints, positive: Label | None) -> tuple[Label, Label]:
+    """The other class, then the one to model."""
+    codes = np.unique(target.values[rows]).tolist()
+    classes = [_label(target, code) for code in codes[:20]]
+    names = [str(label).lower() if isinstance(label, bool) else str(label) for label in classes]
+    if len(codes) != 2:
+        raise Refusal(
+            "constant_term" if len(codes) == 1 else "invalid_request",
+            f"Logistic regression needs two classes, and '{target.name}' has {len(codes):,}: {quoted(names, 6)}.",
+        )
+    if positive is None:
+        said = [index for index, name in enumerate(names) if folded(name) in _POSITIVE_WORDS]
+        # Between 1 and 2, nothing says that 1 is the event.
+        chosen = 1 if names[1] == "1" else said[0] if len(said) == 1 else None
+    else:
+        chosen = find_level(names, positive)
+    if chosen is None:
+        raise Refusal(
+            "invalid_request" if positive is None else "unknown_category",
+            f"'{target.name}' has the classes {quoted(names)}. Name the one to model in method.positive.",
+        )
+    return classes[1 - chosen], classes[chosen]
+
+
+def outcomes(target: Column, rows: Ints, classes: tuple[Label, Label]) -> Floats:
+    code = target.labels.index(str(classes[1])) if target.type == "category" else float(classes[1])
+    return (target.values[rows] == code).astype(float)
+
+
+def row_weights(weights: Column, rows: Ints, binary: bool) -> Floats:
+    """Weights are relative. A sigma absorbs their units, and a yes/no outcome has none, so its weights average 1."""
+    values = weights.values[rows]
+    return values / values.mean() if binary and rows.size else values
+
+
+def _label(target: Column, code: float) -> Label:
+    if target.type == "category":
+        return target.labels[int(code)]
+    return bool(code) if target.type == "boolean" else int(code) if code % 1 == 0 and abs(code) < 2**53 else code

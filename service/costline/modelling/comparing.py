@@ -1,0 +1,43 @@
+"""Compares candidates, and documents the comparison and the model that it recommends."""
+
+from dataclasses import replace
+
+from costline.clock import now
+from costline.data.tables import Table
+from costline.documents.comparisons import Choice, ComparisonDocument
+from costline.estimation.comparison.compare import compare
+from costline.estimation.fit import Asked, Fit
+from costline.estimation.model.priors import References
+from costline.limits import Limits
+from costline.modelling.fitting import documented
+from costline.modelling.project_names import named_account, named_warnings
+from costline.reports.titles import without_codes
+from costline.reports.wording import clipped
+from costline.specs.fitting import ComparisonSpec
+from costline.version import __version__
+
+
+def compare_models(
+    table: Table, spec: ComparisonSpec, references: References, limits: Limits
+) -> tuple[ComparisonDocument, Fit]:
+    outcome, names = compare(table, spec, references, limits), table.row_names
+    document = ComparisonDocument(
+        name=spec.name or f"{outcome.spec.target}: comparison",
+        created_at=now(),
+        software_version=__version__,
+        target=outcome.spec.target,
+        spec=outcome.spec,
+        rank_by=outcome.rank_by,
+        rows=named_account(outcome.sample.account, names),
+        ranking=[one.model_copy(update={"warnings": named_warnings(one.warnings, names)}) for one in outcome.ranking],
+        failed=outcome.failed,
+        challengers=outcome.challengers,
+        recommendation=Choice(name=outcome.name, reason=outcome.reason),
+        advice=outcome.recommended.advice,
+        warnings=named_warnings(outcome.warnings, names),
+    )
+    result = outcome.recommended
+    if not (spec.name or any(candidate.name for candidate in spec.candidates or ())):
+        name = f"{clipped(outcome.spec.target, 100)}: {without_codes(outcome.name)}"
+        result = replace(result, spec=result.spec.model_copy(update={"name": name}))
+    return document, documented(result, table, outcome.sample.account, references, Asked.of(spec))

@@ -1,0 +1,164 @@
+"""Repeats a model on other data: what its caller asked of the first fit, and then each update."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from costline.data.tables import Table
+from costline.documents.common import Notice
+from costline.documents.models import ModelDocument
+from costline.errors import Refusal, listing, row_list
+from costline.estimation.comparison import unusable_rows
+from costline.estimation.comparison.candidates import Drivers
+from costline.estimation.fit import Asked, Fit, priors_in
+from costline.estimation.fitter import Fitter
+from costline.estimation.model.fitted import FittedModel
+from costline.estimation.problem_builder import ProblemBuilder
+from costline.estimation.sample.matching import TablePair
+from costline.estimation.sample.meanings import (
+    MoneyChange,
+    money_changes,
+    money_in,
+    money_of,
+    money_warnings,
+    require_same_kind,
+)
+from costline.estimation.terms.columns_read import columns_of
+from costline.limits import Limits
+from costline.modelling.fitting import documented, sample_for, update_model
+from costline.specs.fitting import Exclusion, FitSpec, RefitSpec
+from costline.specs.priors import UpdateRequest
+
+_IN_OTHER_MONEY = (
+    "If that is a change, this model's inputs or estimates are not in the terms of the one that it refits."
+)
+
+
+def refit(original: Fit, table: Table, request: RefitSpec, limits: Limits) -> list[Fit]:
+    """One for each of the original's lineage."""
+    first, *updates = original.lineage
+    earlier = original.past_projects(
+        "there is no fit to repeat. Score it on the new data, or fit that data by the bayes method with this model "
+        'as a prior of the kind "model".'
+    )
+    moved = money_changes(money_of(first), money_in(table, money_of(first)))
+    _refuse_amounts_in_other_money(original.model, original.lineage, [one for one in moved if one.is_certain])
+    fits = [_refitted(original, earlier, table, request, money_warnings(moved, _IN_OTHER_MONEY), limits)]
+    for update in updates:
+        fits.append(_updated_again(fits[-1], update, request))
+    return fits
+
+
+def _refitted(
+    original: Fit, earlier: Table, table: Table, request: RefitSpec, warnings: list[Notice], limits: Limits
+) -> Fit:
+    first, asked = original.lineage[0], original.asked
+    assert isinstance(first.spec, FitSpec) and asked
+    spec = _carried_over(first.spec, asked, earlier, table, request)
+    asked = asked.model_copy(update={"exclusions": len(spec.exclude)})
+    if asked.screens_costs and not original.model.classes:
+        spec = _without_unusable_costs(spec, table, limits)
+    sample = sample_for(table, spec, limits)
+    sample = replace(sample, notices=[*warnings, *sample.notices, *_left_out(spec.exclude[asked.exclusions :])])
+    result, _ = Fitter(sample, original.references, limits).fit(spec)
+    return documented(result, table, sample.account, original.references, asked)
+
+
+def _updated_again(parent: Fit, update: ModelDocument, request: RefitSpec) -> Fit:
+    assert isinstance(update.spec, UpdateRequest)
+    spec = update.spec.model_copy(update={"name": request.name}) if request.name else update.spec
+    try:
+        return update_model(parent, spec, parent.references)
+    except Refusal as refusal:
+        which = update.citation.identifier if update.citation else f"'{update.name}'"
+        message = f"The update {which} cannot be applied to the new fit. " + refusal.detail + " Or refit its parent."
+        raise Refusal(refusal.code, message, rows=refusal.rows) from None
+
+
+def _carried_over(spec: FitSpec, asked: Asked, earlier: Table, table: Table, request: RefitSpec) -> FitSpec:
+    """The request that the first caller would have made of this table."""
+    before = columns_of(earlier, spec.predictors, spec.lots)
+    for name, column in columns_of(table, spec.predictors, spec.lots).items():
+        require_same_kind(before[name].type, column)
+    forgotten = set(request.forget_rows)
+    excluded = [one for one in spec.exclude[: asked.exclusions] if one.row not in forgotten]
+    tested = [row for row in spec.validation.test_rows or () if row not in forgotten]
+    now = _followed([one.row for one in excluded if one.row], tested, earlier, table, spec.target)
+    validation = {"folds": asked.folds, "test_rows": [now[row] for row in tested] or None}
+    exclude = [Exclusion(row=now[one.row], reason=one.reason) for one in excluded if one.row]
+    return spec.model_copy(
+        update={
+            "name": request.name or spec.name,
+            "exclude": exclude + request.exclude,
+            "validation": spec.validation.model_copy(update=validation),
+        }
+    )
+
+
+def _followed(excluded: list[int], tested: list[int], earlier: Table, table: Table, target: str) -> dict[int, int]:
+    """The row of `table` that each of these earlier rows has become."""
+    if not (rows := sorted({*excluded, *tested})):
+        return {}
+    matches = TablePair(earlier, table, earlier.names, table.names).match(target)
+    if lost := [row for row in rows if not matches.certain[row - 1]]:
+        names, is_excluded = earlier.row_names, set(excluded)
+        said = [
+            f"{'the excluded' if row in is_excluded else 'the test'} row {row}"
+            + (f" ('{name[:100]}')" if names and (name := names[row - 1]) else "")
+            for row in lost
+        ]
+        raise Refusal(
+            "invalid_request",
+            f"This dataset has no row that is certainly {listing(said)} of the model's own, by name or by values. "
+            'Give those numbers in "forget_rows" and, where such a project is here and must stay out, its new row or '
+            'label in "exclude".',
+            rows=lost[:1000],
+        )
+    return {row: int(matches.later[row - 1]) + 1 for row in rows}
+
+
+@np.errstate(all="ignore")
+def _without_unusable_costs(spec: FitSpec, table: Table, limits: Limits) -> FitSpec:
+    """As the comparison that recommended it would choose them among these rows."""
+
+    def without(rows: list[Exclusion]) -> FitSpec:
+        return spec.model_copy(update={"exclude": spec.exclude + rows})
+
+    zeros = unusable_rows.zero_costs(sample_for(table, spec, limits))
+    sample = sample_for(table, without(zeros), limits)
+    drivers = Drivers(sample, spec.predictors)
+    log_log = FitSpec(target=spec.target, predictors=drivers.in_form("power"), form="power")
+    wild = unusable_rows.wild_costs(ProblemBuilder(sample, limits), log_log) if drivers.positive_target else []
+    return without(zeros + wild)
+
+
+def _left_out(exclusions: list[Exclusion]) -> list[Notice]:
+    by_reason: dict[str, list[int]] = {}
+    for exclusion in exclusions:
+        by_reason.setdefault(exclusion.reason, []).append(exclusion.row or 0)
+    way_out = "Correct that, and the next refit will take it in."
+    return [
+        Notice(code="rows_dropped", message=f"The refit left out {row_list(rows)}: {why}. {way_out}", rows=tuple(rows))
+        for why, rows in by_reason.items()
+    ]
+
+
+def _refuse_amounts_in_other_money(
+    model: FittedModel, lineage: Sequence[ModelDocument], changes: list[MoneyChange]
+) -> None:
+    """A sign holds in any money, and so does an exponent. Other numbers that the analyst stated do not."""
+    changed = {change.column for change in changes}
+    stated = ["its priors"] if changes and any(map(priors_in, lineage)) else []
+    for term in model.terms.terms:
+        moved = [factor for factor in term.factors if model.terms.inputs[factor.input].name in changed]
+        rescaled = model.target in changed and not model.form.link.multiplies
+        rescaled |= any(not factor.is_logged for factor in moved)
+        if (rescaled and any((term.fixed, term.low, term.high))) or any(factor.shift for factor in moved):
+            stated.append(f"what it states of '{term.name}'")
+    if stated:
+        raise Refusal(
+            "invalid_request",
+            f"{listing(changes)}, and {listing(stated)} would be read in the wrong money. Put the data in the "
+            "model's money, or fit a new model with those numbers restated.",
+        )

@@ -1,0 +1,165 @@
+"""A whole project's cost and budget, from its work breakdown."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import orjson
+
+from costline.arguments import FilePath, Supplied, written
+from costline.clock import now
+from costline.dataset import Data, as_dataset
+from costline.documents.estimates import (
+    CostDriver,
+    ElementCost,
+    EstimateDocument,
+    EstimateWarning,
+    Total,
+    YearOfSpending,
+)
+from costline.errors import Refusal, within
+from costline.estimation.fit import Fit
+from costline.estimation.prediction.forecast import NamedModel
+from costline.limits import DEFAULT_LIMITS, Limits
+from costline.model import Model, as_model
+from costline.reports import summary
+from costline.reports.estimate.project import MOST_MODELS, CostedProject
+from costline.simulation.estimate import check_size, cost_of
+from costline.specs.estimates import EstimateRequest
+from costline.version import __version__
+
+
+class Estimate:
+    """A project's cost, with its uncertainty. Make one with `costline.estimate`.
+
+    Attributes
+    ----------
+    total : Total
+        ``funded`` is the budget. It also has the ``point`` estimate, the ``mean``, ``percentiles`` and the S-``curve``.
+    elements : list of ElementCost
+        Each one's cost, and the part of the budget that is ``allocated`` to it.
+    drivers : list of CostDriver
+        The uncertainties that move the total, the widest swing first.
+    years : list of YearOfSpending
+    warnings : list of EstimateWarning
+    document : EstimateDocument
+        All that the HTTP API says of an estimate.
+    """
+
+    def __init__(self, document: EstimateDocument, models: Mapping[str, Fit], index_name: str | None) -> None:
+        self.document, self._project = document, CostedProject(document, models, index_name)
+
+    @property
+    def total(self) -> Total:
+        return self.document.total
+
+    @property
+    def elements(self) -> list[ElementCost]:
+        return self.document.elements
+
+    @property
+    def drivers(self) -> list[CostDriver]:
+        return self.document.drivers
+
+    @property
+    def years(self) -> list[YearOfSpending]:
+        return self.document.years
+
+    @property
+    def warnings(self) -> list[EstimateWarning]:
+        return self.document.warnings
+
+    def summary(self) -> str:
+        """The budget, its elements and the warnings, as text."""
+        return summary.as_text(summary.of_estimate(self.document))
+
+    def report(self, path: FilePath | None = None) -> str | None:
+        """Write one self-contained HTML document for a review board or, without a path, return it."""
+        from costline.reports.estimate.page import estimate_page
+
+        return written(estimate_page(self._project), path)
+
+    def workbook(self, path: FilePath | None = None) -> bytes | None:
+        """Write the report's tables and charts as an Excel file or, without a path, return its bytes."""
+        from costline.reports.estimate.workbook import estimate_workbook
+
+        return written(estimate_workbook(self._project), path)
+
+    def __repr__(self) -> str:
+        return f"<Estimate {self.document.name!r}: {self.total.funded:,.6g} at P{self.document.spec.fund_at:g}>"
+
+    def _repr_html_(self) -> str:
+        return summary.as_html(summary.of_estimate(self.document))
+
+
+def estimate(
+    project: Mapping[str, Any] | FilePath,
+    models: Mapping[str, Model] | None = None,
+    *,
+    datasets: Mapping[str, Data] | None = None,
+    limits: Limits = DEFAULT_LIMITS,
+    **options: Any,
+) -> Estimate:
+    """Simulate a whole project's cost, and find the budget that is enough with a given chance.
+
+    Parameters
+    ----------
+    project : dict or path
+        The body of ``POST /v1/estimates``, or a JSON file that holds one. Only ``elements`` is required.
+    models : dict of str to Model, optional
+        By what the elements call them. An element's ``model`` may also be the model itself.
+    datasets : dict of str to frame, Dataset or path, optional
+        The price index, by what ``index`` calls it. Its ``dataset`` may also be the data itself.
+    limits : Limits, optional
+    **options
+        Fields that replace the project's own, such as ``fund_at=90``.
+
+    Returns
+    -------
+    Estimate
+
+    Examples
+    --------
+    >>> import costline
+    >>> plant = costline.fit("examples/nuclear.csv", "cost", ["cap", "date"], form="power")
+    >>> elements = [
+    ...     {"name": "Plant", "model": "plant", "inputs": {"cap": 900, "date": 69}},
+    ...     {"name": "Management", "cost": "0.1 * Plant"},
+    ... ]
+    >>> budget = costline.estimate({"elements": elements}, models={"plant": plant})
+    >>> round(budget.total.point), round(budget.total.funded, -1)
+    (581, 710.0)
+    """
+    supplied = Supplied(models, datasets)
+    request = supplied.spec(
+        EstimateRequest, {**(project if isinstance(project, Mapping) else _read(project)), **options}
+    )
+    check_size(request, limits)
+    named, fits = _models_of(request, supplied)
+    index = as_dataset(supplied.find(request.index.dataset), limits) if request.index else None
+    costing = cost_of(request, named, index.table if index else None, limits)
+    document = EstimateDocument(**vars(costing), created_at=now(), software_version=__version__)
+    return Estimate(document, dict(list(fits.items())[:MOST_MODELS]), index.document.name if index else None)
+
+
+def _models_of(request: EstimateRequest, supplied: Supplied) -> tuple[dict[str, NamedModel], dict[str, Fit]]:
+    """By what the elements call them, and by key. One model under two names is still one, with one set of draws."""
+    named: dict[str, NamedModel] = {}
+    fits: dict[str, Fit] = {}
+    for place, element in enumerate(request.elements):
+        if element.model is not None and element.model not in named:
+            with within("elements", place, "model", place=f"Element '{element.name}'"):
+                fit = as_model(supplied.find(element.model)).fit
+            key = next((key for key, known in fits.items() if known is fit), element.model)
+            named[element.model], fits[key] = NamedModel(key, key, fit.forecaster), fit
+    return named, fits
+
+
+def _read(path: FilePath) -> dict[str, Any]:
+    try:
+        project = orjson.loads(Path(path).read_text(encoding="utf-8-sig"))
+    except ValueError as error:
+        raise Refusal("unreadable_file", f"The file is not JSON: {error}.") from None
+    if not isinstance(project, dict):
+        raise Refusal("unreadable_file", 'The file must hold a JSON object, as in {"elements": [...]}.')
+    return project

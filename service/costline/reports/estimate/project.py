@@ -1,0 +1,103 @@
+"""The estimate that a report or a workbook describes, with the models that it rests on."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from math import floor, log10
+
+from costline.documents.common import Money
+from costline.documents.estimates import Costing, ElementCost
+from costline.estimation.fit import Fit
+from costline.reports.wording import clipped, figure, multiple_for, with_money
+from costline.specs.estimates import Element
+
+MOST_MODELS = 50
+_DIGITS = 4
+# Of the total.
+_NEGLIGIBLE = 1e-8
+# Outside these sizes a figure with fixed decimals is too long to read.
+_SMALLEST_FIXED, _LARGEST_FIXED = 1e-4, 1e15
+
+
+@dataclass(frozen=True)
+class Line:
+    """An element in its place in the breakdown. The top level has depth 0."""
+
+    stated: Element
+    cost: ElementCost
+    depth: int
+    children: list[str]
+
+
+@dataclass(frozen=True)
+class CostedProject:
+    document: Costing
+    # By key, the first `MOST_MODELS` that it uses.
+    models: Mapping[str, Fit]
+    index_name: str | None
+    # By key, what some of the models are known as, such as airframe@3.
+    versions: Mapping[str, str] = field(default_factory=dict)
+
+    @cached_property
+    def lines(self) -> list[Line]:
+        """Each element, followed by those under it."""
+        under = defaultdict(list)
+        for stated, cost in zip(self.document.spec.elements, self.document.elements, strict=True):
+            under[cost.parent].append((stated, cost))
+        lines, waiting = [], [(pair, 0) for pair in reversed(under[None])]
+        while waiting:
+            (stated, cost), depth = waiting.pop()
+            children = under[cost.name]
+            lines.append(Line(stated, cost, depth, [child.name for _, child in children]))
+            waiting += [(pair, depth + 1) for pair in reversed(children)]
+        return lines
+
+    def leading_lines(self, most: int) -> list[Line]:
+        """The upper levels, and the largest of the level that does not fit. None is listed without its parent."""
+        ranked = sorted(self.lines, key=lambda line: (line.depth, -abs(line.cost.allocated)))
+        kept = {line.cost.name for line in ranked[:most]}
+        return [line for line in self.lines if line.cost.name in kept]
+
+    @property
+    def is_certain(self) -> bool:
+        return self.document.total.sd == 0
+
+    @property
+    def reserve(self) -> float:
+        return self.document.total.funded - self.document.total.point
+
+    @property
+    def budget_title(self) -> str:
+        return f"Budget, P{self.document.spec.fund_at:.12g}"
+
+    def in_money(self, title: str) -> str:
+        return with_money(title, Money(unit=self.document.unit, base_year=self.document.base_year))
+
+    def model_title(self, key: str) -> str:
+        """Numbered, since two models may have one name."""
+        if key not in self.models:
+            return f"Model {self.versions.get(key, key)}"
+        title = f"Model {list(self.models).index(key) + 1}: {clipped(self.models[key].document.name, 120)}"
+        return f"{title} ({version})" if (version := self.versions.get(key)) else title
+
+    @cached_property
+    def size(self) -> float:
+        total = self.document.total
+        return max(abs(total.funded), abs(total.point), abs(total.mean)) or 1
+
+    def decimals(self, multiple: float = 1) -> int | None:
+        """Every amount has the same, so that columns line up and can be added by eye. None where none would do."""
+        if not _SMALLEST_FIXED <= self.size < _LARGEST_FIXED:
+            return None
+        return max(0, _DIGITS - 1 - floor(log10(self.size / multiple)))
+
+    def amount(self, value: float) -> str:
+        # A simulation cannot tell a billion to the dollar.
+        multiple, suffix = multiple_for(self.size)
+        if (decimals := self.decimals(multiple)) is None or abs(value) >= _LARGEST_FIXED:
+            return figure(value)
+        # A small element must not look free, so it keeps its first digit.
+        if abs(value) > _NEGLIGIBLE * self.size and not round(value / multiple, decimals):
+            decimals = -floor(log10(abs(value) / multiple))
+        return f"{value / multiple:z,.{decimals}f}{suffix}".replace("-", "−")

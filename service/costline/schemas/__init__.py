@@ -1,1 +1,0 @@
-"""The contract: what requests may say and what responses hold."""

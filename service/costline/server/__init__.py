@@ -1,0 +1,1 @@
+"""The service: HTTP, pages, storage and jobs, on top of the library."""

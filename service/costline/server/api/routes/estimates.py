@@ -1,0 +1,62 @@
+"""Routes for estimates."""
+
+from fastapi import APIRouter, Request, Response
+from starlette.concurrency import run_in_threadpool
+
+from costline.server.api import responses
+from costline.server.api.docs import examples, openapi
+from costline.server.api.parsing.bodies import read_request
+from costline.server.api.parsing.queries import Cascade, NameQuery
+from costline.server.api.permissions import allow
+from costline.server.api.routes.jobs import PrefersAJob, make_or_queue
+from costline.server.api.service import CurrentCaller, CurrentService
+from costline.server.operations import catalog, estimates
+from costline.server.schemas.common import Page
+from costline.server.schemas.estimates import Estimate, EstimatePreview
+from costline.specs.estimates import EstimateRequest
+
+router = APIRouter(prefix="/v1/estimates", tags=["Estimates"])
+
+
+@router.post(
+    "",
+    status_code=201,
+    response_model=Estimate,
+    responses=openapi.QUEUED,
+    openapi_extra=openapi.json_body(EstimateRequest, examples.ESTIMATES),
+)
+@allow("write")
+async def create_estimate(request: Request, service: CurrentService, as_job: PrefersAJob) -> Response:
+    """Simulate a whole project's cost from its work breakdown, and store it. Only `elements` is required."""
+    spec = await read_request(request, EstimateRequest, service.settings)
+    return await make_or_queue(service, await run_in_threadpool(estimates.pin, service.workspace, spec), as_job)
+
+
+@router.post(
+    "/previews", response_model=EstimatePreview, openapi_extra=openapi.json_body(EstimateRequest, examples.ESTIMATES)
+)
+@allow("estimate")
+async def preview_estimate(request: Request, service: CurrentService, caller: CurrentCaller) -> Response:
+    """The same figures, with nothing stored. An `estimate` key may ask for one that has no `index`."""
+    spec = await read_request(request, EstimateRequest, service.settings)
+    return responses.document(await service.fit(lambda: estimates.preview(service.workspace, caller, spec)))
+
+
+@router.get("", response_model=Page[Estimate])
+@allow("write")
+def list_estimates(paging: NameQuery, service: CurrentService, caller: CurrentCaller) -> Response:
+    """Newest first."""
+    return responses.stored_page(service.workspace, caller, "estimate", paging)
+
+
+@router.get("/{estimate_id}", response_model=Estimate)
+@allow("write")
+def read_estimate(estimate_id: str, service: CurrentService, caller: CurrentCaller) -> Response:
+    return responses.document(catalog.document(service.workspace, caller, "estimate", estimate_id))
+
+
+@router.delete("/{estimate_id}", status_code=204, response_class=Response)
+@allow("write")
+def delete_estimate(estimate_id: str, service: CurrentService, cascade: Cascade = False) -> None:
+    """Its models and its index stay."""
+    catalog.delete(service.workspace, "estimate", estimate_id, cascade=cascade)

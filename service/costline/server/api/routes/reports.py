@@ -1,0 +1,82 @@
+"""Routes for reports and workbooks."""
+
+from collections.abc import Callable
+
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import HTMLResponse
+
+from costline.server.api import responses
+from costline.server.api.docs import openapi
+from costline.server.api.permissions import allow
+from costline.server.api.service import CurrentService, Service
+from costline.server.operations import estimate_reports, reports
+from costline.server.operations.workspace import Workspace
+from costline.server.storage.store import Kind
+
+router = APIRouter(prefix="/v1", tags=["Reports"])
+
+
+@router.get("/models/{model_id}/report", response_class=HTMLResponse, openapi_extra=openapi.ITEM_TO_REPORT_ON)
+@allow("write", signed_in=True)
+async def model_report(model_id: str, request: Request, service: CurrentService) -> Response:
+    """One self-contained HTML document. With an item's inputs in the query, it estimates that item too."""
+    return await _report(service, request, "model", model_id, reports.model_report)
+
+
+@router.get("/models/{model_id}/workbook", response_class=Response, responses=openapi.WORKBOOK)
+@allow("write", signed_in=True)
+async def model_workbook(model_id: str, service: CurrentService) -> Response:
+    """An xlsx file with live formulas."""
+    return await _workbook(service, "model", model_id, reports.model_workbook)
+
+
+@router.get("/comparisons/{comparison_id}/report", response_class=HTMLResponse, openapi_extra=openapi.ITEM_TO_REPORT_ON)
+@allow("write", signed_in=True)
+async def comparison_report(comparison_id: str, request: Request, service: CurrentService) -> Response:
+    """One self-contained HTML document. With an item's inputs in the query, it estimates that item too."""
+    return await _report(service, request, "comparison", comparison_id, reports.comparison_report)
+
+
+@router.get("/comparisons/{comparison_id}/workbook", response_class=Response, responses=openapi.WORKBOOK)
+@allow("write", signed_in=True)
+async def comparison_workbook(comparison_id: str, service: CurrentService) -> Response:
+    """An xlsx file with live formulas."""
+    return await _workbook(service, "comparison", comparison_id, reports.comparison_workbook)
+
+
+@router.get("/estimates/{estimate_id}/report", response_class=HTMLResponse)
+@allow("write", signed_in=True)
+async def estimate_report(estimate_id: str, service: CurrentService) -> Response:
+    """One self-contained HTML document, for a review board."""
+
+    def work() -> Response:
+        return responses.report("estimate", estimate_id, estimate_reports.report(service.workspace, estimate_id))
+
+    return await service.files.run(work)
+
+
+@router.get("/estimates/{estimate_id}/workbook", response_class=Response, responses=openapi.WORKBOOK)
+@allow("write", signed_in=True)
+async def estimate_workbook(estimate_id: str, service: CurrentService) -> Response:
+    """An xlsx file with the report's tables and charts. Its figures do not recalculate."""
+
+    def work() -> Response:
+        return responses.workbook("estimate", estimate_id, estimate_reports.workbook(service.workspace, estimate_id))
+
+    return await service.files.run(work)
+
+
+async def _report(
+    service: Service, request: Request, kind: Kind, id: str, write: Callable[[Workspace, str, reports.Query], str]
+) -> Response:
+    def work() -> Response:
+        return responses.report(kind, id, write(service.workspace, id, request.query_params.multi_items()))
+
+    return await service.files.run(work)
+
+
+async def _workbook(service: Service, kind: Kind, id: str, write: Callable[[Workspace, str], bytes]) -> Response:
+    def work() -> Response:
+        return responses.workbook(kind, id, write(service.workspace, id))
+
+    return await service.files.run(work)

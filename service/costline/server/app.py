@@ -1,0 +1,112 @@
+"""Puts the service together."""
+
+import gc
+import sys
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, closing, nullcontext
+from functools import cache, partial
+from typing import NoReturn
+
+from fastapi import Depends, FastAPI, Request
+from fastapi.concurrency import contextmanager_in_threadpool
+from fastapi.exceptions import RequestValidationError
+from fastapi.routing import iter_route_contexts
+from fastapi_offline import FastAPIOffline
+from starlette.exceptions import HTTPException
+from starlette.middleware.cors import CORSMiddleware
+
+from costline.errors import Refusal
+from costline.server.api.docs import openapi
+from costline.server.api.middleware.gateway import Gateway
+from costline.server.api.middleware.root_path import RootPath
+from costline.server.api.parsing.queries import refuse_unknown_query
+from costline.server.api.routes import (
+    comparisons,
+    datasets,
+    estimates,
+    exploration,
+    jobs,
+    library,
+    models,
+    operations,
+    predictions,
+    reports,
+)
+from costline.server.api.service import Service
+from costline.server.errors import HttpRefusal
+from costline.server.jobs.worker import running_jobs
+from costline.server.settings import Settings
+from costline.server.web.problems import problem_page
+from costline.server.web.routes import router as pages
+from costline.specs.checking import invalid_query
+from costline.version import __version__
+
+# How long a fit's thread may keep the event loop waiting. Python's default is 5 ms, at every turn.
+_SWITCH_SECONDS = 0.0005
+# At Python's default of 700, collections would walk a large JSON body's rows again and again as it is parsed.
+_ALLOCATIONS_PER_COLLECTION = 20_000
+
+
+def create_app(settings: Settings) -> FastAPI:
+    service = Service(settings)
+    app = FastAPIOffline(
+        title="Costline",
+        version=__version__,
+        description=openapi.DESCRIPTION,
+        servers=[{"url": settings.root_path}] if settings.root_path else None,
+        docs_url=None,
+        redoc_url=None,
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+        generate_unique_id_function=lambda route: route.name,
+        # The redirect would repeat the caller's Host header, and lose https behind a proxy.
+        redirect_slashes=False,
+        exception_handlers={HTTPException: _refuse_route, RequestValidationError: _refuse_query},
+        lifespan=_lifespan,
+    )
+    app.state.service = service
+    for module in (datasets, models, predictions, comparisons, estimates, exploration, library, reports, jobs):
+        app.include_router(module.router, dependencies=[Depends(refuse_unknown_query)])
+    app.include_router(operations.router)
+    app.include_router(pages, include_in_schema=False)
+    app.add_middleware(predictions.Shortcut, service=service)
+    routes = list(iter_route_contexts(app.routes))
+    app.add_middleware(Gateway, service=service, routes=routes, as_page=partial(problem_page, settings))
+    if settings.root_path:
+        app.add_middleware(RootPath, root_path=settings.root_path, routes=routes)
+    if settings.cors_origins:
+        # Outside the gateway: a browser's preflight carries no key, and a page must be able to read a refusal.
+        app.add_middleware(
+            CORSMiddleware,
+            allow_origins=settings.cors_origins,
+            allow_methods=["*"],
+            allow_headers=["*"],
+            expose_headers=["*"],
+        )
+    app.openapi = cache(partial(openapi.completed, app.openapi))  # type: ignore[method-assign]
+    return app
+
+
+@asynccontextmanager
+async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
+    sys.setswitchinterval(_SWITCH_SECONDS)
+    with closing(app.state.service.workspace) as workspace:
+        worker = running_jobs(workspace) if workspace.settings.run_jobs else nullcontext()
+        async with contextmanager_in_threadpool(worker):
+            # A full collection would otherwise walk every imported module, and stall a request for 100 ms.
+            gc.freeze()
+            gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
+            yield
+
+
+async def _refuse_route(request: Request, error: HTTPException) -> NoReturn:
+    if error.status_code == 405:
+        raise HttpRefusal(
+            "invalid_request",
+            "This path does not take that method. The Allow header lists those that it takes.",
+            status=405,
+        )
+    raise Refusal("not_found", f"There is nothing at {request.scope['path'][:200]!r}. /docs lists the paths.")
+
+
+async def _refuse_query(_request: Request, error: RequestValidationError) -> NoReturn:
+    raise invalid_query(error.errors())

@@ -1,0 +1,1 @@
+"""Work that runs in the background, on a queue in the database."""

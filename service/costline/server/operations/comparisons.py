@@ -1,0 +1,27 @@
+"""Runs a comparison, and stores it with the model that it recommends."""
+
+from costline.modelling.comparing import compare_models
+from costline.modelling.fitting import priors_of
+from costline.server.operations.stored_models import model_record, on_dataset, references, with_ids
+from costline.server.operations.workspace import Workspace, id_made_from
+from costline.server.schemas.models import Comparison, ComparisonRequest, Ranked, Recommendation
+from costline.server.storage.records import ComparisonRecord
+
+
+def create_comparison(workspace: Workspace, request: ComparisonRequest, comparison_id: str) -> bytes:
+    request, dataset_id = with_ids(workspace, request), request.dataset_id
+    cited = references(workspace, priors_of(candidate.method for candidate in request.candidates or []))
+    compared, fit = compare_models(workspace.table(dataset_id), request, cited, workspace.settings)
+    recommended = model_record(fit, id_made_from(comparison_id), dataset_id)
+    with_their_ids = {
+        "ranking": [Ranked(**{**vars(one), "spec": on_dataset(one.spec, dataset_id)}) for one in compared.ranking],
+        "recommendation": Recommendation(**vars(compared.recommendation), model_id=recommended.id),
+    }
+    comparison = Comparison(**vars(compared) | with_their_ids, id=comparison_id, dataset_id=dataset_id)
+    document = comparison.model_dump_json().encode()
+    workspace.store.add_comparison(ComparisonRecord(comparison_id, dataset_id, document, recommended))
+    return document
+
+
+def load(workspace: Workspace, comparison_id: str) -> Comparison:
+    return Comparison.model_validate_json(workspace.store.document("comparison", comparison_id))

@@ -1,0 +1,104 @@
+"""Stores uploads and derived datasets, and loads them with their history."""
+
+import hashlib
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache, partial
+from graphlib import TopologicalSorter
+
+from costline import memory
+from costline.data.history import History, derive, document_of
+from costline.data.preparation.outcome import FEWER_ROWS
+from costline.data.tables import Table, Upload, read_columns, read_file, read_rows
+from costline.data.tables.stored import to_bytes, write
+from costline.server.operations.workspace import Workspace
+from costline.server.schemas.datasets import Dataset, DatasetRequest
+from costline.specs.preparation import DerivationRequest, dataset_named
+from costline.specs.reading import ReadOptions
+
+_LARGE_BYTES = 8 * 2**20
+# The table, its columns as polars holds them, and the file twice.
+_COPIES_WHILE_STORING = 4
+
+
+def create_from_file(
+    workspace: Workspace, id: str, name: str | None, content: bytes, options: ReadOptions, label: str | None = None
+) -> bytes:
+    return _create(workspace, id, name, label, content, lambda: read_file(content, options, workspace.settings))
+
+
+def create_from_json(
+    workspace: Workspace,
+    id: str,
+    name: str | None,
+    content: bytes,
+    request: DatasetRequest,
+    options: ReadOptions,
+    label: str | None = None,
+) -> bytes:
+    def read() -> Upload:
+        if request.columns is not None:
+            return read_columns(request.columns, workspace.settings, options)
+        return read_rows(request.rows or [], workspace.settings, options)
+
+    return _create(workspace, id, request.name or name, request.label or label, content, read)
+
+
+def _create(
+    workspace: Workspace, id: str, name: str | None, label: str | None, content: bytes, read: Callable[[], Upload]
+) -> bytes:
+    # Hashing releases the GIL, so it runs beside the reading.
+    with ThreadPoolExecutor(1) as beside:
+        digest = beside.submit(hashlib.sha256, content)
+        upload = read()
+    table = upload.table.labelled_by(label) if label else upload.table
+    document = document_of(
+        table,
+        name=name or _default_name(id),
+        sha256=digest.result().hexdigest(),
+        reading=upload.reading,
+        warnings=upload.warnings,
+    )
+    return _store(workspace, Dataset(**vars(document), id=id), table)
+
+
+def derive_dataset(workspace: Workspace, parent_id: str, request: DerivationRequest, id: str) -> bytes:
+    # Each load is charged to the request, so a dataset that is named twice is loaded once.
+    find_table, known = cache(workspace.table), dict[str, History]()
+    find_history = partial(history, workspace, known=known)
+    parent, name = find_history(parent_id), request.name or _default_name(id)
+    table, made = derive(
+        find_table(parent_id), parent, name, request.steps, find_table, find_history, workspace.settings
+    )
+    memory.claim(_COPIES_WHILE_STORING * table.nbytes, "storing this dataset", FEWER_ROWS)
+    return _store(workspace, Dataset(**vars(made.document), id=id, parent_id=parent_id), table)
+
+
+def _default_name(id: str) -> str:
+    return f"Dataset {id[:8]}"
+
+
+def _store(workspace: Workspace, dataset: Dataset, table: Table) -> bytes:
+    document = dataset.model_dump_json().encode()
+    parquet = partial(write, table) if table.nbytes > _LARGE_BYTES else to_bytes(table)
+    workspace.store.add_dataset(dataset.id, document, parquet, refers_to=dataset.rests_on)
+    workspace.tables.put(dataset.id, table, table.nbytes)
+    return document
+
+
+def load(workspace: Workspace, id: str) -> Dataset:
+    return Dataset.model_validate_json(workspace.store.dataset_document(id))
+
+
+def history(workspace: Workspace, id: str, known: dict[str, History] | None = None) -> History:
+    """`known` holds, by id, those that have been loaded already, and gains the rest."""
+    known, documents, waiting = {} if known is None else known, dict[str, Dataset](), [id]
+    for one in waiting:
+        if one not in known and one not in documents:
+            documents[one] = load(workspace, one)
+            waiting += documents[one].rests_on
+    for one in TopologicalSorter({one: document.rests_on for one, document in documents.items()}).static_order():
+        if document := documents.get(one):
+            named = {other: known[other] for other in filter(None, map(dataset_named, document.steps))}
+            known[one] = History(document, known.get(document.parent_id or ""), named)
+    return known[id]

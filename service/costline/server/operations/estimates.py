@@ -1,0 +1,101 @@
+"""Finds an estimate's models and index, works out its cost, and stores that or only shows it."""
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from costline import memory, progress
+from costline.clock import now
+from costline.errors import Refusal
+from costline.estimation.prediction.forecast import NamedModel
+from costline.server.operations.caller import Caller
+from costline.server.operations.predictions.serving import size_in_memory
+from costline.server.operations.workspace import Workspace
+from costline.server.schemas.estimates import Estimate, EstimatePreview
+from costline.server.schemas.jobs import PinnedEstimate
+from costline.server.storage.records import EstimateRecord
+from costline.simulation.estimate import check_size, cost_of
+from costline.specs.estimates import EstimateRequest
+from costline.version import __version__
+
+
+def pin(workspace: Workspace, request: EstimateRequest) -> PinnedEstimate:
+    """Each reference is read once, so an alias that moves meanwhile cannot mean two models."""
+    check_size(request, workspace.settings)
+    model_ids: dict[str, str] = {}
+    versions: dict[str, str] = {}
+    for reference in progress.stoppable(dict.fromkeys(one.model for one in request.elements if one.model is not None)):
+        with _naming_its_element(request, reference):
+            model_ids[reference], version = workspace.library.meaning(reference)
+        if version:
+            versions.setdefault(model_ids[reference], version)
+    versions |= workspace.library.last_filed_as(set(model_ids.values()) - versions.keys())
+    return PinnedEstimate(request=request, model_ids=model_ids, versions=versions)
+
+
+def require_sources(workspace: Workspace, pinned: PinnedEstimate) -> None:
+    for reference, model_id in pinned.model_ids.items():
+        with _naming_its_element(pinned.request, reference):
+            workspace.store.require("model", model_id)
+    if pinned.request.index:
+        workspace.store.require("dataset", pinned.request.index.dataset)
+
+
+def preview(workspace: Workspace, caller: Caller, request: EstimateRequest) -> bytes:
+    # Any column can be named as an index, and then-year money gives away its values.
+    if request.index and not caller.may_see_data:
+        raise Refusal(
+            "forbidden",
+            "An `index` reads a dataset, which an `estimate` key may not. Leave it out, or use a `write` key.",
+        )
+    return EstimatePreview.__pydantic_serializer__.to_json(_worked_out(workspace, pin(workspace, request)))
+
+
+def create_estimate(workspace: Workspace, pinned: PinnedEstimate, id: str) -> bytes:
+    estimate = Estimate(id=id, created_at=now(), software_version=__version__, **vars(_worked_out(workspace, pinned)))
+    document, index = Estimate.__pydantic_serializer__.to_json(estimate), pinned.request.index
+    # A caller who has hung up would never learn the id.
+    progress.checkpoint()
+    model_ids = frozenset(pinned.model_ids.values())
+    workspace.store.add_estimate(EstimateRecord(id, document, model_ids, index.dataset if index else None))
+    return document
+
+
+def _worked_out(workspace: Workspace, pinned: PinnedEstimate) -> EstimatePreview:
+    request = pinned.request
+    models = _element_models(workspace, pinned)
+    index = workspace.table(request.index.dataset) if request.index else None
+    costing = cost_of(request, models, index, workspace.settings)
+    return EstimatePreview(versions=pinned.versions, **vars(costing))
+
+
+def _element_models(workspace: Workspace, pinned: PinnedEstimate) -> dict[str, NamedModel]:
+    served: dict[str, NamedModel] = {}
+    for reference, id in pinned.model_ids.items():
+        if id not in served:
+            with _naming_its_element(pinned.request, reference):
+                served[id] = workspace.served.ready(id) or workspace.served.load(id)
+            # The cache may drop the model while this request still uses it.
+            memory.hold(
+                size_in_memory(served[id].forecaster.model), "this estimate's models", "Use fewer or smaller models."
+            )
+    names = _told_apart({id: pinned.versions.get(id, model.name) for id, model in served.items()})
+    return {reference: served[id]._replace(name=names[id]) for reference, id in pinned.model_ids.items()}
+
+
+def _told_apart(names: dict[str, str]) -> dict[str, str]:
+    """By id. Models that were given no name often have the same one."""
+    uses = Counter(names.values())
+    return {id: name if uses[name] == 1 else f"{name} ({id[:8]})" for id, name in names.items()}
+
+
+@contextmanager
+def _naming_its_element(request: EstimateRequest, reference: str) -> Iterator[None]:
+    try:
+        yield
+    except Refusal as refusal:
+        if refusal.code != "not_found":
+            raise
+        name = next(element.name for element in request.elements if element.model == reference)
+        hint = "" if "@" in reference else " A name in the library needs a version, as in airframe@latest."
+        raise Refusal("not_found", f"The model of '{name}' was not found. {refusal.detail}{hint}") from None

@@ -1,0 +1,129 @@
+"""Makes and stores models, and answers questions about stored ones."""
+
+from dataclasses import replace
+
+import orjson
+
+from costline import memory
+from costline.documents.models import Diagnostic
+from costline.errors import Refusal
+from costline.estimation.prediction.answers import by_rows
+from costline.modelling import fitting, past_projects, refitting, scoring
+from costline.modelling.changes import changes_between
+from costline.server.errors import ignoring_not_found
+from costline.server.operations.asked import asked_for
+from costline.server.operations.project_names import withheld_reasons
+from costline.server.operations.stored_models import (
+    document_of,
+    load_whole,
+    load_with_rows,
+    model_record,
+    references,
+    stored,
+    with_ids,
+)
+from costline.server.operations.workspace import Workspace, id_made_from
+from costline.server.resources import needs
+from costline.server.schemas.models import Analogies, Changes, Model, ModelRequest, RefitRequest, ScoreRequest
+from costline.server.storage.records import ModelRecord
+from costline.specs.fitting import EquationRequest
+from costline.specs.predictions import AnalogyRequest
+from costline.specs.priors import UpdateRequest
+
+# A scored row as an object and as text; and a parameter's design, gradient and two products with the root.
+_ROW_BYTES, _PARAMETER_BYTES = 1_400, 48
+
+
+def create_model(workspace: Workspace, request: ModelRequest, model_id: str) -> bytes:
+    request = with_ids(workspace, request)
+    table, cited = workspace.table(request.dataset_id), references(workspace, fitting.priors_of([request.method]))
+    fit = fitting.fit_model(table, request, cited, workspace.settings)
+    return _store(workspace, model_record(fit, model_id, request.dataset_id))
+
+
+def publish_equation(workspace: Workspace, request: EquationRequest, model_id: str) -> bytes:
+    return _store(workspace, model_record(fitting.publish_equation(request, workspace.settings), model_id, None))
+
+
+def update_model(workspace: Workspace, parent_id: str, request: UpdateRequest, model_id: str) -> bytes:
+    parent, unnamed = load_with_rows(workspace, parent_id), document_of(workspace, parent_id, named=False)
+    before, request = stored(parent.document), with_ids(workspace, request)
+    needs.claim_diagnostics(before)
+    parent = replace(parent, unnamed_warnings=unnamed.warnings)
+    fit = fitting.update_model(parent, request, references(workspace, request.priors))
+    withheld = withheld_reasons(before, unnamed)
+    return _store(workspace, model_record(fit, model_id, before.dataset_id, withheld, parent_id=parent_id))
+
+
+def refit(workspace: Workspace, original_id: str, request: RefitRequest, model_id: str) -> bytes:
+    original = load_whole(workspace, original_id)
+    lineage = list(map(stored, original.lineage))
+    if original.table:
+        original = replace(original, asked=asked_for(workspace, lineage[0], original.table))
+    withheld = withheld_reasons(lineage[0], document_of(workspace, lineage[0].id, named=False))
+    fits = refitting.refit(original, workspace.table(request.dataset_id), request, workspace.settings)
+    ids = [*(id_made_from(f"{model_id} {place}") for place in range(len(fits) - 1)), model_id]
+    records = [
+        model_record(fit, id, request.dataset_id, withheld, parent_id=parent_id, refit_of=before.id)
+        for fit, id, parent_id, before in zip(fits, ids, [None, *ids], lineage, strict=False)
+    ]
+    return _store(workspace, *records)
+
+
+def _store(workspace: Workspace, *lineage: ModelRecord) -> bytes:
+    workspace.store.add_model(*lineage)
+    return lineage[-1].document
+
+
+def changes(workspace: Workspace, from_reference: str | None, model_id: str) -> Changes:
+    after = load_with_rows(workspace, model_id)
+    reference = from_reference or stored(after.document).refit_of or stored(after.document).parent_id
+    if reference is None:
+        raise Refusal("invalid_request", "This model is no refit or update, so name the one before it with `?from=`.")
+    from_id = workspace.library.model_id(reference)
+    return Changes(
+        **vars(changes_between(load_with_rows(workspace, from_id), after)), model_id=model_id, from_id=from_id
+    )
+
+
+def changes_of_refit(workspace: Workspace, document: Model) -> Changes | None:
+    """None for any other model, and once the original has been deleted."""
+    if document.refit_of:
+        with ignoring_not_found():
+            return changes(workspace, document.refit_of, document.id)
+    return None
+
+
+def scorecard(workspace: Workspace, model_id: str, request: ScoreRequest) -> bytes:
+    fit = load_with_rows(workspace, model_id)
+    table = None if request.dataset_id is None else workspace.table(request.dataset_id)
+    count = min(table.row_count if table else len(request.rows or ()), workspace.settings.max_prediction_rows)
+    nbytes = count * (_ROW_BYTES + _PARAMETER_BYTES * len(fit.model.parameters))
+    memory.claim(nbytes, f"scoring {count:,} rows", scoring.FEWER_ROWS)
+    scored = scoring.score_actuals(fit, table or request.rows or [], request.only_new, workspace.settings)
+    return orjson.dumps(
+        {
+            "model_id": model_id,
+            "dataset_id": request.dataset_id,
+            "unit": fit.document.unit,
+            "base_year": fit.document.base_year,
+            "metrics": scored.metrics.model_dump(),
+            "covered": scored.covered,
+            "rows": by_rows(scored.rows),
+            "warnings": [warning.model_dump() for warning in scored.warnings],
+        }
+    )
+
+
+def diagnostics(workspace: Workspace, model_id: str, offset: int, limit: int) -> tuple[list[Diagnostic], int]:
+    """A page of the training rows, and how many there are."""
+    fit = load_with_rows(workspace, model_id)
+    needs.claim_diagnostics(fit.document, limit)
+    page = {name: column[offset : offset + limit] for name, column in past_projects.diagnostics(fit).items()}
+    return [Diagnostic(**row) for row in by_rows(page)], len(fit.train)
+
+
+def nearest_projects(workspace: Workspace, model_id: str, request: AnalogyRequest) -> Analogies:
+    fit = load_with_rows(workspace, model_id)
+    needs.claim_analogies(fit.document)
+    return Analogies(**vars(past_projects.nearest_projects(fit, request)), model_id=model_id)

@@ -1,0 +1,103 @@
+"""First guesses at what to estimate and from what, for a person to accept or change."""
+
+import re
+from itertools import permutations
+
+import numpy as np
+
+from costline.columns import Column
+from costline.data.tables import Table
+from costline.data.tables.table import WholeColumn
+from costline.data.tables.values.numerals import CURRENCY
+from costline.documents.exploration import Drivers
+from costline.estimation.exploration.identifiers import is_identifier, words
+from costline.specs.fitting import Lots
+
+_COST_WORDS = frozenset({"cost", "costs", "price", "effort", "hours", "actual", "amount", "spend", "usd", "eur", "gbp"})
+# Of several costs, the one that others add up to or were converted into.
+_FINALITY = {"actual": 2, "final": 2, "total": 1, "real": 1}
+_TIME_WORDS = frozenset({"year", "quarter", "month", "date"})
+# On public cost data the best eight predict as well as all of them.
+_MOST_DRIVERS = 8
+# So few columns were chosen by someone, and one that is weak alone still helps. Among more, it is likely clutter.
+_CHOSEN_COLUMNS = 10
+_ROWS_FOR_A_LEVEL = 5
+_LEAST_SHARE_OF_ROWS = 0.9
+_FEWEST_LOTS, _MOST_LOTS, _COLUMNS_SEARCHED = 3, 1_000, 20
+_CURRENCY = re.compile(CURRENCY)
+
+
+def possible_targets(table: Table) -> list[str]:
+    """Amounts, and what is one of two."""
+    columns = map(table.column, table.names)
+    return [one.name for one in columns if one.type in ("number", "boolean") or len(one.labels) == 2]
+
+
+def likely_target(table: Table) -> str | None:
+    """Money of a stated year, or else a name that speaks of cost. A column worked out from another outranks it."""
+
+    def promise(name: str) -> tuple[bool | int, ...]:
+        whole = table.whole(name)
+        is_amount = whole.column.type == "number" and not is_identifier(whole.column)
+        has_year = whole.money.base_year is not None
+        if not is_a_cost(whole):
+            return is_amount, has_year, False, _TIME_WORDS.isdisjoint(words(name)[-1:])
+        said = words(name)
+        finality = max((_FINALITY.get(word, 0) for word in said), default=0)
+        # Then a cost rather than a price, and the plainest name: `cost` rather than `cost_per_km`.
+        return is_amount, has_year, True, len(whole.made_from), finality, "cost" in said, -len(said)
+
+    return max(possible_targets(table), key=promise, default=None)
+
+
+def is_a_cost(whole: WholeColumn) -> bool:
+    is_named_so = any(not _COST_WORDS.isdisjoint(words(name)) for name in (whole.column.name, *whole.made_from))
+    return is_named_so or any(map(_CURRENCY.fullmatch, whole.marks))
+
+
+def currency_in_doubt(table: Table, target: str) -> str | None:
+    """The column that gives the rows different currencies, unless the target has been seen to since it was read."""
+    whole = table.whole(target)
+    return None if whole.money.unit or whole.made_from or whole.marks else _currency_column(table)
+
+
+def _currency_column(table: Table) -> str | None:
+    columns = map(table.column, table.names)
+    return next(
+        (one.name for one in columns if sum(bool(_CURRENCY.fullmatch(code)) for code in one.labels[:200]) > 1), None
+    )
+
+
+def likely_drivers(table: Table, ranking: Drivers) -> list[str]:
+    """The best of those that draw no warning, as long as their gaps and their levels leave enough rows to fit."""
+    sound = [one for one in ranking.items if one.form and not one.warnings]
+    complete = ~np.isnan(table.column(ranking.target).values)
+    fewest_rows, room_for_levels = _LEAST_SHARE_OF_ROWS * complete.sum(), complete.sum() / _ROWS_FOR_A_LEVEL
+    is_cluttered, currency = len(sound) > _CHOSEN_COLUMNS, _currency_column(table)
+    chosen: list[str] = []
+    for driver in sound:
+        whole = table.whole(driver.column)
+        left, levels = complete & ~np.isnan(whole.column.values), max(0, len(whole.column.labels) - 1)
+        # In a raw table another cost is more often a part or a rate of this one than a thing known beforehand.
+        is_clutter = is_cluttered and ((driver.r2 or 0) <= 0 or is_a_cost(whole) or levels > room_for_levels)
+        if not is_clutter and driver.column != currency and left.sum() >= fewest_rows:
+            complete, room_for_levels = left, room_for_levels - levels
+            chosen.append(driver.column)
+        if len(chosen) == _MOST_DRIVERS:
+            break
+    return chosen
+
+
+def likely_lots(table: Table) -> Lots | None:
+    """Two columns in which each row's first unit follows the last unit of the row before."""
+    if not _FEWEST_LOTS <= table.row_count <= _MOST_LOTS:
+        return None
+    counts = [one for one in map(table.column, table.names[:_COLUMNS_SEARCHED]) if one.type == "number"]
+    pairs = (Lots(first_unit=a.name, last_unit=b.name) for a, b in permutations(counts, 2) if _are_lots(a, b))
+    return next(pairs, None)
+
+
+def _are_lots(first: Column, last: Column) -> bool:
+    starts, ends = first.values, last.values
+    # Spans of years follow each other too, but do not start at 1.
+    return bool(starts[0] == 1 and (starts[1:] == ends[:-1] + 1).all() and (ends > starts).any())

@@ -1,0 +1,84 @@
+"""What every operation works with: the settings, the store, the memory budget and what is held in memory."""
+
+from hashlib import sha256
+from uuid import uuid4
+
+from costline import memory
+from costline.data.tables import Table
+from costline.data.tables.stored import from_bytes
+from costline.server.operations.predictions.serving import ServedAliases, ServedModels
+from costline.server.resources import allocator
+from costline.server.resources.account import Account
+from costline.server.resources.budget import Budget
+from costline.server.resources.cache import BoundedCache
+from costline.server.schemas.datasets import Dataset
+from costline.server.settings import Settings
+from costline.server.storage.charged_store import ChargedStore
+from costline.server.storage.database import Database
+from costline.server.storage.jobs import JobStore
+from costline.server.storage.library import Library
+from costline.server.storage.migrate import migrate
+
+_LABEL_BYTES = 70
+_SMALLER_DATASET = "Upload only the rows and columns that you need."
+
+
+def new_id() -> str:
+    return uuid4().hex
+
+
+def id_made_from(seed: str) -> str:
+    """For what a job stores beside its result, so that a job that runs twice stores it once."""
+    return sha256(seed.encode()).hexdigest()[:32]
+
+
+class Workspace:
+    """Opening one migrates its database."""
+
+    def __init__(self, settings: Settings) -> None:
+        allocator.use_one_pool()
+        self.settings = settings
+        self.database = Database(settings.database_url)
+        migrate(self.database)
+        self.store = ChargedStore(self.database)
+        self.library = Library(self.database)
+        self.jobs = JobStore(self.database)
+        self.tables = BoundedCache[Table](settings.table_cache_bytes)
+        self.budget = Budget(settings.memory_budget_bytes)
+        self.budget.lend_to(self.tables)
+        self.served = ServedModels(self.store, settings.model_cache_bytes, self.budget)
+        self.aliases = ServedAliases(self.library)
+
+    def new_account(self) -> Account:
+        return Account(self.budget, self.settings)
+
+    def table(self, dataset_id: str) -> Table:
+        # Another process may have deleted a dataset that is still in this one's cache.
+        self.store.require("dataset", dataset_id)
+        table = self.tables.get(dataset_id)
+        if table is None:
+            return self._load_table(dataset_id)
+        # The cache may drop it while this request still uses it.
+        memory.hold(table.nbytes, "this dataset", _SMALLER_DATASET)
+        return table
+
+    def _load_table(self, dataset_id: str) -> Table:
+        dataset = Dataset.model_validate_json(self.store.dataset_document(dataset_id))
+        labels = sum(column.distinct or 0 for column in dataset.columns)
+        expected = 8 * dataset.row_count * len(dataset.columns) + _LABEL_BYTES * labels
+        memory.hold(expected, "this dataset", _SMALLER_DATASET)
+        # The file's parts and their join; then the file, and the columns as polars decodes them.
+        stored = self.store.parquet_bytes(dataset_id)
+        memory.claim(stored + max(stored, expected), "loading this dataset", _SMALLER_DATASET)
+        table = from_bytes(self.store.dataset_parquet(dataset_id))
+        nbytes = table.nbytes
+        memory.hold(max(0, nbytes - expected), "this dataset", _SMALLER_DATASET)
+        self.tables.put(dataset_id, table, nbytes)
+        return table
+
+    def forget_aliases(self) -> None:
+        """After a change to the library. A load that began before it fills only the cache that is thrown away."""
+        self.aliases = ServedAliases(self.library)
+
+    def close(self) -> None:
+        self.database.close()

@@ -1,0 +1,54 @@
+"""The library of named models."""
+
+from typing import Annotated
+
+from pydantic import BaseModel, Field
+
+from costline.specs.common import Count, Request
+from costline.specs.priors import ModelReference
+
+Note = Annotated[str, Field(max_length=2000)]
+_NOTE = "Null for an `estimate` key, since a note may speak of a project"
+
+
+class VersionRequest(Request):
+    model_id: ModelReference
+    note: Note | None = None
+
+
+class AliasRequest(Request):
+    version: Count
+    note: Note | None = None
+
+
+class Version(BaseModel):
+    name: str
+    version: int
+    model_id: str
+    note: str | None = Field(None, description=_NOTE)
+    created_at: str
+
+
+class Move(BaseModel):
+    name: str
+    alias: str
+    version: int | None = Field(description="Null where the alias was removed")
+    previous_version: int | None
+    note: str | None = Field(None, description=_NOTE)
+    created_at: str
+
+
+class LibraryName(BaseModel):
+    name: str
+    latest: int = Field(description="The last version to be filed")
+    aliases: dict[str, int]
+
+
+class LibraryEntry(LibraryName):
+    versions: list[Version]
+    history: list[Move] = Field(description="Every move of an alias, oldest first")
+
+
+class SpreadsheetToken(BaseModel):
+    model: str = Field(description="The path must name the model in just this way")
+    access_token: str | None = Field(description="Null where the service has no keys, and so needs none")

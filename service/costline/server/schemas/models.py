@@ -1,0 +1,109 @@
+"""Models and comparisons as they are asked for and stored."""
+
+from typing import Any, Self
+
+from pydantic import BaseModel, Field, model_validator
+
+from costline.documents.changes import ModelChanges
+from costline.documents.common import Citation, Money, Notice
+from costline.documents.comparisons import Choice, ComparisonDocument, RankedCandidate
+from costline.documents.exploration import NearestProjects
+from costline.documents.models import ModelDocument, Scores
+from costline.server.schemas.common import OnDataset, Stored
+from costline.specs.common import Reference, Request
+from costline.specs.fitting import ComparisonSpec, EquationRequest, FitSpec, RefitSpec
+from costline.specs.priors import UpdateRequest
+
+
+class ModelRequest(FitSpec, OnDataset):
+    pass
+
+
+class ComparisonRequest(ComparisonSpec, OnDataset):
+    pass
+
+
+class RefitRequest(RefitSpec, OnDataset):
+    pass
+
+
+class ScoreRequest(Request):
+    """One of `dataset_id` and `rows`. Each row has the model's inputs, and its actual under the target's name."""
+
+    dataset_id: Reference | None = None
+    rows: list[dict[str, Any]] | None = None
+    only_new: bool = Field(False, description="Leave out the rows that the model's own data already had")
+
+    @model_validator(mode="after")
+    def _has_one_source(self) -> Self:
+        if (self.dataset_id is None) == (self.rows is None):
+            raise ValueError("give exactly one of dataset_id and rows")
+        return self
+
+
+class Model(ModelDocument, Stored):
+    spec: ModelRequest | EquationRequest | UpdateRequest = Field(description="The request with every default filled in")
+    dataset_id: str | None = None
+    parent_id: str | None = None
+    refit_of: str | None = Field(None, description="The model that this one repeats on other data")
+
+    @property
+    def citation(self) -> Citation:
+        ending = f"/{self.parent_id}/updates" if self.parent_id else "" if self.dataset_id else "/from-equation"
+        return Citation(self.id, f"GET /v1/models/{self.id}", f"POST /v1/models{ending}")
+
+
+class Ranked(RankedCandidate):
+    spec: ModelRequest
+
+
+class Recommendation(Choice):
+    model_id: str
+
+
+class Comparison(ComparisonDocument, Stored):
+    spec: ComparisonRequest
+    ranking: list[Ranked]  # type: ignore[assignment]
+    recommendation: Recommendation
+    dataset_id: str
+
+    @property
+    def citation(self) -> Citation:
+        return Citation(self.id, f"GET /v1/comparisons/{self.id}", "POST /v1/comparisons")
+
+
+class _OfModel(BaseModel):
+    model_id: str
+
+
+class Changes(ModelChanges, _OfModel):
+    from_id: str
+
+    @property
+    def citation(self) -> Citation:
+        return Citation(self.from_id, f"GET /v1/models/{self.from_id}")
+
+
+class ScoredRow(BaseModel):
+    row: int
+    label: str | None
+    actual: float = Field(description="For a logistic model, 1 for the class modelled and else 0")
+    estimate: float
+    miss: float = Field(description="actual - estimate")
+    lower: float | None
+    upper: float | None
+    percentile: float | None = Field(description="Where the actual fell in the model's distribution, from 0 to 100")
+    extrapolation: bool
+    new: bool = Field(description="False for a row that the model's own data already had")
+
+
+class Scorecard(Money, _OfModel):
+    dataset_id: str | None
+    metrics: Scores
+    covered: float | None = Field(description="The share of actuals inside the 80% interval")
+    rows: list[ScoredRow]
+    warnings: list[Notice]
+
+
+class Analogies(NearestProjects, _OfModel):
+    pass

@@ -1,0 +1,94 @@
+"""Requests for predictions, and their answers."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, Field
+from pydantic.json_schema import SkipJsonSchema
+
+from costline.documents.common import Notice
+from costline.specs.predictions import Cell, Combination, Family, PredictionOptions
+
+Output = Literal["json", "csv", "parquet"]
+# A field that is never null, but may be absent.
+LeftOut = SkipJsonSchema[None]
+
+
+class PredictionRequest(PredictionOptions):
+    """One of `rows` and `columns`. Inputs bind by name, and extra columns are ignored."""
+
+    rows: list[dict[str, Any]] | None = None
+    columns: dict[str, list[Any]] | None = None
+
+
+class Prediction(BaseModel):
+    """The first seven fields are always there, unless the request's `fields` leaves them out."""
+
+    estimate: float | LeftOut = Field(
+        None, description="The mean, since budgets add; a probability for a logistic model"
+    )
+    median: float | LeftOut = None
+    lower: float | None = None
+    upper: float | None = None
+    mean_lower: float | None = None
+    mean_upper: float | None = None
+    extrapolation: bool | LeftOut = None
+    percentiles: dict[str, float | None] | None = None
+    family: Family | None = Field(
+        None, description="location + scale * T(df): as it is, exponentiated, or through the logistic"
+    )
+    location: float | None = None
+    scale: float | None = None
+    df: float | None = None
+    class_: bool | float | str | None = Field(None, alias="class")
+    lot_total: float | None = None
+    typical_estimate: float | None = None
+    combine: Combination | None = Field(
+        None, description="The estimate is `typical_estimate` plus the contributions' sum, or times their product"
+    )
+    contributions: dict[str, float] | None = Field(None, description="By input. A lot's two ends are one")
+    row: int | None = Field(None, description="In the answer to a file, the line or sheet row that this answers")
+
+
+class PredictionColumns(BaseModel):
+    """The fields of a prediction, each as a list over the rows."""
+
+    estimate: list[float] | LeftOut = None
+    median: list[float] | LeftOut = None
+    lower: list[float | None] | LeftOut = None
+    upper: list[float | None] | LeftOut = None
+    mean_lower: list[float | None] | LeftOut = None
+    mean_upper: list[float | None] | LeftOut = None
+    extrapolation: list[bool] | LeftOut = None
+    percentiles: dict[str, list[float | None]] | None = None
+    family: list[Family | None] | None = None
+    location: list[float | None] | None = None
+    scale: list[float | None] | None = None
+    df: list[float | None] | None = None
+    class_: list[bool | float | str] | None = Field(None, alias="class")
+    lot_total: list[float] | None = None
+    typical_estimate: list[float] | None = None
+    combine: list[Combination] | None = None
+    contributions: dict[str, list[float]] | None = None
+
+
+class PredictionTotal(BaseModel):
+    """Of `lot_total`, for a learning curve. The rows share the model's coefficients, and each has its own error."""
+
+    estimate: float
+    lower: float | None
+    upper: float | None
+    percentiles: dict[str, float | None]
+
+
+class Predictions(BaseModel):
+    """`predictions` answers rows and files; `columns` answers columns."""
+
+    model_id: str
+    level: float
+    unit: str | None = Field(None, description="With `base_year`: given where the target has either")
+    base_year: int | None = None
+    typical_inputs: dict[str, Cell] | None = Field(None, description="With `explain`: the typical item")
+    total: PredictionTotal | None = Field(None, description="With `total`: the sum of all the rows")
+    predictions: list[Prediction] | None = None
+    columns: PredictionColumns | None = None
+    warnings: list[Notice]

@@ -1,0 +1,44 @@
+"""A consistent copy of a SQLite database that is in use."""
+
+import os
+import sqlite3
+import tempfile
+from contextlib import closing
+from pathlib import Path
+
+import sqlalchemy as sa
+
+from costline.server.storage.database import LOCK_WAIT_SECONDS
+
+
+class NoBackup(Exception):
+    """Says why, and what to do."""
+
+
+def back_up(database_url: str, destination: Path) -> None:
+    """The database is only read, and never migrated, so a copy made before an upgrade suits the old version."""
+    url = sa.make_url(database_url)
+    if url.get_backend_name() != "sqlite":
+        raise NoBackup("This command copies SQLite. For Postgres, run: pg_dump --format=custom --file=FILE URL")
+    source = Path(str(url.database)).resolve()
+    if not source.is_file():
+        raise NoBackup(f"There is no database at {source}. Give COSTLINE_DATABASE_URL the value that the service has.")
+    if destination.exists():
+        raise NoBackup(f"{destination} already exists. Name a new file.")
+    try:
+        # The copy takes its name only once it is whole.
+        with tempfile.TemporaryDirectory(prefix=".costline-backup-", dir=destination.parent) as folder:
+            copy = Path(folder).resolve() / "partial.db"
+            _copy(source, copy)
+            copy.rename(destination)
+    except (OSError, sqlite3.Error) as error:
+        raise NoBackup(f"{source} could not be copied to {destination}: {error}") from error
+
+
+def _copy(source: Path, copy: Path) -> None:
+    copy.touch(mode=0o600)
+    with closing(sqlite3.connect(source, timeout=LOCK_WAIT_SECONDS)) as connection:
+        # This reads one snapshot. SQLite's backup API starts again at every write, and a running job writes often.
+        connection.execute("VACUUM INTO ?", [str(copy)])
+    with copy.open("r+b") as file:
+        os.fsync(file.fileno())

@@ -1,0 +1,204 @@
+"""Names, their numbered versions, and aliases with the history of their moves."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import sqlalchemy as sa
+
+from costline import memory
+from costline.clock import now
+from costline.errors import Refusal, quoted
+from costline.server.schemas.library import LibraryEntry, LibraryName, Move, Version
+from costline.server.storage.database import Database
+from costline.server.storage.lookup import find
+from costline.server.storage.schema import SEARCH_TABLES, models
+from costline.server.storage.schema import library_aliases as aliases
+from costline.server.storage.schema import library_moves as moves
+from costline.server.storage.schema import library_names as names
+from costline.server.storage.schema import library_versions as versions
+from costline.server.storage.search import Search
+
+LATEST = "latest"
+
+_WORD = re.compile(r"[\w-]{1,100}", re.ASCII)
+# A version or a move, with its longest note, as a row, an object and JSON.
+_ENTRY_BYTES = 10_000
+# A name's row outlives its versions, so that their numbers are never used again.
+_IS_FILED = sa.exists().where(versions.c.name == names.c.name).correlate(names)
+
+
+class Library:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def file(self, name: str, model_id: str, note: str | None, *, once: bool = False) -> Version:
+        """With `once`, a model that the name already holds keeps its version."""
+        _require_word(name, "A name")
+        with self._database.write(alone=True) as connection:
+            find(connection, models, model_id)
+            holding = versions.select().where(versions.c.name == name, versions.c.model_id == model_id)
+            if held := once and connection.execute(holding.order_by(versions.c.version.desc())).mappings().first():
+                return Version(**held)
+            number = 1 + (connection.scalar(sa.select(names.c.latest).where(names.c.name == name)) or 0)
+            numbering = names.insert() if number == 1 else names.update().where(names.c.name == name)
+            connection.execute(numbering.values(name=name, latest=number))
+            filed = Version(name=name, version=number, model_id=model_id, note=note, created_at=now())
+            connection.execute(versions.insert(), filed.model_dump())
+        return filed
+
+    def point(self, name: str, alias: str, version: int, note: str | None, *, once: bool = False) -> Move:
+        """With `once`, an alias that is there already adds nothing to the history."""
+        _require_word(alias, "An alias")
+        if alias.isdigit() or alias.lower() == LATEST:
+            raise Refusal(
+                "invalid_request", f"'{name[:100]}@{alias}' already means a version. Use a word such as 'approved'."
+            )
+        with self._database.write(alone=True) as connection:
+            _model_at(connection, name, version, _latest(connection, name))
+            own = moves.select().where(moves.c.name == name, moves.c.alias == alias).order_by(moves.c.position.desc())
+            if once and (last := connection.execute(own.limit(1)).mappings().first()) and last["version"] == version:
+                return Move(**last)
+            return _move(connection, name, alias, version, note)
+
+    def remove_alias(self, name: str, alias: str) -> None:
+        with self._database.write(alone=True) as connection:
+            _latest(connection, name)
+            _version_of(connection, name, alias)
+            _move(connection, name, alias, None, None)
+
+    def remove(self, name: str) -> None:
+        with self._database.write(alone=True) as connection:
+            _latest(connection, name)
+            for table in (moves, aliases, versions):
+                connection.execute(table.delete().where(table.c.name == name))
+
+    def model_id(self, reference: str) -> str:
+        """The id that `name@alias`, `name@2` or `name@latest` means now. An id means itself."""
+        return self.meaning(reference)[0]
+
+    def meaning(self, reference: str) -> tuple[str, str | None]:
+        """The model's id, and its version as `name@2` unless the reference is an id."""
+        name, at, which = reference.partition("@")
+        if not at:
+            return reference, None
+        with self._database.read() as connection:
+            version = latest = _latest(connection, name)
+            if which.isdigit() and _WORD.fullmatch(which):
+                version = int(which)
+            elif which != LATEST:
+                version = _version_of(connection, name, which)
+                # The alias may have moved to a version that was filed a moment ago.
+                latest = max(latest, version)
+            return _model_at(connection, name, version, latest), f"{name}@{version}"
+
+    def last_filed_as(self, model_ids: Iterable[str]) -> dict[str, str]:
+        """By id, for those of the models that are in the library: the newest version that holds each, as `name@2`."""
+        possible = list(filter(_WORD.fullmatch, model_ids))
+        query = versions.select().where(versions.c.model_id.in_(possible)).order_by("created_at", "name", "version")
+        with self._database.read() as connection:
+            return {row.model_id: f"{row.name}@{row.version}" for row in connection.execute(query)}
+
+    def entry(self, name: str, *, with_notes: bool) -> LibraryEntry:
+        def rows_of(table: sa.Table, order: str) -> Sequence[Any]:
+            columns = [column for column in table.c if with_notes or column.name != "note"]
+            query = sa.select(*columns).where(table.c.name == name).order_by(order)
+            with self._database.read() as connection:
+                count = connection.execute(sa.select(sa.func.count()).where(table.c.name == name)).scalar_one()
+            memory.hold(count * _ENTRY_BYTES, "this name's history", "Raise the budget.")
+            with self._database.read() as connection:
+                return connection.execute(query).mappings().all()
+
+        with self._database.read() as connection:
+            latest, pointing = _latest(connection, name), _aliases(connection, [name])[name]
+        # Versions come last, so that whatever an alias or a move points at is among them.
+        history, filed = rows_of(moves, "position"), rows_of(versions, "version")
+        return LibraryEntry(
+            name=name,
+            latest=max([latest, *(row["version"] for row in filed)]),
+            aliases=pointing,
+            versions=[Version(**row) for row in filed],
+            history=[Move(**row) for row in history],
+        )
+
+    def page(self, limit: int, before: int | None, search: Search) -> tuple[list[LibraryName], int | None]:
+        """Newest first, and the `before` of the next page. A name has the target and dataset of any of its versions."""
+        query = names.select().where(_IS_FILED).order_by(names.c.position.desc()).limit(limit + 1)
+        if before is not None:
+            query = query.where(names.c.position < before)
+        if search.name:
+            query = query.where(sa.func.lower(names.c.name).contains(search.as_stored()["name"], autoescape=True))
+        searched = SEARCH_TABLES[models]
+        if of_a_model := search.model_copy(update={"name": None}).conditions(searched):
+            having = sa.select(versions.c.name).join_from(versions, models).join(searched).where(*of_a_model)
+            query = query.where(names.c.name.in_(having))
+        with self._database.read() as connection:
+            rows = connection.execute(query).all()
+            pointing = _aliases(connection, [row.name for row in rows])
+        items = [LibraryName(name=row.name, latest=row.latest, aliases=pointing[row.name]) for row in rows[:limit]]
+        return items, rows[limit - 1].position if len(rows) > limit else None
+
+
+def filed_as(connection: sa.Connection, model_ids: sa.Select[str]) -> list[str]:
+    """Each version that holds one of these models, as `name@2`."""
+    query = versions.select().where(versions.c.model_id.in_(model_ids)).order_by("name", "version")
+    return [f"{row.name}@{row.version}" for row in connection.execute(query)]
+
+
+def withdraw(connection: sa.Connection, model_ids: sa.Select[str]) -> None:
+    """Removes these models' versions. Their aliases go too: falling back to another model would be a silent change."""
+    held = versions.c.model_id.in_(model_ids)
+    its_version = (versions.c.name == aliases.c.name) & (versions.c.version == aliases.c.version)
+    for row in connection.execute(aliases.select().join(versions, its_version).where(held)).all():
+        _move(connection, row.name, row.alias, None, "Its model was deleted")
+    connection.execute(versions.delete().where(held))
+
+
+def _require_word(word: str, what: str) -> None:
+    if not _WORD.fullmatch(word):
+        raise Refusal(
+            "invalid_request", f"{what} is up to 100 of A to Z, a to z, 0 to 9, - and _, and {word[:101]!r} is not."
+        )
+
+
+def _latest(connection: sa.Connection, name: str) -> int:
+    query = sa.select(names.c.latest).where(names.c.name == name, _IS_FILED)
+    latest = connection.scalar(query) if _WORD.fullmatch(name) else None
+    if latest is None:
+        raise Refusal("not_found", f"The library has no name {name[:100]!r}. GET /v1/library lists those that it has.")
+    return latest
+
+
+def _aliases(connection: sa.Connection, of_names: Sequence[str]) -> dict[str, dict[str, int]]:
+    found: dict[str, dict[str, int]] = defaultdict(dict)
+    for row in connection.execute(aliases.select().where(aliases.c.name.in_(of_names)).order_by("alias")):
+        found[row.name][row.alias] = row.version
+    return found
+
+
+def _version_of(connection: sa.Connection, name: str, alias: str) -> int:
+    known = _aliases(connection, [name])[name]
+    if alias not in known:
+        others = quoted([f"{name}@{word}" for word in [*known, LATEST]])
+        raise Refusal("not_found", f"'{name}' has no alias {alias[:100]!r}. There is {others}.")
+    return known[alias]
+
+
+def _model_at(connection: sa.Connection, name: str, version: int, latest: int) -> str:
+    query = sa.select(versions.c.model_id).where(versions.c.name == name, versions.c.version == version)
+    model_id = connection.scalar(query) if version <= latest else None
+    if model_id is None:
+        why = "It was deleted" if 1 <= version <= latest else f"The latest is {latest}"
+        raise Refusal("not_found", f"'{name}' has no version {version}. {why}. GET /v1/library/{name} lists the rest.")
+    return model_id
+
+
+def _move(connection: sa.Connection, name: str, alias: str, version: int | None, note: str | None) -> Move:
+    previous = _aliases(connection, [name])[name].get(alias)
+    move = Move(name=name, alias=alias, version=version, previous_version=previous, note=note, created_at=now())
+    connection.execute(aliases.delete().where(aliases.c.name == name, aliases.c.alias == alias))
+    if version is not None:
+        connection.execute(aliases.insert(), {"name": name, "alias": alias, "version": version})
+    connection.execute(moves.insert(), move.model_dump())
+    return move

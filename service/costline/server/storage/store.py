@@ -1,0 +1,203 @@
+"""Datasets, models, comparisons and estimates: added whole, never changed."""
+
+from collections.abc import Collection
+from typing import Literal
+
+import sqlalchemy as sa
+
+from costline.errors import Refusal, listing
+from costline.server.errors import ignoring_not_found
+from costline.server.storage.database import Database
+from costline.server.storage.dependents import Dependents, KindsAndIds
+from costline.server.storage.lookup import find
+from costline.server.storage.parts import Parquet, insert_parts
+from costline.server.storage.records import ComparisonRecord, EstimateRecord, ModelRecord
+from costline.server.storage.schema import (
+    SEARCH_TABLES,
+    comparisons,
+    dataset_parts,
+    dataset_references,
+    datasets,
+    estimate_models,
+    estimates,
+    model_references,
+    models,
+)
+from costline.server.storage.search import EVERYTHING, Search
+
+Kind = Literal["dataset", "model", "comparison", "estimate"]
+
+TABLES: dict[Kind, sa.Table] = {"dataset": datasets, "model": models, "comparison": comparisons, "estimate": estimates}
+
+
+class Store:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def add_dataset(self, id: str, document: bytes, parquet: Parquet, refers_to: Collection[str] = ()) -> None:
+        """Adding an id again changes nothing, since a form may be sent twice at once."""
+        try:
+            self._add_dataset(id, document, parquet, refers_to)
+        except sa.exc.IntegrityError:
+            if not self.holds("dataset", id):
+                raise
+
+    def _add_dataset(self, id: str, document: bytes, parquet: Parquet, refers_to: Collection[str]) -> None:
+        with self._database.write(alone=bool(refers_to), large=callable(parquet)) as connection:
+            _insert(connection, datasets, id, document)
+            for referent in set(refers_to):
+                find(connection, datasets, referent)
+                connection.execute(dataset_references.insert(), {"dataset_id": id, "refers_to": referent})
+            insert_parts(connection, id, parquet)
+
+    def add_model(self, *lineage: ModelRecord) -> None:
+        """All or none, parents first. Adding an id again changes nothing, since an interrupted job runs again."""
+        with self._database.write(alone=True) as connection:
+            for record in lineage:
+                _insert_model(connection, record)
+
+    def add_comparison(self, record: ComparisonRecord) -> None:
+        with self._database.write(alone=True) as connection:
+            if _holds(connection, comparisons, record.id):
+                return
+            find(connection, datasets, record.dataset_id)
+            _insert_model(connection, record.recommended)
+            links = {"dataset_id": record.dataset_id, "model_id": record.recommended.id}
+            _insert(connection, comparisons, record.id, record.document, **links)
+
+    def add_estimate(self, record: EstimateRecord) -> None:
+        with self._database.write(alone=True) as connection:
+            if _holds(connection, estimates, record.id):
+                return
+            if record.index_id is not None:
+                find(connection, datasets, record.index_id)
+            _insert(connection, estimates, record.id, record.document, dataset_id=record.index_id)
+            for model_id in record.model_ids:
+                find(connection, models, model_id)
+                connection.execute(estimate_models.insert(), {"estimate_id": record.id, "model_id": model_id})
+
+    def require(self, kind: Kind, id: str) -> None:
+        with self._database.read() as connection:
+            find(connection, TABLES[kind], id)
+
+    def holds(self, kind: Kind, id: str) -> bool:
+        with ignoring_not_found():
+            self.require(kind, id)
+            return True
+        return False
+
+    def document(self, kind: Kind, id: str, *, named: bool = True) -> bytes:
+        """Without `named`, a model's document has no project's name in it."""
+        with self._database.read() as connection:
+            return find(connection, TABLES[kind], id, _document(kind, named)).document.encode()
+
+    def dataset_document(self, id: str) -> bytes:
+        return self.document("dataset", id)
+
+    def comparison_document(self, id: str) -> bytes:
+        return self.document("comparison", id)
+
+    def recommended_model_id(self, comparison_id: str) -> str:
+        with self._database.read() as connection:
+            return find(connection, comparisons, comparison_id, "model_id").model_id
+
+    def recommended_by(self, model_id: str) -> str | None:
+        """The id of the comparison that made this model, if that is still stored."""
+        with self._database.read() as connection:
+            return connection.scalar(sa.select(comparisons.c.id).where(comparisons.c.model_id == model_id))
+
+    def asked(self, model_id: str) -> str | None:
+        with self._database.read() as connection:
+            return find(connection, models, model_id, "asked").asked
+
+    def dataset_parquet(self, id: str) -> bytes:
+        query = sa.select(dataset_parts.c.parquet).where(dataset_parts.c.dataset_id == id).order_by("start")
+        with self._database.read() as connection:
+            parts = connection.execution_options(large_bytes=True).scalars(query).all()
+            # Afterwards, so that a dataset deleted meanwhile is not taken for an empty file.
+            find(connection, datasets, id)
+        return b"".join(parts)
+
+    def model(self, id: str) -> ModelRecord:
+        referents = sa.select(model_references.c.refers_to).where(model_references.c.model_id == id)
+        with self._database.read() as connection:
+            row = find(connection, models, id, "dataset_id", "document", "fitted")
+            refers_to = tuple(sorted(connection.scalars(referents)))
+        return ModelRecord(id, row.dataset_id, row.document.encode(), row.fitted.encode(), refers_to)
+
+    def page(
+        self, kind: Kind, limit: int, before: int | None, search: Search = EVERYTHING, *, named: bool = True
+    ) -> tuple[list[str], int | None]:
+        """Documents, newest first, and the `before` of the next page if there is one."""
+        query = newest(kind, limit + 1, before, search).add_columns(_document(kind, named))
+        with self._database.read() as connection:
+            rows = connection.execute(query).all()
+        return [row.document for row in rows[:limit]], rows[limit - 1].position if len(rows) > limit else None
+
+    def dependents(self, kind: Kind, id: str) -> KindsAndIds:
+        with self._database.read() as connection:
+            return Dependents(kind, id).listed(connection)
+
+    def delete(self, kind: Kind, id: str, *, cascade: bool = False) -> list[str]:
+        """Return the ids of all that was deleted."""
+        found = Dependents(kind, id)
+        with self._database.write(alone=True) as connection:
+            find(connection, TABLES[kind], id)
+            dependents = found.listed(connection)
+            if not cascade:
+                _refuse_if_in_use(kind, dependents)
+            found.delete(connection)
+            connection.execute(TABLES[kind].delete().where(TABLES[kind].c.id == id))
+        return [id, *(own for other, own in dependents if other in TABLES)]
+
+
+def newest(kind: Kind, limit: int, before: int | None, search: Search) -> sa.Select[int]:
+    """The positions of a page, chosen without reading a document."""
+    table = TABLES[kind]
+    conditions = search.conditions(SEARCH_TABLES[table])
+    position = (SEARCH_TABLES[table] if conditions else table).c.position
+    if before is not None:
+        conditions.append(position < before)
+    chosen = sa.select(position).where(*conditions).order_by(position.desc()).limit(limit).correlate(None)
+    return sa.select(table.c.position).where(table.c.position.in_(chosen)).order_by(table.c.position.desc())
+
+
+def _document(kind: Kind, named: bool) -> sa.Label[str]:
+    document = TABLES[kind].c.document
+    return (document if named or kind != "model" else sa.func.coalesce(models.c.unnamed_document, document)).label(
+        "document"
+    )
+
+
+def _holds(connection: sa.Connection, table: sa.Table, id: str) -> bool:
+    return connection.scalar(sa.select(table.c.id).where(table.c.id == id)) is not None
+
+
+def _insert(connection: sa.Connection, table: sa.Table, id: str, document: bytes, **columns: str | None) -> None:
+    row = {"id": id, "document": document.decode(), **columns}
+    position = connection.execute(table.insert(), row).inserted_primary_key
+    assert position
+    searched = Search.in_document(document).as_stored()
+    connection.execute(SEARCH_TABLES[table].insert(), {"position": position[0], **searched})
+
+
+def _insert_model(connection: sa.Connection, record: ModelRecord) -> None:
+    if _holds(connection, models, record.id):
+        return
+    if record.dataset_id is not None:
+        find(connection, datasets, record.dataset_id)
+    texts = {"fitted": record.fitted, "unnamed_document": record.unnamed_document, "asked": record.asked}
+    columns = {name: text.decode() for name, text in texts.items() if text is not None}
+    _insert(connection, models, record.id, record.document, dataset_id=record.dataset_id, **columns)
+    for referent in set(record.refers_to):
+        find(connection, models, referent)
+        connection.execute(model_references.insert(), {"model_id": record.id, "refers_to": referent})
+
+
+def _refuse_if_in_use(kind: Kind, dependents: KindsAndIds) -> None:
+    if users := [f"{other} {own}" for other, own in dependents]:
+        raise Refusal(
+            "in_use",
+            f"This {kind} is used by {listing(users, 5)}. "
+            "Delete those first, or add ?cascade=true to delete them with it.",
+        )

@@ -1,0 +1,180 @@
+"""The form that builds a project's estimate: its draft, the part that is open, and what each button does."""
+
+import re
+from typing import Self
+
+import orjson
+
+from costline.columns import Names, folded
+from costline.documents.models import ModelInput
+from costline.estimation.fit import Fit
+from costline.server.api.parsing.bodies import parse_request
+from costline.server.errors import ignoring_not_found
+from costline.server.operations.stored_models import load_model
+from costline.server.operations.workspace import Workspace
+from costline.server.web.draft import Draft
+from costline.server.web.html_form import HtmlForm, path
+from costline.server.web.reading.project import (
+    PART,
+    element_in,
+    form_holding,
+    open_element,
+    settings_in,
+    shared_input_in,
+)
+from costline.server.web.reading.values import show_value
+from costline.server.web.wording import spoken
+from costline.specs.estimates import Element, EstimateRequest
+
+_ABOUT_A_PART = re.compile(r"(?:Element|Input) '(?P<name>.+?)': |(?:Element|The model of) '(?P<owner>.+?)' ")
+
+
+class Editor:
+    """The field `open` is `element` or `input`, and `was` is the name that the open part had, unless it is new."""
+
+    def __init__(self, workspace: Workspace, form: HtmlForm) -> None:
+        self._workspace, self.form = workspace, form
+        self.draft = parse_request((form.text("draft") or "{}").encode(), Draft, workspace.settings)
+        self._models: dict[str, Fit | None] = {}
+        self._model_names: dict[str, str] = {}
+
+    @classmethod
+    def holding(cls, workspace: Workspace, request: EstimateRequest) -> Self:
+        editor = cls(workspace, form_holding(request))
+        editor.draft = Draft(inputs=request.inputs, elements=request.elements)
+        return editor
+
+    def act(self) -> None:
+        """Keeps the open part, unless the button says otherwise, and opens the part that the button names."""
+        button, _, name = (self.form.text("do") or "").partition(":")
+        if button == "remove":
+            self._remove()
+        elif button != "cancel":
+            self._keep()
+        self.form.clear(PART)
+        self.form.clear("open")
+        self.form.clear("was")
+        if button in ("element", "input"):
+            self.open(button, self.draft.spelling(name))
+
+    def open(self, kind: str, name: str | None) -> None:
+        self.form.fill("", {"open": kind, "was": name})
+        if kind == "input":
+            self.form.fill(f"{PART}.name", name)
+            show_value(self.form, f"{PART}.value", self.draft.inputs.get(name or ""))
+        elif element := self.draft.element(name):
+            open_element(self.form, element, self.inputs_of(element.model))
+        else:
+            self.form.fill(f"{PART}.source", "cost")
+
+    def refuse(self, detail: str) -> None:
+        """Opens the part that a refusal is about, to show it there."""
+        about = _ABOUT_A_PART.match(detail)
+        name = about and self.draft.spelling(about["name"] or about["owner"])
+        if not (about and name):
+            return self.form.refuse(detail)
+        element = self.draft.element(name)
+        self.open("element" if element else "input", name)
+        said = detail[about.end() :] if about["name"] else detail
+        self.form.find_fault(self._field_meant(element, said) if element else PART, spoken(said))
+
+    def _field_meant(self, element: Element, said: str) -> str:
+        by_row = self.inputs_by_row(element.model)
+        for known in self.inputs_of(element.model):
+            if said.startswith((f"For '{known.name}'", f"Its model needs '{known.name}'")) and known not in by_row:
+                return path(f"{PART}.inputs", known.name)
+        return f"{PART}.cost" if isinstance(element.cost, str) and element.times is None else PART
+
+    def request(self) -> EstimateRequest:
+        if not self.draft.elements:
+            self.form.find_fault("", "Add at least one element.")
+            self.form.stop_at_faults()
+        return self.form.validated(EstimateRequest, settings_in(self.form) | dict(self.draft))
+
+    def model(self, reference: str | None) -> Fit | None:
+        """None where there is no such model any more, which the estimate itself will say."""
+        if reference and reference not in self._models:
+            self._models[reference] = None
+            with ignoring_not_found():
+                self._models[reference] = load_model(self._workspace, self._workspace.library.model_id(reference))
+        return self._models.get(reference or "")
+
+    def model_name(self, reference: str) -> str:
+        """A library's name says enough."""
+        if "@" not in reference and reference not in self._model_names:
+            self._model_names[reference] = "A model that has been deleted"
+            with ignoring_not_found():
+                document = self._workspace.store.document("model", reference, named=False)
+                self._model_names[reference] = orjson.loads(document)["name"]
+        return self._model_names.get(reference, reference)
+
+    def inputs_of(self, reference: str | None) -> list[ModelInput]:
+        """The model's, and then any others that the open element gives it, which are for the analyst to clear."""
+        inputs, weighting = [], None
+        if stored := self.model(reference):
+            inputs, weighting = stored.document.inputs, stored.model.weighting
+        element = self.draft.element(self._was)
+        items = [element.inputs, *(element.rows or ())] if element and element.model == reference else []
+        others = [*([weighting.column] if weighting else []), *(name for item in items for name in item)]
+        names = Names(known.name for known in inputs)
+        by_folded = {folded(name): name for name in reversed(dict.fromkeys(others)) if not names.matches(name)}
+        return [*inputs, *(ModelInput(name=name, type="number") for name in reversed(by_folded.values()))]
+
+    def inputs_by_row(self, reference: str | None) -> list[ModelInput]:
+        """Those that each lot or item gives for itself: a lot's two ends, and any that a row already has."""
+        stored, rows = self.model(reference), self.form.rows(f"{PART}.rows")
+        ends = 2 if stored and stored.model.terms.has_lots else 0
+        return [
+            one
+            for place, one in enumerate(self.inputs_of(reference))
+            if place < ends or any(self.form.has_any(path(row, one.name)) for row in rows)
+        ]
+
+    @property
+    def sums(self) -> list[str]:
+        """The elements that can have parts."""
+        return [one.name for one in self.draft.elements if one.model is None and one.cost is None]
+
+    @property
+    def _was(self) -> str | None:
+        return self.draft.spelling(self.form.text("was"))
+
+    def _keep(self) -> None:
+        form, was, limits = self.form, self._was, self._workspace.settings
+        # A part that was opened and left blank is not a mistake.
+        if was is None and not form.has_any(PART, but="source"):
+            return
+        if form.text("open") == "input":
+            self._require_new(was)
+            shared = shared_input_in(form, self.draft.inputs.get(was or ""), limits)
+            self.draft = self.draft.with_input(was, shared.name, shared.value)
+        elif form.text("open") == "element":
+            self._require_new(was)
+            element = element_in(form, self.inputs_of(form.text(f"{PART}.model")), self.draft.element(was), limits)
+            self.draft = self.draft.with_element(was, element)
+        self._follow_in_correlations(was, form.text(f"{PART}.name"))
+
+    def _remove(self) -> None:
+        was = self._was
+        self.draft = (
+            self.draft.without_input(was) if self.form.text("open") == "input" else self.draft.without_element(was)
+        )
+        self._follow_in_correlations(was, None)
+
+    def _require_new(self, was: str | None) -> None:
+        taken = {folded(name) for name in self.names if name != was}
+        if folded(self.form.text(f"{PART}.name") or "") in taken:
+            self.form.find_fault(f"{PART}.name", "An element or an input has that name already. Choose another.")
+
+    @property
+    def names(self) -> list[str]:
+        return [*(one.name for one in self.draft.elements), *self.draft.inputs]
+
+    def _follow_in_correlations(self, was: str | None, name: str | None) -> None:
+        for row in self.form.rows("correlations"):
+            named = {side: self.form.text(side) or "" for side in (f"{row}.between.0", f"{row}.between.1")}
+            sides = [side for side, text in named.items() if was and folded(text) == folded(was)]
+            if sides and name is None:
+                self.form.clear(row)
+            for side in sides:
+                self.form.fill(side, name)

@@ -1,0 +1,200 @@
+"""What was typed in a form, and what is wrong with it.
+
+A field is named by its path in the API's request, as in `predictors.0.fixed`. So a request can fill a form in, and
+the schema's faults find their fields.
+"""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, Self, TypeVar
+from urllib.parse import unquote
+
+from pydantic import BaseModel, ValidationError
+
+from costline.errors import Refusal
+from costline.server.errors import status_of
+from costline.server.web.faults import FILL_IN, faults_in
+from costline.server.web.wording import spoken
+from costline.specs.checking import Schema
+
+Read = TypeVar("Read")
+
+_QUOTED = re.compile(r"[`']([^`']+)[`']")
+_PLACE = re.compile(r"0|[1-9][0-9]{0,8}")
+# No request is nested deeper. Further dots stay in the last step.
+_DEEPEST = 10
+# A form takes one step at a time.
+_ONLY_STEP = re.compile(r"^Step 1 \(\w+\): ")
+
+
+class _Mistyped(Exception):
+    pass
+
+
+def path(within: str, *steps: str | int) -> str:
+    """The name of a field. A step may be a user's name, with dots of its own."""
+    escaped = (str(step).replace("%", "%25").replace(".", "%2E") for step in steps)
+    return ".".join(filter(None, [within, *escaped]))
+
+
+def as_typed(value: object) -> str:
+    return repr(value).lower().removesuffix(".0") if isinstance(value, bool | float) else str(value)
+
+
+def given(**fields: Any) -> dict[str, Any]:
+    """Without what was left blank, so that the request's defaults hold."""
+    return {name: value for name, value in fields.items() if value not in (None, {}, [])}
+
+
+@dataclass(slots=True)
+class _Field:
+    """A tree, so that work on one row does not pass over all the others."""
+
+    texts: list[str] = field(default_factory=list)
+    within: dict[str, "_Field"] = field(default_factory=dict)
+
+    @property
+    def is_blank(self) -> bool:
+        return not any(map(str.strip, self.texts)) and all(one.is_blank for one in self.within.values())
+
+    def named(self, name: str = "") -> Iterator[tuple[str, list[str]]]:
+        if self.texts:
+            yield name, self.texts
+        for step, one in self.within.items():
+            yield from one.named(f"{name}.{step}" if name else step)
+
+
+class HtmlForm:
+    def __init__(self, pairs: Iterable[tuple[str, str]] = ()) -> None:
+        self._root = _Field()
+        for name, value in pairs:
+            self._made(name).texts.append(value)
+        self._faults: dict[str, str] = {}
+        self.status = 200
+
+    def _made(self, name: str) -> _Field:
+        at = self._root
+        for step in name.split(".", _DEEPEST):
+            at = at.within.setdefault(step, _Field())
+        return at
+
+    def _found(self, name: str) -> _Field:
+        at = self._root
+        for step in name.split(".", _DEEPEST):
+            at = at.within.get(step) or _Field()
+        return at
+
+    @classmethod
+    def holding(cls, request: BaseModel | Mapping[str, Any]) -> Self:
+        form = cls()
+        form.fill("", request)
+        return form
+
+    def fill(self, name: str, value: Any) -> None:
+        if isinstance(value, BaseModel):
+            value = value.model_dump(mode="json", exclude_unset=True)
+        if isinstance(value, Mapping | list):
+            for step, part in value.items() if isinstance(value, Mapping) else enumerate(value):
+                self.fill(path(name, step), part)
+        elif value is not None:
+            self.choose(name, [as_typed(value)])
+
+    def clear(self, name: str) -> None:
+        """That field, and all within it."""
+        found = self._found(name)
+        found.texts, found.within = [], {}
+
+    def all(self, name: str) -> list[str]:
+        return self._found(name).texts
+
+    def choose(self, name: str, values: list[str]) -> None:
+        """Ticks those of the boxes that share a name."""
+        self._made(name).texts = values
+
+    def has_any(self, name: str, but: str = "") -> bool:
+        """Whether anything was typed in that field, or in one within it, leaving aside its step `but`."""
+        found = self._found(name)
+        return not _Field(found.texts, {step: one for step, one in found.within.items() if step != but}).is_blank
+
+    def text(self, name: str) -> str | None:
+        return next((text.strip() for text in self.all(name)), "") or None
+
+    def is_ticked(self, name: str) -> bool:
+        return self.text(name) == "true"
+
+    def read(self, name: str, reader: Callable[[str], Read]) -> Read | None:
+        """None where it is blank, or where the reader finds fault with it."""
+        try:
+            return reader(text) if (text := self.text(name)) else None
+        except ValueError as error:
+            self.find_fault(name, str(error))
+            return None
+
+    def require(self, name: str) -> None:
+        if not self.text(name):
+            self.find_fault(name, FILL_IN)
+
+    def rows(self, name: str, spare: int = 0) -> list[str]:
+        """The names of a list's rows that are not blank, and then of some `spare` ones."""
+        rows = self._found(name).within.items()
+        places = sorted(int(step) for step, row in rows if _PLACE.fullmatch(step) and not row.is_blank)
+        following = places[-1] + 1 if places else 0
+        return [path(name, place) for place in (*places, *range(following, following + spare))]
+
+    def find_fault(self, name: str, message: str) -> None:
+        self._faults.setdefault(name, message)
+        self.status = 422
+
+    def stop_at_faults(self) -> None:
+        if self._faults:
+            raise _Mistyped
+
+    def validated(self, schema: type[Schema], body: dict[str, Any], within: str = "") -> Schema:
+        """The request, once nothing is at fault. Its lists must be numbered as the form's rows are: see `compact`."""
+        self.stop_at_faults()
+        try:
+            return schema.model_validate(body)
+        except ValidationError as error:
+            for steps, message in faults_in(error, body):
+                # One field may hold a whole list.
+                names = [path(within, *steps[: depth + 1]) for depth in range(len(steps))]
+                self.find_fault(next(filter(self.text, names), path(within, *steps)), spoken(message))
+            raise _Mistyped from None
+
+    def compact(self, name: str) -> list[str]:
+        """Closes the gaps that blank rows leave in a list, and returns the names of the rest."""
+        kept = [self._found(row) for row in self.rows(name)]
+        self._made(name).within = {str(place): row for place, row in enumerate(kept)}
+        return [path(name, place) for place in range(len(kept))]
+
+    @contextmanager
+    def keeping_faults(self, otherwise: str = "", refuse: Callable[[str], None] | None = None) -> Iterator[None]:
+        """Ends the block at a fault or a refusal, which is kept to be shown with the form, or given to `refuse`."""
+        try:
+            yield
+        except _Mistyped:
+            pass
+        except Refusal as refusal:
+            (refuse or partial(self.refuse, otherwise=otherwise))(refusal.detail)
+            self.status = status_of(refusal)
+
+    def refuse(self, detail: str, otherwise: str = "") -> None:
+        """Beside the first field whose name it quotes, or else the field `otherwise`, or one whose value it quotes."""
+        words, fields = _QUOTED.findall(detail), dict(self._root.named())
+        holders = {text: name for name, texts in reversed(fields.items()) for text in texts}
+        by_name = {key: name for name in reversed(fields) for key in (name, unquote(name.rpartition(".")[2]))}
+        # A column may be called `name` or `weights`. Then a field holds that word.
+        named = [by_name.get(word) for word in words if word not in holders or f"`{word}`" in detail]
+        beside = next(filter(None, [*named, otherwise, *map(holders.get, words)]), "")
+        self.find_fault(beside, spoken(_ONLY_STEP.sub("", detail)))
+
+    def take_fault(self, name: str) -> str | None:
+        """For the field that shows it. What no field takes is shown above the form."""
+        return self._faults.pop(name, None)
+
+    def take_other_faults(self) -> list[str]:
+        messages, self._faults = list(dict.fromkeys(self._faults.values())), {}
+        return messages

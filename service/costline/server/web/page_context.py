@@ -1,0 +1,69 @@
+"""One request for a page: who asks, what they sent, and the ways to answer."""
+
+from collections.abc import Callable
+from typing import Annotated, Any
+from urllib.parse import parse_qsl
+
+from fastapi import Depends, Request, Response
+from starlette.concurrency import run_in_threadpool
+
+from costline.errors import Refusal
+from costline.server.api.middleware.slots import Result
+from costline.server.api.parsing.bodies import read_short
+from costline.server.api.service import Service
+from costline.server.operations.caller import Caller
+from costline.server.operations.workspace import id_made_from, new_id
+from costline.server.settings import Role
+from costline.server.web.html_form import HtmlForm
+from costline.server.web.rendering import page
+
+_MOST_FIELDS = 100_000
+
+
+class PageContext:
+    def __init__(self, request: Request) -> None:
+        self.request = request
+        self.service: Service = request.app.state.service
+        self.workspace = self.service.workspace
+        self.role: Role | None = request.scope["role"]
+        self.caller = Caller(self.role)
+        self.writes = self.role == "write"
+
+    def asked(self) -> HtmlForm:
+        """The query."""
+        return HtmlForm(self.request.query_params.multi_items())
+
+    async def posted(self) -> HtmlForm:
+        content = await read_short(self.request, self.service.settings)
+        return await run_in_threadpool(_form_in, content)
+
+    async def work(self, work: Callable[[], Result]) -> Result:
+        """For whatever reads rows or draws charts, under the same limits as the API's reports."""
+        return await self.service.files.run(work)
+
+    def show(self, template: str, form: HtmlForm | None = None, **context: Any) -> Response:
+        form = form or HtmlForm()
+        return page(self.service.settings, self.role, template, form.status, form=form, **context)
+
+    def go_to(self, path: str) -> Response:
+        """The script goes there itself. Were it redirected, the page would be made twice."""
+        return Response(None, 204 if "x-costline-script" in self.request.headers else 303, {"Location": path})
+
+
+async def _context(request: Request) -> PageContext:
+    return PageContext(request)
+
+
+CurrentPage = Annotated[PageContext, Depends(_context)]
+
+
+def id_for(form: HtmlForm, request: str) -> str:
+    """The same request from the same showing of a form gets the same id, so a double click stores one result."""
+    return id_made_from(f"{form.text('once') or new_id()} {request}")
+
+
+def _form_in(content: bytes) -> HtmlForm:
+    try:
+        return HtmlForm(parse_qsl(content.decode(), keep_blank_values=True, max_num_fields=_MOST_FIELDS))
+    except ValueError:
+        raise Refusal("invalid_request", "The form cannot be read. Reload the page, and send it again.") from None

@@ -1,0 +1,19 @@
+"""A refusal that belongs to no form, as a page."""
+
+from urllib.parse import urlencode
+
+from fastapi import Response
+from fastapi.responses import RedirectResponse
+from starlette.types import Scope
+
+from costline.server.schemas.problems import Problem
+from costline.server.settings import Settings
+from costline.server.web.rendering import page
+
+
+def problem_page(settings: Settings, problem: Problem, scope: Scope) -> Response:
+    if problem.status == 401 and scope["method"] == "GET":
+        query = scope["query_string"].decode("latin-1")
+        wanted = f"{scope['path']}?{query}" if query else scope["path"]
+        return RedirectResponse("/app/sign-in" + ("" if wanted == "/" else f"?{urlencode({'next': wanted})}"), 303)
+    return page(settings, scope.get("role"), "problem", problem.status, problem=problem)

@@ -1,0 +1,59 @@
+"""What an analyst knows beyond the data."""
+
+import re
+from typing import Any
+
+from costline.server.schemas.models import Model
+from costline.server.web.html_form import HtmlForm, given
+from costline.server.web.reading.item import item_in
+from costline.server.web.typed_numbers import as_percentage, number, share
+from costline.server.web.wording import spoken
+from costline.specs.priors import UpdateRequest
+
+# The numbers that each kind needs.
+_NUMBERS = {
+    "analogy": {"actual": number, "cv": share},
+    "level": {"mean": number, "cv": share},
+    "coefficient": {"mean": number, "sd": number},
+}
+
+
+def update_in(form: HtmlForm, model: Model) -> UpdateRequest:
+    for row in form.rows("priors"):
+        if not form.text(f"{row}.kind"):
+            form.clear(row)
+    priors = [_prior(form, row, model) for row in form.compact("priors")]
+    if not priors:
+        form.find_fault("priors.0.kind", "Choose what you know.")
+    return form.validated(UpdateRequest, given(name=form.text("name"), priors=priors))
+
+
+def _prior(form: HtmlForm, row: str, model: Model) -> dict[str, Any]:
+    kind = form.text(f"{row}.kind") or ""
+    prior: dict[str, Any] = {"kind": kind}
+    for field, reader in _NUMBERS.get(kind, {}).items():
+        form.require(f"{row}.{field}")
+        prior[field] = form.read(f"{row}.{field}", reader)
+    if kind == "analogy":
+        prior["inputs"] = item_in(form, model.inputs, f"{row}.inputs")
+    elif kind == "coefficient":
+        prior |= given(term=form.text(f"{row}.term"))
+    elif kind == "model":
+        prior |= given(model_id=form.text(f"{row}.model_id"), weight=form.read(f"{row}.weight", share))
+    return prior
+
+
+def refuse_prior(form: HtmlForm, detail: str) -> None:
+    """Beside the prior that it numbers."""
+    if numbered := re.match(r"Prior ([0-9]+): ", detail):
+        form.find_fault(f"priors.{int(numbered[1]) - 1}", spoken(detail[numbered.end() :]))
+    else:
+        form.refuse(detail)
+
+
+def form_holding(request: UpdateRequest) -> HtmlForm:
+    form = HtmlForm.holding(request)
+    for place, prior in enumerate(request.priors):
+        for field in {"cv", "weight"} & prior.model_fields_set:
+            form.fill(f"priors.{place}.{field}", (value := getattr(prior, field)) and as_percentage(value))
+    return form

@@ -1,0 +1,82 @@
+"""One step that prepares a dataset."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from costline.columns import Column
+from costline.data.formulas.spelling import name_in_formula, text_in_formula
+from costline.data.tables import Table
+from costline.server.web.html_form import HtmlForm, as_typed, given, path
+from costline.server.web.reading.price_index import index_in
+from costline.server.web.reading.rows import Projects
+from costline.server.web.typed_numbers import is_numeral, measure, whole
+from costline.specs.preparation import DerivationRequest
+
+STEP = "steps.0"
+Fields = dict[str, Any]
+
+
+def derivation_in(form: HtmlForm, kind: str, table: Table) -> DerivationRequest:
+    step = given(kind=kind, **_READERS[kind](form, table), reason=form.text(f"{STEP}.reason"))
+    return form.validated(DerivationRequest, given(name=form.text("name"), steps=[step]))
+
+
+def _texts(form: HtmlForm, *names: str) -> Fields:
+    return {name: form.text(f"{STEP}.{name}") for name in names}
+
+
+def _filter(form: HtmlForm, table: Table) -> Fields:
+    tests = [test for name in table.names for test in _tests_of(form, table.column(name))]
+    if written := form.text(f"{STEP}.where"):
+        tests.append(f"({written})" if tests else written)
+    if not tests:
+        form.find_fault(f"{STEP}.where", "Narrow at least one column above, or write a formula here.")
+    return {"where": " and ".join(tests)}
+
+
+def _tests_of(form: HtmlForm, column: Column) -> Iterator[str]:
+    name = name_in_formula(column.name)
+    if labels := form.all(path("keep", column.name)):
+        yield f"{name} in ({', '.join(map(text_in_formula, labels))})"
+    for field, sign in (("from", ">="), ("to", "<=")):
+        if column.type == "date" and (day := form.text(path(field, column.name))):
+            yield f"{name} {sign} {text_in_formula(day)}"
+        elif (value := _measure_in(form, path(field, column.name), column)) is not None:
+            yield f"{name} {sign} {as_typed(value)}"
+
+
+def _measure_in(form: HtmlForm, name: str, column: Column) -> float | None:
+    return form.read(name, lambda text: measure(text, float(np.fmax.reduce(column.values))))
+
+
+def _inflation(form: HtmlForm, _table: Table) -> Fields:
+    # Either a column's name or a year.
+    year = form.text(f"{STEP}.year")
+    return _texts(form, "column", "into") | {
+        "year": int(year) if year and year.isascii() and year.isdigit() and len(year) == 4 else year,
+        "base_year": form.read(f"{STEP}.base_year", whole),
+        "index": index_in(form, f"{STEP}.index"),
+    }
+
+
+def _correction(form: HtmlForm, table: Table) -> Fields:
+    project = Projects(table).named_in(form, f"{STEP}.label")
+    form.require("column")
+    form.stop_at_faults()
+    column, cell = table.column(form.text("column") or ""), form.text("value")
+    is_number = column.type == "number" and cell is not None and is_numeral(cell)
+    value = _measure_in(form, "value", column) if is_number else cell
+    return project | {"values": {column.name: value}}
+
+
+_READERS: dict[str, Callable[[HtmlForm, Table], Fields]] = {
+    "filter": _filter,
+    "inflation": _inflation,
+    "formula": lambda form, _: _texts(form, "column", "formula"),
+    "correct": _correction,
+    "describe": lambda form, _: _texts(form, "column", "unit") | {"base_year": form.read(f"{STEP}.base_year", whole)},
+    "label": lambda form, _: _texts(form, "column"),
+    "append": lambda form, _: _texts(form, "dataset_id"),
+}

@@ -1,0 +1,99 @@
+"""A fit or a comparison."""
+
+from typing import Any
+
+from costline.data.tables import Table
+from costline.errors import listing
+from costline.estimation.forms import FORMS
+from costline.server.schemas.datasets import Dataset
+from costline.server.schemas.models import ComparisonRequest, ModelRequest
+from costline.server.web.html_form import HtmlForm, as_typed, given
+from costline.server.web.reading.rows import Projects
+from costline.server.web.typed_numbers import number, share, slope
+from costline.specs.fitting import Study
+
+
+def study_in(form: HtmlForm, dataset: Dataset, table: Table) -> ModelRequest | ComparisonRequest:
+    """A comparison, unless a form or a method is chosen."""
+    body = given(
+        dataset_id=dataset.id,
+        name=form.text("name") or _usual_name(form),
+        target=form.text("target"),
+        lots=_lots(form),
+        weights=form.text("weights"),
+        exclude=_exclusions(form, table) if form.has_any("exclude") else None,
+        validation=given(
+            group_by=form.text("validation.group_by"), test_fraction=form.read("validation.test_fraction", share)
+        ),
+    )
+    body["predictors"] = [*form.all("use"), *(_predictor(form, row) for row in form.compact("predictors"))]
+    if chosen := given(form=form.text("form"), method=form.text("method.name")):
+        return form.validated(ModelRequest, body | chosen)
+    return form.validated(ComparisonRequest, body | given(challengers=form.is_ticked("challengers") or None))
+
+
+def _usual_name(form: HtmlForm) -> str:
+    """Of the model's own columns. An `estimate` key can read it, and may not know what the data is called."""
+    drivers = [*form.all("use"), *(form.text(f"{row}.column") or "" for row in form.rows("predictors"))]
+    lots = ["the lot"] if form.text("lots.first_unit") else []
+    return f"{form.text('target')} from {listing([*lots, *drivers], 4) or 'its average'}"[:500]
+
+
+def is_shown_whole(study: Study, dataset: Dataset, table: Table) -> bool:
+    """The API has options that the form lacks."""
+    form = form_holding(study)
+    with form.keeping_faults():
+        return study_in(form, dataset, table).model_dump(exclude={"name"}) == study.model_dump(exclude={"name"})
+    return False
+
+
+def form_holding(study: Study) -> HtmlForm:
+    form = HtmlForm.holding(study)
+    for place, predictor in enumerate(study.predictors):
+        row = f"predictors.{place}"
+        if isinstance(predictor, str):
+            form.clear(row)
+            form.fill(f"{row}.column", predictor)
+        form.fill(f"{row}.order", "\n".join(map(as_typed, getattr(predictor, "order", None) or [])))
+    for place, exclusion in enumerate(study.exclude):
+        form.fill(f"exclude.{place}.label", exclusion.label or f"row {exclusion.row}")
+    return form
+
+
+def _predictor(form: HtmlForm, row: str) -> str | dict[str, Any]:
+    bounds = [form.read(f"{row}.bounds.{end}", number) for end in (0, 1)]
+    if form.text(f"{row}.fixed") and form.has_any(f"{row}.bounds"):
+        form.find_fault(row, "Give an exact value or limits, not both.")
+    options = given(
+        transform=form.text(f"{row}.transform"),
+        fixed=form.read(f"{row}.fixed", number),
+        bounds=None if bounds == [None, None] else bounds,
+        categorical=form.is_ticked(f"{row}.categorical") or None,
+        pool=form.is_ticked(f"{row}.pool") or None,
+        order=form.read(f"{row}.order", _levels),
+    )
+    column = form.text(f"{row}.column") or ""
+    return {"column": column, **options} if options else column
+
+
+def _lots(form: HtmlForm) -> dict[str, Any]:
+    if any(one.takes_lots for one in FORMS.values() if one.name == form.text("form")):
+        form.require("lots.first_unit")
+        form.require("lots.last_unit")
+    return given(
+        first_unit=form.text("lots.first_unit"),
+        last_unit=form.text("lots.last_unit"),
+        rate=form.is_ticked("lots.rate") or None,
+        learning_slope=form.read("lots.learning_slope", slope),
+    )
+
+
+def _exclusions(form: HtmlForm, table: Table) -> list[dict[str, Any]]:
+    projects, rows = Projects(table), form.compact("exclude")
+    return [given(**projects.named_in(form, f"{row}.label"), reason=form.text(f"{row}.reason")) for row in rows]
+
+
+def _levels(text: str) -> list[str]:
+    """One to a line, since a level may have a comma of its own. On a single line, commas part them."""
+    lines = text.splitlines()
+    return [level.strip() for level in (lines if len(lines) > 1 else text.split(",")) if level.strip()]

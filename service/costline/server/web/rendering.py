@@ -1,0 +1,68 @@
+"""Makes a page from a template, under a policy that lets nothing in from elsewhere."""
+
+from functools import cache
+from hashlib import sha256
+from importlib.resources import files
+from secrets import token_hex
+from typing import Any
+from urllib.parse import quote, urlencode
+
+from fastapi.responses import HTMLResponse
+
+from costline.data.formulas.spelling import name_in_formula
+from costline.reports.html.templating import environment
+from costline.reports.reproduction import printed
+from costline.reports.wording import AsGiven, money_text
+from costline.server.settings import Role, Settings
+from costline.server.web import wording
+from costline.server.web.html_form import path
+
+_HEADERS = {
+    # The charts' shapes carry their colours in `style` attributes.
+    "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; "
+    "style-src-attr 'unsafe-inline'; img-src data:; connect-src 'self'; form-action 'self'; "
+    "base-uri 'none'; frame-ancestors 'none'",
+    "Cache-Control": "no-store",
+    "Referrer-Policy": "same-origin",
+}
+
+_TEMPLATES = environment("costline.server.web")
+_TEMPLATES.filters.update(
+    as_given=AsGiven,
+    in_formula=name_in_formula,
+    money=money_text,
+    printed=printed,
+    query=lambda pairs: urlencode(pairs, doseq=True, quote_via=quote),
+    spoken=wording.spoken,
+)
+_TEMPLATES.globals.update(new_token=lambda: token_hex(16), path=path, wording=wording)
+
+
+@cache
+def assets() -> dict[str, str]:
+    """By file name. The pages' style sheet starts with the reports'."""
+    sheets = ("report.css", "dataset.css", "estimate.css", "app.css")
+    return {
+        "app.css": "\n".join(_TEMPLATES.get_template(name).render() for name in sheets),
+        "app.js": (files("costline.server.web") / "templates" / "app.js").read_text(encoding="utf-8"),
+    }
+
+
+@cache
+def _edition() -> str:
+    """In the assets' addresses, so that a browser may keep them until they change."""
+    return sha256("".join(assets().values()).encode()).hexdigest()[:12]
+
+
+def page(settings: Settings, role: Role | None, template: str, status: int = 200, /, **context: Any) -> HTMLResponse:
+    root = settings.root_path
+    html = _TEMPLATES.get_template(f"pages/{template}.html").render(
+        root=root,
+        app=f"{root}/app",
+        role=role,
+        writes=role == "write",
+        has_keys=bool(settings.api_keys),
+        edition=_edition(),
+        **context,
+    )
+    return HTMLResponse(html, status, _HEADERS)

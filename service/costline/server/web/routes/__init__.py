@@ -1,0 +1,39 @@
+"""Every page but the first is under /app, where it mirrors the API's path under /v1."""
+
+from fastapi import APIRouter
+
+from costline.server.web.routes import (
+    datasets,
+    deleting,
+    drafts,
+    equations,
+    estimates,
+    fitting,
+    home,
+    jobs,
+    library,
+    models,
+    preparing,
+    refreshing,
+    signing_in,
+    uploads,
+)
+
+router = APIRouter()
+router.include_router(home.router)
+for _module in (
+    signing_in,
+    uploads,
+    datasets,
+    preparing,
+    fitting,
+    equations,
+    models,
+    refreshing,
+    library,
+    drafts,
+    estimates,
+    jobs,
+    deleting,
+):
+    router.include_router(_module.router, prefix="/app")

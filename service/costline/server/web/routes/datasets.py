@@ -1,0 +1,86 @@
+"""The list of datasets, one dataset with its drivers, and its rows."""
+
+import numpy as np
+from fastapi import APIRouter, Response
+
+from costline.reports.lineage import lineage
+from costline.reports.source_listings import skipped_lines
+from costline.server.api.parsing.queries import PagingQuery
+from costline.server.api.permissions import allow
+from costline.server.operations import datasets, exploration, suggestions
+from costline.server.resources import needs
+from costline.server.storage.search import Search
+from costline.server.web.choices import newest, wanted_page
+from costline.server.web.html_form import HtmlForm
+from costline.server.web.page_context import CurrentPage
+from costline.server.web.reading.rows import Projects
+
+router = APIRouter(prefix="/datasets")
+
+_FIRST_ROWS, _ROWS_IN_A_PAGE, _MOST_CELLS = 4, 100, 10_000
+
+
+@router.get("")
+@allow("write")
+def list_datasets(page: CurrentPage) -> Response:
+    form = page.asked()
+    return page.show("datasets", form, listed=newest(page.workspace, "dataset", *wanted_page(form)))
+
+
+@router.get("/{dataset_id}")
+@allow("write")
+async def read_dataset(dataset_id: str, page: CurrentPage) -> Response:
+    return await page.work(lambda: dataset_page(page, dataset_id, page.asked()))
+
+
+@np.errstate(all="ignore")
+def dataset_page(page: CurrentPage, dataset_id: str, form: HtmlForm) -> Response:
+    # Its libraries are heavy, so it is imported on first use.
+    from costline.reports.html.dataset_page import Explored
+
+    workspace = page.workspace
+    dataset, table = datasets.load(workspace, dataset_id), workspace.table(dataset_id)
+    history, lots = datasets.history(workspace, dataset_id), suggestions.likely_lots(table)
+    outcome = ranking = None
+    is_unasked = not form.text("target")
+    if target := form.text("target") or suggestions.likely_target(table):
+        form.fill("target", target)
+        with form.keeping_faults(otherwise="target"):
+            outcome, ranking = exploration.ranked(table, target)
+    # Data that cannot be ranked is no fault of whoever only opened it.
+    unranked = form.take_fault("target") if is_unasked else None
+    if unranked:
+        form.status = 200
+    # Ticks that were made for another target say nothing of this one.
+    if ranking and form.text("ranked") != target:
+        form.choose("use", [] if lots else suggestions.likely_drivers(table, ranking))
+    needs.claim_dataset_report(table)
+    return page.show(
+        "dataset",
+        form,
+        dataset=dataset,
+        first_rows=table.rows(0, _FIRST_ROWS),
+        steps=lineage(history),
+        skipped=skipped_lines(history),
+        is_guess=bool(ranking and is_unasked and not suggestions.is_a_cost(table.whole(ranking.target))),
+        targets=suggestions.possible_targets(table),
+        currency=suggestions.currency_in_doubt(table, ranking.target) if ranking else None,
+        unranked=unranked,
+        lots=lots,
+        ranking=ranking,
+        explored=Explored(dataset, table, outcome, ranking),
+        models=newest(workspace, "model", 10, None, Search(dataset_id=dataset_id)).items,
+    )
+
+
+@router.get("/{dataset_id}/rows")
+@allow("write")
+async def list_rows(dataset_id: str, paging: PagingQuery, page: CurrentPage) -> Response:
+    def work() -> Response:
+        dataset, table = datasets.load(page.workspace, dataset_id), page.workspace.table(dataset_id)
+        start, length = paging.position or 0, min(_ROWS_IN_A_PAGE, 1 + _MOST_CELLS // len(table.names))
+        rows = table.rows(start, needs.claim_page_of_rows(table, start, length))
+        projects = Projects(table)
+        return page.show("rows", dataset=dataset, rows=rows, start=start, length=length, projects=projects)
+
+    return await page.work(work)

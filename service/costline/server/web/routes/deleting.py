@@ -1,0 +1,77 @@
+"""Deleting, which first shows all that would go."""
+
+from hashlib import sha256
+from typing import Literal
+
+import orjson
+from fastapi import APIRouter, Response
+from starlette.concurrency import run_in_threadpool
+
+from costline.server.api.permissions import allow
+from costline.server.errors import ignoring_not_found
+from costline.server.operations import catalog, library
+from costline.server.storage.dependents import KindsAndIds
+from costline.server.storage.store import TABLES, Kind
+from costline.server.web.page_context import CurrentPage
+
+router = APIRouter()
+
+Collection = Literal["datasets", "models", "estimates"]
+_KINDS: dict[Collection, Kind] = {"datasets": "dataset", "models": "model", "estimates": "estimate"}
+_MOST_NAMED = 30
+
+
+@router.get("/library/{name}/delete")
+@allow("write")
+def confirm_removal(name: str, page: CurrentPage) -> Response:
+    return page.show("remove_name", entry=page.workspace.library.entry(name, with_notes=False))
+
+
+@router.post("/library/{name}/delete")
+@allow("write")
+def remove_name(name: str, page: CurrentPage) -> Response:
+    with ignoring_not_found():
+        library.remove_name(page.workspace, name)
+    return page.go_to("/app/library")
+
+
+@router.get("/{collection}/{id}/delete")
+@allow("write")
+def confirm(collection: Collection, id: str, page: CurrentPage) -> Response:
+    kind, store = _KINDS[collection], page.workspace.store
+
+    def name_of(kind: str, id: str) -> str:
+        return next((orjson.loads(store.document(one, id))["name"] for one in TABLES if one == kind), id)
+
+    dependents = store.dependents(kind, id)
+    return page.show(
+        "delete",
+        kind=kind,
+        id=id,
+        name=name_of(kind, id),
+        dependents=[(other, name_of(other, own)) for other, own in dependents[:_MOST_NAMED]],
+        count=len(dependents),
+        shown=_fingerprint(dependents),
+    )
+
+
+@router.post("/{collection}/{id}/delete")
+@allow("write")
+async def delete(collection: Collection, id: str, page: CurrentPage) -> Response:
+    kind, form, store = _KINDS[collection], await page.posted(), page.workspace.store
+
+    def work() -> Response:
+        # A second click finds it gone, which is what was wanted.
+        with ignoring_not_found():
+            dependents = store.dependents(kind, id)
+            if store.holds(kind, id) and _fingerprint(dependents) != form.text("shown"):
+                # Someone has built on it since the question was asked.
+                return confirm(collection, id, page)
+            catalog.delete(page.workspace, kind, id, cascade=bool(dependents))
+        return page.go_to(f"/app/{collection}")
+
+    return await run_in_threadpool(work)
+
+
+def _fingerprint(dependents: KindsAndIds) -> str:
+    return sha256(orjson.dumps(sorted(dependents))).hexdigest()

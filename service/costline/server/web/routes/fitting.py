@@ -1,0 +1,107 @@
+"""Fitting and comparing: by default from a dataset's page, or with every option, and a comparison's ranking."""
+
+import numpy as np
+from fastapi import APIRouter, Response
+from starlette.concurrency import run_in_threadpool
+
+from costline.data.tables import Table
+from costline.errors import Refusal
+from costline.reports.titles import in_plain_words
+from costline.server.api.permissions import allow
+from costline.server.operations import datasets
+from costline.server.schemas.datasets import Dataset
+from costline.server.schemas.models import Comparison
+from costline.server.web.html_form import HtmlForm
+from costline.server.web.page_context import CurrentPage
+from costline.server.web.reading.study import form_holding, is_shown_whole, study_in
+from costline.server.web.routes.datasets import dataset_page
+from costline.server.web.submit import make, request_of_job, tell_how_it_ended
+from costline.specs.fitting import Study
+
+router = APIRouter()
+
+
+@router.post("/datasets/{dataset_id}")
+@allow("write")
+async def compare_by_default(dataset_id: str, page: CurrentPage) -> Response:
+    form = await page.posted()
+    if not form.text("again") and form.text("target") == form.text("ranked"):
+        if not (form.all("use") or form.text("lots.first_unit")):
+            form.find_fault("use", "Tick at least one driver.")
+        with form.keeping_faults(otherwise="use"):
+            return await _fit(page, dataset_id, form)
+    return await page.work(lambda: dataset_page(page, dataset_id, form))
+
+
+@router.get("/datasets/{dataset_id}/fit")
+@allow("write")
+async def fit_form(dataset_id: str, page: CurrentPage) -> Response:
+    def work() -> Response:
+        form = page.asked()
+        form.fill("predictors", [{"column": name} for name in form.all("use")])
+        if job_id := form.text("job"):
+            request = request_of_job(page.workspace, job_id, Study)
+            form = tell_how_it_ended(page.workspace, job_id, form_holding(request))
+            if not is_shown_whole(request, *_data(page, dataset_id)):
+                form.find_fault("job", "That work had options that this form lacks, so this would fit another model.")
+        return _fit_page(page, dataset_id, form)
+
+    return await page.work(work)
+
+
+@router.post("/datasets/{dataset_id}/fit")
+@allow("write")
+async def fit(dataset_id: str, page: CurrentPage) -> Response:
+    form = await page.posted()
+    for row in form.rows("predictors"):
+        if not form.text(f"{row}.column"):
+            form.clear(row)
+    if not form.text("again"):
+        with form.keeping_faults():
+            return await _fit(page, dataset_id, form)
+    return await page.work(lambda: _fit_page(page, dataset_id, form))
+
+
+async def _fit(page: CurrentPage, dataset_id: str, form: HtmlForm) -> Response:
+    request = await page.work(lambda: study_in(form, *_data(page, dataset_id)))
+    return await make(page, form, request)
+
+
+def _fit_page(page: CurrentPage, dataset_id: str, form: HtmlForm) -> Response:
+    dataset, table = _data(page, dataset_id)
+    return page.show("fit", form, dataset=dataset, table=table)
+
+
+def _data(page: CurrentPage, dataset_id: str) -> tuple[Dataset, Table]:
+    return datasets.load(page.workspace, dataset_id), page.workspace.table(dataset_id)
+
+
+@router.get("/comparisons/{comparison_id}")
+@allow("write")
+async def read_comparison(comparison_id: str, page: CurrentPage) -> Response:
+    return await page.work(lambda: _comparison_page(page, shown_comparison(page, comparison_id), HtmlForm()))
+
+
+@router.post("/comparisons/{comparison_id}")
+@allow("write")
+async def keep_candidate(comparison_id: str, page: CurrentPage) -> Response:
+    form, comparison = await page.posted(), await run_in_threadpool(shown_comparison, page, comparison_id)
+    with form.keeping_faults(otherwise="rank"):
+        chosen = next((one for one in comparison.ranking if str(one.rank) == form.text("rank")), None)
+        if chosen is None:
+            raise Refusal("invalid_request", "Choose a candidate.")
+        name = f"{comparison.name[:300]}: {chosen.name[:150]}"
+        return await make(page, form, chosen.spec.model_copy(update={"name": name}))
+    return await page.work(lambda: _comparison_page(page, comparison, form))
+
+
+def shown_comparison(page: CurrentPage, comparison_id: str) -> Comparison:
+    return in_plain_words(Comparison.model_validate_json(page.workspace.store.comparison_document(comparison_id)))
+
+
+@np.errstate(all="ignore")
+def _comparison_page(page: CurrentPage, comparison: Comparison, form: HtmlForm) -> Response:
+    # Its libraries are heavy, so it is imported on first use.
+    from costline.reports.html.charts.ranking import ranking_chart
+
+    return page.show("comparison", form, comparison=comparison, chart=ranking_chart(comparison))

@@ -1,0 +1,90 @@
+"""The list of models, and one model with its estimate for an item."""
+
+import numpy as np
+from fastapi import APIRouter, Response
+
+from costline.estimation.fit import Fit
+from costline.reports.explanation import explanation
+from costline.reports.hand_equation import hand_equation
+from costline.reports.html.examined import Examined
+from costline.reports.item import Item
+from costline.reports.wording import input_text
+from costline.server.api.permissions import allow
+from costline.server.operations import reports
+from costline.server.operations.models import changes_of_refit
+from costline.server.operations.stored_models import stored
+from costline.server.web.choices import newest, wanted_page
+from costline.server.web.html_form import HtmlForm
+from costline.server.web.page_context import CurrentPage
+from costline.server.web.reading.item import Cells, item_in
+from costline.server.web.routes.fitting import shown_comparison
+from costline.server.web.typed_numbers import number
+
+router = APIRouter(prefix="/models")
+
+
+@router.get("")
+@allow("estimate")
+def list_models(page: CurrentPage) -> Response:
+    form = page.asked()
+    listed = newest(page.workspace, "model", *wanted_page(form))
+    filed = page.workspace.library.last_filed_as(one["id"] for one in listed.items)
+    return page.show("models", form, listed=listed, filed=filed)
+
+
+@router.get("/{reference}")
+@allow("estimate")
+async def read_model(reference: str, page: CurrentPage) -> Response:
+    return await page.work(lambda: _model_page(page, reference))
+
+
+@np.errstate(all="ignore")
+def _model_page(page: CurrentPage, reference: str) -> Response:
+    # Their libraries are heavy, so they are imported on first use.
+    from costline.reports.html.changes import changes_section
+    from costline.reports.html.charts.line import line_charts, s_curve
+
+    workspace = page.workspace
+    model_id, version = workspace.library.meaning(reference)
+    fit = reports.model_to_show(workspace, page.caller, model_id)
+    is_asked = bool(page.request.query_params)
+    form = page.asked() if is_asked else _typical(fit)
+    item, cells = None, {}
+    has_typical = bool(np.isfinite(fit.typical).all())
+    if is_asked or has_typical:
+        with form.keeping_faults():
+            cells = _cells(form, fit)
+            item = Item.of(fit, [(name, str(value)) for name, value in cells.items()])
+    changes = changes_of_refit(workspace, stored(fit.document)) if page.writes else None
+    comparison_id = workspace.store.recommended_by(model_id) if page.writes else None
+    return page.show(
+        "model",
+        form,
+        reference=reference,
+        version=version or workspace.library.last_filed_as([model_id]).get(model_id),
+        fit=fit,
+        document=fit.document,
+        is_asked=is_asked,
+        has_typical=has_typical,
+        cells=cells,
+        item=item,
+        s_curve=list(s_curve(fit, item, wide=False)) if item else [],
+        equation=hand_equation(fit),
+        explanation=explanation(fit),
+        line_charts=list(line_charts(fit, Examined.of(fit))),
+        changes=changes_section(changes) if changes else None,
+        comparison=shown_comparison(page, comparison_id) if comparison_id else None,
+    )
+
+
+def _typical(fit: Fit) -> HtmlForm:
+    pairs = zip(fit.model.terms.inputs, fit.typical[:, 0].tolist(), strict=True)
+    return HtmlForm((known.name, input_text(known, value)) for known, value in pairs if np.isfinite(value))
+
+
+def _cells(form: HtmlForm, fit: Fit) -> Cells:
+    cells, weighting = item_in(form, fit.document.inputs), fit.model.weighting
+    if weighting and (weight := form.read(weighting.column, number)) is not None:
+        cells[weighting.column] = weight
+    form.stop_at_faults()
+    return cells

@@ -1,0 +1,79 @@
+"""One step that makes a dataset from another."""
+
+import re
+from typing import Literal
+
+from fastapi import APIRouter, Response
+
+from costline.data.tables import Table
+from costline.documents.common import Money
+from costline.server.api.permissions import allow
+from costline.server.operations import datasets, examples, suggestions
+from costline.server.web.choices import dataset_choices
+from costline.server.web.html_form import HtmlForm
+from costline.server.web.page_context import CurrentPage, id_for
+from costline.server.web.reading.price_index import index_fields, store_if_shipped
+from costline.server.web.reading.steps import STEP, derivation_in
+
+router = APIRouter(prefix="/datasets/{dataset_id}/steps")
+
+StepKind = Literal["filter", "inflation", "formula", "correct", "describe", "label", "append"]
+# Where a step's own refusal is shown.
+_MAIN_FIELDS = {"filter": f"{STEP}.where", "formula": f"{STEP}.formula", "append": f"{STEP}.dataset_id"}
+
+
+@router.get("/{kind}")
+@allow("write")
+async def step_form(dataset_id: str, kind: StepKind, page: CurrentPage) -> Response:
+    def work() -> Response:
+        form, table = page.asked(), page.workspace.table(dataset_id)
+        if kind in ("inflation", "describe"):
+            form.fill(f"{STEP}.column", form.text("target") or suggestions.likely_target(table))
+        if kind == "inflation":
+            form.fill(f"{STEP}.year", table.money.get(form.text(f"{STEP}.column") or "", Money()).base_year)
+            form.fill(f"{STEP}.index", {"dataset_id": examples.PRICES.id, "year": "year", "raw": "gdp_price_index"})
+        return _step_page(page, dataset_id, table, kind, form)
+
+    return await page.work(work)
+
+
+@router.post("/{kind}")
+@allow("write")
+async def take_step(dataset_id: str, kind: StepKind, page: CurrentPage) -> Response:
+    form, workspace = await page.posted(), page.workspace
+
+    def work() -> Response:
+        table = workspace.table(dataset_id)
+        if not form.text("again"):
+            with form.keeping_faults(otherwise=_MAIN_FIELDS.get(kind, "")):
+                request = derivation_in(form, kind, table)
+                store_if_shipped(workspace, form, f"{STEP}.index")
+                id = id_for(form, dataset_id + request.model_dump_json())
+                datasets.derive_dataset(workspace, dataset_id, request, id)
+                return page.go_to(f"/app/datasets/{id}")
+        return _step_page(page, dataset_id, table, kind, form)
+
+    return await page.work(work)
+
+
+def _step_page(page: CurrentPage, dataset_id: str, table: Table, kind: StepKind, form: HtmlForm) -> Response:
+    workspace = page.workspace
+    dataset = datasets.load(workspace, dataset_id)
+    if not form.text("name"):
+        form.fill("name", _next_name(dataset.name))
+    return page.show(
+        f"steps/{kind}",
+        form,
+        dataset=dataset,
+        table=table,
+        kind=kind,
+        index=index_fields(workspace, form, f"{STEP}.index") if kind == "inflation" else None,
+        others=dataset_choices(workspace, form.text(f"{STEP}.dataset_id")) if kind == "append" else None,
+    )
+
+
+def _next_name(name: str) -> str:
+    """`costs.csv` is followed by `costs.csv, step 1`, and that by `costs.csv, step 2`."""
+    numbered = re.fullmatch(r"(.*), step ([0-9]{1,6})", name, re.DOTALL)
+    start, number = (numbered[1], int(numbered[2])) if numbered else (name, 0)
+    return f"{start[:400]}, step {number + 1}"

@@ -1,0 +1,48 @@
+"""Bringing a file, and reading it again in another way."""
+
+from hashlib import sha256
+
+from fastapi import APIRouter, Response
+
+from costline.server.api.parsing.bodies import read_data
+from costline.server.api.permissions import allow
+from costline.server.operations import datasets
+from costline.server.web.html_form import HtmlForm, given
+from costline.server.web.page_context import CurrentPage, id_for
+from costline.server.web.typed_numbers import whole
+from costline.server.web.wording import READING_OPTIONS
+from costline.specs.reading import ReadOptions
+
+router = APIRouter()
+
+
+@router.get("/upload")
+@allow("write")
+def upload_page(page: CurrentPage) -> Response:
+    return _upload_page(page, page.asked())
+
+
+@router.post("/upload")
+@allow("write")
+async def upload(page: CurrentPage) -> Response:
+    body = await read_data(page.request, page.service.settings)
+    # Blank fields are listed too, since a refusal goes beside the option that it names.
+    form = HtmlForm([*body.form_fields, *((name, "") for name in READING_OPTIONS)])
+
+    def store() -> str:
+        typed = {name: form.read(name, whole if name.endswith("_row") else str) for name in READING_OPTIONS}
+        chosen = form.validated(ReadOptions, given(**typed))
+        name = (body.file_name or "")[:200]
+        id = id_for(form, f"{name} {sha256(body.content).hexdigest()} {chosen.model_dump_json()}")
+        datasets.create_from_file(page.workspace, id, name, body.content, chosen)
+        return id
+
+    if not body.file_name:
+        form.find_fault("file", "Choose a file.")
+    with form.keeping_faults(otherwise="file"):
+        return page.go_to(f"/app/datasets/{await page.work(store)}")
+    return _upload_page(page, form)
+
+
+def _upload_page(page: CurrentPage, form: HtmlForm) -> Response:
+    return page.show("upload", form, sheets=form.all("sheets"))

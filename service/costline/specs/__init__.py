@@ -1,0 +1,1 @@
+"""What may be asked of the library, with its defaults."""

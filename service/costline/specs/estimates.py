@@ -1,0 +1,150 @@
+"""A whole project's work breakdown."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, Discriminator, Field, StrictBool, Tag, field_validator, model_validator
+
+from costline.specs.common import Name, NonNegative, Number, Positive, Request, Unit, Year
+from costline.specs.preparation import NewName, PriceIndex
+
+Percentile = Annotated[float, Field(strict=True, gt=0, lt=100)]
+Correlation = Annotated[float, Field(strict=True, ge=-1, le=1)]
+_Share = Annotated[float, Field(strict=True, ge=0, le=1)]
+_End = Annotated[float, Field(strict=True, ge=0, le=100)]
+# Thirds typed as 0.333 still make a whole.
+_ROUNDING_OF_SHARES = 0.002
+
+
+class _Range(Request):
+    low: Number
+    high: Number
+    bounds_at: tuple[_End, _End] = Field((0, 100), description="The percentiles at which `low` and `high` stand")
+
+    @model_validator(mode="after")
+    def _is_in_order(self) -> Self:
+        if self.low > self.high:
+            raise ValueError("'low' is above 'high'")
+        if not self.bounds_at[0] < 50 < self.bounds_at[1]:
+            raise ValueError("'bounds_at' is a percentile below 50 and one above, such as [15, 85]")
+        return self
+
+
+class Uniform(_Range):
+    distribution: Literal["uniform"]
+
+
+class ThreePoint(_Range):
+    distribution: Literal["triangular", "pert"]
+    mode: Number
+
+    @model_validator(mode="after")
+    def _has_its_mode_inside(self) -> Self:
+        if not self.low <= self.mode <= self.high:
+            raise ValueError("'mode' must lie between 'low' and 'high'")
+        return self
+
+
+class Normal(Request):
+    distribution: Literal["normal"]
+    mean: Number
+    sd: NonNegative
+
+
+class Lognormal(Request):
+    distribution: Literal["lognormal"]
+    mean: Positive | None = None
+    median: Positive | None = None
+    cv: float = Field(strict=True, ge=0, le=5, description="The sd over the mean: 0.3 is 30%")
+
+    @model_validator(mode="after")
+    def _has_one_centre(self) -> Self:
+        if (self.mean is None) == (self.median is None):
+            raise ValueError("Give one of 'mean' and 'median'")
+        return self
+
+
+Distribution = Uniform | ThreePoint | Normal | Lognormal
+
+
+def _kind_of_value(value: Any) -> str:
+    if isinstance(value, dict | BaseModel):
+        return "distribution"
+    return "formula" if isinstance(value, str) else "boolean" if isinstance(value, bool) else "number"
+
+
+_Distribution = Annotated[Annotated[Distribution, Field(discriminator="distribution")], Tag("distribution")]
+_Plain = Annotated[Number, Tag("number")] | Annotated[str, Tag("formula")] | _Distribution
+Amount = Annotated[
+    _Plain,
+    Discriminator(
+        _kind_of_value, custom_error_type="amount", custom_error_message="Give a number, a formula or a distribution"
+    ),
+]
+Value = Annotated[_Plain | Annotated[StrictBool, Tag("boolean")], Discriminator(_kind_of_value)]
+
+
+class Spend(Request):
+    start: Year
+    years: int | None = Field(None, strict=True, ge=1, le=200, description="Not needed beside a list of shares")
+    profile: Literal["uniform", "rayleigh"] | Annotated[list[_Share], Field(min_length=1, max_length=200)] = "uniform"
+
+    @model_validator(mode="after")
+    def _fills_its_years(self) -> Self:
+        if isinstance(self.profile, str):
+            if self.years is None:
+                raise ValueError("Give 'years', or a list of shares as 'profile'")
+        elif self.years not in (None, len(self.profile)):
+            raise ValueError(f"'profile' has {len(self.profile)} shares for {self.years} years")
+        elif abs(sum(self.profile) - 1) > _ROUNDING_OF_SHARES:
+            raise ValueError(f"The shares in 'profile' add up to {sum(self.profile):g}, and not to 1")
+        return self
+
+
+class Element(Request):
+    """It has a `model`, or a `cost`, or children that it sums."""
+
+    name: NewName
+    parent: Name | None = None
+    model: Name | None = Field(None, description="A model's id, or its name in the library, as in airframe@approved")
+    inputs: dict[Name, Value] = Field({}, description="The model's. Beside `rows`, those that every row shares")
+    rows: list[dict[Name, Value]] | None = Field(None, min_length=1, description="Items or lots, which are added up")
+    cost: Amount | None = None
+    times: Amount | None = None
+    probability: _Share | None = Field(None, description="Makes it a risk event")
+    spend: Spend | None = Field(None, description="Children inherit it")
+    basis: str | None = Field(None, max_length=2000, description="Where its figures come from. Shown in the report")
+
+    @model_validator(mode="after")
+    def _has_one_source(self) -> Self:
+        if self.model is not None and self.cost is not None:
+            raise ValueError(f"'{self.name}' has both 'model' and 'cost'")
+        if self.model is None and (self.inputs or self.rows):
+            raise ValueError(f"'{self.name}' has 'inputs' or 'rows', which go with a 'model'")
+        return self
+
+
+class Pair(Request):
+    between: tuple[Name, Name] = Field(description="Two elements, or two inputs")
+    value: Correlation
+
+
+class EstimateRequest(Request):
+    name: Name | None = None
+    unit: Unit | None = Field(None, description="Left out: that of the models, which must agree")
+    base_year: Year | None = Field(None, description="Left out: that of the models, which must agree")
+    index: PriceIndex | None = Field(None, description="Converts models of other base years, and gives then-year money")
+    inputs: dict[NewName, Value] = Field({}, description="Values that formulas read by name, drawn once in each trial")
+    elements: list[Element] = Field(min_length=1)
+    correlation: Correlation = Field(0.3, description="Between the elements' own errors and quoted distributions")
+    correlations: list[Pair] = Field([], description="Each replaces `correlation` for its pair")
+    trials: int = Field(10_000, strict=True, ge=100)
+    seed: int = Field(0, strict=True, ge=0, lt=2**63)
+    percentiles: tuple[Percentile, ...] = Field((10, 50, 80, 90), max_length=99)
+    fund_at: Percentile = 80
+
+    @field_validator("fund_at")
+    @classmethod
+    def _is_no_fraction(cls, fund_at: float) -> float:
+        if fund_at <= 1:
+            raise ValueError("It is a percentile: write 80% as 80")
+        return fund_at

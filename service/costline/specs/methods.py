@@ -1,0 +1,117 @@
+"""Each method's options. A tuning option left out is cross-validated."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field
+
+from costline.specs.common import Count, Fraction, NonNegative, Number, Positive, Request
+from costline.specs.priors import Priors
+
+Rule = Literal["min", "one_se"]
+
+
+class Ols(Request):
+    name: Literal["ols"] = "ols"
+
+
+class Ridge(Request):
+    name: Literal["ridge"] = "ridge"
+    l2: NonNegative | None = None
+    rule: Rule = "min"
+
+
+class Lasso(Request):
+    name: Literal["lasso"] = "lasso"
+    l1: NonNegative | None = None
+    rule: Rule = "min"
+
+
+class ElasticNet(Request):
+    name: Literal["elastic_net"] = "elastic_net"
+    l1: NonNegative | None = None
+    l2: NonNegative | None = None
+    rule: Rule = "min"
+
+
+class Shrinkage(Request):
+    name: Literal["shrinkage"] = "shrinkage"
+
+
+class GradientDescent(Request):
+    name: Literal["gradient_descent"] = "gradient_descent"
+    learning_rate: Positive | None = None
+    max_iterations: Annotated[Count, Field(le=1_000_000)] = 100_000
+    tolerance: Annotated[Fraction, Field(ge=1e-14, le=1e-3)] = 1e-9
+
+
+class Stepwise(Request):
+    name: Literal["stepwise"] = "stepwise"
+    direction: Literal["forward", "backward", "both"] = "both"
+    criterion: Literal["aic", "bic", "cv"] = "aic"
+
+
+class BestSubsets(Request):
+    name: Literal["best_subsets"] = "best_subsets"
+    criterion: Literal["bic", "aic", "cp", "adj_r2", "cv"] = "bic"
+    max_size: Count | None = None
+
+
+class Components(Request):
+    name: Literal["pcr", "pls"]
+    components: Count | None = None
+
+
+class Bayes(Request):
+    name: Literal["bayes"] = "bayes"
+    priors: Priors = Field(default_factory=list)
+
+
+class Logistic(Request):
+    name: Literal["logistic"] = "logistic"
+    positive: Number | bool | str | None = None
+    l2: NonNegative = 0.0
+
+
+class Nonlinear(Request):
+    name: Literal["nls", "mupe", "zmpe"]
+
+
+MethodOptions = (
+    Ols
+    | Ridge
+    | Lasso
+    | ElasticNet
+    | Shrinkage
+    | GradientDescent
+    | Stepwise
+    | BestSubsets
+    | Components
+    | Bayes
+    | Logistic
+    | Nonlinear
+)
+MethodName = Literal[
+    "ols",
+    "ridge",
+    "lasso",
+    "elastic_net",
+    "shrinkage",
+    "gradient_descent",
+    "stepwise",
+    "best_subsets",
+    "pcr",
+    "pls",
+    "bayes",
+    "logistic",
+    "nls",
+    "mupe",
+    "zmpe",
+]
+
+
+def _name_as_object(value: Any) -> Any:
+    return {"name": value} if isinstance(value, str) else value
+
+
+_Tagged = Annotated[MethodOptions, Field(discriminator="name")]
+MethodChoice = Annotated[_Tagged, BeforeValidator(_name_as_object, json_schema_input_type=MethodName | _Tagged)]

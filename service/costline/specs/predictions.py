@@ -1,0 +1,41 @@
+"""What may be asked of a prediction."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from costline.specs.common import Request
+
+Family = Literal["t", "log_t", "logit_normal"]
+Combination = Literal["sum", "product"]
+# An input as a request gives it.
+Cell = bool | float | str | None
+FieldName = Literal[
+    "estimate", "median", "lower", "upper", "mean_lower", "mean_upper", "extrapolation", "percentiles", "family",
+    "location", "scale", "df", "class", "lot_total", "typical_estimate", "combine", "contributions", "row",
+]  # fmt: skip
+
+
+# The chance that an interval holds, unless another is asked for, and the chance of passing either end.
+LEVEL = 0.8
+TAIL = (1 - LEVEL) / 2
+
+
+class PredictionOptions(Request):
+    """In the JSON body, or in the query when the body is a file."""
+
+    level: Annotated[float, Field(gt=0, lt=1)] = LEVEL
+    percentiles: Annotated[tuple[Annotated[float, Field(gt=0, lt=100)], ...], Field(max_length=99)] = ()
+    distribution: bool = False
+    explain: bool = Field(False, description="Adds how each input moves the estimate from the typical item's")
+    total: bool = Field(False, description="Adds the sum of all the rows, with its interval. Only in a JSON answer")
+    fields: Annotated[tuple[FieldName, ...], Field(min_length=1, max_length=99)] | None = Field(
+        None,
+        description="Each row has only these, and what `percentiles`, `distribution` and `explain` add. "
+        "A file's answer keeps `row`. The warnings are the same",
+    )
+
+
+class AnalogyRequest(Request):
+    inputs: dict[str, Any]
+    count: Annotated[int, Field(strict=True, ge=1, le=100)] = 5

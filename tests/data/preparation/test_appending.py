@@ -1,0 +1,62 @@
+"""Appending matches columns by name, and never mixes what is not alike."""
+
+import pytest
+
+from tests.data.preparation.steps import Prepared, append, describe, formula, refusal
+
+OLD = {"plant": ["Birch", "Elm"], "kind": ["Gas", "oil"], "cost": [10, 20]}
+
+
+def test_columns_and_labels_are_matched_in_any_case():
+    made = Prepared(OLD, append(), more={"COST": [30, 40], "kind": ["GAS", "coal"], "mw": [3, 4]})
+
+    assert made.table.names == ["plant", "kind", "cost", "mw"]
+    assert made["kind"] == ["Gas", "oil", "Gas", "coal"]
+    assert made["cost"] == [10, 20, 30, 40]
+    assert made["plant"] == ["Birch", "Elm", None, None]
+    assert made["mw"] == [None, None, 3, 4]
+    assert ["'plant'" in one.message for one in made.effects[0].warnings] == [True, False]
+
+
+def test_like_money_is_kept():
+    stated = describe("cost", "$M", 2020)
+
+    assert Prepared(OLD, stated, append(), more=Prepared(OLD, stated)).money("cost") == ("$M", 2020)
+
+
+@pytest.mark.parametrize("other", [describe("cost", "$K", 2020), describe("cost", "$M", 2021), formula("x", "1")])
+def test_unlike_or_unstated_money_is_refused(other):
+    detail = refusal("invalid_request", OLD, describe("cost", "$M", 2020), append(), more=Prepared(OLD, other))
+
+    assert "'cost' is in $M, in the money of 2020, but" in detail
+
+
+@pytest.mark.parametrize(("upper", "lower"), [(["$5", "$6"], ["£5", "£6"]), (["5 kg", "6 kg"], ["5 lb", "6 lb"])])
+def test_cells_written_with_another_currency_or_measure_are_refused(upper, lower):
+    assert "written with" in refusal("invalid_request", {"x": upper}, append(), more={"x": lower})
+    converted = Prepared({"x": lower}, formula("x", "x * 2"))
+    assert Prepared({"x": upper}, append(), more=converted)["x"] == [5, 6, 10, 12]
+
+
+@pytest.mark.parametrize(
+    ("upper", "lower", "expected"),
+    [
+        (["A", "B"], ["1.10", "1.1"], ["A", "B", "1.10", "1.1"]),
+        ([True, False], [0, 1], [True, False, False, True]),
+        ([0, 1], [True, None], [0, 1, 1, None]),
+        ([None, None], ["2020-01-31", None], [None, None, "2020-01-31", None]),
+        (["A", "B"], [None, None], ["A", "B", None, None]),
+    ],
+)
+def test_types_are_joined_where_nothing_is_lost(upper, lower, expected):
+    assert Prepared({"n": [1, 2], "x": upper}, append(), more={"n": [3, 4], "x": lower})["x"] == expected
+
+
+@pytest.mark.parametrize(("upper", "lower"), [([1], ["many"]), (["2020-01-31"], [2021]), ([True], [2])])
+def test_other_types_are_refused(upper, lower):
+    assert "'x' holds" in refusal("invalid_request", {"x": upper}, append(), more={"x": lower})
+
+
+@pytest.mark.parametrize("more", [{"price": [1]}, {"Cost": [1], "COST": [2]}])
+def test_columns_that_cannot_be_matched_are_refused(more):
+    assert refusal("unknown_column", OLD, append(), more=more).startswith("Step 1 (append)")

@@ -1,0 +1,140 @@
+import re
+
+import pytest
+from pydantic import ValidationError
+
+from costline.server.settings import Settings
+from tests.support.calls import LINE_CSV, every, fit, ok, predict, refused, upload
+from tests.support.service import ESTIMATE_KEY, KEYS, WRITE_KEY, bearer
+
+PUBLIC = {("get", "/health"), ("get", "/ready")}
+FOR_ESTIMATORS = {
+    ("get", "/metrics"),
+    ("get", "/v1/models"),
+    ("get", "/v1/models/{model_id}"),
+    ("post", "/v1/models/{model_id}/predictions"),
+    ("get", "/v1/models/{model_id}/predictions/{field}"),
+    ("get", "/v1/spreadsheet-token"),
+    ("post", "/v1/estimates/previews"),
+    ("get", "/v1/library"),
+    ("get", "/v1/library/{name}"),
+}
+
+
+@pytest.fixture
+def keyed(make_client):
+    return make_client(api_keys=KEYS)
+
+
+def operations_refused(client, headers, status):
+    """Try every operation in the OpenAPI document. Return those that got `status`, and all of them."""
+    paths = ok(client.get("/openapi.json"))["paths"]
+    operations = {(method, path) for path in paths for method in paths[path]}
+    return {
+        (method, path)
+        for method, path in operations
+        if client.request(method, re.sub(r"\{\w+\}", "any", path), headers=headers).status_code == status
+    }, operations
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        {},
+        bearer(""),
+        bearer(WRITE_KEY[:-1]),
+        bearer(WRITE_KEY + "x"),
+        {"Authorization": f"Basic {WRITE_KEY}"},
+    ],
+)
+def test_without_a_known_key_only_health_and_docs_answer(keyed, headers):
+    denied, operations = operations_refused(keyed, headers, 401)
+    response = keyed.get("/v1/models", headers=headers)
+
+    assert denied == operations - PUBLIC
+    assert "Authorization: Bearer" in refused(response, 401, "unauthorized")
+    assert response.headers["www-authenticate"] == "Bearer"
+    assert keyed.get("/docs").status_code == 200
+
+
+def test_an_estimate_key_reaches_models_and_predictions_only(keyed):
+    denied, operations = operations_refused(keyed, bearer(ESTIMATE_KEY), 403)
+
+    assert denied == operations - PUBLIC - FOR_ESTIMATORS
+
+
+def test_an_estimate_key_sees_no_cell_of_a_row(keyed):
+    # The outlier draws warnings. Ranges are part of a model, so the marked cells are not the extremes of x.
+    columns = {"x": [1, 20.1357, 30.2468, 40.3579, 50.4681, 60], "note": ["Project Nightjar"] * 6}
+    columns["y"] = [11.9753, 22.8642, 33.7531, 944.6429, 55.5318, 66.4207]
+    keyed.headers.update(bearer(WRITE_KEY))
+    model_id = fit(keyed, upload(keyed, columns))
+    keyed.headers.update(bearer(ESTIMATE_KEY))
+    answers = [
+        every(keyed, "/v1/models"),
+        ok(predict(keyed, model_id, 900)),
+        predict(keyed, model_id, "?").text,
+    ]
+
+    for cell in [*columns["x"][1:-1], *columns["y"], "Nightjar"]:
+        assert not re.search(rf"{re.escape(str(cell))}(?!\d)", str(answers))
+
+
+@pytest.mark.parametrize("host", ["localhost", "LOCALHOST:8000", "127.0.0.1:9", "[::1]:8000"])
+def test_with_no_keys_a_local_caller_and_the_docs_page_are_served(client, host):
+    ok(client.get("/v1/models", headers={"Host": host}))
+    ok(client.get("/v1/models", headers={"Host": host, "Origin": f"http://{host}"}))
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        {"Host": "example.test"},
+        {"Host": "localhost.example.test"},
+        {"Host": "127.0.0.1.example.test:8000"},
+        {"Host": "example.test@localhost"},
+        {"Origin": "http://example.test"},
+        {"Origin": "http://127.0.0.1:3000"},
+        {"Origin": "null"},
+        {"Forwarded": "for=192.0.2.7"},
+        {"Via": "1.1 proxy"},
+        {"X-Forwarded-For": "127.0.0.1"},
+        {"X-Forwarded-Proto": "https"},
+        {"X-Real-IP": "192.0.2.7"},
+    ],
+)
+def test_with_no_keys_a_foreign_host_or_origin_or_a_proxy_is_refused(client, headers):
+    response = client.post("/v1/datasets", content=LINE_CSV, headers=headers)
+
+    assert "COSTLINE_API_KEYS" in refused(response, 403, "forbidden")
+    assert every(client, "/v1/datasets") == []
+
+
+def test_with_keys_any_host_name_is_served(keyed):
+    ok(keyed.get("/v1/models", headers={"Host": "costline.example.test", **bearer(WRITE_KEY)}))
+
+
+def test_by_default_no_web_page_of_another_origin_may_read_an_answer(keyed):
+    page = {"Origin": "https://example.test"}
+    answer = keyed.get("/v1/models", headers=page | bearer(WRITE_KEY))
+    preflight = keyed.options("/v1/models", headers=page | {"Access-Control-Request-Method": "GET"})
+
+    assert (answer.status_code, preflight.status_code) == (200, 401)
+    assert "access-control-allow-origin" not in {*answer.headers, *preflight.headers}
+
+
+@pytest.mark.parametrize(
+    ("keys", "said"),
+    [
+        ("write:tiny-secret", "too short"),
+        ("a-secret-with-no-role-before-it", "entry 1 is not"),
+        (f"write:{WRITE_KEY},admin:a-secret-of-an-unknown-role", "entry 2 is not"),
+        ("write:a secret that has spaces", "no spaces"),
+        ("write:one-secret-for-both,estimate:one-secret-for-both", "both roles"),
+    ],
+)
+def test_bad_keys_are_refused_without_being_shown(keys, said):
+    with pytest.raises(ValidationError, match=said) as caught:
+        Settings(api_keys=keys)
+
+    assert not re.search(r"secret\b", str(caught.value))

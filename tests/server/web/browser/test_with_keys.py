@@ -1,0 +1,69 @@
+"""A team's installation: with keys, under a sub-path, behind nginx as deploy/nginx.conf has it."""
+
+from types import SimpleNamespace
+from zipfile import is_zipfile
+
+import pytest
+
+from tests.server.deployment.test_proxy import example_for
+from tests.server.web.browser.analyst import analyst_at
+from tests.server.web.browser.serving import serving
+from tests.server.web.plain import shown
+from tests.support.calls import LINE_CSV, fit, ok, upload
+from tests.support.nginx import running_nginx
+from tests.support.service import ESTIMATE_KEY, KEYS, WRITE_KEY
+from tests.support.tools import free_port
+
+
+@pytest.fixture(scope="module")
+def proxied(database, tmp_path_factory):
+    folder, port = tmp_path_factory.mktemp("proxied"), free_port()
+    with (
+        serving(database_url=database, api_keys=KEYS, root_path="/costline") as server,
+        running_nginx(folder, example_for(server, port, folder), port),
+    ):
+        yield SimpleNamespace(api=server.api, address=f"https://127.0.0.1:{port}/costline/")
+
+
+@pytest.fixture
+def analyst(page, proxied):
+    with analyst_at(page, proxied.address) as analyst:
+        yield analyst
+
+
+def sign_in(analyst, key):
+    return analyst.fill({"Key": key}).press("Sign in")
+
+
+def test_a_writer_signs_in_does_the_work_and_signs_out(analyst):
+    assert "not known" in sign_in(analyst, "a guess").fault_at("Key")
+    sign_in(analyst, WRITE_KEY).drop(LINE_CSV.decode().replace("y", "cost"))
+    (cookie,) = analyst.page.context.cookies()
+    assert [cookie[flag] for flag in ("path", "httpOnly", "secure", "sameSite")] == ["/costline", True, True, "Lax"]
+
+    analyst.press("More options").choose("Form", "Linear").press("Fit")
+    assert shown(analyst.fill({"x": "4"}).press("Estimate").headlines["Estimate of cost"]) == 40.7
+    assert is_zipfile(analyst.download("Excel workbook"))
+    assert all(link.startswith("/costline/") for link in links_of(analyst))
+
+    model = analyst.page.url
+    analyst.press("Sign out").open(model)
+    assert "40.7" not in analyst.text
+    assert "40.7" in sign_in(analyst, WRITE_KEY).text
+
+
+def links_of(analyst):
+    return analyst.page.locator("nav a, main a").evaluate_all("all => all.map((link) => link.getAttribute('href'))")
+
+
+def test_an_estimator_uses_an_approved_model_and_tries_a_project(analyst, proxied):
+    model = fit(proxied.api, upload(proxied.api))
+    ok(proxied.api.post("/v1/library/line/versions", json={"model_id": model}), 201)
+    ok(proxied.api.put("/v1/library/line/aliases/approved", json={"version": 1}))
+
+    sign_in(analyst, ESTIMATE_KEY).press("Estimate").fill({"x": "4"}).press("Estimate")
+    assert shown(analyst.headlines["Estimate of y"]) == 40.7
+    analyst.press("Try a project").choose("Its cost is", "From a model")
+    analyst.choose("Model", "line (approved, in the library)").fill({"Name": "One", "Value": "4"}).press("Try it")
+    assert shown(analyst.headlines["Point estimate"]) == 40.7
+    assert "Save the estimate" not in analyst.text

@@ -1,0 +1,98 @@
+"""Bringing, preparing and deleting data, with no script."""
+
+import pytest
+
+from tests.server.web.plain import Plain
+from tests.support.calls import every, fit, ok, upload
+
+PLANTS = {
+    "plant": ["Alder", "Birch", "Cedar", "Dogwood", "Elm"],
+    "site": ["O'Hare, IL", "coast", "coast", "O'Hare, IL", "inland"],
+    "new.build": [True, True, False, True, True],
+    "opened": ["2019-03-01", "2020-03-01", "2021-03-01", "2022-03-01", "2023-03-01"],
+    "share": [0.1, 0.5, 0.9, 0.7, 0.3],
+    "cost": [1000, 1500, 2000, 2500, 3000],
+}
+
+
+def step(site, words, columns=PLANTS):
+    return Plain(site, f"/app/datasets/{upload(site, columns)}").follow(words)
+
+
+def column(page, name):
+    assert not page.faults
+    return [row[name] for row in every(page.client, f"/v1/datasets/{page.id}/rows")]
+
+
+def test_an_upload_that_reads_two_ways_is_refused_beside_the_choice(site):
+    content = b"item\tcost\na\t1,200\nb\t2,400\nc\t3,100\n"
+    page = Plain(site).upload(content)
+
+    assert list(page.faults) == ["Decimal mark"]
+    assert column(page.fill({"Decimal mark": "comma"}).upload(content), "cost") == [1.2, 2.4, 3.1]
+
+
+@pytest.mark.parametrize(
+    ("fields", "kept"),
+    [
+        ({"O'Hare, IL": True, "inland": True}, ["Alder", "Dogwood", "Elm"]),
+        ({"no": True}, ["Cedar"]),
+        ({"opened from": "2020-03-01", "opened up to": "2021-12-31"}, ["Birch", "Cedar"]),
+        ({"cost from": "1,500", "share up to": "50%"}, ["Birch", "Elm"]),
+        ({"coast": True, "A formula that must be true": "cost < 1600 or cost > 2900"}, ["Birch"]),
+    ],
+)
+def test_a_filter_keeps_the_rows_that_pass_every_test(site, fields, kept):
+    assert column(step(site, "Choose comparable projects").fill(fields).press("Apply"), "plant") == kept
+
+
+def test_a_refused_filter_keeps_what_was_ticked_and_typed(site):
+    page = step(site, "Choose comparable projects").fill({"coast": True, "cost from": "$2M", "Why": "Alike"})
+    page.press("Apply")
+
+    assert list(page.faults) == ["cost from"]
+    assert [page.value(label) for label in ("coast", "cost from", "Why")] == ["coast", "$2M", "Alike"]
+
+
+def test_inflation_by_an_index_of_ones_own(site):
+    index = upload(site, {"fy": [2019, 2020, 2021, 2022], "level": [50, 80, 100, 200]})
+    page = step(site, "Adjust for inflation").choose("Price index", index)
+    page.fill({"They are in the money of": "opened", "Base year": "2022"}).press("Apply")
+    assert "Growth past its last year" in "".join(page.faults.values())
+
+    page.fill({"Growth past its last year": "50%"}).press("Apply")
+    assert column(page, "cost") == pytest.approx([4000, 3750, 4000, 2500, 2000])
+
+
+@pytest.mark.parametrize("names", [["A", "B", "B"], ["A", "B", None], ["3x", "1", "2"], ["A", "row 3", "C"]])
+def test_any_row_can_be_corrected_whatever_its_name(site, names):
+    steps = [{"kind": "label", "column": "name"}]
+    raw = upload(site, {"name": ["A", "B", "C"], "cost": [1, 2, 3]})
+    steps += [{"kind": "correct", "row": row, "values": {"name": name}} for row, name in enumerate(names, start=1)]
+    named = ok(site.post(f"/v1/datasets/{raw}/derivations", json={"steps": steps}), 201)["id"]
+    page = Plain(site, f"/app/datasets/{named}/rows").follow("Correct row 3")
+
+    assert column(page.fill({"Column": "cost", "New value": "1,200"}).press("Apply"), "cost") == [1, 2, 1200]
+
+
+def test_a_number_that_names_no_project_is_not_taken_for_a_row(site):
+    page = step(site, "Correct a cell").fill({"Project": "3", "Column": "cost", "New value": "9"}).press("Apply")
+
+    assert "No row is labelled '3'" in page.faults["Project"]
+
+
+def test_deleting_asks_first_and_again_if_more_has_come_to_rest_on_it(site):
+    dataset = upload(site)
+    page = Plain(site, f"/app/datasets/{dataset}").follow("Delete")
+    model = fit(site, dataset, name="Built meanwhile")
+
+    assert "Built meanwhile" in page.press("Delete it").text
+    ok(site.get(f"/v1/models/{model}"))
+    deleting = page.request_of("Delete them all")
+    assert page.send(*deleting).path == page.send(*deleting).path == "/app/datasets"
+    assert site.get(f"/v1/models/{model}").status_code == site.get(f"/v1/datasets/{dataset}").status_code == 404
+
+
+def test_a_target_that_is_only_a_guess_says_so(site):
+    assert "check this choice" in Plain(site, f"/app/datasets/{upload(site)}").text
+    assert "check this choice" not in Plain(site, f"/app/datasets/{upload(site, PLANTS)}").text
