@@ -36,18 +36,10 @@ def database_url(request):
 @pytest.fixture
 def make_client(sqlite_url):
     """Start the service in this process with the given settings, such as `make_client(max_terms=3)`."""
-    from fastapi.testclient import TestClient
-
-    from costline.server.app import create_app
-    from costline.server.settings import Settings
+    from tests.support.in_process import app_client
 
     with ExitStack() as stack:
-
-        def make(**settings):
-            app = create_app(Settings(**{"database_url": sqlite_url, "run_jobs": False, **settings}))
-            return stack.enter_context(TestClient(app, base_url="http://127.0.0.1"))
-
-        yield make
+        yield lambda database_url=sqlite_url, **settings: stack.enter_context(app_client(database_url, **settings))
 
 
 @pytest.fixture

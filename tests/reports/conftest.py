@@ -1,18 +1,15 @@
 """Reports only read, so these tests share one service and one set of models."""
 
 import pytest
-from fastapi.testclient import TestClient
 
-from costline.server.app import create_app
-from costline.server.settings import Settings
 from tests.reports.catalogue import hostile_study, prepared_study, store_every_kind
 from tests.support.calls import ok
+from tests.support.in_process import app_client, sqlite_in
 
 
 @pytest.fixture(scope="package")
 def service(tmp_path_factory):
-    settings = Settings(database_url=f"sqlite:///{tmp_path_factory.mktemp('reports') / 'costline.db'}", run_jobs=False)
-    with TestClient(create_app(settings), base_url="http://127.0.0.1") as client:
+    with app_client(sqlite_in(tmp_path_factory.mktemp("reports"))) as client:
         yield client
 
 

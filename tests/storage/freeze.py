@@ -10,13 +10,10 @@ from contextlib import closing
 from pathlib import Path
 from unittest.mock import patch
 
-from fastapi.testclient import TestClient
-
 from costline import __version__
 from costline.server.api.docs import examples
-from costline.server.app import create_app
-from costline.server.settings import Settings
 from tests.support.calls import ok
+from tests.support.in_process import app_client
 
 FOLDER = Path(__file__).parent / "frozen"
 
@@ -121,8 +118,7 @@ def fill_a_project(client, create, dataset_id, model_ids):
 def main():
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "costline.db")
-        app = create_app(Settings(database_url=f"sqlite:///{path}", api_keys={}, run_jobs=False))
-        with TestClient(app, base_url="http://127.0.0.1") as client:
+        with app_client(f"sqlite:///{path}", api_keys={}) as client:
             expected = fill(client)
         with closing(sqlite3.connect(path)) as connection:
             dump = "\n".join(connection.iterdump())

@@ -18,6 +18,7 @@ from sqlalchemy.exc import DBAPIError
 from costline.server.api.http_protocol import UpgradeDecliningProtocol
 from costline.server.api.middleware.access import is_loopback
 from costline.server.api.middleware.logs import configure_logging
+from costline.server.resources import allocator
 from costline.server.settings import HOW_TO_SET_A_KEY, Settings
 from costline.server.storage.backup import NoBackup, back_up
 from costline.server.storage.database import Database, Unavailable
@@ -46,7 +47,8 @@ def serve(
         _fail(f"With no API key, Costline listens on loopback only, and not on {host!r}. {HOW_TO_SET_A_KEY}")
     if not settings.api_keys and (settings.root_path or settings.cors_origins):
         _fail(f"COSTLINE_ROOT_PATH and COSTLINE_CORS_ORIGINS let others in, so they need a key. {HOW_TO_SET_A_KEY}")
-    _prepare(settings)
+    _set_up_process(settings)
+    _migrate_or_exit(settings)
     log.info("Once started, Costline is at http://%s:%d/", f"[{host}]" if ":" in host else host, port)
     # uvicorn raises the signal again once it has shut down, which would report a clean stop as a failure.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
@@ -77,7 +79,8 @@ def serve(
 def worker() -> None:
     """Run jobs from the same database as `costline serve`, with no HTTP port."""
     settings = _settings()
-    _prepare(settings)
+    _set_up_process(settings)
+    _migrate_or_exit(settings)
     from costline.server.jobs.worker import running_jobs
     from costline.server.operations.workspace import Workspace
 
@@ -109,10 +112,10 @@ def version() -> None:
 
 def served_app() -> object:
     """What each of uvicorn's processes serves."""
+    settings = Settings()
+    _set_up_process(settings)
     from costline.server.app import create_app
 
-    settings = Settings()
-    configure_logging(settings.log_level)
     return create_app(settings)
 
 
@@ -128,12 +131,16 @@ def _settings() -> Settings:
         )
 
 
-def _prepare(settings: Settings) -> None:
+def _set_up_process(settings: Settings) -> None:
     # Fits run side by side, and BLAS threads would only fight over the cores. numpy reads these as it
-    # loads, which is why this module imports the workflows late.
+    # loads, which is why this module imports the app and the worker late.
     for variable in ("OMP_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
         os.environ.setdefault(variable, "1")
+    allocator.use_one_pool()
     configure_logging(settings.log_level)
+
+
+def _migrate_or_exit(settings: Settings) -> None:
     try:
         with closing(Database(settings.database_url)) as database:
             log.info("Database: %s", database.location)

@@ -1,31 +1,22 @@
 """Starting the service takes longer than most of these tests, so each file shares one."""
 
-from contextlib import contextmanager
+from functools import partial
 
 import pytest
-from fastapi.testclient import TestClient
 
-from costline.server.app import create_app
-from costline.server.settings import Settings
 from costline.server.web import submit
+from tests.support.in_process import app_client, sqlite_in
 
 
 @pytest.fixture(scope="module")
 def database(tmp_path_factory):
-    return f"sqlite:///{tmp_path_factory.mktemp('web') / 'costline.db'}"
+    return sqlite_in(tmp_path_factory.mktemp("web"))
 
 
 @pytest.fixture(scope="module")
 def started(database):
     """Starts a replica on the file's database. Its jobs wait until a test runs them."""
-
-    @contextmanager
-    def start(**settings):
-        app = create_app(Settings(database_url=database, run_jobs=False, **settings))
-        with TestClient(app, base_url="http://127.0.0.1") as client:
-            yield client
-
-    return start
+    return partial(app_client, database)
 
 
 @pytest.fixture(scope="module")

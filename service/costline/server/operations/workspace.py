@@ -7,7 +7,6 @@ from costline import memory
 from costline.data.tables import Table
 from costline.data.tables.stored import from_bytes
 from costline.server.operations.predictions.serving import ServedAliases, ServedModels
-from costline.server.resources import allocator
 from costline.server.resources.account import Account
 from costline.server.resources.budget import Budget
 from costline.server.resources.cache import BoundedCache
@@ -17,7 +16,6 @@ from costline.server.storage.charged_store import ChargedStore
 from costline.server.storage.database import Database
 from costline.server.storage.jobs import JobStore
 from costline.server.storage.library import Library
-from costline.server.storage.migrate import migrate
 
 _LABEL_BYTES = 70
 _SMALLER_DATASET = "Upload only the rows and columns that you need."
@@ -33,13 +31,11 @@ def id_made_from(seed: str) -> str:
 
 
 class Workspace:
-    """Opening one migrates its database."""
+    """Its database must have been migrated already."""
 
     def __init__(self, settings: Settings) -> None:
-        allocator.use_one_pool()
         self.settings = settings
         self.database = Database(settings.database_url)
-        migrate(self.database)
         self.store = ChargedStore(self.database)
         self.library = Library(self.database)
         self.jobs = JobStore(self.database)

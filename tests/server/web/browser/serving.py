@@ -7,15 +7,14 @@ from types import SimpleNamespace
 import httpx2
 import uvicorn
 
-from costline.server.app import create_app
-from costline.server.settings import Settings
+from tests.support.in_process import migrated_app
 from tests.support.service import PATIENCE_SECONDS, WRITE_KEY, bearer, eventually
 from tests.support.tools import free_port
 
 
 @contextmanager
 def serving(**settings):
-    app, port = create_app(Settings(run_jobs=False, **settings)), free_port()
+    app, port = migrated_app(**settings), free_port()
     server = uvicorn.Server(uvicorn.Config(app, port=port, log_config=None, proxy_headers=False))
     thread = threading.Thread(target=server.run, daemon=True)
     thread.start()
