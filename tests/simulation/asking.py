@@ -1,6 +1,15 @@
 """Short ways to write an estimate and to read its answer."""
 
-from tests.support.calls import ok, refused
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+import costline
+
+
+def close(found, expected, rtol=1e-9, atol=0.0):
+    """Unlike numpy's own check, a null never matches."""
+    assert_allclose(np.asarray(found, dtype=float), expected, rtol=rtol, atol=atol, equal_nan=False)
 
 
 def normal(mean, sd):
@@ -20,23 +29,31 @@ def pairs(**values):
     return [{"between": list(names), "value": value} for names, value in values.items()]
 
 
-def _post(api, elements, options):
+def _estimate(elements, options):
     """An element that is no object is a cost."""
     listed = [
         {"name": name, **(one if isinstance(one, dict) and "distribution" not in one else {"cost": one})}
         for name, one in elements.items()
     ]
-    return api.client.post("/v1/estimates/previews", json={"elements": listed, **options})
+    return costline.estimate({"elements": listed}, **options)
 
 
-def costed(api, elements, **options):
+def costed(elements, **options):
     """The answer, with each element under its name as well."""
-    answer = ok(_post(api, elements, options))
+    answer = _estimate(elements, options).document.model_dump(mode="json", exclude={"created_at"})
     return answer | {element["name"]: element for element in answer["elements"]}
 
 
-def refusal(api, code, elements, **options):
-    return refused(_post(api, elements, options), 422, code)
+def refusal(code, elements, **options):
+    with pytest.raises(costline.Refusal) as raised:
+        _estimate(elements, options)
+    assert raised.value.code == code
+    return raised.value
+
+
+def published(slope, **more):
+    """The model y = slope * x."""
+    return costline.from_equation("y", intercept={"estimate": 0}, terms=[{"column": "x", "estimate": slope}], **more)
 
 
 def warned(answer, code):
@@ -44,4 +61,5 @@ def warned(answer, code):
 
 
 def quantiles(figures):
-    return list(figures["percentiles"].values())
+    """An estimate has them under `percentiles`, and a prediction as `p10` and so on."""
+    return list(figures.get("percentiles", {}).values()) or [figures[key] for key in figures if key[1:].isdigit()]

@@ -7,8 +7,7 @@ from hypothesis import strategies as st
 
 from costline.errors import Refusal
 from costline.simulation.correlation import Copula
-from tests.estimation.driver import close
-from tests.simulation.asking import costed, normal, pairs, refusal, triangular, warned
+from tests.simulation.asking import close, costed, normal, pairs, refusal, triangular, warned
 
 FOUR = {name: normal(100, sd) for name, sd in zip("ABCD", (1, 2, 3, 4), strict=True)}
 TENTHS = st.integers(-10, 10).map(lambda tenths: tenths / 10)
@@ -48,29 +47,29 @@ def test_the_copula_is_the_whole_matrix_and_is_refused_just_when_that_cannot_be(
         ({"correlations": pairs(DC=-0.4)}, 30 + 0.3 * 70 - 0.7 * 24),
     ],
 )
-def test_a_sum_of_normals_has_its_variance(api, options, variance):
-    total = costed(api, FOUR, **options)["total"]
+def test_a_sum_of_normals_has_its_variance(options, variance):
+    total = costed(FOUR, **options)["total"]
     close(total["sd"], variance**0.5, rtol=0.005)
     close(total["funded"] - 400, 0.841621 * variance**0.5, rtol=0.005)
 
 
 @pytest.mark.parametrize("options", [{"correlation": -1}, {"correlations": pairs(AB=-1)}])
-def test_a_perfect_hedge_has_no_variance_to_share(api, options):
-    answer = costed(api, {"A": normal(10, 1), "B": normal(10, 1)}, **options)
+def test_a_perfect_hedge_has_no_variance_to_share(options):
+    answer = costed({"A": normal(10, 1), "B": normal(10, 1)}, **options)
     assert (answer["total"]["sd"], answer["A"]["variance_share"]) == (0, None)
 
 
-def test_shares_of_variance_are_covariances_with_the_total(api):
-    answer, sds = costed(api, FOUR, trials=50_000), np.arange(1, 5)
+def test_shares_of_variance_are_covariances_with_the_total():
+    answer, sds = costed(FOUR, trials=50_000), np.arange(1, 5)
     shares = sds * (0.7 * sds + 0.3 * 10) / 51
     close([one["variance_share"] for one in answer["elements"]], shares, atol=0.005)
     close([one["allocated"] for one in answer["elements"]], 100 + shares * 0.841621 * 51**0.5, atol=0.05)
 
 
 @pytest.mark.parametrize("correlation", [-0.1, 0, 0.3, 0.9])
-def test_correlation_never_moves_the_mean_of_a_sum(api, correlation):
+def test_correlation_never_moves_the_mean_of_a_sum(correlation):
     elements = {f"Part {number}": triangular(0, 30, 120) for number in range(8)}
-    close(costed(api, elements, correlation=correlation)["total"]["mean"], 8 * 50, rtol=0.002)
+    close(costed(elements, correlation=correlation)["total"]["mean"], 8 * 50, rtol=0.002)
 
 
 @pytest.mark.parametrize(
@@ -81,33 +80,33 @@ def test_correlation_never_moves_the_mean_of_a_sum(api, correlation):
         {"cost": normal(1, 0.3), "times": "of_base"},
     ],
 )
-def test_a_factor_is_not_correlated_with_its_base(api, factor):
+def test_a_factor_is_not_correlated_with_its_base(factor):
     # Correlated, its mean would be 108.
-    answer = costed(api, {"Base": normal(100, 30), "Fee": factor}, correlation=0.9, inputs={"of_base": "Base"})
+    answer = costed({"Base": normal(100, 30), "Fee": factor}, correlation=0.9, inputs={"of_base": "Base"})
     close(answer["Fee"]["mean"], 100, rtol=0.005)
 
 
-def test_events_and_inputs_are_independent_unless_a_pair_names_the_inputs(api):
+def test_events_and_inputs_are_independent_unless_a_pair_names_the_inputs():
     events = {name: {"cost": 10, "probability": 0.5} for name in "AB"}
-    close(costed(api, events, correlation=0.9)["total"]["sd"], 50**0.5, rtol=0.02)
+    close(costed(events, correlation=0.9)["total"]["sd"], 50**0.5, rtol=0.02)
     inputs = {"x": normal(0, 3), "y": normal(0, 4)}
-    close(costed(api, {"A": "x", "B": "y"}, inputs=inputs, correlation=0.9)["total"]["sd"], 5, rtol=0.005)
-    close(costed(api, {"A": "x", "B": "y"}, inputs=inputs, correlations=pairs(xy=1))["total"]["sd"], 7, rtol=0.005)
+    close(costed({"A": "x", "B": "y"}, inputs=inputs, correlation=0.9)["total"]["sd"], 5, rtol=0.005)
+    close(costed({"A": "x", "B": "y"}, inputs=inputs, correlations=pairs(xy=1))["total"]["sd"], 7, rtol=0.005)
 
 
-def test_costs_that_vary_only_by_a_factor_are_said_to_be_independent(api):
+def test_costs_that_vary_only_by_a_factor_are_said_to_be_independent():
     elements = {name: {"cost": 10, "times": normal(1, 0.1)} for name in "ABCD"}
-    answer = costed(api, elements)
+    answer = costed(elements)
     close(answer["total"]["sd"], 2, rtol=0.005)
     assert warned(answer, "uncorrelated")
-    assert not warned(costed(api, elements, correlation=0), "uncorrelated")
+    assert not warned(costed(elements, correlation=0), "uncorrelated")
 
 
-def test_impossible_pairs_are_named_and_the_others_are_not(api):
+def test_impossible_pairs_are_named_and_the_others_are_not():
     six = FOUR | {"E": normal(0, 1), "F": normal(0, 1)}
     detail = refusal(
-        api, "invalid_correlation", six, correlation=0, correlations=pairs(AB=0.9, BC=0.9, AC=-0.5, EF=0.2)
-    )
+        "invalid_correlation", six, correlation=0, correlations=pairs(AB=0.9, BC=0.9, AC=-0.5, EF=0.2)
+    ).detail
     assert "'A' with 'B' (0.9), 'B' with 'C' (0.9) and 'A' with 'C' (-0.5)" in detail
     assert "'E'" not in detail
 
@@ -123,5 +122,5 @@ def test_impossible_pairs_are_named_and_the_others_are_not(api):
         ({"correlations": pairs(AB=0.5, BA=0.4)}, "given twice"),
     ],
 )
-def test_a_correlation_that_would_do_nothing_or_cannot_be_is_refused(api, options, cause):
-    assert cause in refusal(api, "invalid_correlation", FOUR | {"K": 5}, inputs={"x": normal(0, 1)}, **options)
+def test_a_correlation_that_would_do_nothing_or_cannot_be_is_refused(options, cause):
+    assert cause in refusal("invalid_correlation", FOUR | {"K": 5}, inputs={"x": normal(0, 1)}, **options).detail

@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from tests.estimation.driver import close
-from tests.simulation.asking import costed, normal, quantiles, refusal, triangular, uniform
+from tests.simulation.asking import close, costed, normal, quantiles, refusal, triangular, uniform
 
 PERCENTILES = [1, 10, 50, 80, 99]
 SD_OF_LOG = np.sqrt(np.log(1.25))
@@ -25,8 +24,8 @@ SD_OF_LOG = np.sqrt(np.log(1.25))
         ({"distribution": "lognormal", "mean": 100, "cv": 0.5}, 100, stats.lognorm(SD_OF_LOG, scale=100 / 1.25**0.5)),
     ],
 )
-def test_a_quoted_cost_has_its_distribution(api, stated, point, oracle):
-    total = costed(api, {"A": stated}, percentiles=PERCENTILES)["total"]
+def test_a_quoted_cost_has_its_distribution(stated, point, oracle):
+    total = costed({"A": stated}, percentiles=PERCENTILES)["total"]
     assert total["point"] == point
     close(quantiles(total), oracle.ppf(np.divide(PERCENTILES, 100)), rtol=0.004)
     close(total["curve"], oracle.ppf(np.arange(1, 100) / 100), rtol=0.004)
@@ -37,21 +36,21 @@ def test_a_quoted_cost_has_its_distribution(api, stated, point, oracle):
 
 @pytest.mark.parametrize("shape", ["triangular", "pert"])
 @pytest.mark.parametrize(("mode", "bounds_at"), [(100, [15, 85]), (80, [10, 90]), (160, [5, 70]), (90, [0, 90])])
-def test_bounds_stand_at_their_percentiles(api, shape, mode, bounds_at):
+def test_bounds_stand_at_their_percentiles(shape, mode, bounds_at):
     stated = triangular(80, mode, 160, distribution=shape, bounds_at=bounds_at)
-    total = costed(api, {"A": stated}, percentiles=[max(bounds_at[0], 0.001), bounds_at[1]])["total"]
+    total = costed({"A": stated}, percentiles=[max(bounds_at[0], 0.001), bounds_at[1]])["total"]
     close(quantiles(total), [80, 160], rtol=0.02 if bounds_at[0] == 0 else 0.001)
 
 
-def test_widened_bounds_keep_the_mode(api):
+def test_widened_bounds_keep_the_mode():
     # The triangle from 0 to 100 with its mode at 40 has these 10th and 85th percentiles.
-    total = costed(api, {"A": triangular(20, 40, 70, bounds_at=[10, 85])})["total"]
+    total = costed({"A": triangular(20, 40, 70, bounds_at=[10, 85])})["total"]
     close([total["mean"], total["point_percentile"]], [140 / 3, 40], rtol=0.001)
 
 
 @pytest.mark.parametrize("stated", [0.1, "0.1", triangular(0.1, 0.1, 0.1), normal(0.1, 0)])
-def test_a_certain_cost_is_exact(api, stated):
-    answer = costed(api, {"A": stated, "B": 7})
+def test_a_certain_cost_is_exact(stated):
+    answer = costed({"A": stated, "B": 7})
     total, a = answer["total"], answer["A"]
     assert {total["point"], total["mean"], total["funded"], *total["curve"]} == {7.1}
     assert (total["sd"], total["standard_error"], total["point_percentile"], answer["drivers"]) == (0, 0, 100, [])
@@ -70,5 +69,5 @@ def test_a_certain_cost_is_exact(api, stated):
         (True, "a number, a formula or a distribution"),
     ],
 )
-def test_a_distribution_that_cannot_be_is_refused(api, stated, cause):
-    assert cause in refusal(api, "invalid_request", {"A": stated})
+def test_a_distribution_that_cannot_be_is_refused(stated, cause):
+    assert cause in refusal("invalid_request", {"A": stated}).detail

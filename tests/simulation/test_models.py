@@ -1,15 +1,17 @@
-"""Elements that are stored models, and the total of a prediction's rows."""
+"""Elements that are models, and the total of a prediction's rows."""
 
 import numpy as np
 import pytest
 import statsmodels.api as sm
 from scipy import stats
 
+import costline
 from tests.estimation.catalogue import CASES, PLAIN, POOLED
-from tests.estimation.driver import NO_FOLDS, close, listed, take
 from tests.estimation.samples import lots, outcomes, production, projects
-from tests.simulation.asking import costed, normal, quantiles, refusal, triangular, uniform, warned
-from tests.support.calls import LINE, ok
+from tests.simulation.asking import close, costed, normal, published, quantiles, refusal, triangular, uniform, warned
+from tests.support.calls import LINE
+
+pytestmark = pytest.mark.filterwarnings("ignore::costline.CostlineWarning")
 
 DECILES = [10, 50, 90]
 # Tuning changes only the coefficients, and the other weighted and root fits differ from these only in theirs.
@@ -20,125 +22,118 @@ KINDS = [
 ]
 
 
-def as_rows(columns, names):
-    return [
-        dict(zip(names, cells, strict=True))
-        for cells in zip(*listed({n: columns[n] for n in names}).values(), strict=True)
-    ]
-
-
-def total(model, rows, **options):
-    return ok(model.ask(rows=rows, total=True, **options))["total"]
+def three_rows(columns, names):
+    return [{name: columns[name][row].item() for name in names} for row in range(3)]
 
 
 def using(model, **more):
-    return {"model": model["id"], **more}
+    return {"model": model, **more}
 
 
 @pytest.fixture(scope="module")
-def line(api):
-    return api.upload(LINE).fit(["x"])
+def line():
+    return costline.fit(LINE, "y", ["x"])
 
 
 @pytest.fixture(scope="module")
-def power(api):
-    return api.upload(projects(32)).fit(PLAIN, form="power")
+def power():
+    return costline.fit(projects(32), "y", PLAIN, form="power")
 
 
 ITEM = {"mass": 60, "power": 10, "new": 1, "site": "sea"}
 
 
 @pytest.mark.parametrize("case", KINDS, ids=lambda case: case.name)
-def test_one_element_is_its_models_prediction_and_rows_are_their_total(api, case):
-    model = case.fit(api, validation=NO_FOLDS)
-    names = [known["name"] for known in model["inputs"]] + ["w"] * ("weights" in case.options)
-    rows = as_rows(take(case.columns(seed=1), range(3)), names)
-    alone = total(model, rows[:1], percentiles=DECILES)
-    (predicted,) = ok(model.ask(rows=rows[:1], percentiles=DECILES))["predictions"]
+def test_one_element_is_its_models_prediction_and_rows_are_their_total(case):
+    model = costline.fit(case.columns(), "y", case.predictors, **case.options, validation={"folds": 0})
+    names = [known.name for known in model.document.inputs] + ["w"] * ("weights" in case.options)
+    rows = three_rows(case.columns(seed=1), names)
+    alone = model.total(rows[:1], percentiles=DECILES)
+    predicted = model.predict(rows[0], percentiles=DECILES)
     units = predicted.get("lot_total", predicted["estimate"]) / predicted["estimate"]
     close([alone["estimate"], *quantiles(alone)], units * np.array([predicted["estimate"], *quantiles(predicted)]))
 
-    together = total(model, rows, percentiles=DECILES)
+    together = model.total(rows, percentiles=DECILES)
     elements = {"One": using(model, inputs=rows[0]), "All": using(model, rows=rows)}
     for name, expected in (("One", alone), ("All", together)):
-        found = costed(api, {name: elements[name]}, percentiles=DECILES)["total"]
+        found = costed({name: elements[name]}, percentiles=DECILES)["total"]
         close(found["point"], expected["estimate"])
         close(quantiles(found), quantiles(expected), atol=0.02 * (expected["upper"] - expected["lower"]))
 
 
-def test_the_total_of_a_straight_line_is_students_t(api, line):
+def test_the_total_of_a_straight_line_is_students_t(line):
     fit, new = sm.OLS(LINE["y"], sm.add_constant(LINE["x"])).fit(), [6, 7, 9]
     summed = np.array([3, sum(new)])
     oracle = stats.t(3, summed @ fit.params, np.sqrt(3 * fit.scale + summed @ fit.cov_params() @ summed))
-    found = total(line, [{"x": x} for x in new], level=0.9, percentiles=[80])
+    found = line.total([{"x": x} for x in new], level=0.9, percentiles=[80])
     close([found["estimate"], found["lower"], found["upper"], *quantiles(found)], oracle.ppf([0.5, 0.05, 0.95, 0.8]))
 
     apart = {f"Unit {x}": using(line, inputs={"x": x}) for x in new}
-    drawn = costed(api, apart, correlation=0, percentiles=DECILES)["total"]
+    drawn = costed(apart, correlation=0, percentiles=DECILES)["total"]
     close(quantiles(drawn), oracle.ppf([0.1, 0.5, 0.9]), atol=0.04 * oracle.std())
 
 
-def test_the_total_of_a_power_law_is_that_of_its_posterior(api):
+def test_the_total_of_a_power_law_is_that_of_its_posterior():
     columns, new = projects(12, noise=0.4), np.array([30.0, 200, 220, 400])
     fit = sm.OLS(np.log(columns["y"]), sm.add_constant(np.log(columns["mass"]))).fit()
     random, draws = np.random.default_rng(0), 400_000
     stretch = np.sqrt(10 / random.chisquare(10, (draws, 1)))
     coefficients = fit.params + stretch * random.multivariate_normal([0, 0], fit.cov_params(), draws)
     logs = coefficients @ sm.add_constant(np.log(new)).T + stretch * random.normal(0, fit.scale**0.5, (draws, 4))
-    model = api.upload(columns).fit(["mass"], form="power")
-    found = total(model, [{"mass": mass} for mass in new], percentiles=DECILES)
+    model = costline.fit(columns, "y", ["mass"], form="power")
+    found = model.total([{"mass": mass} for mass in new], percentiles=DECILES)
     close(quantiles(found), np.percentile(np.exp(logs).sum(axis=1), DECILES), rtol=0.006)
 
 
-def test_an_uncertain_input_adds_its_variance_to_the_models(api):
+def test_an_uncertain_input_adds_its_variance_to_the_models():
     columns = projects(40)
     fit = sm.OLS(columns["y"], sm.add_constant(columns["mass"])).fit()
     at, covariance = np.array([1, 60]), fit.cov_params()
     of_the_model = 38 / 36 * (fit.scale + at @ covariance @ at + 10**2 * covariance[1, 1])
-    model = api.upload(columns).fit(["mass"])
-    answer = costed(api, {"A": using(model, inputs={"mass": normal(60, 10)})}, trials=50_000)
+    model = costline.fit(columns, "y", ["mass"])
+    answer = costed({"A": using(model, inputs={"mass": normal(60, 10)})}, trials=50_000)
     close(answer["total"]["mean"], at @ fit.params, rtol=0.001)
     close(answer["total"]["sd"] ** 2, of_the_model + (10 * fit.params[1]) ** 2, rtol=0.015)
     assert {one["kind"] for one in answer["drivers"]} == {"input", "error", "coefficients"}
 
 
-def test_the_rows_of_an_element_are_correlated_with_another_as_a_whole(api):
-    model = api.publish(intercept={"estimate": 0}, terms=[{"column": "x", "estimate": 10}], sigma=2, n=10**6)
+def test_the_rows_of_an_element_are_correlated_with_another_as_a_whole():
+    model = published(10, sigma=2, n=10**6)
     elements = {"A": using(model, rows=[{"x": 1}] * 4), "B": normal(0, 3)}
-    close(costed(api, elements, correlation=0.5)["total"]["sd"] ** 2, 16 + 9 + 2 * 0.5 * 4 * 3, rtol=0.01)
+    close(costed(elements, correlation=0.5)["total"]["sd"] ** 2, 16 + 9 + 2 * 0.5 * 4 * 3, rtol=0.01)
 
 
-def test_inputs_beside_rows_are_drawn_once_and_a_rows_own_apart(api):
-    model = api.publish(intercept={"estimate": 0}, terms=[{"column": "x", "estimate": 1}])
-    shared = costed(api, {"A": using(model, inputs={"x": normal(9, 1)}, rows=[{}, {}, {"X": 5}])})
-    apart = costed(api, {"A": using(model, rows=[{"x": normal(9, 1)}] * 2)})
+def test_inputs_beside_rows_are_drawn_once_and_a_rows_own_apart():
+    model = published(1)
+    shared = costed({"A": using(model, inputs={"x": normal(9, 1)}, rows=[{}, {}, {"X": 5}])})
+    apart = costed({"A": using(model, rows=[{"x": normal(9, 1)}] * 2)})
     close([shared["total"]["point"], shared["total"]["sd"], apart["total"]["sd"]], [23, 2, 2**0.5], rtol=0.005)
     assert [one["element"] for one in warned(shared, "no_uncertainty")] == ["A"]
-    assert total(model, [{"x": 1}, {"x": 2}]) == {"estimate": 3, "lower": None, "upper": None, "percentiles": {}}
+    assert model.total([{"x": 1}, {"x": 2}]) == {"estimate": 3, "lower": None, "upper": None}
 
 
 @pytest.mark.parametrize(
     ("costs", "clipped_at"),
     [([10, 30, 25, 90, 60, 95], "99.9th"), ([10, 30, 25, 90], "hundredfold"), ([10, 30, 25], "99th")],
 )
-def test_log_t_is_clipped_so_that_it_has_a_mean(api, costs, clipped_at):
-    model = api.upload({"y": costs, "x": list(range(1, len(costs) + 1))}).fit(["x"], form="power")
-    (row,) = ok(model.ask(rows=[{"x": 2.5}], distribution=True))["predictions"]
+def test_log_t_is_clipped_so_that_it_has_a_mean(costs, clipped_at):
+    model = costline.fit({"y": costs, "x": list(range(1, len(costs) + 1))}, "y", ["x"], form="power")
+    row = model.predict({"x": 2.5}, distribution=True)
     oracle = stats.t(row["df"], scale=row["scale"])
     reach = {"99.9th": oracle.ppf(0.999), "hundredfold": np.log(100), "99th": oracle.ppf(0.99)}[clipped_at]
-    answer = costed(api, {"A": using(model, inputs={"x": 2.5})}, percentiles=[99.99], trials=100_000)
+    answer = costed({"A": using(model, inputs={"x": 2.5})}, percentiles=[99.99], trials=100_000)
     close(quantiles(answer["total"]), np.exp(row["location"] + reach))
     mean = oracle.expect(np.exp, lb=-reach, ub=reach) + 2 * oracle.sf(reach) * np.cosh(reach)
     close(answer["total"]["mean"], np.exp(row["location"]) * mean, rtol=0.08)
     assert bool(warned(answer, "heavy_tail")) == (len(costs) < 5)
 
 
-def test_rows_of_a_level_never_seen_share_its_effect(api):
+def test_rows_of_a_level_never_seen_share_its_effect():
     columns = projects(60, noise=0.05)
     columns["y"] *= np.exp(np.unique(columns["programme"], return_inverse=True)[1] % 3)
-    model = api.upload(columns).fit(POOLED, form="power")
+    model = costline.fit(columns, "y", POOLED, form="power")
     row = {"mass": 60, "site": "sea", "programme": "a new one"}
-    one, ten = total(model, [row]), total(model, [row] * 10)
+    one, ten = model.total([row]), model.total([row] * 10)
     close(ten["upper"] / ten["lower"], one["upper"] / one["lower"], rtol=0.15)
 
 
@@ -151,24 +146,24 @@ def test_rows_of_a_level_never_seen_share_its_effect(api):
         {"site": "if(half > 10, 'sea', 'air')", "new": "half > 10"},
     ],
 )
-def test_an_input_may_be_written_in_several_ways(api, power, written):
-    answer = costed(api, {"A": using(power, inputs=ITEM | written)}, inputs={"where": "'Sea'", "half": 30})
-    close(answer["total"]["point"], total(power, [ITEM])["estimate"])
+def test_an_input_may_be_written_in_several_ways(power, written):
+    answer = costed({"A": using(power, inputs=ITEM | written)}, inputs={"where": "'Sea'", "half": 30})
+    close(answer["total"]["point"], power.total([ITEM])["estimate"])
 
 
-def test_a_date_is_read_as_a_date(api):
+def test_a_date_is_read_as_a_date():
     days = [f"{year}-07-01" for year in range(2010, 2018)]
-    model = api.upload({"y": [3, 5, 6, 9, 9, 12, 14, 15], "day": days}).fit(["day"])
-    expected = total(model, [{"day": "2016-03-15"}])["estimate"]
+    model = costline.fit({"y": [3, 5, 6, 9, 9, 12, 14, 15], "day": days}, "y", ["day"])
+    expected = model.total([{"day": "2016-03-15"}])["estimate"]
     for written in ("2016-03-15", "'2016-03-15'", "15 March 2016", "start"):
-        answer = costed(api, {"A": using(model, inputs={"day": written})}, inputs={"start": "2016-03-15"})
+        answer = costed({"A": using(model, inputs={"day": written})}, inputs={"start": "2016-03-15"})
         close(answer["total"]["point"], expected)
 
 
-def test_an_uncertain_lot_has_whole_units(api):
-    model = api.upload(production()).fit([], form="unit_curve", lots=lots())
-    answer = costed(api, {"A": using(model, inputs={"first": 800, "last": uniform(900, 1001.4)})})
-    close(answer["total"]["point"], total(model, [{"first": 800, "last": 951}])["estimate"])
+def test_an_uncertain_lot_has_whole_units():
+    model = costline.fit(production(), "y", [], form="unit_curve", lots=lots())
+    answer = costed({"A": using(model, inputs={"first": 800, "last": uniform(900, 1001.4)})})
+    close(answer["total"]["point"], model.total([{"first": 800, "last": 951}])["estimate"])
 
 
 @pytest.mark.parametrize(
@@ -180,24 +175,24 @@ def test_an_uncertain_lot_has_whole_units(api):
         ([(1, "quantity"), ("quantity + 1", 18)], None),
     ],
 )
-def test_lots_that_overlap_are_warned_of(api, ends, rows):
-    model = api.upload(production()).fit([], form="unit_curve", lots=lots())
+def test_lots_that_overlap_are_warned_of(ends, rows):
+    model = costline.fit(production(), "y", [], form="unit_curve", lots=lots())
     element = using(model, rows=[{"first": first, "last": last} for first, last in ends])
-    found = warned(costed(api, {"A": element}, inputs={"quantity": uniform(6, 10)}), "overlapping_lots")
+    found = warned(costed({"A": element}, inputs={"quantity": uniform(6, 10)}), "overlapping_lots")
 
     assert [(one["element"], f"in {rows}," in one["message"]) for one in found] == ([("A", True)] if rows else [])
 
 
-def test_trials_beyond_the_models_range_are_counted(api, line):
-    (warning,) = warned(costed(api, {"A": using(line, inputs={"x": uniform(2, 6)})}), "extrapolation")
+def test_trials_beyond_the_models_range_are_counted(line):
+    (warning,) = warned(costed({"A": using(line, inputs={"x": uniform(2, 6)})}), "extrapolation")
     assert (warning["element"], warning["share"]) == ("A", pytest.approx(0.25, abs=0.005))
-    assert not warned(costed(api, {"A": using(line, inputs={"x": uniform(2, 5)})}), "extrapolation")
+    assert not warned(costed({"A": using(line, inputs={"x": uniform(2, 5)})}), "extrapolation")
 
 
 @pytest.mark.parametrize("mass", [normal(60, 20), triangular(-0.5, 60, 100), "60 - x"])
-def test_an_input_that_reaches_what_the_model_cannot_take_is_refused_however_few_the_trials(api, power, mass):
+def test_an_input_that_reaches_what_the_model_cannot_take_is_refused_however_few_the_trials(power, mass):
     element = {"Hull": using(power, rows=[ITEM, ITEM | {"mass": mass}])}
-    detail = refusal(api, "non_positive_value", element, inputs={"x": normal(0, 15)}, trials=100)
+    detail = refusal("non_positive_value", element, inputs={"x": normal(0, 15)}, trials=100).detail
     assert detail.startswith("Element 'Hull': Its inputs can reach mass = -")
     assert "in row 2," in detail
 
@@ -211,17 +206,17 @@ def test_an_input_that_reaches_what_the_model_cannot_take_is_refused_however_few
         ("unknown_column", ITEM | {"mass": "heavy"}, "For 'mass': No input or element is named 'heavy'"),
     ],
 )
-def test_a_bad_input_names_the_element(api, power, code, inputs, cause):
-    detail = refusal(api, code, {"Hull": using(power, inputs=inputs)})
+def test_a_bad_input_names_the_element(power, code, inputs, cause):
+    detail = refusal(code, {"Hull": using(power, inputs=inputs)}).detail
     assert detail.startswith("Element 'Hull': ")
     assert cause in detail
 
 
-def test_an_input_that_the_model_does_not_read_is_pointed_out(api, line):
-    (warning,) = warned(costed(api, {"A": using(line, inputs={"x": 3, "z": normal(1, 1)})}), "unused_input")
+def test_an_input_that_the_model_does_not_read_is_pointed_out(line):
+    (warning,) = warned(costed({"A": using(line, inputs={"x": 3, "z": normal(1, 1)})}), "unused_input")
     assert "does not read 'z'" in warning["message"]
 
 
-def test_a_chance_is_no_cost(api):
-    model = api.upload(outcomes()).fit(["mass"], method="logistic")
-    assert "a chance" in refusal(api, "invalid_request", {"A": using(model, inputs={"mass": 50})})
+def test_a_chance_is_no_cost():
+    model = costline.fit(outcomes(), "y", ["mass"], method="logistic")
+    assert "a chance" in refusal("invalid_request", {"A": using(model, inputs={"mass": 50})}).detail

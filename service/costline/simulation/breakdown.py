@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from costline.columns import Column
-from costline.errors import Refusal
+from costline.errors import FieldPath, Refusal, within
 from costline.estimation.arrays import Floats
 from costline.estimation.prediction.forecast import NamedModel
 from costline.limits import Limits
@@ -20,7 +20,7 @@ from costline.simulation.model_draws import ModelSources
 from costline.simulation.modelled import Modelled
 from costline.simulation.sources import Source, Trials
 from costline.simulation.tree import Tree
-from costline.simulation.values import Drawn, Value, Vocabulary, about, amounts, names_read
+from costline.simulation.values import Drawn, Value, Vocabulary, amounts, names_read
 from costline.specs.estimates import Element, EstimateRequest
 
 _LARGEST_COST = 1e100
@@ -82,26 +82,30 @@ class Breakdown:
         self.sources, self.tree = self.vocabulary.sources, Tree(request.elements)
         self.inputs: dict[str, Value] = {}
         for name, stated in stoppable(request.inputs.items()):
-            with about(f"Input '{name}'"):
+            with within("inputs", name, place=f"Input '{name}'"):
                 self.inputs[name] = self.vocabulary.value(stated, Source(name, "input"))
         by_key = {named.key: named for named in models.values()}
         self._model_sources = {
             key: ModelSources.added_to(self.sources, named.forecaster.model, named.name)
             for key, named in by_key.items()
         }
-        self.parts = [self._part(element, models, conversions) for element in stoppable(request.elements)]
+        self.parts: list[Part] = []
+        for place, element in enumerate(stoppable(request.elements)):
+            with within("elements", place, place=f"Element '{element.name}'"):
+                self.parts.append(self._part(element, models, conversions))
         self.steps = self._in_working_order()
 
     def _part(self, element: Element, models: Mapping[str, NamedModel], conversions: Mapping[str, float]) -> Part:
         name, value = element.name, self.vocabulary.value
-        with about(f"Element '{name}'"):
+        with within("cost"):
             cost = None if element.cost is None else value(element.cost, Source(name, "cost"))
+        with within("times"):
             times = None if element.times is None else value(element.times, Source(name, "times"))
-            if element.model is None:
-                return Part(cost, None, None, times, self._event(element))
-            named = models[element.model]
-            modelled = Modelled.of(element, named, self._model_sources[named.key], self.vocabulary)
-            return Part(None, modelled, conversions.get(named.key), times, self._event(element))
+        if element.model is None:
+            return Part(cost, None, None, times, self._event(element))
+        named = models[element.model]
+        modelled = Modelled.of(element, named, self._model_sources[named.key], self.vocabulary)
+        return Part(None, modelled, conversions.get(named.key), times, self._event(element))
 
     def _event(self, element: Element) -> Event | None:
         if element.probability is None or element.probability == 1:
@@ -142,7 +146,16 @@ class Breakdown:
             raise Refusal(
                 "circular_reference",
                 f"'{names[0]}' needs {circle}. A factor cannot stand under the element that it is a factor of.",
+                path=self.path_of(error.args[1][0]),
             ) from None
+
+    def path_of(self, step: Step) -> FieldPath:
+        """The field of the request that a step works out. For a model or a sum, that is the whole element."""
+        if step.kind == "input":
+            return ("inputs", step.name)
+        place = self.tree.place[step.name]
+        field = ["times"] if step.kind == "factor" else ["cost"] if self.parts[place].cost else []
+        return ("elements", place, *field)
 
     def room_for_costs(self, trials: Trials) -> Costs:
         """An element's costs take the place of its own scores, which halves the memory of a large estimate."""
@@ -175,9 +188,10 @@ class _Working:
         if self._trials.scores is not None:
             draw(self._breakdown.sources.quantities, self._trials.scores)
         steps = self._breakdown.steps
-        for done, (kind, name) in enumerate(steps):
+        for done, step in enumerate(steps):
+            kind, name = step
             checkpoint(done / len(steps) if self._trials.noise else None)
-            with about(f"{'Input' if kind == 'input' else 'Element'} '{name}'"):
+            with within(*self._breakdown.path_of(step), place=f"{'Input' if kind == 'input' else 'Element'} '{name}'"):
                 if kind == "input":
                     self._inputs[name] = self._breakdown.inputs[name].at(self._trials, partial(self._read, None))
                 else:

@@ -33,6 +33,7 @@ class Copula:
                 "invalid_correlation",
                 f"{count:,} elements cannot all have a correlation of {common:g} with each other. "
                 f"The least is {-1 / (count - 1):.3g}.",
+                path=("correlation",),
             )
         self._sd_of_mean = np.sqrt(self._variance_of_mean if self._variance_of_mean > _ROUNDING else 0)
         # Each paired source's correlation with the mean of the unpaired ones.
@@ -63,6 +64,7 @@ class Copula:
                 "invalid_correlation",
                 f"No distribution can have these correlations together: {said}{beside}. "
                 "Weaken them, or state the pairs that they imply.",
+                path=("correlations",),
             )
         return (directions * np.sqrt(np.where(variances > _ROUNDING, variances, 0))) @ directions.T
 

@@ -8,6 +8,7 @@ import numpy as np
 from costline import memory, progress
 from costline.data.tables import Table
 from costline.documents.estimates import Costing, ElementCost, Total
+from costline.errors import within
 from costline.estimation.arrays import BATCH, BLOCK, Floats
 from costline.estimation.prediction.forecast import NamedModel
 from costline.limits import Limits
@@ -29,11 +30,14 @@ _BYTES_OF_A_RESULT, _BYTES_OF_A_SOURCE, _SLACK = 2_000, 5_000, 1.1
 
 def check_size(request: EstimateRequest, limits: Limits) -> None:
     """Quick, so that it can come before any model is loaded."""
-    limits.check("max_elements", len(request.elements), "elements", "Merge the smallest.")
-    limits.check("max_elements", len(request.inputs), "inputs", "Write the certain ones as numbers.")
-    limits.check("max_trials", request.trials, "trials", "Ten thousand are usually enough.")
+    with within("elements"):
+        limits.check("max_elements", len(request.elements), "elements", "Merge the smallest.")
+    with within("inputs"):
+        limits.check("max_elements", len(request.inputs), "inputs", "Write the certain ones as numbers.")
     rows = sum(len(element.rows or [None]) for element in request.elements)
-    limits.check("max_draws", rows * request.trials, "draws (trials times elements and rows)", _WAY_OUT)
+    with within("trials"):
+        limits.check("max_trials", request.trials, "trials", "Ten thousand are usually enough.")
+        limits.check("max_draws", rows * request.trials, "draws (trials times elements and rows)", _WAY_OUT)
 
 
 def cost_of(request: EstimateRequest, models: Mapping[str, NamedModel], index: Table | None, limits: Limits) -> Costing:

@@ -9,16 +9,17 @@ import numpy as np
 
 from costline.columns import Column, Names
 from costline.data.tables import column_from_cells
-from costline.errors import Refusal, listing, quoted
+from costline.errors import FieldPath, Refusal, listing, quoted, within
 from costline.estimation.arrays import Floats, Ints, Mask, pieces
 from costline.estimation.prediction.forecast import NamedModel
 from costline.estimation.prediction.inputs import Items
-from costline.estimation.sample.levels import find_level, recode
+from costline.estimation.sample.levels import find_level, level_codes, recode
 from costline.estimation.terms.design import Input
+from costline.messages import option
 from costline.progress import stoppable
 from costline.simulation.model_draws import ModelSources, Rows, score_count
 from costline.simulation.sources import Source, Trials
-from costline.simulation.values import Constant, Read, Value, Vocabulary, about, as_written
+from costline.simulation.values import Constant, Read, Value, Vocabulary, as_written
 from costline.specs.estimates import Distribution, Element
 
 # Inputs by rows.
@@ -37,6 +38,8 @@ class Modelled:
     named: NamedModel
     # Inputs by rows. The weight comes last, where the element gives one.
     values: list[list[Value]]
+    # Where the element states each of those.
+    paths: list[list[FieldPath]]
     inputs: list[Input]
     row_count: int
     # Names that were given, and that the model does not read.
@@ -51,18 +54,18 @@ class Modelled:
     def of(cls, element: Element, named: NamedModel, shared: ModelSources, vocabulary: Vocabulary) -> Self:
         model, rows = named.forecaster.model, element.rows or [{}]
         if model.classes:
-            raise Refusal(
-                "invalid_request", "Its model estimates a chance, and not a cost. Give that as `probability`."
-            )
+            message = "Its model estimates a chance, and not a cost. Give that as " + option("probability") + "."
+            raise Refusal("invalid_request", message, path=("model",))
         given = list(dict.fromkeys(name for row in (element.inputs, *rows) for name in row))
         inputs = list(model.terms.inputs)
         if model.weighting and Names(given).matches(model.weighting.column):
             inputs.append(Input(model.weighting.column, "number"))
-        values = [_values_of(known, element, rows, vocabulary) for known in inputs]
+        found = [_values_of(known, element, rows, vocabulary) for known in inputs]
+        values, paths = [one[0] for one in found], [one[1] for one in found]
         needed = Names(known.name for known in inputs)
         unused = [name for name in given if not needed.matches(name)]
         error = vocabulary.sources.add(Source(element.name, "error"))
-        return cls(named, values, inputs, len(rows), unused, shared, error)
+        return cls(named, values, paths, inputs, len(rows), unused, shared, error)
 
     @property
     def width(self) -> int:
@@ -83,13 +86,20 @@ class Modelled:
         return self._forecast(cells, slice(0, 1))
 
     def at(self, trials: Trials, read: Read) -> Drawing:
-        cells = [] if self._at_constants else [[one.at(trials, read) for one in stoppable(row)] for row in self.values]
+        cells = [] if self._at_constants else [self._cells_of(place, trials, read) for place in range(len(self.inputs))]
         if trials.scores is None:
             rows = self._at_constants or self._forecast(cells, slice(0, 1))
             self.lots = rows.lots
             return Drawing(rows.point, np.zeros(1, dtype=bool))
         scores = [trials.scores[self.shared.coefficients], trials.scores[self.shared.sigma], trials.scores[self.error]]
         return self._drawn(cells, scores, trials.noise) if trials.noise else self._tried(cells, scores)
+
+    def _cells_of(self, place: int, trials: Trials, read: Read) -> list[Column]:
+        cells = []
+        for value, path in zip(stoppable(self.values[place]), self.paths[place], strict=True):
+            with within(*path):
+                cells.append(value.at(trials, read))
+        return cells
 
     def _tried(self, cells: _Cells, scores: list[Floats]) -> Drawing:
         """When sources are tried one at a time, nearly every trial is to this element like the last: all at medians."""
@@ -132,7 +142,7 @@ class Modelled:
                 if len(column[row].values) > 1
             ]
             # That one trial is refused in words that count the element's own rows.
-            with about(f"Its inputs can reach {listing(reached)}, so give them a narrower distribution"):
+            with within(place=f"Its inputs can reach {listing(reached)}, so give them a narrower distribution"):
                 self._forecast(cells, first)
             raise
 
@@ -144,33 +154,60 @@ class Modelled:
             if model.terms.has_lots and place < 2:
                 typed = list(map(_in_whole_units, typed, self.values[place]))
             columns[known.name] = _end_to_end(known, typed, count)
-        forecast = forecaster.predict(Items(lambda known: columns.get(known.name), self.row_count * count))
+        try:
+            forecast = forecaster.predict(Items(lambda known: columns.get(known.name), self.row_count * count))
+        except Refusal as refusal:
+            raise refusal.within(*self._path_at_fault(columns, refusal.rows[:1], count)) from None
         return Rows.of(model, forecast.values, forecast, self.row_count)
 
+    def _path_at_fault(self, columns: dict[str, Column], rows: list[int], trials: int) -> FieldPath:
+        """The input that the model cannot take in a refused row, or else the row, as when a lot is reversed."""
+        factors = [factor for term in self.named.forecaster.model.terms.terms for factor in term.factors]
+        for refused in rows:
+            row = (refused - 1) // trials
+            for place, known in enumerate(self.inputs):
+                cell = _in_part(columns[known.name], slice(refused - 1, refused))
+                (x,) = cell.values
+                is_unknown = known.type == "category" and any(bad.any() for _, bad, _ in level_codes(cell, known)[1])
+                outside = (one.domain.refuses(x + one.shift) for one in factors if one.input == place and one.domain)
+                if is_unknown or not np.isfinite(x) or any(outside):
+                    return self.paths[place][row]
+            return ("rows", row) if any(paths[row][0] == "rows" for paths in self.paths) else ("inputs",)
+        return ()
 
-def _values_of(known: Input, element: Element, rows: list[dict[str, _Stated]], vocabulary: Vocabulary) -> list[Value]:
-    """One of `inputs` is drawn once for all the rows that do not give their own."""
 
-    def value(stated: _Stated, name: str) -> Value:
-        with about(f"For '{known.name}'"):
-            return _literal(stated, known, vocabulary) or vocabulary.value(stated, Source(name, "input"))
+def _values_of(
+    known: Input, element: Element, rows: list[dict[str, _Stated]], vocabulary: Vocabulary
+) -> tuple[list[Value], list[FieldPath]]:
+    """Each row's value of one input, and where it is stated. One in `inputs` is drawn once for all rows."""
 
-    name, own = f"{element.name}: {known.name}", [_given(row, known) for row in stoppable(rows)]
-    shared = None
-    if None in own:
-        if (stated := _given(element.inputs, known)) is None:
-            where = f" in row {own.index(None) + 1}" if element.rows else ""
-            given = [*element.inputs, *rows[own.index(None)]]
+    def value(stated: _Stated, name: str, path: FieldPath) -> tuple[Value, FieldPath]:
+        with within(*path, place=f"For '{known.name}'"):
+            return _literal(stated, known, vocabulary) or vocabulary.value(stated, Source(name, "input")), path
+
+    name = f"{element.name}: {known.name}"
+    keys = [_key_of(known, row, "rows", place) for place, row in enumerate(stoppable(rows))]
+    if None in keys:
+        if (key := _key_of(known, element.inputs, "inputs")) is None:
+            lacking = keys.index(None)
+            where = f" in row {lacking + 1}" if element.rows else ""
+            given = [*element.inputs, *rows[lacking]]
             found = f", and is given {quoted(given)}" if given else ""
-            raise Refusal("missing_value", f"Its model needs '{known.name}'{where}{found}.")
-        shared = value(stated, name)
-    values = (shared if one is None else value(one, f"{name}, row {row}") for row, one in enumerate(own, start=1))
-    return list(filter(None, stoppable(values)))
+            path = ("rows", lacking, known.name) if any(keys) else ("inputs", known.name)
+            raise Refusal("missing_value", f"Its model needs '{known.name}'{where}{found}.", path=path)
+        shared = value(element.inputs[key], name, ("inputs", key))
+    by_row = [
+        shared if key is None else value(rows[place][key], f"{name}, row {place + 1}", ("rows", place, key))
+        for place, key in enumerate(stoppable(keys))
+    ]
+    return [one for one, _ in by_row], [path for _, path in by_row]
 
 
-def _given(row: Mapping[str, _Stated], known: Input) -> _Stated | None:
+def _key_of(known: Input, row: Mapping[str, _Stated], *path: str | int) -> str | None:
+    """How the row at `path` spells the input's name."""
     names = Names(row)
-    return row[names.column(known.name)] if names.matches(known.name) else None
+    with within(*path):
+        return names.column(known.name) if names.matches(known.name) else None
 
 
 def _literal(stated: _Stated, known: Input, vocabulary: Vocabulary) -> Constant | None:

@@ -12,9 +12,10 @@ from costline.data.preparation.indices import Series, read_index
 from costline.data.tables import Table
 from costline.documents.common import Money
 from costline.documents.estimates import YearOfSpending
-from costline.errors import Refusal
+from costline.errors import Refusal, within
 from costline.estimation.arrays import Floats
 from costline.estimation.prediction.forecast import NamedModel
+from costline.messages import option
 from costline.specs.estimates import EstimateRequest, Spend
 
 # A Rayleigh curve never ends, so the last year is where it has this share left.
@@ -31,15 +32,17 @@ class Ledger:
 
     @classmethod
     def of(cls, request: EstimateRequest, models: Mapping[str, NamedModel], index: Table | None) -> Self:
-        used = [(one, models[one.model]) for one in request.elements if one.model is not None]
-        stated = [(element, named.key, named.forecaster.model.money or Money()) for element, named in used]
-        units = [(element.name, money.unit) for element, _, money in stated if money.unit and element.times is None]
-        years = [(element.name, key, money.base_year) for element, key, money in stated if money.base_year]
+        used = [(at, one, models[one.model]) for at, one in enumerate(request.elements) if one.model is not None]
+        stated = [(at, one, named.key, named.forecaster.model.money or Money()) for at, one, named in used]
+        units = [(at, one.name, money.unit) for at, one, _, money in stated if money.unit and one.times is None]
+        years = [(one.name, key, money.base_year) for _, one, key, money in stated if money.base_year]
         unit = _one_unit(request.unit, units)
         base_year = request.base_year or next((year for _, _, year in years), None)
-        raw, weighted = read_index(index, request.index) if index and request.index else (None, None)
+        with within("index"):
+            raw, weighted = read_index(index, request.index) if index and request.index else (None, None)
         if raw and base_year is None:
-            raise Refusal("invalid_request", "An `index` needs the `base_year` that the costs are in.")
+            message = "An " + option("index") + " needs the " + option("base_year") + " that the costs are in."
+            raise Refusal("invalid_request", message, path=("base_year",))
         conversions = {}
         for name, key, year in years:
             if year == base_year:
@@ -49,9 +52,10 @@ class Ledger:
                 raise Refusal(
                     "mismatched_money",
                     f"The model of '{name}' is in the money of {year}, and {other} in that of {base_year}. "
-                    "Give the estimate a `base_year` and an `index`.",
+                    "Give the estimate a " + option("base_year") + " and an " + option("index") + ".",
+                    path=("index",) if request.base_year else ("base_year",),
                 )
-            conversions[key] = _level(raw, request.base_year, "the base year") / _level(raw, year, f"that of '{name}'")
+            conversions[key] = _base_level(raw, request.base_year) / _level(raw, year, f"that of '{name}'", "index")
         return cls(Money(unit=unit, base_year=base_year), raw, weighted, conversions)
 
     def by_year(self, spending: Sequence[tuple[Spend, float]]) -> list[YearOfSpending]:
@@ -62,8 +66,9 @@ class Ledger:
                 amounts[year] += amount * share
         factors: dict[int, float] = {}
         if amounts and self.raw and self.money.base_year:
-            levels = (self.weighted or self.raw).at(np.array(list(amounts), dtype=float), ", when money is spent")
-            factors = dict(zip(amounts, levels / _level(self.raw, self.money.base_year, "the base year"), strict=True))
+            with within("index"):
+                levels = (self.weighted or self.raw).at(np.array(list(amounts), dtype=float), ", when money is spent")
+            factors = dict(zip(amounts, levels / _base_level(self.raw, self.money.base_year), strict=True))
         return [
             YearOfSpending(
                 year=year, constant=amounts[year], then_year=amounts[year] * factors.get(year, 0) if factors else None
@@ -80,19 +85,26 @@ def shares_of(spend: Spend) -> Floats:
     return np.diff(elapsed if spend.profile == "uniform" else (1 - _RAYLEIGH_TAIL**elapsed**2) / (1 - _RAYLEIGH_TAIL))
 
 
-def _level(series: Series, year: int, role: str) -> float:
-    return float(series.at(np.array([float(year)]), f", {role}").item())
+def _level(series: Series, year: int, role: str, field: str) -> float:
+    with within(field):
+        return float(series.at(np.array([float(year)]), f", {role}").item())
 
 
-def _one_unit(stated: str | None, units: list[tuple[str, str]]) -> str | None:
-    """`units` are those of the elements that nothing converts."""
-    unit = stated or next((own for _, own in units), None)
-    for name, own in units:
+def _base_level(series: Series, year: int) -> float:
+    return _level(series, year, "the base year", "base_year")
+
+
+def _one_unit(stated: str | None, units: list[tuple[int, str, str]]) -> str | None:
+    """`units` are the place, name and unit of each element that `times` does not convert."""
+    unit = stated or next((own for _, _, own in units), None)
+    for place, name, own in units:
         if unit and folded(own) != folded(unit):
-            other = "the estimate" if stated else f"that of '{units[0][0]}'"
+            other = "the estimate" if stated else f"that of '{units[0][1]}'"
             raise Refusal(
                 "mismatched_money",
-                f"The model of '{name}' is in {own}, and {other} in {unit}. Convert it with `times`: 1 if they are "
-                "the same.",
+                f"The model of '{name}' is in {own}, and {other} in {unit}. Convert it with "
+                + option("times")
+                + ": 1 if they are the same.",
+                path=("elements", place, "times"),
             )
     return unit

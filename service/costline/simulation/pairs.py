@@ -1,6 +1,7 @@
 """Finds the sources that a request's correlations speak of."""
 
-from costline.errors import Refusal
+from costline.errors import Refusal, within
+from costline.messages import option
 from costline.progress import stoppable
 from costline.simulation.breakdown import Breakdown, Part
 from costline.simulation.correlation import Copula
@@ -14,14 +15,15 @@ def copula_of(request: EstimateRequest, breakdown: Breakdown) -> Copula:
     of_inputs = {name: value.source for name, value in breakdown.inputs.items() if isinstance(value, Drawn)}
     sources = of_elements | of_inputs
     pairs: dict[tuple[int, int], float] = {}
-    for pair in stoppable(request.correlations):
-        names = [_uncertain(name, breakdown, sources) for name in pair.between]
-        said = f"The correlation between '{names[0]}' and '{names[1]}'"
-        if names[0] == names[1] or (names[0] in of_inputs) != (names[1] in of_inputs):
-            raise Refusal("invalid_correlation", f"{said} must name two elements, or two inputs.")
-        first, second = sorted(sources[name] for name in names)
-        if pairs.setdefault((first, second), pair.value) != pair.value:
-            raise Refusal("invalid_correlation", f"{said} is given twice, with different values.")
+    for place, pair in enumerate(stoppable(request.correlations)):
+        with within("correlations", place):
+            names = [_uncertain(name, breakdown, sources) for name in pair.between]
+            said = f"The correlation between '{names[0]}' and '{names[1]}'"
+            if names[0] == names[1] or (names[0] in of_inputs) != (names[1] in of_inputs):
+                raise Refusal("invalid_correlation", f"{said} must name two elements, or two inputs.")
+            first, second = sorted(sources[name] for name in names)
+            if pairs.setdefault((first, second), pair.value) != pair.value:
+                raise Refusal("invalid_correlation", f"{said} is given twice, with different values.")
     factors = _those_that_read_elements(breakdown)
     members = [source for name, source in of_elements.items() if name not in factors]
     return Copula(request.correlation, members, pairs, [source.name for source in breakdown.sources])
@@ -38,8 +40,9 @@ def _uncertain(name: str, breakdown: Breakdown, sources: dict[str, int]) -> str:
     if (found := breakdown.vocabulary.meaning(name)) not in sources:
         raise Refusal(
             "invalid_correlation",
-            f"'{found}' has no uncertainty of its own to correlate. Name an element that has a model or whose `cost` "
-            "is a distribution, or an input that is one.",
+            f"'{found}' has no uncertainty of its own to correlate. Name an element that has a model or whose "
+            + option("cost")
+            + " is a distribution, or an input that is one.",
         )
     return found
 

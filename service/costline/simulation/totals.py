@@ -10,6 +10,7 @@ from costline.estimation.arrays import BATCH, Floats, pieces
 from costline.estimation.model.fitted import FittedModel
 from costline.estimation.prediction.forecast import Forecast
 from costline.limits import Limits
+from costline.messages import option
 from costline.simulation.correlation import Copula
 from costline.simulation.distributions import draw
 from costline.simulation.figures import keyed, quantiles_at
@@ -28,7 +29,8 @@ _WAY_OUT = "Total fewer rows."
 
 def require_amounts(model: FittedModel) -> None:
     if model.classes:
-        raise Refusal("invalid_request", "This model estimates a chance, and not an amount, so it has no `total`.")
+        message = "This model estimates a chance, and not an amount, so it has no " + option("total") + "."
+        raise Refusal("invalid_request", message, path=("total",))
 
 
 @np.errstate(all="ignore")

@@ -16,7 +16,7 @@ class Tree:
         self.names = [element.name for element in elements]
         self.place = {name: place for place, name in enumerate(self.names)}
         finder = Names(self.names)
-        self.parents = [self._parent(element, finder) for element in elements]
+        self.parents = [self._parent(place, element, finder) for place, element in enumerate(elements)]
         # Nearest first.
         self.ancestors = [self._ancestors(place) for place in range(len(elements))]
         self.children: list[list[int]] = [[] for _ in elements]
@@ -24,19 +24,20 @@ class Tree:
             if parent is not None:
                 self.children[parent].append(place)
         self.roots = [place for place, parent in enumerate(self.parents) if parent is None]
-        for element, children in zip(elements, self.children, strict=True):
+        for place, (element, children) in enumerate(zip(elements, self.children, strict=True)):
             if bool(children) == (element.model is not None or element.cost is not None):
                 fault = "has children, so it is their sum" if children else "has nothing to cost"
                 way_out = "Make its own cost another child" if children else "Give it a model, a cost or children"
-                raise Refusal("invalid_request", f"Element '{element.name}' {fault}. {way_out}.")
+                raise Refusal(
+                    "invalid_request", f"Element '{element.name}' {fault}. {way_out}.", path=("elements", place)
+                )
 
-    def _parent(self, element: Element, finder: Names) -> int | None:
+    def _parent(self, place: int, element: Element, finder: Names) -> int | None:
         if element.parent is None:
             return None
         if not (found := finder.matches(element.parent)):
-            raise Refusal(
-                "invalid_request", f"The parent of '{element.name}' is '{element.parent}', which is no element."
-            )
+            message = f"The parent of '{element.name}' is '{element.parent}', which is no element."
+            raise Refusal("invalid_request", message, path=("elements", place, "parent"))
         return self.place[found[0]]
 
     def _ancestors(self, place: int) -> list[int]:
@@ -44,9 +45,11 @@ class Tree:
         while (parent := self.parents[line[-1]]) is not None:
             if parent in line:
                 circle = " under ".join(f"'{self.names[one]}'" for one in [*line[line.index(parent) :], parent])
-                raise Refusal("circular_reference", f"These elements stand under themselves: {circle}.")
+                message = f"These elements stand under themselves: {circle}."
+                raise Refusal("circular_reference", message, path=("elements", parent, "parent"))
             if len(line) == _DEEPEST:
-                raise Refusal("too_large", f"'{self.names[place]}' is more than {_DEEPEST} levels deep.")
+                message = f"'{self.names[place]}' is more than {_DEEPEST} levels deep."
+                raise Refusal("too_large", message, path=("elements", place, "parent"))
             line.append(parent)
         return line[1:]
 

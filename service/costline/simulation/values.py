@@ -2,8 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass
 from difflib import get_close_matches
 
@@ -94,7 +93,10 @@ class Vocabulary:
         self.sources = Sources(limits)
         self._calculated: dict[str, Calculated] = {}
         if repeated := [name for name, count in Counter(map(folded, self._names)).items() if count > 1]:
-            raise Refusal("invalid_request", f"Give each input and element a name of its own: {quoted(repeated)}.")
+            last = max(place for place, name in enumerate(self._names) if folded(name) == repeated[0])
+            path = ("inputs", inputs[last]) if last < len(inputs) else ("elements", last - len(inputs), "name")
+            message = f"Give each input and element a name of its own: {quoted(repeated)}."
+            raise Refusal("invalid_request", message, path=path)
 
     def is_input(self, name: str) -> bool:
         return bool(self._inputs.matches(name))
@@ -151,12 +153,3 @@ def amounts(column: Column) -> Floats:
     if column.type in ("category", "date"):
         raise Refusal("invalid_formula", "This gives text or a date, where an amount is needed.")
     return column.values
-
-
-@contextmanager
-def about(subject: str) -> Iterator[None]:
-    """Says what a refusal is about, as in "Element 'Wing'"."""
-    try:
-        yield
-    except Refusal as refusal:
-        raise refusal.within(place=subject) from None

@@ -1,3 +1,0 @@
-from tests.estimation.conftest import api
-
-__all__ = ["api"]
