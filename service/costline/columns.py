@@ -18,7 +18,7 @@ ColumnType = Literal["number", "category", "boolean", "date"]
 # Each row's name, where it has one.
 RowNames = Sequence[str | None]
 
-_MOST_TO_SUGGEST_FROM = 5_000
+_MOST_TO_SUGGEST_FROM, _MOST_ROWS = 5_000, 1_000
 
 
 @dataclass(frozen=True)
@@ -96,7 +96,8 @@ def row_named(names: RowNames | None) -> Callable[[str], int]:
             raise Refusal("invalid_request", "This dataset has no label column, so name a row by its number.")
         found = [row for match in known.matches(name) for row in rows[match]]
         if len(found) > 1:
-            raise Refusal("invalid_request", f"'{name}' names {row_list(found)}. Give the row's number alone.")
+            message = f"'{name}' names {row_list(found)}. Give the row's number alone."
+            raise Refusal("invalid_request", message, rows=found[:_MOST_ROWS])
         if not found:
             close = get_close_matches(name[:200], islice(rows, _MOST_TO_SUGGEST_FROM), n=1)
             hint = f" Did you mean '{close[0]}'?" if close else ""

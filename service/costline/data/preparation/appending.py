@@ -8,11 +8,12 @@ from costline import memory
 from costline.columns import Column, Names
 from costline.data.formulas.operands import TYPE_NAMES
 from costline.data.preparation.cells import joined, label_bytes
-from costline.data.preparation.outcome import FEWER_ROWS, Context, Outcome, money_text
+from costline.data.preparation.outcome import FEWER_ROWS, Context, Outcome, money_text, only_one
 from costline.data.tables.table import Table, WholeColumn
 from costline.data.tables.values.typed import fits_type
 from costline.documents.common import Notice
 from costline.errors import Refusal, quoted
+from costline.messages import option
 from costline.progress import checkpoint
 from costline.specs.preparation import AppendStep
 
@@ -35,7 +36,11 @@ def append_rows(table: Table, step: AppendStep, context: Context) -> Outcome:
         wholes.append(_stacked(upper, _blank(upper, other.row_count) if name is None else other.whole(name)))
     wholes += [joined(_blank(lower, table.row_count), lower) for lower in map(other.whole, only_there)]
     warnings = [
-        Notice(code="unmatched_column", message=f"Missing in the {rows}, which had no such column: {quoted(names)}.")
+        Notice(
+            code="unmatched_column",
+            message=f"Missing in the {rows}, which had no such column: {quoted(names)}.",
+            column=only_one(names),
+        )
         for names, rows in ((only_here, "added rows"), (only_there, f"first {table.row_count:,} rows"))
         if names
     ]
@@ -78,7 +83,7 @@ def _stacked(upper: WholeColumn, lower: WholeColumn) -> WholeColumn:
         raise Refusal(
             "invalid_request",
             f"'{name}' is in {money_text(upper.money)}, but the added rows are in {money_text(lower.money)}. "
-            "Convert one of them or, if they are alike, `describe` both in the same way.",
+            "Convert one of them or, if they are alike, " + option("describe") + " both in the same way.",
         )
     if upper.marks and lower.marks and upper.marks != lower.marks:
         raise Refusal(

@@ -11,37 +11,52 @@ from costline.data.formulas.evaluation import Result, evaluate, working_bytes
 from costline.data.formulas.operands import Operand
 from costline.data.formulas.parsing import Formula, parse
 from costline.data.preparation.cells import label_bytes, picked, with_tidy_labels
-from costline.data.preparation.outcome import FEWER_ROWS, Context, Outcome, money_text, rows_text, with_column
+from costline.data.preparation.outcome import (
+    FEWER_ROWS,
+    Context,
+    Outcome,
+    money_text,
+    only_one,
+    row_numbers,
+    rows_text,
+    with_column,
+)
 from costline.data.tables.table import Table, WholeColumn
 from costline.documents.common import Money, Notice
-from costline.errors import Refusal, listing
+from costline.errors import Refusal, listing, within
 from costline.specs.preparation import FilterStep, FormulaStep
 from costline.threads import in_threads
 
 
 def keep_rows(table: Table, step: FilterStep, context: Context) -> Outcome:
-    result = _worked_out(parse(step.where, context.limits), table, as_test=True)
+    with within("where"):
+        result = _worked_out(parse(step.where, context.limits), table, as_test=True)
     verdicts, warnings = result.operand.values, _absent_levels(result)
     kept = np.flatnonzero(verdicts == 1)
     if not kept.size:
-        raise Refusal("too_few_rows", f"None of the {table.row_count:,} rows passes this filter. Loosen it.")
+        message = f"None of the {table.row_count:,} rows passes this filter. Loosen it."
+        raise Refusal("too_few_rows", message, path=("where",))
     if (undecided := np.isnan(verdicts)).any():
         message = f"Left out because a value that the filter needs is missing: {rows_text(table, undecided)}."
-        warnings.append(Notice(code="rows_dropped", message=message))
+        warnings.append(Notice(code="rows_dropped", message=message, rows=row_numbers(undecided)))
     return Outcome(Table.of(in_threads(partial(picked, rows=kept), table.wholes()), table.label), (), warnings)
 
 
 def compute_column(table: Table, step: FormulaStep, context: Context) -> Outcome:
-    formula = parse(step.formula, context.limits)
-    result = _worked_out(formula, table)
+    with within("formula"):
+        formula = parse(step.formula, context.limits)
+        result = _worked_out(formula, table)
     warnings = _absent_levels(result) + _mixed_units(table, result.operand)
     if result.not_finite.any():
         message = (
             f"'{step.column}' is missing where the formula has no finite answer, as when it divides by zero: "
             f"{rows_text(table, result.not_finite)}."
         )
-        warnings.append(Notice(code="result_missing", message=message))
-    outcome = with_column(table, step.column, _made(table, result.operand), formula.names, context)
+        warnings.append(
+            Notice(code="result_missing", message=message, column=step.column, rows=row_numbers(result.not_finite))
+        )
+    with within("column"):
+        outcome = with_column(table, step.column, _made(table, result.operand), formula.names, context)
     return replace(outcome, warnings=warnings)
 
 
@@ -76,4 +91,5 @@ def _absent_levels(result: Result) -> list[Notice]:
     if not result.absent_levels:
         return []
     levels = listing([f"{name}[{label}]" for name, label in result.absent_levels])
-    return [Notice(code="absent_label", message=f"No row has that label, so 0 stands for {levels}.")]
+    column = only_one({name for name, _ in result.absent_levels})
+    return [Notice(code="absent_label", message=f"No row has that label, so 0 stands for {levels}.", column=column)]

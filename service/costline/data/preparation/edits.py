@@ -8,11 +8,12 @@ import numpy as np
 from costline import memory
 from costline.columns import folded, row_named
 from costline.data.preparation.cells import joined, label_bytes, picked
-from costline.data.preparation.outcome import FEWER_ROWS, Context, Outcome, money_text, numbers_in, rows_text
+from costline.data.preparation.outcome import FEWER_ROWS, Context, Outcome, money_text, numbers_in, only_one, rows_text
 from costline.data.tables.table import Table, WholeColumn
 from costline.data.tables.values.corrections import read_correction
 from costline.documents.common import Money, Notice
-from costline.errors import Refusal, quoted
+from costline.errors import Refusal, quoted, within
+from costline.messages import option
 from costline.progress import checkpoint
 from costline.specs.preparation import CorrectStep, DescribeStep, LabelStep
 
@@ -26,11 +27,12 @@ def correct_cells(table: Table, step: CorrectStep, context: Context) -> Outcome:
     changes = []
     for given, value in step.values.items():
         checkpoint()
-        old = table.whole(given)
-        name = old.column.name
-        if name in changed:
-            raise Refusal("invalid_request", f"`values` names '{name}' twice. Keep one.")
-        read, place = read_correction(value, old, context.reading)
+        with within("values", given):
+            old = table.whole(given)
+            name = old.column.name
+            if name in changed:
+                raise Refusal("invalid_request", option("values") + f" names '{name}' twice. Keep one.")
+            read, place = read_correction(value, old, context.reading)
         rows = np.arange(table.row_count)
         rows[row] = table.row_count + place
         changed[name] = picked(joined(old, read), rows)
@@ -46,18 +48,21 @@ def _stale_columns(table: Table, corrected: Set[str]) -> list[Notice]:
         f"Worked out before this correction, and not changed by it: {quoted(stale)}. "
         "Make the correction first, or repeat those steps after it."
     )
-    return [Notice(code="stale_column", message=message)] if stale else []
+    return [Notice(code="stale_column", message=message, column=only_one(stale))] if stale else []
 
 
 def _row_meant(table: Table, step: CorrectStep) -> int:
     """From 0. A row and a label together must agree, which guards against a row that has moved."""
     if step.row is None:
-        return row_named(table.row_names)(step.label or "") - 1
+        with within("label"):
+            return row_named(table.row_names)(step.label or "") - 1
     if step.row > table.row_count:
-        raise Refusal("invalid_request", f"There is no row {step.row}. The rows run from 1 to {table.row_count:,}.")
+        message = f"There is no row {step.row}. The rows run from 1 to {table.row_count:,}."
+        raise Refusal("invalid_request", message, path=("row",))
     own = table.label and table.whole(table.label).text(step.row - 1)
     if step.label is not None and folded(own or "") != folded(step.label):
-        raise Refusal("invalid_request", f"Row {step.row} is not labelled '{step.label}'. Give one of the two alone.")
+        message = f"Row {step.row} is not labelled '{step.label}'. Give one of the two alone."
+        raise Refusal("invalid_request", message, path=("label",), rows=[step.row])
     return step.row - 1
 
 
@@ -69,7 +74,8 @@ def _shown(whole: WholeColumn, row: int) -> str:
 
 
 def describe_column(table: Table, step: DescribeStep) -> Outcome:
-    old = numbers_in(table, step.column)
+    with within("column"):
+        old = numbers_in(table, step.column)
     money = Money(unit=step.unit or old.money.unit, base_year=step.base_year or old.money.base_year)
     notes = [f"It is in {money_text(money)}."]
     if old.money.unit not in (None, money.unit) or old.money.base_year not in (None, money.base_year):
@@ -78,4 +84,5 @@ def describe_column(table: Table, step: DescribeStep) -> Outcome:
 
 
 def label_rows(table: Table, step: LabelStep) -> Outcome:
-    return Outcome(table.labelled_by(step.column))
+    with within("column"):
+        return Outcome(table.labelled_by(step.column))

@@ -1,5 +1,6 @@
 """A price index, read from any table that has a row for each year."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +10,8 @@ from costline.data.preparation.cells import Indexes, codes_of
 from costline.data.preparation.outcome import Mask, numbers_in
 from costline.data.tables.table import Table, WholeColumn
 from costline.data.tables.values.dates import parse_year
-from costline.errors import Refusal, listing
+from costline.errors import Refusal, listing, within
+from costline.messages import option
 from costline.specs.preparation import PriceIndex
 
 # Past this a number is no year, but perhaps a spreadsheet's count of days.
@@ -29,15 +31,16 @@ class Series:
         is_projected = (years > self.years[-1]) & (years <= _LAST_YEAR) & (self.future_rate is not None)
         return ~(is_projected | (self.years[self._places(years)] == years) | np.isnan(years))
 
-    def at(self, years: Floats, where: str = "") -> Floats:
-        """A missing year has a missing level. `where` tells a refusal's reader what asked for the years."""
+    def at(self, years: Floats, where: str = "", rows: Iterable[int] = ()) -> Floats:
+        """A missing year has a missing level. `where` and `rows` tell a refusal's reader what asked for the years."""
         if lacking := np.unique(years[self.lacks(years)]).tolist():
             is_future = any(self.years[-1] < year <= _LAST_YEAR for year in lacking)
             raise Refusal(
                 "year_not_in_index",
                 f"The index's '{self.name}' has no value for {listing([f'{year:.10g}' for year in lacking])}{where}. "
                 f"It runs from {self.years[0]:.0f} to {self.years[-1]:.0f}. Correct the year, or append it to the "
-                f"index{', or give the index a `future_rate`' if is_future else ''}.",
+                "index" + (", or give the index a " + option("future_rate") if is_future else "") + ".",
+                rows=rows,
             )
         levels = self.levels[self._places(years)]
         if self.future_rate is not None:
@@ -50,12 +53,14 @@ class Series:
 
 def read_index(table: Table, index: PriceIndex) -> tuple[Series, Series | None]:
     """The raw series, and the weighted one if it is named. A row with no year, such as TQ, is passed over."""
-    try:
+    with within("year", place="In the index"):
         years = years_in(table.whole(index.year))
-        raw = _series(table, years, index.raw, index.future_rate)
-        return raw, None if index.weighted is None else _series(table, years, index.weighted, index.future_rate)
-    except Refusal as refusal:
-        raise Refusal(refusal.code, f"In the index: {refusal.detail}") from None
+
+    def series(field: str, name: str) -> Series:
+        with within(field, place="In the index"):
+            return _series(table, years, name, index.future_rate)
+
+    return series("raw", index.raw), None if index.weighted is None else series("weighted", index.weighted)
 
 
 def years_in(whole: WholeColumn) -> Floats:

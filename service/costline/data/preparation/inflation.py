@@ -8,38 +8,48 @@ from costline.columns import Column
 from costline.data.formulas.operands import Floats
 from costline.data.preparation.cells import codes_of
 from costline.data.preparation.indices import Series, read_index, years_in
-from costline.data.preparation.outcome import Context, Mask, Outcome, numbers_in, rows_text, with_column
+from costline.data.preparation.outcome import Context, Mask, Outcome, numbers_in, row_numbers, rows_text, with_column
 from costline.data.tables.table import Table, WholeColumn
 from costline.data.tables.values.cells import DASH, PLACEHOLDER, parse_cell
 from costline.documents.common import Money, Notice
-from costline.errors import Refusal, quoted
+from costline.errors import Refusal, quoted, within
+from costline.messages import option
 from costline.progress import stoppable
 from costline.specs.preparation import InflationStep
 
 
 @np.errstate(all="ignore")
 def inflate(table: Table, step: InflationStep, context: Context) -> Outcome:
-    costs = numbers_in(table, step.column)
+    with within("column"):
+        costs = numbers_in(table, step.column)
     name, amounts = costs.column.name, costs.column.values
-    raw, weighted = read_index(context.load_table(step.index.dataset), step.index)
-    own, years = weighted or raw, _years_of_costs(table, step, amounts)
-    _check_not_constant(costs, years, weighted is not None)
-    lacking = own.lacks(years)
-    where = f", the year of {rows_text(table, lacking)}" if lacking.any() and isinstance(step.year, str) else ""
-    factors = raw.at(np.array([float(step.base_year)]), ", the base year") / own.at(years, where)
+    with within("index", "dataset_id"):
+        index = context.load_table(step.index.dataset)
+    with within("index"):
+        raw, weighted = read_index(index, step.index)
+    with within("year"):
+        own, years = weighted or raw, _years_of_costs(table, step, amounts)
+        _check_not_constant(costs, years, weighted is not None)
+    with within("base_year"):
+        base_level = raw.at(np.array([float(step.base_year)]), ", the base year")
+    with within("year"):
+        lacking = own.lacks(years) & isinstance(step.year, str)
+        where = f", the year of {rows_text(table, lacking)}" if lacking.any() else ""
+        factors = base_level / own.at(years, where, row_numbers(lacking))
     values = amounts * factors
     values[~np.isfinite(values)] = np.nan
 
     money = Money(unit=costs.money.unit, base_year=step.base_year)
     made = WholeColumn(Column(name, "number", values), money=money, marks=costs.marks)
     read = [name, step.year] if isinstance(step.year, str) else [name]
-    outcome = with_column(table, step.into or name, made, read, context)
+    with within("into"):
+        outcome = with_column(table, step.into or name, made, read, context)
     least, most = np.fmin.reduce(factors), np.fmax.reduce(factors)
     note = f"The factor is {least:.5g}." if least == most else f"The factors run from {least:.5g} to {most:.5g}."
     warnings = _projected(own, np.fmax.reduce(years)) or _projected(raw, step.base_year)
     if (lost := np.isnan(values) & ~np.isnan(amounts)).any():
         message = f"'{name}' has no usable year, so it is missing once converted, in {rows_text(table, lost)}."
-        warnings.append(Notice(code="result_missing", message=message))
+        warnings.append(Notice(code="result_missing", message=message, column=name, rows=row_numbers(lost)))
     return replace(outcome, notes=[note, *outcome.notes], warnings=warnings)
 
 
@@ -63,10 +73,12 @@ def _check_labels(table: Table, column: Column, without_year: Mask) -> None:
     codes = codes_of(column)
     unread = np.unique(codes[without_year & (codes < len(column.labels))]).tolist()
     if slips := [code for code in stoppable(unread) if parse_cell(column.labels[code]).kind not in (PLACEHOLDER, DASH)]:
+        rows = without_year & np.isin(codes, slips)
         raise Refusal(
             "year_not_in_index",
             f"'{column.name}' is {quoted([column.labels[code] for code in slips])} in "
-            f"{rows_text(table, without_year & np.isin(codes, slips))}. Write a year as 2019, FY19 or FY2019.",
+            f"{rows_text(table, rows)}. Write a year as 2019, FY19 or FY2019.",
+            rows=row_numbers(rows),
         )
 
 
@@ -77,7 +89,11 @@ def _check_not_constant(costs: WholeColumn, years: Floats, as_budget_money: bool
         raise Refusal(
             "invalid_request",
             f"'{costs.column.name}' is already in the money of {base_year}. "
-            f"To move it to another year's, give `year` as {base_year}, and no `weighted`.",
+            "To move it to another year's, give "
+            + option("year")
+            + f" as {base_year}, and no "
+            + option("weighted")
+            + ".",
         )
 
 

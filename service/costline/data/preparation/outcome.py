@@ -1,6 +1,6 @@
 """What every step is given, what it hands back, and the words that the steps share."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -17,7 +17,7 @@ from costline.limits import Limits
 Mask = NDArray[np.bool_]
 
 FEWER_ROWS = "Filter the rows first, or upload only the columns that you need."
-_MOST_NAMED, _LONGEST_NAME = 20, 100
+_MOST_NAMED, _MOST_NUMBERED, _LONGEST_NAME = 20, 1_000, 100
 
 
 @dataclass(frozen=True)
@@ -75,6 +75,16 @@ def numbers_in(table: Table, name: str) -> WholeColumn:
 def money_text(money: Money) -> str:
     year = None if money.base_year is None else f"the money of {money.base_year}"
     return ", in ".join(filter(None, [money.unit, year])) or "no stated unit"
+
+
+def only_one(names: Collection[str]) -> str | None:
+    """A warning's `column`, which it has only if it is about a single one."""
+    return next(iter(names)) if len(names) == 1 else None
+
+
+def row_numbers(chosen: Mask) -> tuple[int, ...]:
+    """From 1, for a warning or a refusal to carry."""
+    return tuple((np.flatnonzero(chosen)[:_MOST_NUMBERED] + 1).tolist())
 
 
 def rows_text(table: Table, chosen: Mask) -> str:

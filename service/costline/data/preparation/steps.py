@@ -19,7 +19,8 @@ _WORKING_COLUMNS = 10
 
 
 def prepare(table: Table, steps: Sequence[Step], context: Context) -> tuple[Table, list[Effect]]:
-    context.limits.check("max_steps", len(steps), "steps", "Derive one dataset, and then another from it.")
+    with within("steps"):
+        context.limits.check("max_steps", len(steps), "steps", "Derive one dataset, and then another from it.")
     effects = []
     for index, step in enumerate(steps):
         with within("steps", index, place=f"Step {index + 1} ({step.kind})"), progress.step(index, len(steps)):
@@ -47,7 +48,8 @@ def _take(table: Table, step: Step, context: Context) -> Outcome:
         case "inflation":
             return inflate(table, step, context)
         case "append":
-            return append_rows(table, step, context)
+            with within("dataset_id"):
+                return append_rows(table, step, context)
         case "correct":
             return correct_cells(table, step, context)
         case "describe":

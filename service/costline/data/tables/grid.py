@@ -158,7 +158,8 @@ class Grid:
     lexicon: Lexicon = field(default_factory=Lexicon)
     lengths: Indexes | None = None  # how many cells each line of a text file had
     is_cut_off: bool = False  # whether a text file stops in the middle of a line
-    first_letter: int | None = None  # of a sheet's first column
+    sheet: str | None = None  # its name, in a workbook
+    first_column: int = 0  # the sheet's column, from 0, at which the grid starts
     # The lines whose value is not simply what the file holds there, by column and by what was done.
     changed: dict[tuple[int, str], list[int]] = field(default_factory=lambda: defaultdict(list))
 
@@ -250,10 +251,21 @@ class Grid:
     def row_name(self, row: int) -> str:
         return f"{'row' if self.lengths is None else 'line'} {self.lines[row]}"
 
+    def cell(self, column: int, row: int) -> str | None:
+        """`D7` in a text file, and `Costs!D7` in a workbook. Cells of JSON, Parquet and frames have no address."""
+        if self.sheet is not None:
+            return f"{self.sheet}!{self._address(column, row)}"
+        return None if self.lengths is None else self._address(column, row)
+
+    def _address(self, column: int, row: int) -> str:
+        return f"{xl_col_to_name(self.first_column + column)}{self.lines[row]}"
+
+    def row_numbers(self, rows: Sequence[int] | Indexes) -> tuple[int, ...]:
+        """Those that `name_rows` gives, for a warning or a refusal to carry."""
+        return tuple(self.lines[np.asarray(rows[:_ROWS_NUMBERED])].tolist())
+
     def quote(self, column: int, row: int) -> str:
-        where = self.row_name(row)
-        if self.first_letter is not None:
-            where = f"cell {xl_col_to_name(self.first_letter + column)}{self.lines[row]}"
+        where = self.row_name(row) if self.sheet is None else f"cell {self._address(column, row)}"
         return f"'{self.text(column, row)[:40]}' in {where}"
 
     def quote_row(self, row: int) -> str:

@@ -18,6 +18,7 @@ from costline.data.tables.layout.names import distinct_names, wanted_names
 from costline.data.tables.layout.notes import Notes
 from costline.data.tables.layout.ragged import check_lengths
 from costline.data.tables.layout.totals import find_totals
+from costline.data.tables.options import EXCLUDE, HEADER_ROW, KEEP_NOTES, KEEP_TOTALS, LAST_ROW
 from costline.data.tables.size import Allowance
 from costline.data.tables.table import Table
 from costline.data.tables.values.cells import without_invisibles
@@ -27,6 +28,7 @@ from costline.documents.common import Notice, WarningCode
 from costline.documents.datasets import Reading, SkippedRow, SkipReason
 from costline.errors import Refusal
 from costline.limits import Limits
+from costline.messages import Message, joined
 from costline.specs.reading import ReadOptions
 
 Wanted = Mapping[str, ColumnType] | None
@@ -36,11 +38,11 @@ _MOST_LISTED = 100
 # A file of one or two items may well have this many notes and totals.
 _FEW_LEFT_OUT = 4
 _LEFT_OUT: dict[SkipReason, tuple[WarningCode, str]] = {
-    "total": ("total_row_skipped", "Left out as a total or other summary, unless 'keep_totals' is set"),
-    "note": ("row_skipped", "Left out as a note, unless 'keep_notes' is set"),
-    "units": ("row_skipped", "Left out as units, which scale no column, unless 'keep_notes' is set"),
-    "repeated_header": ("row_skipped", "Left out as the header again, unless 'keep_notes' is set"),
-    "past_last_row": ("row_skipped", "Left out as past 'last_row'"),
+    "total": ("total_row_skipped", "Left out as a total or other summary, unless " + KEEP_TOTALS + " is set"),
+    "note": ("row_skipped", "Left out as a note, unless " + KEEP_NOTES + " is set"),
+    "units": ("row_skipped", "Left out as units, which scale no column, unless " + KEEP_NOTES + " is set"),
+    "repeated_header": ("row_skipped", "Left out as the header again, unless " + KEEP_NOTES + " is set"),
+    "past_last_row": ("row_skipped", "Left out as past " + LAST_ROW),
 }
 
 
@@ -111,6 +113,10 @@ def _holds_table(grid: Grid, wanted: Wanted) -> bool:
     return bool(values.sum(axis=1).max(initial=0) >= 3 or (values.sum(axis=0) >= 2).sum() >= 2)
 
 
+def _opening(warning: Notice, length: int = 300) -> Message:
+    return Message.of(warning.message[:length], (one for one in warning.options if one.end <= length))
+
+
 class _Intake:
     """Takes one grid to a table, and records what it leaves out."""
 
@@ -134,9 +140,8 @@ class _Intake:
         self.reading.header_row = None if header.row is None else int(grid.lines[header.row])
         self.reading.empty_rows = int(np.count_nonzero(whole.lines <= grid.lines[-1])) - grid.height
         if header.possible_items:
-            named = grid.name_rows(header.possible_items, grid.quote_row)
-            message = f"Taken for column names or a title, but may be an item. If so, set 'header_row': {named}."
-            self.warnings.append(Notice(code="row_skipped", message=message))
+            why = "Taken for column names or a title, but may be an item. If so, set " + HEADER_ROW
+            self._warn("row_skipped", why, grid, header.possible_items)
         self._record(grid, header.skipped)
         rows = grid.take(np.arange(header.first_item, grid.height))
         row_count = rows.height
@@ -154,7 +159,8 @@ class _Intake:
             raise Refusal(
                 "unreadable_file",
                 f"Most of the rows would be left out, {row_count - items.height:,} of {row_count:,}. Remove those "
-                f"that are no items, or set 'header_row'. {' '.join(one.message[:300] for one in self.warnings)}",
+                "that are no items, or set " + HEADER_ROW + ". " + joined(map(_opening, self.warnings)),
+                path=("header_row",),
             )
         self.warnings += check_lengths(items, header, self.reading.separator, self.options.pad_rows)
         names = self._name(header.names, header.groups, columns)
@@ -180,9 +186,8 @@ class _Intake:
             totals, possible = totals[:0], np.union1d(totals, possible)
         items = self._without(grid, dict.fromkeys(totals.tolist(), "total"))
         if possible.size:
-            named = grid.name_rows(possible, grid.quote_row)
-            message = f"Kept, but may be a total or other summary. If so, remove it or 'exclude' it: {named}."
-            self.warnings.append(Notice(code="possible_total", message=message))
+            why = "Kept, but may be a total or other summary. If so, remove it or " + EXCLUDE + " it"
+            self._warn("possible_total", why, grid, possible)
         return items, replace(values, cells=take_rows(values.cells, np.searchsorted(grid.lines, items.lines)))
 
     def _typed(self, grid: Grid, values: Settled, names: dict[int, str], lines_under_header: Indexes) -> Upload:
@@ -208,4 +213,8 @@ class _Intake:
         ]
         for reason, (code, why) in _LEFT_OUT.items():
             if rows := sorted(row for row in reasons if reasons[row] == reason):
-                self.warnings.append(Notice(code=code, message=f"{why}: {grid.name_rows(rows, grid.quote_row)}."))
+                self._warn(code, why, grid, rows)
+
+    def _warn(self, code: WarningCode, why: str, grid: Grid, rows: Sequence[int] | Indexes) -> None:
+        message = why + f": {grid.name_rows(rows, grid.quote_row)}."
+        self.warnings.append(Notice(code=code, message=message, rows=grid.row_numbers(rows)))

@@ -15,6 +15,7 @@ from charset_normalizer import from_bytes
 from costline.data.tables.formats.bulk import count_bytes, fill_rows, plan_from
 from costline.data.tables.formats.quotes import is_one_row
 from costline.data.tables.grid import Encoded, Grid, Indexes, Lexicon
+from costline.data.tables.options import ENCODING, SEPARATOR
 from costline.data.tables.size import Allowance
 from costline.data.tables.values.numerals import parse_numeral
 from costline.errors import Refusal
@@ -26,13 +27,15 @@ _SEPARATORS = "\t;|,"
 _SEPARATOR_LINE = re.compile(rb'"?sep=([\t;|,])"?[\t;|,]*(?=[\r\n])', re.IGNORECASE)
 _STRAY_SEPARATOR = re.compile(r"[\t;|]|(?<!\d),|,(?!\d)")
 _SPACED_COLUMNS = re.compile(rb"\s*+\S++ ++\S[^\n]*+(?:\n *+[\d.-]++(?: ++[\d.-]++)++[ \r]*+)++")
-_NOT_TEXT = "not a workbook, Parquet or text in a known encoding. Save it as UTF-8 CSV, or set 'encoding'"
+_NOT_TEXT = (
+    "The file is not a workbook, Parquet or text in a known encoding. Save it as UTF-8 CSV, or set " + ENCODING + "."
+)
+_BINARY = re.compile(rb"(?:[^\x00-\x08]{0,40}[\x00-\x08]){4}")
 _OTHER_FORMATS = {
     "JSON. Send it with 'Content-Type: application/json'": re.compile(rb'\s*(\[\s*)?\{\s*"'),
     "a web page or XML. Save it as CSV or xlsx": re.compile(rb"\s*<(\?xml|!doctype|html|table)", re.I),
     "ARFF. Send the table as CSV, with a row of column names": re.compile(rb"(?:%.*+\n|\s)*+@relation", re.I),
     "a PDF. Send the table as CSV or xlsx": re.compile(rb"%PDF-"),
-    _NOT_TEXT: re.compile(rb"(?:[^\x00-\x08]{0,40}[\x00-\x08]){4}"),
 }
 _COMPRESSED = re.compile(rb"(?P<gzip>\x1f\x8b)|(?P<bzip2>BZh\d1AY)|(?P<xz>\xfd7zXZ)|(?P<zstd>\x28\xb5\x2f\xfd)")
 _DECODING_COPIES = 6
@@ -65,6 +68,8 @@ def read_delimited(content: bytes, options: ReadOptions, allowance: Allowance) -
     for advice, opening in _OTHER_FORMATS.items():
         if opening.match(content):
             raise Refusal("unreadable_file", f"The file is {advice}.")
+    if _BINARY.match(content):
+        raise Refusal("unreadable_file", _NOT_TEXT, path=("encoding",))
     separator: str | None = options.separator
     if declared := _SEPARATOR_LINE.match(content):
         separator, content = separator or declared[1].decode(), content[declared.end() :]
@@ -72,7 +77,8 @@ def read_delimited(content: bytes, options: ReadOptions, allowance: Allowance) -
     if separator is None and _SPACED_COLUMNS.fullmatch(content[:_SNIFFED_BYTES].rpartition(b"\n")[0]):
         raise Refusal(
             "unreadable_file",
-            "Spaces seem to separate the columns. Use commas or tabs, or set 'separator' if there is one column.",
+            "Spaces seem to separate the columns. Use commas or tabs, or set " + SEPARATOR + " if there is one column.",
+            path=("separator",),
         )
     grid = _Text(content, separator or "\t", allowance).grid(options.decimal)
     return replace(grid, is_cut_off=not content.endswith((b"\n", b"\r"))), encoding, separator
@@ -90,7 +96,7 @@ def _as_utf8(content: bytes, encoding: str | None) -> tuple[bytes, str]:
         best = min(readings, key=lambda reading: reading.encoding == "cp1252", default=None)
         text, encoding = (None, "") if best is None else (str(best), best.encoding.replace("_", "-"))
     if text is None:
-        raise Refusal("unreadable_file", f"The file is {_NOT_TEXT}.")
+        raise Refusal("unreadable_file", _NOT_TEXT, path=("encoding",))
     return text.removeprefix("\ufeff").encode(errors="replace"), encoding
 
 
@@ -207,4 +213,5 @@ def _runs_on(line: int) -> Refusal:
     return Refusal(
         "unreadable_file",
         f'A cell in line {line} runs on too far. Close its quote ("), and double any quote inside it.',
+        rows=[line],
     )

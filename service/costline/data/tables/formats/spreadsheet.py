@@ -17,7 +17,7 @@ from costline.data.tables.formats.damage import refusing_damage
 from costline.data.tables.formats.survey import Survey, survey_ods, survey_xlsx
 from costline.data.tables.grid import EMPTY, UNCALCULATED, Grid
 from costline.data.tables.size import Allowance
-from costline.data.tables.values.cells import TEXT
+from costline.data.tables.values.cells import TEXT, without_invisibles
 from costline.documents.datasets import FileFormat
 from costline.errors import Refusal, quoted
 from costline.progress import checkpoint
@@ -74,7 +74,8 @@ def read_workbook(
 def _named(sheet: str, names: list[str]) -> str:
     found = Names(names).matches(sheet) or [name for at, name in enumerate(names, 1) if str(at) == sheet]
     if len(found) != 1:
-        raise Refusal("unreadable_file", f"There is no sheet {sheet!r}. The sheets are {quoted(names, 30)}.")
+        message = f"There is no sheet {sheet!r}. The sheets are {quoted(names, 30)}."
+        raise Refusal("unreadable_file", message, path=("sheet",))
     return found[0]
 
 
@@ -124,7 +125,7 @@ class _Workbook:
             return Grid.blank(0, 0, self._allowance)
         (top, left), (bottom, right) = np.min(corners, axis=0).tolist(), np.max(corners, axis=0).tolist()
         grid = Grid.blank(right + 1 - left, bottom + 1 - top, self._allowance, self._held)
-        grid = replace(grid, lines=grid.lines + top, first_letter=left)
+        grid = replace(grid, lines=grid.lines + top, sheet=without_invisibles(name), first_column=left)
         if sheet.start:
             # The rows come from the top of the sheet, but the columns from the first that is used.
             rows = islice(sheet.iter_rows(preserve_errors=True, empty_as_none=True), sheet.start[0], None)

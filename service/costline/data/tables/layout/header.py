@@ -9,6 +9,7 @@ import numpy as np
 
 from costline.columns import folded
 from costline.data.tables.grid import EMPTY, FIRST_TEXT, Floats, Grid, Mask, is_value
+from costline.data.tables.options import HEADER_ROW
 from costline.data.tables.values.cells import BLANK, DASH, DATE, NUMBER, TEXT, without_invisibles
 from costline.data.tables.values.numerals import CURRENCY, MEASURES
 from costline.documents.datasets import SkipReason
@@ -46,7 +47,8 @@ def find_header(grid: Grid, options: ReadOptions, wanted: Iterable[str]) -> Head
     if options.header_row:
         start = int(np.searchsorted(grid.lines, options.header_row))
         if start == grid.height or grid.lines[start] != options.header_row:
-            raise Refusal("unreadable_file", f"'header_row' is {options.header_row}, but that row is empty.")
+            message = HEADER_ROW + f" is {options.header_row}, but that row is empty."
+            raise Refusal("unreadable_file", message, path=("header_row",), rows=[options.header_row])
     top = _Top(grid.take(np.arange(start, min(start + _ROWS_EXAMINED, grid.height))))
     wanted = set(map(folded, wanted))
     row = 0 if options.header_row else top.header_row(wanted)
@@ -54,9 +56,12 @@ def find_header(grid: Grid, options: ReadOptions, wanted: Iterable[str]) -> Head
     if row in possible_items and (rival := top.other_header_above(row)) is not None:
         raise Refusal(
             "unreadable_file",
-            f"The values in {grid.quote_row(row)} may be an item's, or column names. Set 'header_row' to "
-            f"{grid.lines[rival]} if the names are there, to {grid.lines[row]} if these are the names, "
+            f"The values in {grid.quote_row(row)} may be an item's, or column names. Set "
+            + HEADER_ROW
+            + f" to {grid.lines[rival]} if the names are there, to {grid.lines[row]} if these are the names, "
             "or to 0 if there are none.",
+            path=("header_row",),
+            rows=[grid.lines[row]],
         )
     names = cells = _written(grid, start + row)
     skipped: dict[int, SkipReason] = dict.fromkeys(range(start + row), "title")
@@ -112,7 +117,10 @@ class _Top:
             raise Refusal(
                 "unreadable_file",
                 f"No row of column names was found: {self.grid.row_name(row)} holds values. Add one, set "
-                f"'header_row' to {self.grid.lines[row]} if those are the names, or to 0 if there are none.",
+                + HEADER_ROW
+                + f" to {self.grid.lines[row]} if those are the names, or to 0 if there are none.",
+                path=("header_row",),
+                rows=[self.grid.lines[row]],
             )
         return row
 

@@ -8,6 +8,7 @@ from costline.columns import folded
 from costline.data.tables.grid import Grid, is_value
 from costline.data.tables.layout.header import NOTE_START, Header
 from costline.data.tables.layout.summary_words import word_in
+from costline.data.tables.options import HEADER_ROW, KEEP_NOTES, LAST_ROW
 from costline.data.tables.values.cells import TEXT
 from costline.documents.datasets import SkipReason
 from costline.errors import Refusal
@@ -49,8 +50,15 @@ class Notes:
                 line = self._grid.lines[row]
                 raise Refusal(
                     "unreadable_file",
-                    f"A second table may start at {self._grid.row_name(row)}. Set 'last_row' to {line - 1} "
-                    f"for the first, 'header_row' to {line} for the second, or 'keep_notes' if they are one.",
+                    f"A second table may start at {self._grid.row_name(row)}. Set "
+                    + LAST_ROW
+                    + f" to {line - 1} for the first, "
+                    + HEADER_ROW
+                    + f" to {line} for the second, or "
+                    + KEEP_NOTES
+                    + " if they are one.",
+                    path=("last_row",),
+                    rows=[line],
                 )
         return found
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from costline.data.tables.grid import Grid, Indexes, Mask, is_value
 from costline.data.tables.layout.header import Header
+from costline.data.tables.options import PAD_ROWS, SEPARATOR
 from costline.data.tables.values.cells import BLANK, TEXT
 from costline.documents.common import Notice
 from costline.errors import Refusal
@@ -28,22 +29,24 @@ def check_lengths(items: Grid, header: Header, separator: str | None, pad_rows: 
     if BLANK in items.kinds[last, ~longer]:
         spills |= longer & (items.kinds[last] != BLANK)
     bad = (lengths > expected) & spills
-    way_out = "Put quotes around a cell that holds the separator, as in \"1,200\", or set 'separator'."
+    way_out = 'Put quotes around a cell that holds the separator, as in "1,200", or set ' + SEPARATOR + "."
     short = (lengths <= last) & is_value(items.kinds).any(axis=0)
     lacks_value = short & (lengths <= np.flatnonzero(items.holds_values[: last + 1]).max(initial=-1))
     if not bad.any() and not pad_rows:
         bad = _looks_shifted(items, lengths, short, lacks_value, separator)
-        way_out = "Write a separator for each blank cell, or set 'pad_rows' if the last cells are blank."
+        way_out = "Write a separator for each blank cell, or set " + PAD_ROWS + " if the last cells are blank."
     if bad.any():
         row = int(bad.argmax())
         cells = "1 cell" if lengths[row] == 1 else f"{lengths[row]} cells"
         others = f", and {bad.sum() - 1:,} more do not fit" if bad.sum() > 1 else ""
         cause = f"Line {items.lines[row]} has {cells} where the table has {expected}{others}."
-        raise Refusal("unreadable_file", f"{cause} {way_out}")
+        path, rows = (way_out.options[0].name,), items.row_numbers(np.flatnonzero(bad))
+        raise Refusal("unreadable_file", f"{cause} " + way_out, path=path, rows=rows)
     if pad_rows or not lacks_value.any():
         return []
-    lines = items.name_rows(np.flatnonzero(lacks_value), items.row_name)
-    return [Notice(code="unreadable_cell", message=f"Too few cells, so the last columns are missing, in {lines}.")]
+    padded = np.flatnonzero(lacks_value)
+    message = f"Too few cells, so the last columns are missing, in {items.name_rows(padded, items.row_name)}."
+    return [Notice(code="unreadable_cell", message=message, rows=items.row_numbers(padded))]
 
 
 def _looks_shifted(grid: Grid, lengths: Indexes, short: Mask, lacks_value: Mask, separator: str | None) -> Mask:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from costline.data.tables.grid import EITHER, PLAIN, Floats, Grid, Mask
+from costline.data.tables.options import DATE_ORDER, DECIMAL
 from costline.data.tables.values.cells import DATE, NUMBER, TEXT
 from costline.data.tables.values.dates import LIKE_CODE, may_start_with_year
 from costline.errors import Refusal
@@ -17,8 +18,24 @@ _ENGLISH_MONEY = re.compile(r"[$£][^,]*\d,\d{3}(?!\d)")
 # A cell has two readings, and these are their sides: with a point or a comma, or the day or the month first.
 _POINT, _COMMA = 0, 1
 _ANSWERS = {NUMBER: (".", ","), DATE: ("dmy", "mdy")}
-_OPTIONS = {NUMBER: "'decimal' to 'point' or 'comma', whichever is decimal", DATE: "'date_order' to 'dmy' or 'mdy'"}
+_OPTIONS = {NUMBER: DECIMAL + " to 'point' or 'comma', whichever is decimal", DATE: DATE_ORDER + " to 'dmy' or 'mdy'"}
 _CUSTOMS: dict[str | None, int] = {",": _POINT, ";": _COMMA}
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """Why a column can be read in two ways, and the cells that show it."""
+
+    reason: str
+    rows: tuple[int, ...]
+    cell: str | None
+
+    def refusal(self, name: str, kind: int, since: str = "") -> Refusal:
+        way_out = _OPTIONS[kind]
+        message = f"In column '{name}', {self.reason}{since}. Write it in one plain way or, for a file, set "
+        # A cell with no address may be a model's input or a correction, which have no such option.
+        path = (way_out.options[0].name,) if self.cell else ()
+        return Refusal("ambiguous_number", message + way_out + ".", path=path, rows=self.rows, cell=self.cell)
 
 
 @dataclass
@@ -28,9 +45,9 @@ class Settled:
     cells: Floats
     decimal: str | None = None
     date_order: str | None = None
-    doubts: dict[tuple[int, int], str] = field(default_factory=dict)
+    doubts: dict[tuple[int, int], Doubt] = field(default_factory=dict)
     # The columns whose own cells leave the decimal mark open, each with such a cell.
-    unproven: dict[int, str] = field(default_factory=dict)
+    unproven: dict[int, Doubt] = field(default_factory=dict)
     # The columns in which a single cell proves the mark that is not the format's.
     against_custom: list[int] = field(default_factory=list)
 
@@ -42,12 +59,7 @@ class Settled:
 
     def check(self, column: int, kind: int, name: str) -> None:
         if doubt := self.doubts.get((column, kind)):
-            raise ambiguous(name, doubt, kind)
-
-
-def ambiguous(name: str, doubt: str, kind: int) -> Refusal:
-    way_out = f"Write it in one plain way or, for a file, set {_OPTIONS[kind]}."
-    return Refusal("ambiguous_number", f"In column '{name}', {doubt}. {way_out}")
+            raise doubt.refusal(name, kind)
 
 
 def settle(grid: Grid, names: list[str], options: ReadOptions, separator: str | None) -> Settled:
@@ -77,6 +89,7 @@ class _Question:
 
     def answer(self, columns: list[int], told: str | None, shown: dict[int, int], custom: int | None) -> str | None:
         """`shown` has the side of each column that proves one. `custom` is the side that goes with the separator."""
+        kind, doubts = self.kind, self.settled.doubts
         undecided, lone = {}, {}
         for column in (column for column in columns if self.kind in self.grid.kinds[column]):
             checkpoint()
@@ -86,10 +99,11 @@ class _Question:
             own = [_ANSWERS[self.kind].index(told)] if told else np.flatnonzero(proofs.any(axis=1)).tolist()
             self.settled.put(self.grid, column, possible[0] | possible[1], readings[own[0] if own else 0])
             if len(own) == 2:
-                first, second = (self.grid.quote(column, row) for row in proofs.argmax(axis=1))
-                self._doubt(column, f"{first} and {second} follow different conventions")
+                doubts[column, kind] = self._doubt(
+                    column, "{} and {} follow different conventions", *proofs.argmax(axis=1)
+                )
             elif not told and self.kind == DATE and may_start_with_year(self._texts(column)):
-                self._doubt(column, f"{self.grid.quote(column, int(possible[0].argmax()))} may start with its year")
+                doubts[column, kind] = self._doubt(column, "{} may start with its year", int(possible[0].argmax()))
             elif not told and proofs.sum() == 1 and differs.sum() > 1:
                 lone[column] = own[0], int(proofs.any(axis=0).argmax())
             elif own and (proofs.sum() > 1 or custom in (None, own[0])):
@@ -104,13 +118,13 @@ class _Question:
         # One slip, such as 1,20 for 1,200, must not turn a column against the rest of the file.
         for column, (side, row) in lone.items():
             if side not in (sides or {side if custom is None else custom}):
-                self._doubt(column, f"only {self.grid.quote(column, row)} follows its convention")
+                doubts[column, kind] = self._doubt(column, "only {} follows its convention", row)
         sides = sides or {side for side, _ in lone.values() if custom in (None, side)}
         if not sides and self.kind == NUMBER and any(map(self._is_no_slip, self.settled.against_custom)):
             # One cell is too little to overturn the custom, but enough to put it in doubt.
             sides = {_POINT, _COMMA}
         for column, differs in undecided.items():
-            doubt = f"{self.grid.quote(column, int(differs.argmax()))} can be read in two ways"
+            doubt = self._doubt(column, "{} can be read in two ways", int(differs.argmax()))
             if self.kind == DATE:
                 choices = sides
             elif any(map(_ENGLISH_MONEY.search, self._texts(column))):
@@ -118,7 +132,7 @@ class _Question:
             else:
                 choices, self.settled.unproven[column] = self._marks(column, sides, custom), doubt
             if len(choices) != 1:
-                self._doubt(column, doubt)
+                doubts[column, kind] = doubt
             elif choices == {_COMMA}:
                 self.settled.put(self.grid, column, differs, self._readings(column)[_COMMA])
         if not sides and self.kind == NUMBER and custom != _COMMA:
@@ -175,5 +189,7 @@ class _Question:
     def _texts(self, column: int) -> list[str]:
         return [cell.text for cell in self.grid.distinct(column)[1] if cell.kind == self.kind]
 
-    def _doubt(self, column: int, doubt: str) -> None:
-        self.settled.doubts[column, self.kind] = doubt
+    def _doubt(self, column: int, template: str, *rows: int) -> Doubt:
+        """Of two cells that disagree, the later is given as the one at fault."""
+        reason = template.format(*(self.grid.quote(column, row) for row in rows))
+        return Doubt(reason, self.grid.row_numbers(sorted(rows)), self.grid.cell(column, max(rows)))

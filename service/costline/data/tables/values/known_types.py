@@ -9,7 +9,7 @@ from costline.columns import Column, ColumnType
 from costline.data.tables.formats.json_rows import SCALARS, grid_of_columns
 from costline.data.tables.grid import only_numbers
 from costline.data.tables.values.cells import BOOLEAN, DATE, NUMBER, label_of, parse_cell, text_of, tidy
-from costline.data.tables.values.conventions import Settled, ambiguous, settle
+from costline.data.tables.values.conventions import Doubt, Settled, settle
 from costline.data.tables.values.typed import TypeInferrer, fits_type
 from costline.limits import Limits
 from costline.progress import stoppable
@@ -29,7 +29,7 @@ class InputReader:
     def __init__(self) -> None:
         self._with_decimal_comma: str | None = None
         # The name of a column that was only taken to have the point, and the cell that depends on it.
-        self._unproven: tuple[str, str] | None = None
+        self._unproven: tuple[str, Doubt] | None = None
 
     def column(self, name: str, cells: list[Any], column_type: ColumnType) -> Column:
         """Read as the same cells in a file would be. One that is blank or unreadable is NaN."""
@@ -62,7 +62,7 @@ class InputReader:
             self._unproven = name, settled.unproven[0]
         if self._unproven and self._with_decimal_comma is not None:
             doubted, doubt = self._unproven
-            raise ambiguous(doubted, f"{doubt}, since '{self._with_decimal_comma}' has a decimal comma", NUMBER)
+            raise doubt.refusal(doubted, NUMBER, f", since '{self._with_decimal_comma}' has a decimal comma")
 
 
 def _category(name: str, cells: list[Any]) -> Column:

@@ -9,6 +9,7 @@ import numpy as np
 
 from costline.columns import Column, ColumnType
 from costline.data.tables.grid import UNCALCULATED, Floats, Grid, Indexes, Mask
+from costline.data.tables.options import DASH_MEANS
 from costline.data.tables.table import Table
 from costline.data.tables.values.cells import BLANK, BOOLEAN, DASH, DATE, ERROR, KINDS, NUMBER, PLACEHOLDER, TEXT
 from costline.data.tables.values.conventions import CODE_NAME, Settled
@@ -124,7 +125,7 @@ class TypeInferrer:
             accounting = np.array([cell.is_accounting_dash for cell in cells])[place]
             zeros = (kinds == DASH) & (self._options.dash == "zero" if self._options.dash else accounting)
             values[zeros] = 0.0
-            self._name_changed(at, name, "a dash is read as zero, unless 'dash' is 'missing'", zeros)
+            self._name_changed(at, name, "a dash is read as zero, unless " + DASH_MEANS + " is 'missing'", zeros)
             self._name_changed(at, name, AS_HOURS, fits & np.array([cell.unit == ELAPSED for cell in cells])[place])
         self._name_unread(at, name, type, np.isnan(values) & (kinds != BLANK))
         return values
@@ -156,7 +157,7 @@ class TypeInferrer:
         if merged:
             examples = listing([" = ".join(f"'{one[:40]}'" for one in group[:6]) for group in merged], _GROUPS_NAMED)
             message = f"In column '{name}', spellings of the same label are one category: {examples}."
-            self.warnings.append(Notice(code="categories_merged", message=message))
+            self.warnings.append(Notice(code="categories_merged", message=message, column=name))
         self._name_unread(at, name, "category", self._grid.kinds[at] == ERROR)
         return column
 
@@ -165,13 +166,18 @@ class TypeInferrer:
         if not rows.size:
             return
         cells = self._grid.name_rows(rows, lambda row: self._grid.quote(at, row))
-        hint = " Set 'dash' to 'zero' if a dash means nil." if DASH in self._grid.kinds[at, rows] else ""
+        hint = " Set " + DASH_MEANS + " to 'zero' if a dash means nil." if DASH in self._grid.kinds[at, rows] else ""
         if UNCALCULATED in cells:
             hint += " To calculate its formulas, open the workbook in a spreadsheet and save it."
-        message = f"Read as missing in {type} column '{name}': {cells}.{hint}"
-        self.warnings.append(Notice(code="unreadable_cell", message=message))
+        message = f"Read as missing in {type} column '{name}': {cells}." + hint
+        self.warnings.append(
+            Notice(code="unreadable_cell", message=message, column=name, rows=self._grid.row_numbers(rows))
+        )
 
     def _name_changed(self, at: int, name: str, how: str, changed: Mask) -> None:
-        if changed.any():
-            cells = self._grid.name_rows(np.flatnonzero(changed), lambda row: self._grid.quote(at, row))
-            self.warnings.append(Notice(code="value_changed", message=f"In column '{name}', {how}: {cells}."))
+        if (rows := np.flatnonzero(changed)).size:
+            cells = self._grid.name_rows(rows, lambda row: self._grid.quote(at, row))
+            message = f"In column '{name}', " + how + f": {cells}."
+            self.warnings.append(
+                Notice(code="value_changed", message=message, column=name, rows=self._grid.row_numbers(rows))
+            )
