@@ -11,7 +11,6 @@ from costline.estimation.prediction.answers import by_rows
 from costline.modelling import fitting, past_projects, refitting, scoring
 from costline.modelling.changes import changes_between
 from costline.server.errors import ignoring_not_found
-from costline.server.operations.asked import asked_for
 from costline.server.operations.project_names import withheld_reasons
 from costline.server.operations.stored_models import (
     document_of,
@@ -58,8 +57,6 @@ def update_model(workspace: Workspace, parent_id: str, request: UpdateRequest, m
 def refit(workspace: Workspace, original_id: str, request: RefitRequest, model_id: str) -> bytes:
     original = load_whole(workspace, original_id)
     lineage = list(map(stored, original.lineage))
-    if original.table:
-        original = replace(original, asked=asked_for(workspace, lineage[0], original.table))
     withheld = withheld_reasons(lineage[0], document_of(workspace, lineage[0].id, named=False))
     fits = refitting.refit(original, workspace.table(request.dataset_id), request, workspace.settings)
     ids = [*(id_made_from(f"{model_id} {place}") for place in range(len(fits) - 1)), model_id]

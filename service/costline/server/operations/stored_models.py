@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from costline.data.tables import Table
 from costline.documents.models import ModelDocument
-from costline.estimation.fit import Fit, priors_in
+from costline.estimation.fit import Asked, Fit, priors_in
 from costline.estimation.model.fitted import FittedModel
 from costline.estimation.model.priors import References
 from costline.modelling.fitting import models_cited
@@ -67,11 +67,13 @@ def load_whole(workspace: Workspace, model_id: str, find_table: Callable[[str], 
     fit = load_with_rows(workspace, model_id, find_table)
     document = stored(fit.document)
     lineage = [*(lineage_of(workspace, document.parent_id) if document.parent_id else ()), document]
+    asked = workspace.store.asked(lineage[0].id)
     return replace(
         fit,
         lineage=[*lineage],
         references=references(workspace, [prior for one in lineage for prior in priors_in(one)]),
         history=datasets.history(workspace, document.dataset_id) if document.dataset_id else None,
+        asked=Asked.model_validate_json(asked) if asked else None,
     )
 
 

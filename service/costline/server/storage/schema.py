@@ -53,7 +53,7 @@ models = _resource(
     sa.Column("fitted", sa.Text, nullable=False),
     # What an `estimate` key reads, where the document itself names a project.
     sa.Column("unnamed_document", sa.Text),
-    # What its spec cannot say: which parts were the caller's. Null unless it is a fit, and in older models.
+    # Which parts of a fit's spec were requested, and not defaults. Null for an update or a published equation.
     sa.Column("asked", sa.Text),
 )
 
