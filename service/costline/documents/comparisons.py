@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel, Field
 
-from costline.documents.common import Document, Notice, Statistic
+from costline.documents.common import Document, Mentions, Notice, Statistic
 from costline.documents.models import Advice, Metrics, RowAccount
 from costline.errors import ErrorCode
 from costline.specs.fitting import ComparisonSpec, FitSpec, RankBy
@@ -23,6 +23,7 @@ class Failed(BaseModel):
     name: str
     code: ErrorCode
     detail: str
+    options: Mentions = ()
 
 
 class Challenger(BaseModel):

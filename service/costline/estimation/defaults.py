@@ -4,11 +4,13 @@ from collections.abc import Iterator
 
 from pydantic import TypeAdapter
 
-from costline.errors import Refusal, listing
+from costline.errors import Refusal
+from costline.estimation.faults import codes, form_code, invalid, method_code
 from costline.estimation.forms import FORMS
 from costline.estimation.forms.form import Form
 from costline.estimation.methods import METHODS
 from costline.estimation.methods.method import Method
+from costline.messages import option
 from costline.specs.fitting import FitSpec, FormName
 from costline.specs.methods import MethodChoice, MethodOptions
 
@@ -27,27 +29,36 @@ def method_of(spec: FitSpec) -> tuple[Method, MethodOptions]:
 def completed(request: FitSpec) -> FitSpec:
     form, (method, options) = FORMS[request.form], method_of(request)
     if conflict := next(_conflicts(request, form, method), None):
-        raise Refusal("invalid_request", conflict)
+        raise conflict
     correction = (request.bias_correction or "ping") if method.loss.works_in_logs(form.link) else None
     return request.model_copy(
         update={"method": options, "bias_correction": correction, "interval": request.interval or form.interval}
     )
 
 
-def _conflicts(request: FitSpec, form: Form, method: Method) -> Iterator[str]:
+def _conflicts(request: FitSpec, form: Form, method: Method) -> Iterator[Refusal]:
+    its_form, its_method = form_code(form.name), method_code(method.name)
     if method.kind == "classifier" and not method.suits(form):
-        yield 'Logistic regression is linear: give predictors a "transform".'
+        yield invalid(
+            "Logistic regression is linear: give predictors a " + option("transform", '"transform"') + ".", "form"
+        )
     if not method.suits(form):
-        able = [name for name, other in METHODS.items() if other.suits(form)]
-        yield f"The {form.name} form cannot be fitted by {method.name}. Its methods are {listing(able)}."
+        able = codes("method", [name for name, other in METHODS.items() if other.suits(form)])
+        yield invalid(
+            "The " + its_form + " form cannot be fitted by " + its_method + ". Its methods are " + able + ".", "method"
+        )
     yield from form.conflicts(request)
     if not request.intercept:
         # Scaling a product to zero bias moves its intercept.
         if not form.is_straight or (method.loss.removes_bias and form.link.multiplies):
-            yield f"A {form.name} form fitted by {method.name} needs its intercept."
+            yield invalid("A " + its_form + " form fitted by " + its_method + " needs its intercept.", "intercept")
         if not request.predictors:
-            yield "Without an intercept there must be a predictor."
+            yield invalid("Without an intercept there must be a predictor.", "predictors")
     if request.interval == "by_size" and method.kind != "least_squares":
-        yield f'The interval "by_size" is for least squares and its refinements, and {method.name} is not among them.'
+        said = (
+            "The interval " + option("interval", '"by_size"', "by_size") + " is for least squares and its refinements"
+        )
+        yield invalid(said + ", and " + its_method + " is not among them.", "interval")
     if request.bias_correction not in (None, "none") and not method.loss.works_in_logs(form.link):
-        yield f"bias_correction is for fits in log space, and {form.name} by {method.name} is not one. Leave it out."
+        said = option("bias_correction", "bias_correction") + " is for fits in log space, and " + its_form
+        yield invalid(said + " by " + its_method + " is not one. Leave it out.", "bias_correction")

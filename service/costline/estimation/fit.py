@@ -90,7 +90,7 @@ class Fit:
                 "invalid_request",
                 "This model was saved without its past projects, and this needs them. Fit it again from its data.",
             )
-        raise Refusal("invalid_request", f"This model comes from a published equation, so {if_published}")
+        raise Refusal("invalid_request", "This model comes from a published equation, so " + if_published)
 
     @property
     def document(self) -> ModelDocument:

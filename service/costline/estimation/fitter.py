@@ -6,9 +6,10 @@ import numpy as np
 
 from costline.documents.common import Notice
 from costline.documents.models import Advice
-from costline.errors import Refusal, row_list
+from costline.errors import Refusal, row_list, within
 from costline.estimation.arrays import Floats, both
 from costline.estimation.defaults import method_of
+from costline.estimation.faults import invalid
 from costline.estimation.methods import constrained
 from costline.estimation.model import priors
 from costline.estimation.model.assembly import assemble, calibrated, sized
@@ -90,8 +91,9 @@ class Fitter:
         model, residuals = assemble(problem, solution, spec, classes)
         if (beliefs := method.priors(options)) is None:
             return _Solved(solution, model, residuals)
-        update = priors.update(model, beliefs, self._references, problem.purpose == "fold")
-        return _Solved(solution, *priors.rescattered(update, self._observed(problem, model), residuals), update)
+        with within("method"):
+            update = priors.update(model, beliefs, self._references, problem.purpose == "fold")
+            return _Solved(solution, *priors.rescattered(update, self._observed(problem, model), residuals), update)
 
     def _observed(self, problem: FitProblem, model: FittedModel, line: Floats | None = None) -> Observations:
         design, row_numbers = problem.design, self.sample.train + 1
@@ -109,6 +111,7 @@ class Fitter:
                 "invalid_request",
                 f"In {row_list(rows)}, '{spec.target}' is over {WILD_FACTOR} times larger or smaller than the other "
                 "rows suggest, and would distort every estimate. Correct it, or exclude it with a reason.",
+                path=("target",),
                 rows=rows,
             )
 
@@ -157,8 +160,9 @@ class Fitter:
 def _refuse_names_as_levels(problem: FitProblem, label: str | None) -> None:
     """They would say nothing of a new project, and would put every name in the equation."""
     inputs = problem.terms.inputs
-    if any(f.level is not None and inputs[f.input].name == label for term in problem.terms.terms for f in term.factors):
-        raise Refusal("invalid_request", f"'{label}' names the rows, so it is no predictor. Leave it out.")
+    for index, term in enumerate(problem.terms.terms):
+        if any(factor.level is not None and inputs[factor.input].name == label for factor in term.factors):
+            raise invalid(f"'{label}' names the rows, so it is no predictor. Leave it out.", *problem.field_of(index))
 
 
 def _has_a_large_miss(solved: _Solved, problem: FitProblem) -> bool:

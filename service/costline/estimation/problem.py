@@ -7,10 +7,11 @@ from typing import Literal, Self
 import numpy as np
 
 from costline.documents.details import Details
-from costline.errors import Refusal, quoted
+from costline.errors import FieldPath, Refusal, quoted
 from costline.estimation.arrays import Floats, Ints, Mask, squared_lengths, summed
 from costline.estimation.batches import Batcher
 from costline.estimation.error_models.losses import LEAST_SQUARES, Loss
+from costline.estimation.faults import codes
 from costline.estimation.forms.form import Form
 from costline.estimation.numerics.qr import WELL_CONDITIONED, Decomposition, Refined
 from costline.estimation.numerics.surface import Restrictions
@@ -43,6 +44,13 @@ class FitProblem:
     limits: Limits
     # What the fixed terms add in each row, once they have been taken out.
     offset: Floats | None = None
+    # How many of `terms.predictors` are a learning curve's own. They come before the spec's.
+    lot_terms: int = 0
+
+    def field_of(self, term: int) -> FieldPath:
+        """Where the spec asks for this term."""
+        place = self.terms.terms[term].predictor - self.lot_terms
+        return ("lots",) if place < 0 else ("predictors", place)
 
     @property
     def rows(self) -> int:
@@ -156,14 +164,18 @@ class FitProblem:
                 "constant_term",
                 f"{quoted(names)} has the same value in every row fitted, so its effect cannot be measured. "
                 f"Leave it out of the predictors{or_else}.",
+                path=self.field_of(int(constant.argmax())),
             )
         size = np.abs(self.actual).max()
         if (np.ptp(self.actual) if self.intercept else size) <= 1e-15 * size + 1e-100:
-            raise Refusal("constant_term", f"The target '{target}' has the same value in every row fitted.")
+            raise Refusal(
+                "constant_term", f"The target '{target}' has the same value in every row fitted.", path=("target",)
+            )
 
     @property
     def _or_shrink(self) -> str:
-        return ", or use shrinkage, ridge or lasso" if "least_squares" in self.form.methods else ""
+        shrinking = codes("method", ["shrinkage", "ridge", "lasso"], " or ")
+        return ", or use " + shrinking if "least_squares" in self.form.methods else ""
 
     def require_rows(self, extra: int = 0) -> None:
         needed = self.width + self.intercept + extra
@@ -171,7 +183,8 @@ class FitProblem:
             raise Refusal(
                 "too_few_rows",
                 f"This fit uses up {needed} degrees of freedom, so it needs at least {needed + 1} rows, and has "
-                f"{self.rows}. Add rows, or drop predictors{self._or_shrink}.",
+                f"{self.rows}. Add rows, or drop predictors" + self._or_shrink + ".",
+                path=("predictors",),
             )
 
     def require_independent_terms(self) -> None:
@@ -183,7 +196,8 @@ class FitProblem:
             raise Refusal(
                 "collinear_terms",
                 f"The terms {quoted(names)} depend on each other exactly, so their effects cannot be told "
-                f"apart. {way_out}{self._or_shrink}.",
+                f"apart. {way_out}" + self._or_shrink + ".",
+                path=self.field_of(int(max(dependent))),
             )
 
     def keeping(self, kept: Ints) -> Self:

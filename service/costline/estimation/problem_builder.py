@@ -4,9 +4,11 @@ from typing import Any
 
 import numpy as np
 
+from costline.errors import Refusal, within
 from costline.estimation import footprint
 from costline.estimation.arrays import Floats, Ints
 from costline.estimation.defaults import completed, method_of
+from costline.estimation.faults import form_code, method_code, moved_to
 from costline.estimation.forms import FORMS
 from costline.estimation.links import IDENTITY
 from costline.estimation.model.fitted import Classes
@@ -15,9 +17,10 @@ from costline.estimation.sample import exclusions, targets
 from costline.estimation.sample.checks import checked_design, refuse_overlaps, within_limits
 from costline.estimation.sample.rows import Sample
 from costline.estimation.terms.binding import Binder, Coding
-from costline.estimation.terms.columns_read import columns_of, input_values
+from costline.estimation.terms.columns_read import columns_of, field_reading, input_values
 from costline.estimation.terms.design import Design, Terms
 from costline.limits import Limits
+from costline.messages import option
 from costline.specs.fitting import ColumnPredictor, FitSpec
 from costline.specs.methods import Logistic
 
@@ -67,7 +70,7 @@ class ProblemBuilder:
         footprint.claim(len(rows), terms, footprint.DESIGN_ALONE)
         values = input_values(sample.source, terms.inputs, rows)
         terms = terms.with_knots_from(values)
-        design = terms.design(values) if within_limits(terms) else checked_design(terms, values, rows + 1)
+        design = terms.design(values) if within_limits(terms) else self._checked_design(spec, terms, values, rows)
         if design.lots is not None:
             refuse_overlaps(design.lots, rows + 1)
         problem = FitProblem(
@@ -81,26 +84,36 @@ class ProblemBuilder:
             folds=sample.folds,
             purpose="validated" if sample.validation.folds else "unvalidated",
             limits=self._limits,
+            lot_terms=len(terms.predictors) - len(spec.predictors),
         )
         self._last = key, problem
         return problem
+
+    def _checked_design(self, spec: FitSpec, terms: Terms, values: Floats, rows: Ints) -> Design:
+        try:
+            return checked_design(terms, values, rows + 1)
+        except Refusal as refusal:
+            raise moved_to(refusal, *field_reading(refusal.path[0], self.sample.source, spec)) from None
 
     def _actual(self, spec: FitSpec, rows: Ints, classes: Classes) -> Floats:
         if classes:
             return targets.outcomes(self.sample.target, rows, classes)
         (method, _), link, must_be_positive = method_of(spec), FORMS[spec.form].link, None
         if method.loss.is_relative:
-            must_be_positive = f"{method.name} works in percentage errors"
+            must_be_positive = method_code(method.name) + " works in percentage errors"
         elif method.kind == "least_squares" and link is not IDENTITY:
-            must_be_positive = f"the {spec.form} form takes its {link.scale_name}"
+            must_be_positive = "the " + form_code(spec.form) + f" form takes its {link.scale_name}"
         elif spec.interval == "by_size":
-            must_be_positive = "the interval by_size works in percentage errors"
-        return targets.quantities(self.sample.target, rows, must_be_positive)
+            must_be_positive = (
+                "the interval " + option("interval", "by_size", "by_size") + " works in percentage errors"
+            )
+        with within("target"):
+            return targets.quantities(self.sample.target, rows, must_be_positive)
 
     def test_rows(self, spec: FitSpec, terms: Terms, classes: Classes) -> tuple[Design, Floats] | None:
         """The held-out rows' design and targets, checked as the training rows were, if there are any."""
         rows = self.sample.test
         if not rows.size:
             return None
-        design = checked_design(terms, input_values(self.sample.source, terms.inputs, rows), rows + 1)
+        design = self._checked_design(spec, terms, input_values(self.sample.source, terms.inputs, rows), rows)
         return design, self._actual(spec, rows, classes)

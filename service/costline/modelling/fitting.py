@@ -10,6 +10,7 @@ from costline.clock import now
 from costline.data.tables import Table
 from costline.documents.common import Money, Notice
 from costline.documents.models import ModelDocument, ModelInput, RowAccount, Statistics
+from costline.errors import within
 from costline.estimation.fit import Asked, Fit
 from costline.estimation.fitter import FitResult, Fitter
 from costline.estimation.methods import METHODS
@@ -44,7 +45,8 @@ _INHERITED_WARNINGS = (
 
 
 def fit_model(table: Table, spec: FitSpec, references: References, limits: Limits) -> Fit:
-    limits.check("max_terms", len(spec.predictors), "terms", "Use fewer predictors.")
+    with within("predictors"):
+        limits.check("max_terms", len(spec.predictors), "terms", "Use fewer predictors.")
     sample = sample_for(table, spec, limits)
     result, _ = Fitter(sample, references, limits).fit(spec)
     return documented(result, table, sample.account, references, Asked.of(spec))
@@ -75,7 +77,8 @@ def documented(result: FitResult, table: Table, rows: RowAccount, references: Re
 
 @np.errstate(all="ignore")
 def publish_equation(spec: EquationRequest, limits: Limits) -> Fit:
-    limits.check("max_terms", len(spec.terms), "terms", "Use fewer.")
+    with within("terms"):
+        limits.check("max_terms", len(spec.terms), "terms", "Use fewer.")
     model = published_model(spec)
     # Without n, the model has no use for sigma, but the document still says what was published.
     statistics = Statistics(sigma=spec.sigma, spe=spec.cv, df=model.uncertainty.df)

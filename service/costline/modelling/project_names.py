@@ -9,13 +9,15 @@ from costline.errors import listing
 
 _MOST_NAMED = 12
 _LONGEST_NAME = 100
+# Other warnings carry rows too, but those are the items that were estimated.
+_ABOUT_PROJECTS = ("rows_dropped", "influential_rows")
 
 
 def named_warnings(warnings: Sequence[Notice], names: RowNames | None) -> list[Notice]:
     def named(warning: Notice) -> Notice:
         shown = [(row, names[row - 1]) for row in warning.rows[:_MOST_NAMED]] if names else []
         said = listing([f"row {row} is {name[:_LONGEST_NAME]}" for row, name in shown if name])
-        return warning.extended(after=f" Here {said}.") if said else warning
+        return warning.extended(after=f" Here {said}.") if said and warning.code in _ABOUT_PROJECTS else warning
 
     return list(map(named, warnings))
 

@@ -11,6 +11,7 @@ from costline.documents.models import ModelDocument
 from costline.errors import Refusal, listing, row_list
 from costline.estimation.comparison import unusable_rows
 from costline.estimation.comparison.candidates import Drivers
+from costline.estimation.faults import method_code, moved_to
 from costline.estimation.fit import Asked, Fit, priors_in
 from costline.estimation.fitter import Fitter
 from costline.estimation.model.fitted import FittedModel
@@ -26,6 +27,7 @@ from costline.estimation.sample.meanings import (
 )
 from costline.estimation.terms.columns_read import columns_of
 from costline.limits import Limits
+from costline.messages import option
 from costline.modelling.fitting import documented, sample_for, update_model
 from costline.specs.fitting import Exclusion, FitSpec, RefitSpec
 from costline.specs.priors import UpdateRequest
@@ -39,8 +41,9 @@ def refit(original: Fit, table: Table, request: RefitSpec, limits: Limits) -> li
     """One for each of the original's lineage."""
     first, *updates = original.lineage
     earlier = original.past_projects(
-        "there is no fit to repeat. Score it on the new data, or fit that data by the bayes method with this model "
-        'as a prior of the kind "model".'
+        "there is no fit to repeat. Score it on the new data, or fit that data by the "
+        + method_code("bayes")
+        + ' method with this model as a prior of the kind "model".'
     )
     moved = money_changes(money_of(first), money_in(table, money_of(first)))
     _refuse_amounts_in_other_money(original.model, original.lineage, [one for one in moved if one.is_certain])
@@ -57,11 +60,19 @@ def _refitted(
     assert isinstance(first.spec, FitSpec) and asked
     spec = _carried_over(first.spec, asked, earlier, table, request)
     asked = asked.model_copy(update={"exclusions": len(spec.exclude)})
-    if asked.screens_costs and not original.model.classes:
-        spec = _without_unusable_costs(spec, table, limits)
-    sample = sample_for(table, spec, limits)
-    sample = replace(sample, notices=[*warnings, *sample.notices, *_left_out(spec.exclude[asked.exclusions :])])
-    result, _ = Fitter(sample, original.references, limits).fit(spec)
+    try:
+        if asked.screens_costs and not original.model.classes:
+            spec = _without_unusable_costs(spec, table, limits)
+        sample = sample_for(table, spec, limits)
+        left_out = _left_out(spec.exclude[asked.exclusions :], spec.target)
+        sample = replace(sample, notices=[*warnings, *sample.notices, *left_out])
+        result, _ = Fitter(sample, original.references, limits).fit(spec)
+    except Refusal as refusal:
+        # Only the last exclusions are fields of this request. The rest of the spec is the model's.
+        match refusal.path:
+            case ("exclude", int(place)):
+                raise moved_to(refusal, "exclude", place - asked.exclusions + len(request.exclude)) from None
+        raise moved_to(refusal) from None
     return documented(result, table, sample.account, original.references, asked)
 
 
@@ -79,8 +90,11 @@ def _updated_again(parent: Fit, update: ModelDocument, request: RefitSpec) -> Fi
 def _carried_over(spec: FitSpec, asked: Asked, earlier: Table, table: Table, request: RefitSpec) -> FitSpec:
     """The request that the first caller would have made of this table."""
     before = columns_of(earlier, spec.predictors, spec.lots)
-    for name, column in columns_of(table, spec.predictors, spec.lots).items():
-        require_same_kind(before[name].type, column)
+    try:
+        for name, column in columns_of(table, spec.predictors, spec.lots).items():
+            require_same_kind(before[name].type, column)
+    except Refusal as refusal:
+        raise moved_to(refusal) from None
     forgotten = set(request.forget_rows)
     excluded = [one for one in spec.exclude[: asked.exclusions] if one.row not in forgotten]
     tested = [row for row in spec.validation.test_rows or () if row not in forgotten]
@@ -111,8 +125,12 @@ def _followed(excluded: list[int], tested: list[int], earlier: Table, table: Tab
         raise Refusal(
             "invalid_request",
             f"This dataset has no row that is certainly {listing(said)} of the model's own, by name or by values. "
-            'Give those numbers in "forget_rows" and, where such a project is here and must stay out, its new row or '
-            'label in "exclude".',
+            "Give those numbers in "
+            + option("forget_rows", '"forget_rows"')
+            + " and, where such a project is here and must stay out, its new row or label in "
+            + option("exclude", '"exclude"')
+            + ".",
+            path=("forget_rows",),
             rows=lost[:1000],
         )
     return {row: int(matches.later[row - 1]) + 1 for row in rows}
@@ -133,13 +151,18 @@ def _without_unusable_costs(spec: FitSpec, table: Table, limits: Limits) -> FitS
     return without(zeros + wild)
 
 
-def _left_out(exclusions: list[Exclusion]) -> list[Notice]:
+def _left_out(exclusions: list[Exclusion], target: str) -> list[Notice]:
     by_reason: dict[str, list[int]] = {}
     for exclusion in exclusions:
         by_reason.setdefault(exclusion.reason, []).append(exclusion.row or 0)
     way_out = "Correct that, and the next refit will take it in."
     return [
-        Notice(code="rows_dropped", message=f"The refit left out {row_list(rows)}: {why}. {way_out}", rows=tuple(rows))
+        Notice(
+            code="rows_dropped",
+            message=f"The refit left out {row_list(rows)}: {why}. {way_out}",
+            column=target,
+            rows=tuple(rows),
+        )
         for why, rows in by_reason.items()
     ]
 

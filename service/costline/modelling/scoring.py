@@ -10,8 +10,9 @@ from costline.columns import Column, ColumnType
 from costline.data.tables import Table
 from costline.documents.common import Notice
 from costline.documents.models import ModelDocument, Scores
-from costline.errors import Refusal, listing, quoted, row_list
+from costline.errors import Refusal, listing, quoted, row_list, within
 from costline.estimation.arrays import Floats, Ints, Mask
+from costline.estimation.faults import sole
 from costline.estimation.fit import Fit
 from costline.estimation.model.fitted import FittedModel
 from costline.estimation.prediction.answers import Fields, answer_warnings
@@ -26,6 +27,7 @@ from costline.estimation.terms.design import Input
 from costline.estimation.validation.drift import drift_warnings, percentiles
 from costline.estimation.validation.metrics import Estimates, pinball_losses, score
 from costline.limits import Limits
+from costline.messages import option
 from costline.modelling.project_names import named_warnings
 from costline.specs.predictions import TAIL
 
@@ -81,7 +83,7 @@ def _table_of(rows: Sequence[Mapping[str, Any]], model: FittedModel, label: str 
     columns = {name: column for name, known in wanted.items() if (column := items.lookup(known))}
     if absent := [known.name for known in needed if known.name not in columns]:
         all_needed = quoted([known.name for known in needed], 30)
-        raise Refusal("missing_value", f"No row gives {quoted(absent)}. A score needs {all_needed}.")
+        raise Refusal("missing_value", f"No row gives {quoted(absent)}. A score needs {all_needed}.", path=(absent[0],))
     if model.weighting:
         # Refuses a weight that is written but unreadable, which a table would hold as a blank.
         weights(model.weighting, items)
@@ -129,10 +131,13 @@ def _complete_rows(model: FittedModel, table: Table, wanted: Mask) -> tuple[Ints
     if not rows.size:
         cause = f"Missing or unreadable: {listing(said)}" if said else "The model's own data had every one of them"
         raise Refusal(
-            "missing_value" if said else "too_few_rows", f"No row is left to score. {cause}. Add new actuals."
+            "missing_value" if said else "too_few_rows",
+            f"No row is left to score. {cause}. Add new actuals.",
+            rows=np.flatnonzero(lost)[:1000] + 1,
         )
     message = f"{lost.sum():,} of {table.row_count:,} rows were not scored. Missing or unreadable: {listing(said)}."
-    return rows, [Notice(code="rows_dropped", message=message, rows=tuple(np.flatnonzero(lost) + 1))] if said else []
+    column, numbers = sole(name for name, gap in gaps.items() if gap.any()), tuple(np.flatnonzero(lost) + 1)
+    return rows, [Notice(code="rows_dropped", message=message, column=column, rows=numbers)] if said else []
 
 
 def items_in_table(table: Table, rows: Ints, model: FittedModel) -> Items:
@@ -154,7 +159,8 @@ def _actuals(model: FittedModel, table: Table, rows: Ints) -> Floats:
     column = table.column(model.target, as_category=bool(model.classes))
     require_same_kind(_target_type(model), column)
     if not model.classes:
-        return targets.quantities(column, rows, None)
+        with within(model.target):
+            return targets.quantities(column, rows, None)
     classes = Input(model.target, "category", levels=tuple(map(level_text, model.classes)))
     outcomes, unknown = level_codes(replace(column, values=column.values[rows]), classes)
     refuse_rows(unknown, rows + 1)
@@ -163,10 +169,15 @@ def _actuals(model: FittedModel, table: Table, rows: Ints) -> Floats:
 
 def _not_new(row_numbers: Ints) -> list[Notice]:
     message = (
-        f"The model's own data already had {row_list(row_numbers)}, so `metrics` and `covered` are no test on new "
-        'actuals. Send "only_new": true to leave those out. Drift is judged without them.'
+        f"The model's own data already had {row_list(row_numbers)}, so "
+        + option("metrics")
+        + " and "
+        + option("covered")
+        + " are no test on new actuals. Send "
+        + option("only_new", '"only_new": true', True)
+        + " to leave those out. Drift is judged without them."
     )
-    return [Notice(code="overfit", message=message)] if row_numbers.size else []
+    return [Notice(code="overfit", message=message, rows=row_numbers[:1000].tolist())] if row_numbers.size else []
 
 
 def _listed(forecast: Forecast, actual: Floats, rows: Ints, table: Table, new: Mask) -> Fields:

@@ -168,7 +168,7 @@ class Modelled:
             for place, known in enumerate(self.inputs):
                 cell = _in_part(columns[known.name], slice(refused - 1, refused))
                 (x,) = cell.values
-                is_unknown = known.type == "category" and any(bad.any() for _, bad, _ in level_codes(cell, known)[1])
+                is_unknown = known.type == "category" and any(one.rows.any() for one in level_codes(cell, known)[1])
                 outside = (one.domain.refuses(x + one.shift) for one in factors if one.input == place and one.domain)
                 if is_unknown or not np.isfinite(x) or any(outside):
                     return self.paths[place][row]

@@ -1,21 +1,23 @@
 """Runs a comparison."""
 
 from collections.abc import Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from itertools import chain, count, groupby
 
 import numpy as np
 
-from costline.columns import Column, ColumnSource
+from costline.columns import ColumnSource
 from costline.documents.common import Notice
 from costline.documents.comparisons import Challenger, Failed, RankedCandidate
-from costline.errors import Refusal, listing, row_list
+from costline.errors import FieldPath, Refusal, row_list, within
 from costline.estimation.comparison import challengers, ranking, screening, unusable_rows
 from costline.estimation.comparison.candidates import Drivers, suitable_candidates
 from costline.estimation.comparison.ranking import Entry
 from costline.estimation.comparison.reason import reason
 from costline.estimation.comparison.soundness import Doubt, doubt_about
 from costline.estimation.defaults import method_for
+from costline.estimation.faults import codes, invalid
 from costline.estimation.fitter import FitResult, Fitter
 from costline.estimation.forms import FORMS
 from costline.estimation.model.priors import References
@@ -24,6 +26,7 @@ from costline.estimation.sample.rows import Sample, draw_sample
 from costline.estimation.terms.columns_read import columns_of
 from costline.estimation.validation.metrics import CLASS_METRICS, METRIC_NAMES
 from costline.limits import Limits
+from costline.messages import option
 from costline.progress import step
 from costline.specs.fitting import Candidate, ComparisonSpec, Exclusion, FitSpec, Predictor, RankBy
 from costline.specs.methods import Logistic
@@ -44,10 +47,13 @@ class Compared:
 
 
 def compare(source: ColumnSource, request: ComparisonSpec, references: References, limits: Limits) -> Compared:
-    limits.check("max_candidates", len(request.candidates or []), "candidates", "Compare them in batches.")
-    limits.check("max_terms", len(request.predictors), "terms", "Use fewer predictors.")
+    with within("candidates"):
+        limits.check("max_candidates", len(request.candidates or []), "candidates", "Compare them in batches.")
+    with within("predictors"):
+        limits.check("max_terms", len(request.predictors), "terms", "Use fewer predictors.")
     if request.validation.folds == 0:
-        raise Refusal("invalid_request", "A comparison ranks by cross-validation, so validation.folds cannot be 0.")
+        folds = option("folds", "validation.folds")
+        raise invalid("A comparison ranks by cross-validation, so " + folds + " cannot be 0.", "validation", "folds")
     with np.errstate(all="ignore"):
         return _Comparison(source, request, references, limits).run()
 
@@ -58,18 +64,15 @@ class _Comparison:
         self._left_out: list[Exclusion] = []
         self._set_aside = screening.SetAside()
         self._predictors = screening.without_empty_columns(source, request.predictors, self._set_aside)
-        named = [
-            one
-            if one.predictors is None or not one.intercept
-            else one.model_copy(
-                update={"predictors": screening.without_empty_columns(source, one.predictors, self._set_aside)}
-            )
-            for one in request.candidates or []
-        ]
-        self._columns: dict[str, Column] = {}
-        for candidate in [Candidate(), *named]:
-            predictors = self._predictors if candidate.predictors is None else candidate.predictors
-            self._columns |= columns_of(source, predictors, candidate.lots or request.lots)
+        self._columns = columns_of(source, self._predictors, request.lots)
+        named = list(request.candidates or [])
+        for index, one in enumerate(named):
+            with within("candidates", index):
+                predictors = self._predictors if one.predictors is None else one.predictors
+                if one.predictors is not None and one.intercept:
+                    predictors = screening.without_empty_columns(source, predictors, self._set_aside)
+                    named[index] = one.model_copy(update={"predictors": predictors})
+                self._columns |= columns_of(source, predictors, one.lots or request.lots)
         self._draw(source, references, limits)
         if named:
             self._binary = any(isinstance(one.method, Logistic) for one in named)
@@ -84,10 +87,14 @@ class _Comparison:
                 self._draw(source, references, limits, wild)
         self._metric = request.rank_by or ("log_loss" if self._binary else "pinball")
         if (self._metric in CLASS_METRICS) != self._binary:
-            usable = [name for name in METRIC_NAMES if (name in CLASS_METRICS) == self._binary]
-            detail = f"These candidates take a rank_by among {listing(usable)}."
-            why = "A yes/no target is fitted by logistic regression, unless `candidates` names other methods."
-            raise Refusal("invalid_request", f"{why} {detail}" if self._binary else detail)
+            usable = codes("rank_by", [name for name in METRIC_NAMES if (name in CLASS_METRICS) == self._binary])
+            detail = "These candidates take a " + option("rank_by", "rank_by") + " among " + usable + "."
+            why = (
+                "A yes/no target is fitted by logistic regression, unless "
+                + option("candidates")
+                + " names other methods. "
+            )
+            raise invalid(why + detail if self._binary else detail, "rank_by")
         self._candidates = named or suitable_candidates(self._sample, self._predictors, request.lots, self._binary)
         self._screened: list[tuple[object, list[Predictor]]] = []
 
@@ -98,12 +105,12 @@ class _Comparison:
         self._left_out += more
         self._request = self._request.model_copy(update={"exclude": [*self._request.exclude, *more]})
         sample = draw_sample(source, self._request, self._columns.values(), limits)
-        self._sample = replace(sample, notices=[*sample.notices, *_rows_dropped(self._left_out)])
+        self._sample = replace(sample, notices=[*sample.notices, *_rows_dropped(self._left_out, sample.target.name)])
         self._fitter = Fitter(self._sample, references, limits)
 
     def run(self) -> Compared:
         entries: list[Entry] = []
-        failed: list[Failed] = []
+        failed: dict[str, Refusal] = {}
         named = dict(zip(_names(self._candidates), self._candidates, strict=True))
         parts = len(named) * (3 if self._request.challengers else 1)
         for index, (name, candidate) in enumerate(named.items()):
@@ -111,12 +118,12 @@ class _Comparison:
                 with step(index, parts):
                     entries.append(self._entry(name, candidate))
             except Refusal as refusal:
-                failed.append(Failed(name=name, code=refusal.code, detail=refusal.detail))
+                # A copy, since its traceback would keep the fit's arrays alive.
+                failed[name] = copy(refusal)
         if not entries:
-            raise Refusal(
-                failed[0].code,
-                f"No candidate could be fitted and validated. {failed[0].name}: {failed[0].detail}",
-            )
+            name, first = next(iter(failed.items()))
+            message = f"No candidate could be fitted and validated. {name}: " + first.detail
+            raise Refusal(first.code, message, path=self._path_as_asked(first.path), rows=first.rows, limit=first.limit)
         plain = self._baseline(named, entries)
         chosen = ranking.recommend(entries, plain, must_stay_positive=self._request.candidates is None)
         with step(1, 3, span=2):
@@ -131,13 +138,31 @@ class _Comparison:
             rank_by=self._metric,
             sample=self._sample,
             ranking=ranking.rank(entries),
-            failed=failed,
+            failed=[
+                Failed(name=name, code=one.code, detail=one.detail, options=one.detail.options)
+                for name, one in failed.items()
+            ],
             challengers=trees,
             name=chosen.name,
             recommended=_named(chosen.fit, self._request.name),
             reason=reason(chosen, plain, entries),
-            warnings=[*self._sample.notices, *self._set_aside.notices()],
+            warnings=[
+                *self._sample.notices,
+                *self._set_aside.notices(),
+            ],
         )
+
+    def _path_as_asked(self, path: FieldPath) -> FieldPath:
+        """From a path in the first candidate's fit to one in the comparison's spec."""
+        if not path or path[0] not in Candidate.model_fields:
+            return path
+        if path[0] == "predictors" and self._set_aside:
+            # Those that were set aside have shifted the indexes.
+            path = path[:1]
+        candidates = self._as_asked.candidates
+        if path[0] in ("predictors", "lots") and (not candidates or getattr(candidates[0], str(path[0])) is None):
+            return path
+        return ("candidates", 0, *path) if candidates else ()
 
     def _baseline(self, named: dict[str, Candidate], entries: list[Entry]) -> Entry | None:
         """Plain least squares or logistic regression, which the reason measures against, candidate or not."""
@@ -168,14 +193,19 @@ class _Comparison:
 
     def _entry(self, name: str, candidate: Candidate) -> Entry:
         if isinstance(candidate.method, Logistic) != self._binary:
-            raise Refusal("invalid_request", "Only logistic candidates can be compared with a logistic one.")
+            raise invalid("Only logistic candidates can be compared with a logistic one.", "method")
         spec = self._screen(self._spec(candidate))
         fit, scored = self._fitter.fit(spec.model_copy(update={"name": name, "exclude": self._exclusions(spec)}))
         if failure := fit.fold_failure:
-            raise Refusal(failure.code, f"It fits all the rows, but not every fold. {failure.detail}")
+            raise Refusal(
+                failure.code, "It fits all the rows, but not every fold. " + failure.detail, path=failure.path
+            )
         score = getattr(fit.description.metrics.cv, self._metric)
         if score is None or scored.cross_validated is None:
-            raise Refusal("invalid_request", f"Its {METRIC_NAMES[self._metric]} is undefined here. Rank by rmse.")
+            raise invalid(
+                f"Its {METRIC_NAMES[self._metric]} is undefined here. Rank by " + codes("rank_by", ["rmse"]) + ".",
+                "rank_by",
+            )
         doubt = doubt_about(fit, scored)
         # Only the pinball loss judges intervals. Another metric was asked for to rank the estimates alone.
         if self._metric != "pinball" and doubt is not Doubt.RISING:
@@ -211,12 +241,15 @@ class _Comparison:
         return list(challengers.challenge(problem, test, self._binary, self._metric, sample.validation.seed))
 
 
-def _rows_dropped(exclusions: list[Exclusion]) -> Iterator[Notice]:
+def _rows_dropped(exclusions: list[Exclusion], target: str) -> Iterator[Notice]:
     for why, own in groupby(exclusions, key=lambda exclusion: exclusion.reason):
         rows = tuple(exclusion.row for exclusion in own if exclusion.row)
         way_out = "Correct that or, to fit such a row as it is, name the candidates yourself."
         yield Notice(
-            code="rows_dropped", message=f"The comparison left out {row_list(rows)}: {why}. {way_out}", rows=rows
+            code="rows_dropped",
+            message=f"The comparison left out {row_list(rows)}: {why}. {way_out}",
+            column=target,
+            rows=rows,
         )
 
 

@@ -6,8 +6,9 @@ import numpy as np
 
 from costline.columns import ColumnSource
 from costline.documents.common import Notice
-from costline.errors import listing, quoted
+from costline.errors import quoted
 from costline.estimation.defaults import method_of
+from costline.estimation.faults import codes, sole
 from costline.estimation.problem import FitProblem
 from costline.estimation.problem_builder import ProblemBuilder
 from costline.estimation.terms.columns_read import columns_of, parts_of
@@ -21,15 +22,19 @@ class SetAside:
     """Each predictor that was set aside and why, with the forms in which that was so, unless it was in all."""
 
     def __init__(self) -> None:
-        self._forms: dict[tuple[str, str], dict[str, None]] = {}
+        self._forms: dict[tuple[str, str | None, str], dict[str, None]] = {}
 
-    def add(self, name: str, why: str, form: str | None = None) -> None:
-        self._forms.setdefault((name, why), {}).update({form: None} if form else {})
+    def __bool__(self) -> bool:
+        return bool(self._forms)
+
+    def add(self, name: str, column: str | None, why: str, form: str | None = None) -> None:
+        self._forms.setdefault((name, column, why), {}).update({form: None} if form else {})
 
     def notices(self) -> Iterator[Notice]:
-        for (name, why), forms in self._forms.items():
-            where = f" in the {listing(forms)} form{'s' if len(forms) > 1 else ''}" if forms else ""
-            yield Notice(code="predictor_set_aside", message=f"'{name}' was set aside{where}: it {why}.")
+        for (name, column, why), forms in self._forms.items():
+            where = " in the " + codes("form", list(forms)) + f" form{'s' if len(forms) > 1 else ''}" if forms else ""
+            message = f"'{name}' was set aside" + where + f": it {why}."
+            yield Notice(code="predictor_set_aside", message=message, column=column)
 
 
 def without_empty_columns(
@@ -44,10 +49,10 @@ def without_empty_columns(
             column.values, initial=-np.inf
         ):
             useless.add(name)
-            set_aside.add(column.name, _CONSTANT)
+            set_aside.add(column.name, column.name, _CONSTANT)
         elif column.name == source.label and column.type == "category" and name not in rated:
             useless.add(name)
-            set_aside.add(column.name, "names the rows, so it says nothing of a new project")
+            set_aside.add(column.name, column.name, "names the rows, so it says nothing of a new project")
     return [one for one in predictors if not useless or not any(part.column in useless for part in parts_of(one))]
 
 
@@ -57,12 +62,14 @@ def screened(builder: ProblemBuilder, spec: FitSpec, set_aside: SetAside) -> Fit
         plain = spec.model_copy(update={"method": Ols()}) if method_of(spec)[0].shrinks_levels else spec
         problem = builder.problem(*builder.resolved(plain))
         # A learning curve's own terms come before the predictors, and cannot be set aside.
-        first = len(problem.terms.predictors) - len(spec.predictors)
+        first = problem.lot_terms
         faults = {owner - first: why for owner, why in _faults(problem).items() if owner >= first}
         if not faults:
             return spec
         for index, why in faults.items():
-            set_aside.add(problem.terms.predictors[first + index].name, why, None if why == _CONSTANT else spec.form)
+            column = sole(builder.sample.source.column(part.column).name for part in parts_of(spec.predictors[index]))
+            name = problem.terms.predictors[first + index].name
+            set_aside.add(name, column, why, None if why == _CONSTANT else spec.form)
         kept = [one for index, one in enumerate(spec.predictors) if index not in faults]
         spec = spec.model_copy(update={"predictors": kept})
 

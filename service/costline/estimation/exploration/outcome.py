@@ -9,7 +9,7 @@ import numpy as np
 from costline.columns import Column
 from costline.documents.common import Notice
 from costline.documents.exploration import Scale
-from costline.errors import Refusal, row_list
+from costline.errors import Refusal, row_list, within
 from costline.estimation.arrays import Floats, Ints, Mask, scattered
 from costline.estimation.sample.targets import quantities
 
@@ -37,20 +37,25 @@ class Outcome:
     def of(cls, target: Column, most_rows: int) -> Self:
         is_missing, notices = np.isnan(target.values), []
         rows = np.flatnonzero(~is_missing)
-        actual = target.values[rows] if len(target.labels) == 2 else quantities(target, rows, None)
+        with within("target"):
+            actual = target.values[rows] if len(target.labels) == 2 else quantities(target, rows, None)
         if is_missing.any():
-            notices.append(_left_out(np.flatnonzero(is_missing), f"'{target.name}' is missing"))
+            notices.append(_left_out(np.flatnonzero(is_missing), target.name, "is missing"))
         for find, reason in (_without_a_log, "is zero or negative"), (_far_out, "is far from every other row's"):
             is_odd = find(actual) if len(actual) >= _ROWS_TO_CALL_ONE_ODD else np.zeros(len(actual), dtype=bool)
             if 0 < is_odd.sum() <= max(1, _FEW * len(rows)) and np.ptp(actual[~is_odd]) > 0:
-                notices.append(_left_out(rows[is_odd], f"'{target.name}' {reason}"))
+                notices.append(_left_out(rows[is_odd], target.name, reason))
                 rows, actual = rows[~is_odd], actual[~is_odd]
         if len(rows) < FEWEST_ROWS:
             message = f"'{target.name}' has a value in {len(rows)} rows, and a ranking needs {FEWEST_ROWS}. Add rows."
-            raise Refusal("too_few_rows", message)
+            raise Refusal("too_few_rows", message, path=("target",))
         kept = scattered(len(rows), most_rows)
         if np.ptp(actual[kept]) <= _ROUNDING * np.abs(actual[kept]).max():
-            raise Refusal("constant_term", f"'{target.name}' does not vary, so nothing drives it. Choose another.")
+            raise Refusal(
+                "constant_term",
+                f"'{target.name}' does not vary, so nothing drives it. Choose another.",
+                path=("target",),
+            )
         return cls(target.name, rows[kept], actual[kept], notices)
 
     @cached_property
@@ -95,6 +100,6 @@ def _far_out(actual: Floats) -> Mask:
     return (scaled < low - reach) | (scaled > high + reach)
 
 
-def _left_out(rows: Ints, reason: str) -> Notice:
-    message = f"The ranking leaves out {row_list(rows + 1)}, where {reason}."
-    return Notice(code="rows_dropped", message=message, rows=tuple((rows[:100] + 1).tolist()))
+def _left_out(rows: Ints, column: str, reason: str) -> Notice:
+    message = f"The ranking leaves out {row_list(rows + 1)}, where '{column}' {reason}."
+    return Notice(code="rows_dropped", message=message, column=column, rows=tuple((rows[:100] + 1).tolist()))

@@ -11,11 +11,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from costline.documents.common import Notice
+from costline.errors import Refusal
 from costline.estimation.arrays import Floats
+from costline.estimation.faults import form_code, invalid, method_code
 from costline.estimation.links import IDENTITY, Link
 from costline.estimation.numerics.surface import Restrictions, Surface
 from costline.estimation.terms.design import Design, Input, Terms
 from costline.estimation.terms.notation import Notation
+from costline.messages import option
 from costline.specs.fitting import EquationRequest, FitSpec, FormName, Interval, Published, Transform
 
 
@@ -78,7 +81,7 @@ class Form(ABC):
     # The most units in a lot that a spreadsheet can work out.
     longest_sheet_lot: int | None = None
     # What to try when no fit can be found.
-    fallback = "ols"
+    fallback = method_code("ols")
 
     @abstractmethod
     def formula(self, equation: Equation, notation: Notation) -> str:
@@ -130,10 +133,11 @@ class Form(ABC):
         """A stack of parameter vectors, with each one's estimates multiplied."""
         return parameters * by[:, None]
 
-    def conflicts(self, request: FitSpec) -> Iterator[str]:
+    def conflicts(self, request: FitSpec) -> Iterator[Refusal]:
         """What the request asks that this form cannot do, beside its choice of method."""
         if request.lots:
-            yield "lots goes with the form unit_curve or cumulative_curve."
+            curves = form_code("unit_curve") + " or " + form_code("cumulative_curve")
+            yield invalid(option("lots", "lots") + " goes with the form " + curves + ".", "lots")
 
     def published(self, request: EquationRequest) -> dict[str, Published | None]:
         """The fields that a published equation must give beside its intercept and terms, in the parameters' order."""

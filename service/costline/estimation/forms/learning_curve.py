@@ -11,12 +11,14 @@ from numpy.typing import NDArray
 from costline.documents.common import Notice
 from costline.errors import Refusal
 from costline.estimation.arrays import Floats, by_blocks
+from costline.estimation.faults import invalid
 from costline.estimation.forms.form import Equation, Form, SheetCells, SheetLine
 from costline.estimation.forms.log_linear import Power
 from costline.estimation.numerics.lot_sums import log_cumulative_average, log_unit_average
 from costline.estimation.numerics.surface import Goal, Restrictions, Sets, Surface, gradient_and_hessian
 from costline.estimation.terms.design import Design, Input, Terms
 from costline.estimation.terms.notation import Notation, sheet_units
+from costline.messages import joined, option
 from costline.specs.fitting import EquationRequest, FitSpec, Published
 
 _COMPLEX_STEP = 1e-20
@@ -84,15 +86,15 @@ class LearningCurve(Power):
         exponent = terms.terms[0].fixed
         if exponent is None:
             return super().fixing(terms, design)
-        self._check_exponent(exponent)
+        self._check_exponent(exponent, "lots", "learning_slope")
         parameters = np.zeros(1 + len(terms.terms))
         parameters[1:][terms.is_fixed] = terms.fixed_values
         # With the slope known, each lot's place on the curve is an offset, and the rest is a power form.
         return Power(), self.line(parameters, design)
 
-    def _check_exponent(self, exponent: float) -> None:
+    def _check_exponent(self, exponent: float, *path: str) -> None:
         if exponent <= (least := self.least_exponent):
-            raise Refusal("invalid_request", f"This curve's exponent is above {least}, a slope above {2**least:.0%}.")
+            raise invalid(f"This curve's exponent is above {least}, a slope above {2**least:.0%}.", *path)
 
     def valid_inputs(self, terms: Terms) -> tuple[Input, ...]:
         first, last, *others = terms.inputs
@@ -109,19 +111,21 @@ class LearningCurve(Power):
         # A programme has only so many lots, and they follow their curve closely.
         return 3 + 3 * predictors, "three lots for each coefficient"
 
-    def conflicts(self, request: FitSpec) -> Iterator[str]:
+    def conflicts(self, request: FitSpec) -> Iterator[Refusal]:
         if not request.lots:
-            yield 'A learning curve needs "lots": {"first_unit": column, "last_unit": column}.'
+            lots = option("lots", '"lots": {"first_unit": column, "last_unit": column}')
+            yield invalid("A learning curve needs " + lots + ".", "lots")
         if request.bias_correction == "goldberger":
-            yield "A learning curve takes the ping or smearing correction."
+            either = joined((option("bias_correction", name, name) for name in ("ping", "smearing")), " or ")
+            yield invalid("A learning curve takes the " + either + " correction.", "bias_correction")
 
     def published(self, request: EquationRequest) -> dict[str, Published | None]:
         if request.lots and (request.lots.learning_slope or request.lots.rate_slope):
-            raise Refusal(
-                "invalid_request", "A published curve gives its exponents, log2(slope), in learning and rate."
-            )
+            fields = option("learning", "learning") + " and " + option("rate", "rate")
+            field = "learning_slope" if request.lots.learning_slope else "rate_slope"
+            raise invalid("A published curve gives its exponents, log2(slope), in " + fields + ".", "lots", field)
         if request.learning:
-            self._check_exponent(request.learning.estimate)
+            self._check_exponent(request.learning.estimate, "learning", "estimate")
         rate = {"rate": request.rate} if request.lots and request.lots.has_rate else {}
         return {"learning": request.learning} | rate
 
@@ -144,7 +148,7 @@ class LearningCurve(Power):
             yield Notice(
                 code="negative_learning",
                 message=f"{' '.join(faults)} Check that costs are in constant dollars and the design unchanged, or "
-                "fix or bound the slope in lots.",
+                "fix or bound the slope in " + option("lots", "lots") + ".",
             )
 
 

@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 
 from costline.errors import Refusal
+from costline.estimation.faults import form_code, invalid
 from costline.estimation.forms.form import Equation, Form
 from costline.estimation.links import FOURTH_ROOT, SQUARE_ROOT, Root
 from costline.estimation.terms.notation import Notation
+from costline.messages import option
 from costline.specs.fitting import EquationRequest, FitSpec, Published
 
 
@@ -19,13 +21,15 @@ class _RootForm(Form):
         line = notation.line(equation.parameters[0], equation.parameters[1:], equation.terms.terms)
         return self.link.written_mean(equation.floored(line, notation), equation.variance, notation.number)
 
-    def conflicts(self, request: FitSpec) -> Iterator[str]:
+    def conflicts(self, request: FitSpec) -> Iterator[Refusal]:
         if request.interval == "standard":
-            yield f'The {self.name} form has only the interval "by_size".'
+            by_size = option("interval", '"by_size"', "by_size")
+            yield invalid("The " + form_code(self.name) + " form has only the interval " + by_size + ".", "interval")
         yield from super().conflicts(request)
 
     def published(self, request: EquationRequest) -> dict[str, Published | None]:
-        raise Refusal("invalid_request", f"The {self.name} form is fitted to data. Publish a power or linear equation.")
+        way_out = "Publish a " + form_code("power") + " or " + form_code("linear") + " equation."
+        raise invalid("The " + form_code(self.name) + " form is fitted to data. " + way_out, "form")
 
 
 class SquareRoot(_RootForm):

@@ -5,7 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from costline.documents.common import Notice
+from costline.errors import Refusal
 from costline.estimation.arrays import Floats
+from costline.estimation.faults import form_code, invalid
 from costline.estimation.forms.form import Equation, Form, SheetCells, SheetLine
 from costline.estimation.forms.log_linear import splits_safely
 from costline.estimation.forms.triad_surfaces import GentleTriad, RestrictedTriad, SteepTriad
@@ -25,7 +27,7 @@ class Triad(Form):
     default_method = "mupe"
     own_parameters = ("scale",)
     is_straight = False
-    fallback = "power"
+    fallback = form_code("power")
 
     def line(self, parameters: Floats, design: Design) -> Floats:
         return parameters[..., :1] + parameters[..., 1:2] * np.exp(parameters[..., 2:] @ design.x.T)
@@ -68,9 +70,9 @@ class Triad(Form):
     def multiplied(self, parameters: Floats, by: Floats) -> Floats:
         return np.column_stack([parameters[:, :2] * by[:, None], parameters[:, 2:]])
 
-    def conflicts(self, request: FitSpec) -> Iterator[str]:
+    def conflicts(self, request: FitSpec) -> Iterator[Refusal]:
         if not request.predictors:
-            yield "A triad needs a predictor."
+            yield invalid("A triad needs a predictor.", "predictors")
         yield from super().conflicts(request)
 
     def published(self, request: EquationRequest) -> dict[str, Published | None]:
@@ -84,5 +86,9 @@ class Triad(Form):
             yield Notice(
                 code="unstable_fit",
                 message=f"The triad's parameters correlate above {_FLAT_RIDGE}: quite different values fit almost as "
-                "well. Do not read meaning into them or extrapolate. The power or linear form is safer.",
+                "well. Do not read meaning into them or extrapolate. The "
+                + form_code("power")
+                + " or "
+                + form_code("linear")
+                + " form is safer.",
             )

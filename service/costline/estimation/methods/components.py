@@ -29,6 +29,7 @@ def solve(problem: FitProblem, options: Components) -> Solution:
         raise Refusal(
             "too_few_rows" if most < rank else "invalid_request",
             f"These rows and predictors support at most {most} components. Ask for fewer, or add data.",
+            path=("method", "components"),
         )
     count = asked or min(most, _MOST_TRIED)
     grow = _principal if options.name == "pcr" else _partial

@@ -4,8 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from costline.errors import Refusal, listing, quoted
+from costline.errors import quoted
 from costline.estimation.arrays import Floats
+from costline.estimation.faults import codes, form_code, invalid, method_code
 from costline.estimation.methods import METHODS, nonlinear, ols, shrinkage
 from costline.estimation.methods.method import Method
 from costline.estimation.numerics.bounds import bounded
@@ -36,8 +37,13 @@ def _refuse_what_it_cannot_honour(problem: FitProblem, method: Method) -> None:
 
     def refuse(what: str, able: list[Method]) -> None:
         others = [other.name for other in able if other.suits(form) and other is not method]
-        way_out = f"Use one of {listing(others)}." if others else "Leave that out, or use the power form."
-        raise Refusal("invalid_request", f"The {form.name} form by {method.name} cannot {what}. {way_out}")
+        way_out = (
+            "Use one of " + codes("method", others) + "."
+            if others
+            else "Leave that out, or use the " + form_code("power") + " form."
+        )
+        this_fit = "The " + form_code(form.name) + " form by " + method_code(method.name)
+        raise invalid(this_fit + f" cannot {what}. " + way_out, "method")
 
     if terms.has_bounds and not method.takes_bounds:
         names = [term.name for term in terms.terms if term.is_bounded]

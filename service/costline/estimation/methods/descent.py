@@ -9,11 +9,13 @@ from costline.documents.details import DescentDetails
 from costline.errors import Refusal
 from costline.estimation.arrays import Floats, ratio
 from costline.estimation.batches import Batch
+from costline.estimation.faults import method_code
 from costline.estimation.methods import ols
 from costline.estimation.methods.method import Method
 from costline.estimation.numerics.gram import Summary
 from costline.estimation.problem import FitProblem, Solution
 from costline.estimation.validation.tuning import search
+from costline.messages import option
 from costline.progress import checkpoint
 from costline.specs.methods import GradientDescent
 
@@ -35,7 +37,7 @@ def solve(problem: FitProblem, options: GradientDescent) -> Solution:
     lengths, losses = problem.decomposition.lengths, found.notes
     miss = np.linalg.norm((found.parameters - exact.parameters)[1:] * lengths)
     if not miss <= max(1e-6, 100 * options.tolerance) * np.linalg.norm(exact.parameters[1:] * lengths) + 1e-300:
-        raise Refusal("not_converged", _diagnosis(losses, options))
+        raise _why_unsettled(losses, options)
     stride = ceil(len(losses) / _LOSSES_REPORTED)
     details = DescentDetails(iterations=len(losses) - 1, loss=[*losses[:-1:stride], losses[-1]], loss_every=stride)
     return replace(exact, parameters=found.parameters, refined=None, details=details, by_fold=found.by_fold)
@@ -77,16 +79,20 @@ def _descend(summary: Summary, options: GradientDescent, tolerance: float) -> tu
     return slopes, losses
 
 
-def _diagnosis(losses: list[float], options: GradientDescent) -> str:
-    if options.learning_rate is None and len(losses) > options.max_iterations:
-        return f"The descent had not reached the minimum after {options.max_iterations:,} steps. Raise max_iterations."
-    if options.learning_rate is None:
-        return "The predictors are too nearly dependent for a descent to find the minimum. Use ols."
-    fault = "diverges" if losses[-1] > losses[0] else f"cannot reach the minimum in {options.max_iterations:,} steps"
-    return (
-        f"At a learning_rate of {options.learning_rate:g} the descent {fault}. "
-        "Leave learning_rate out, and Costline chooses the steps."
-    )
+def _why_unsettled(losses: list[float], options: GradientDescent) -> Refusal:
+    steps, rate = f"{options.max_iterations:,} steps", option("learning_rate", "learning_rate")
+    if options.learning_rate is not None:
+        fault = "diverges" if losses[-1] > losses[0] else f"cannot reach the minimum in {steps}"
+        message = "At a " + rate + f" of {options.learning_rate:g} the descent {fault}. "
+        message += "Leave " + rate + " out, and Costline chooses the steps."
+        return Refusal("not_converged", message, path=("method", "learning_rate"))
+    if len(losses) > options.max_iterations:
+        message = f"The descent had not reached the minimum after {steps}. Raise " + option(
+            "max_iterations", "max_iterations"
+        )
+        return Refusal("not_converged", message + ".", path=("method", "max_iterations"))
+    message = "The predictors are too nearly dependent for a descent to find the minimum. Use " + method_code("ols")
+    return Refusal("not_converged", message + ".", path=("method",))
 
 
 GRADIENT_DESCENT = Method("gradient_descent", solve, complexity=30, takes_bounds=True)

@@ -13,12 +13,13 @@ from costline.estimation.numerics.newton import minimise
 from costline.estimation.numerics.qr import Decomposition, uncentred
 from costline.estimation.numerics.surface import Goal, Surface
 from costline.estimation.problem import FitProblem, Solution
+from costline.messages import option
 from costline.specs.methods import Logistic
 
 
 def solve(problem: FitProblem, options: Logistic) -> Solution:
     if not np.ptp(problem.actual):
-        raise Refusal("separation", "The rows fitted hold only one of the classes.")
+        raise Refusal("separation", "The rows fitted hold only one of the classes.", path=("target",))
     if not options.l2:
         problem.require_rows()
         problem.require_independent_terms()
@@ -38,7 +39,10 @@ def solve(problem: FitProblem, options: Logistic) -> Solution:
             # Later folds set out from the answer on all rows.
             nearby, own_ridge = found[0], ridge[0]
     parameters = np.concatenate(fits)
-    by_fold = folds_of(parameters, Refusal("separation", "The classes separate in a fold. Set l2."))
+    by_fold = folds_of(
+        parameters,
+        Refusal("separation", "The classes separate in a fold. Set " + option("l2", "l2") + ".", path=("method", "l2")),
+    )
     weights = problem.weighted(goal.loss.line_weights(LOGIT, surface.line(nearby[None])[0]))
     details = LogisticDetails(l2=options.l2)
     if not options.l2:
@@ -79,5 +83,8 @@ def _separation(problem: FitProblem, runaway: Floats) -> Refusal:
     return Refusal(
         "separation",
         f"The two classes are split perfectly, in all or some rows, by {quoted(names)}, so the odds have no "
-        'finite best value. Drop that predictor, or add a penalty: {"name": "logistic", "l2": 0.01}.',
+        "finite best value. Drop that predictor, or add a penalty: "
+        + option("l2", '{"name": "logistic", "l2": 0.01}')
+        + ".",
+        path=problem.field_of(int(culprits.argmax())) if names else (),
     )

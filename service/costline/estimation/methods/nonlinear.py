@@ -8,6 +8,7 @@ import numpy as np
 from costline.errors import Refusal
 from costline.estimation.arrays import Floats, ratio
 from costline.estimation.error_models.losses import GAMMA_DEVIANCE, IN_TARGET_UNITS, PERCENTAGE_ERROR, Loss
+from costline.estimation.faults import form_code, method_code
 from costline.estimation.methods.method import Method
 from costline.estimation.methods.training_sets import folds_of, training_sets
 from costline.estimation.numerics.newton import Minimum, minimise
@@ -39,10 +40,18 @@ def solve(problem: FitProblem, options: MethodOptions, loss: Loss) -> Solution:
     if root is None:
         raise Refusal(
             "not_converged",
-            f"The {form.name} form has no finite best fit to these rows by {options.name}: the search did not settle. "
-            f"Check for an outlying row, or try {form.fallback}.",
+            "The "
+            + form_code(form.name)
+            + " form has no finite best fit to these rows by "
+            + method_code(options.name)
+            + ": the search did not settle. Check for an outlying row, or try "
+            + form.fallback
+            + ".",
+            path=("form",),
         )
-    by_fold = folds_of(parameters, Refusal("not_converged", f"{options.name} found no fit in one of the folds."))
+    by_fold = folds_of(
+        parameters, Refusal("not_converged", method_code(options.name) + " found no fit in one of the folds.")
+    )
     inference: Support = "residuals" if loss.removes_bias else "asymptotic"
     return Solution(parameters[0], root, count + spare, inference, loss, by_fold=by_fold)
 

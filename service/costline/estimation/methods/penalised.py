@@ -8,12 +8,14 @@ from costline.documents.details import PenaltyDetails, PenaltyPoint
 from costline.errors import Refusal
 from costline.estimation.arrays import Floats
 from costline.estimation.batches import Batch
+from costline.estimation.faults import codes
 from costline.estimation.methods import ols
 from costline.estimation.methods.method import Method
 from costline.estimation.methods.subspace import Standardised
 from costline.estimation.numerics import lasso_path
 from costline.estimation.problem import FitProblem, Solution
 from costline.estimation.validation.tuning import Search, search
+from costline.messages import option
 from costline.specs.methods import ElasticNet, Lasso, Ridge
 
 _POINTS = 100
@@ -25,7 +27,8 @@ _TERMS_IN_PATH = 30
 _UNSETTLED = Refusal(
     "not_converged",
     "The lasso path could not be followed to this penalty: the predictors are too nearly dependent. "
-    "Use a larger l1, or elastic_net or ridge.",
+    "Use a larger " + option("l1", "l1") + ", or " + codes("method", ["elastic_net", "ridge"], " or ") + ".",
+    path=("method", "l1"),
 )
 
 

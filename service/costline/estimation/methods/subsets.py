@@ -6,9 +6,10 @@ from math import comb
 import numpy as np
 
 from costline.documents.details import BestOfSize, SubsetDetails, SubsetPoint
-from costline.errors import Refusal
+from costline.errors import Refusal, within
 from costline.estimation.arrays import Floats, Ints, Mask
 from costline.estimation.batches import Batch
+from costline.estimation.faults import codes
 from costline.estimation.methods import ols
 from costline.estimation.methods.method import Method
 from costline.estimation.methods.selection import selected
@@ -17,12 +18,19 @@ from costline.estimation.numerics.gram import Summary
 from costline.estimation.numerics.subset_tree import Walk, elements_needed, looked_up
 from costline.estimation.problem import FitProblem, Solution
 from costline.estimation.validation.tuning import search
+from costline.messages import option
 from costline.progress import checkpoint
 from costline.specs.methods import BestSubsets
 
 # With this few subsets to extend, listing them all beats working down from the full model.
 _FEW_SUBSETS = 300
-_WAY_OUT = "Set a small max_size, use fewer predictors or folds, or use stepwise or lasso."
+_WAY_OUT = (
+    "Set a small "
+    + option("max_size", "max_size")
+    + ", use fewer predictors or folds, or use "
+    + codes("method", ["stepwise", "lasso"], " or ")
+    + "."
+)
 
 
 def solve(problem: FitProblem, options: BestSubsets) -> Solution:
@@ -62,7 +70,8 @@ class _NodeBudget:
 
     def check(self, nodes: int) -> None:
         total = self._spent + round(min(nodes, 10**15) * self._cost)
-        self._limits.check("max_subset_nodes", total, "steps of subset search, at the least,", _WAY_OUT)
+        with within("method", "max_size"):
+            self._limits.check("max_subset_nodes", total, "steps of subset search, at the least,", _WAY_OUT)
 
     def spend(self, nodes: int) -> None:
         self.check(nodes)

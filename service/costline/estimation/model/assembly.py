@@ -56,7 +56,9 @@ def assemble(problem: FitProblem, solution: Solution, spec: FitSpec, classes: Cl
     df = problem.rows - solution.used
     residuals = Residuals(loss, link, line, raw, problem.weights, line_variance, df, 1.0 if classes else None)
     if not df >= 1e-6:
-        raise Refusal("too_few_rows", "This fit passes through every row. Add rows, or use a larger penalty.")
+        raise Refusal(
+            "too_few_rows", "This fit passes through every row. Add rows, or use a larger penalty.", path=("method",)
+        )
 
     factor, variance, floor = map(float, corrections(spec, link, problem.actual, raw, problem.shares))
     bias = Bias(factor=factor, variance=variance)

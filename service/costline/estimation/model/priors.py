@@ -14,9 +14,10 @@ from scipy.special import chdtrc, fdtrc
 from costline.columns import Names, folded
 from costline.documents.common import Notice
 from costline.documents.details import Evidence, PriorDetails
-from costline.errors import Refusal, listing, quoted
+from costline.errors import Refusal, listing, quoted, within
 from costline.estimation.arrays import Floats, Mask
 from costline.estimation.error_models.spread import quantile
+from costline.estimation.faults import form_code, method_code
 from costline.estimation.links import IDENTITY
 from costline.estimation.model.fitted import Bias, FittedModel
 from costline.estimation.numerics.bounds import bounded
@@ -25,11 +26,13 @@ from costline.estimation.results.coefficients import in_raw_powers
 from costline.estimation.results.observations import Observations
 from costline.estimation.results.residuals import Residuals
 from costline.estimation.sample.checks import checked_design
+from costline.messages import option
 from costline.specs.priors import AnalogyPrior, Belief, CoefficientPrior, LevelPrior, ModelPrior, Prior
 
 _CONFLICT = 0.01
 # Past this growth in its bias factor, a log form's mean lies outside its own 80% interval.
 _LARGEST_BIAS = 25
+_INFORMS_ALL = option("informs", '"informs": "all"', "all")
 
 # The models that priors draw on, by what the priors call them.
 References = Mapping[str, FittedModel]
@@ -57,17 +60,19 @@ class Update:
 def update(model: FittedModel, priors: Sequence[Prior], references: References, in_fold: bool = False) -> Update:
     """The posterior model, and what each prior counted for. A fold ignores priors on terms that it lacks."""
     if not takes_priors(model):
-        raise Refusal("invalid_prior", "Priors cannot update a triad, a learning curve or a logistic model.")
+        raise Refusal(
+            "invalid_prior", "Priors cannot update a triad, a learning curve or a logistic model.", path=("priors",)
+        )
     posterior = _Posterior(model, references, in_fold)
     observations: dict[int, _Observation] = {}
     # An analogy on the level rides on the slopes, so it waits for whatever moves them.
     for index in sorted(range(len(priors)), key=lambda index: _keeps_slopes(priors[index])):
-        try:
+        with within("priors", index, place=f"Prior {index + 1}"):
             observations[index] = posterior.learn(priors[index])
-        except Refusal as refusal:
-            raise Refusal(refusal.code, f"Prior {index + 1}: {refusal.detail}") from None
     if not np.isfinite(posterior.mean.sum() + posterior.root.sum()):
-        raise Refusal("invalid_prior", "These priors give no finite answer. Check their sizes and units.")
+        raise Refusal(
+            "invalid_prior", "These priors give no finite answer. Check their sizes and units.", path=("priors",)
+        )
     evidence = [
         Evidence(kind=priors[index].kind, weight=posterior.weight_of(seen), **seen.report)
         for index, seen in sorted(observations.items())
@@ -92,7 +97,11 @@ def rescattered(moved: Update, rows: Observations, before: Residuals) -> tuple[F
     if not (moved.details.evidence and before.rss and uncertainty.sigma and uncertainty.df):
         return model, after
     if not np.isfinite(after.rss):
-        raise Refusal("invalid_prior", "These priors leave no finite fit to the rows. Check their sizes and units.")
+        raise Refusal(
+            "invalid_prior",
+            "These priors leave no finite fit to the rows. Check their sizes and units.",
+            path=("priors",),
+        )
     growth, wider = after.rss / before.rss, (after.variance / before.variance) ** 0.5
     scatter = {"sigma": uncertainty.sigma * wider, "sigma_before_priors": uncertainty.unit}
     bias = Bias(
@@ -105,6 +114,7 @@ def rescattered(moved: Update, rows: Observations, before: Residuals) -> tuple[F
             "invalid_prior",
             "These priors move the line so far from the rows that its estimates would mean nothing. Check their sizes "
             "and units.",
+            path=("priors",),
         )
     update = {
         "uncertainty": uncertainty.model_copy(update=scatter | {"df": uncertainty.df + df - before.df}),
@@ -156,14 +166,21 @@ def _deviation(belief: Belief, about: float, what: str) -> float:
     """The belief's standard deviation, where a relative one is a share of `about`."""
     stated = [belief.sd is not None, belief.cv is not None, belief.confidence is not None]
     if sum(stated) != 1 or (belief.confidence is None) != (belief.within is None):
-        raise Refusal("invalid_prior", "Give its uncertainty as one of sd, cv, or confidence with within.")
+        sd, cv, confidence, share = (option(name, name) for name in ("sd", "cv", "confidence", "within"))
+        raise Refusal(
+            "invalid_prior",
+            "Give its uncertainty as one of " + sd + ", " + cv + ", or " + confidence + " with " + share + ".",
+        )
     if belief.sd:
         return belief.sd
     if about <= 0:
         raise Refusal(
             "invalid_prior",
-            f"{what} is {about:.4g}, and a percentage of that means nothing. Give an sd instead"
-            + (', or use "informs": "all".' if isinstance(belief, AnalogyPrior) else "."),
+            f"{what} is {about:.4g}, and a percentage of that means nothing. Give an "
+            + option("sd", "sd")
+            + " instead"
+            + (", or use " + _INFORMS_ALL + "." if isinstance(belief, AnalogyPrior) else "."),
+            path=("cv" if belief.cv else "within",),
         )
     if belief.confidence and belief.within:
         return about * belief.within / max(quantile((1 + belief.confidence) / 2, None), 1e-20)
@@ -182,7 +199,8 @@ class _Posterior:
             raise Refusal(
                 "invalid_prior",
                 "This model's method gives its slopes no standard errors to weigh a prior against. "
-                "Update only its level, or fit with the bayes method.",
+                "Update only its level, or fit with the " + method_code("bayes") + " method.",
+                path=("kind",),
             )
         match prior:
             case CoefficientPrior():
@@ -192,6 +210,7 @@ class _Posterior:
                     "invalid_prior",
                     "A level is the cost at the centre of the data, and this equation gives no center for its terms. "
                     'Publish it with them, use an analogy, or put a coefficient prior on "intercept".',
+                    path=("kind",),
                 )
             case LevelPrior():
                 seen = self._cost(self._at_centre, prior.mean, prior, "The level")
@@ -203,7 +222,9 @@ class _Posterior:
             raise Refusal(
                 "invalid_prior",
                 "The model states no uncertainty for this, so there is nothing to weigh the prior against. "
-                "A published equation needs a std_error there, and a fit some scatter and a coefficient that is free.",
+                "A published equation needs a "
+                + option("std_error", "std_error")
+                + " there, and a fit some scatter and a coefficient that is free.",
             )
         for row, value in zip(seen.rows, seen.values, strict=True):
             self._merge(row, value, seen.sd, _keeps_slopes(prior))
@@ -230,7 +251,11 @@ class _Posterior:
         found = Names(names[first:]).matches(prior.term) or Names(names[first:]).matches(f"log({prior.term})")
         sd = _deviation(prior, abs(prior.mean), "Its mean")
         if len(found) != 1 and not self._in_fold:
-            raise Refusal("invalid_prior", f"There is no term '{prior.term}'. Use one of {quoted(names[first:], 30)}.")
+            raise Refusal(
+                "invalid_prior",
+                f"There is no term '{prior.term}'. Use one of {quoted(names[first:], 30)}.",
+                path=("term",),
+            )
         rows = self._to_raw[[len(names) - 1 - names[::-1].index(name) for name in found]]
         before = (rows @ model.parameters).sum()
         report = {"term": "".join(found), "mean": prior.mean, "sd": sd, "data_mean": float(before)}
@@ -244,23 +269,32 @@ class _Posterior:
         """A belief that the line, at `row`, gives this cost."""
         link = self._model.link
         if link is not IDENTITY and cost <= 0:
-            raise Refusal("invalid_prior", f"{what} must be positive in a {self._model.form.name} form.")
+            raise self._not_positive(what, "mean" if isinstance(belief, LevelPrior) else "actual")
         value, sd = link.to_line(np.array(cost)), link.line_sd(cost, _deviation(belief, cost, what))
         report = {"mean": float(value), "sd": sd, "data_mean": float(row @ self._model.parameters)}
         return _Observation(row[None], np.array([value]), sd, report | self._data_sd(row[None]))
 
+    def _not_positive(self, what: str, field: str) -> Refusal:
+        message = f"{what} must be positive in a " + form_code(self._model.form.name) + " form."
+        return Refusal("invalid_prior", message, path=(field,))
+
     def _analogy(self, prior: AnalogyPrior) -> _Observation:
         model = self._model
-        values = one_row(model.terms, prior.inputs)
-        row = np.append(float(model.intercept), checked_design(model.terms, values).x[0])
+        with within("inputs"):
+            design = checked_design(model.terms, one_row(model.terms, prior.inputs))
+        row = np.append(float(model.intercept), design.x[0])
         if model.link is not IDENTITY and prior.actual <= 0:
-            raise Refusal("invalid_prior", f"Its actual must be positive in a {model.form.name} form.")
+            raise self._not_positive("Its actual", "actual")
         offset = (row - self._at_centre) @ self.mean
         implied = float(model.link.from_line(model.link.to_line(np.array(prior.actual)) - offset))
         if prior.informs == "all":
             seen = self._cost(row, prior.actual, prior, "Its actual")
         elif not model.intercept:
-            raise Refusal("invalid_prior", 'Without an intercept the level cannot move alone. Use "informs": "all".')
+            raise Refusal(
+                "invalid_prior",
+                "Without an intercept the level cannot move alone. Use " + _INFORMS_ALL + ".",
+                path=("informs",),
+            )
         else:
             # In log space an sd speaks of the actual, and carries over to the level as the same share.
             scaled = model.link.multiplies and prior.sd and prior.actual
@@ -285,7 +319,8 @@ class _Posterior:
         ):
             raise Refusal(
                 "invalid_prior",
-                "That model does not state the uncertainty of its coefficients. Use an ols fit.",
+                "That model does not state the uncertainty of its coefficients. Use an " + method_code("ols") + " fit.",
+                path=("model_id",),
             )
         as_other = solve_triangular(in_raw_powers(other, np.eye(size)), self._to_raw[own_place] * shared[:, None])
         rows = np.column_stack([centring @ as_other, centring @ other.parameters])[stated]
@@ -304,8 +339,11 @@ class _Posterior:
         if not (alike and same_terms and other.intercept == model.intercept) or other.terms.has_splines:
             raise Refusal(
                 "invalid_prior",
-                f"A model serves as a prior when it has the same form, terms and levels, and no spline. That one is "
-                f"{other.form.name} in {quoted(other.terms.names)}; this is {model.form.name} in "
-                f"{quoted(model.terms.names)}.",
+                "A model serves as a prior when it has the same form, terms and levels, and no spline. That one is "
+                + form_code(other.form.name)
+                + f" in {quoted(other.terms.names)}; this is "
+                + form_code(model.form.name)
+                + f" in {quoted(model.terms.names)}.",
+                path=("model_id",),
             )
         return [0, *(1 + model.terms.names.index(matches[0]) if matches else 0 for matches in found)], shared

@@ -4,17 +4,21 @@ import numpy as np
 
 from costline.columns import folded
 from costline.documents.common import Money, Notice
-from costline.errors import Refusal, quoted
+from costline.errors import Refusal, quoted, within
 from costline.estimation.error_models.losses import GAMMA_DEVIANCE, LEAST_SQUARES
 from costline.estimation.error_models.normal import Normal
 from costline.estimation.error_models.percentage import Percentage
+from costline.estimation.faults import form_code, invalid, sole
 from costline.estimation.forms import FORMS
 from costline.estimation.forms.form import Form
 from costline.estimation.links import LOG
 from costline.estimation.model.fitted import Bias, FittedModel, Uncertainty
-from costline.estimation.terms.binding import lot_terms, transformed_name
+from costline.estimation.terms.binding import UNIT_FIELDS, lot_terms, transformed_name
 from costline.estimation.terms.design import Factor, Group, Input, Term, Terms
+from costline.messages import option
 from costline.specs.fitting import EquationRequest, Published, PublishedTerm
+
+_SIGMA = option("sigma", "sigma")
 
 
 def published_model(request: EquationRequest) -> FittedModel:
@@ -26,9 +30,13 @@ def published_model(request: EquationRequest) -> FittedModel:
     errors = np.array([part.std_error or 0.0 for part in stated])
     used = len(stated) - (request.intercept is None)
     if request.n is not None and request.n <= used:
-        raise Refusal("too_few_rows", f"n is {request.n}, and {used} coefficients need more rows than that.")
+        raise Refusal(
+            "too_few_rows",
+            option("n", "n") + f" is {request.n}, and {used} coefficients need more rows than that.",
+            path=("n",),
+        )
     if request.cv and request.sigma:
-        raise Refusal("invalid_request", "Give the error as sigma or as cv, not both.")
+        raise invalid("Give the error as " + _SIGMA + " or as " + option("cv", "cv") + ", not both.", "cv")
     sigma, factor = request.sigma if request.n else None, 1.0
     if request.cv:
         sigma = LOG.line_sd(1, request.cv)
@@ -39,7 +47,9 @@ def published_model(request: EquationRequest) -> FittedModel:
     if request.sigma and form.link.multiplies and request.bias_correction == "ping":
         factor = float(np.exp((1 - used / (request.n or np.inf)) * request.sigma**2 / 2))
     if not np.isfinite(factor):
-        raise Refusal("invalid_request", f"In a {request.form} form sigma is on the log scale: 0.3 is about 30%.")
+        raise invalid(
+            "In a " + form_code(request.form) + " form " + _SIGMA + " is on the log scale: 0.3 is about 30%.", "sigma"
+        )
     return FittedModel(
         target=request.target,
         form=form,
@@ -65,11 +75,11 @@ def _with_intercept(request: EquationRequest, form: Form) -> EquationRequest:
     if (multiplier := request.multiplier) is None:
         return request
     if request.intercept or not form.link.multiplies:
-        raise Refusal(
-            "invalid_request", "A multiplier stands in place of the intercept, in a power, exponential or curve form."
+        raise invalid(
+            "A multiplier stands in place of the intercept, in a power, exponential or curve form.", "multiplier"
         )
     if multiplier.estimate <= 0:
-        raise Refusal("non_positive_value", "The multiplier must be above zero.")
+        raise Refusal("non_positive_value", "The multiplier must be above zero.", path=("multiplier", "estimate"))
     error = multiplier.std_error and LOG.line_sd(multiplier.estimate, multiplier.std_error)
     intercept = Published.model_construct(estimate=float(np.log(multiplier.estimate)), std_error=error)
     return request.model_copy(update={"intercept": intercept})
@@ -80,12 +90,18 @@ def _shape_parameters(request: EquationRequest, form: Form) -> list[Published]:
     needed = {*own, "lots"} if form.takes_lots else set(own)
     for field in ("scale", "lots", "learning", "rate"):
         if (getattr(request, field) is not None) != (field in needed):
-            hint = ' It goes with "rate": true in lots.' if field == "rate" else ""
+            hint = " It goes with " + option("rate", '"rate": true', True) + " in lots." if field == "rate" else ""
             verb = "needs" if field in needed else "takes no"
-            raise Refusal("invalid_request", f"This {request.form} equation {verb} '{field}'.{hint}")
+            raise invalid(
+                "This " + form_code(request.form) + f" equation {verb} " + option(field, f"'{field}'") + "." + hint,
+                field,
+            )
     is_a_factor = form.is_straight and not form.link.multiplies and request.terms
     if request.intercept is None and not is_a_factor:
-        raise Refusal("invalid_request", "Give the intercept of a linear form or triad, or the multiplier of another.")
+        raise invalid(
+            "Give the intercept of a linear form or triad, or the multiplier of another.",
+            "multiplier" if form.link.multiplies else "intercept",
+        )
     return [part for part in own.values() if part]
 
 
@@ -95,20 +111,21 @@ def _terms(request: EquationRequest, form: Form) -> Terms:
     terms = lot_terms(lots) if lots else []
     places = {folded(known.name): index for index, known in enumerate(inputs)}
     if len(places) < len(inputs):
-        raise Refusal("invalid_request", "first_unit and last_unit must name two columns.")
-    for part in request.terms:
+        raise invalid(UNIT_FIELDS + " must name two columns.", "lots", "last_unit")
+    for place, part in enumerate(request.terms):
         index = places.setdefault(folded(part.column), len(inputs))
         if index == len(inputs):
             inputs.append(Input(part.column, "number"))
         if part.range:
             if part.range[0] > part.range[1]:
-                raise Refusal("invalid_request", f"The range of '{part.column}' must be [lowest, highest].")
+                raise invalid(f"The range of '{part.column}' must be [lowest, highest].", "terms", place, "range")
             inputs[index] = Input(inputs[index].name, "number", part.range[0], part.range[1])
         transform = part.transform or form.transform
         name = transformed_name(inputs[index].name, transform)
         if any(term.name == name for term in terms):
-            raise Refusal("invalid_request", f"The term '{name}' is given twice.")
-        center = _center(part, Factor(0, transform), request)
+            raise invalid(f"The term '{name}' is given twice.", "terms", place, "column")
+        with within("terms", place, "center"):
+            center = _center(part, Factor(0, transform), request)
         terms.append(Term(name, len(terms), (Factor(index, transform, center=center),)))
     return Terms(tuple(inputs), tuple(terms), tuple(Group(term.name) for term in terms))
 
@@ -117,7 +134,7 @@ def _center(part: PublishedTerm, factor: Factor, request: EquationRequest) -> fl
     if part.center is None:
         return 0.0
     if FORMS[request.form].own_parameters or request.intercept is None:
-        raise Refusal("invalid_request", "A center needs an intercept to be the level there, and no triad has one.")
+        raise invalid("A center needs an intercept to be the level there, and no triad has one.")
     center = float(factor.base(np.array([[part.center]]))[0])
     if not np.isfinite(center):
         raise Refusal(
@@ -136,4 +153,4 @@ def published_warnings(request: EquationRequest) -> list[Notice]:
         f"No center is given for {quoted(uncentred)}, so the intercept and the slopes are taken as independent, and "
         "intervals will be too wide. Give each term's mean as its center, and the cost there as the intercept."
     )
-    return [Notice(code="unstable_fit", message=message)]
+    return [Notice(code="unstable_fit", message=message, column=sole(uncentred))]

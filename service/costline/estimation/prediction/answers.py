@@ -8,9 +8,10 @@ import numpy as np
 
 from costline.columns import Column
 from costline.data.tables import Table
-from costline.documents.common import Notice
+from costline.documents.common import Notice, WarningCode
 from costline.errors import Refusal, quoted, row_list
 from costline.estimation.arrays import Floats, Ints
+from costline.estimation.faults import BY_SIZE, form_code, sole
 from costline.estimation.links import IDENTITY
 from costline.estimation.model.contributions import Contributions, contributions
 from costline.estimation.model.fitted import FittedModel
@@ -22,6 +23,11 @@ from costline.specs.predictions import LEVEL, Cell, PredictionOptions
 
 # Each value is an array over the rows, or a dict of them.
 Fields = dict[str, Any]
+
+_TOO_WIDE = (
+    ". This interval has one width for items of every size, so it is too wide for a small one. Let a comparison "
+    "choose, or fit with " + BY_SIZE + "."
+)
 
 
 class Answer(NamedTuple):
@@ -91,6 +97,7 @@ def _explanation(explained: Contributions) -> Fields:
             "invalid_request",
             "The typical item is too far from these rows to explain them. If the equation is a published one, "
             "give each of its terms a center or a range.",
+            path=("explain",),
         )
     count = explained.amounts.shape[1]
     return {
@@ -115,37 +122,29 @@ def answer_warnings(
 ) -> list[Notice]:
     """`row_numbers` says how the caller counts the rows, where that is not from 1."""
 
-    def numbered(rows: Ints) -> Ints:
-        return rows + 1 if row_numbers is None else row_numbers[rows]
-
-    def named(rows: Ints) -> str:
-        return name_rows(numbered(rows))
+    def notice(code: WarningCode, before: str, rows: Ints, after: str, column: str | None = None) -> Notice:
+        numbers = rows + 1 if row_numbers is None else row_numbers[rows]
+        message = before + name_rows(numbers) + after
+        return Notice(code=code, message=message, column=column, rows=numbers[:1000].tolist())
 
     warnings, item, tail = [], forecast.item, (1 - level) / 2
     if (unusual := forecast.extrapolation.nonzero()[0]).size:
         out_of_range = forecast.out_of_range[:, unusual]
         places = np.flatnonzero(out_of_range.any(axis=1)).tolist()
-        outside = quoted([model.terms.inputs[place].name for place in places])
+        outside = [model.terms.inputs[place].name for place in places]
         verb = "is" if len(places) == 1 else "are"
-        causes = [f"{outside} {verb} outside the range that the model has seen"] if places else []
+        causes = [f"{quoted(outside)} {verb} outside the range that the model has seen"] if places else []
         causes += (
             ["the inputs come in a combination unlike any in the data"] if not out_of_range.any(axis=0).all() else []
         )
-        message = (
-            f"In {named(unusual)}, {', or '.join(causes)}. The estimate assumes that the same relationship "
+        after = (
+            f", {', or '.join(causes)}. The estimate assumes that the same relationship "
             "holds there, and the interval does not cover that risk."
         )
-        warnings.append(Notice(code="extrapolation", message=message))
+        warnings.append(notice("extrapolation", "In ", unusual, after, sole(outside) if len(causes) == 1 else None))
     if not model.signed and (negative := (forecast.estimate < 0).nonzero()[0]).size:
-        message = (
-            f"The estimate is below zero in {named(negative)}. If this is a cost, the equation does not hold "
-            "there: try the power form."
-        )
-        warnings.append(Notice(code="negative_estimate", message=message))
+        after = ". If this is a cost, the equation does not hold there: try the " + form_code("power") + " form."
+        warnings.append(notice("negative_estimate", "The estimate is below zero in ", negative, after))
     elif not model.signed and item and item.link is IDENTITY and (negative := (item.at(tail) < 0).nonzero()[0]).size:
-        message = (
-            f"The lower bound is below zero in {named(negative)}. This interval has one width for items of every size, "
-            'so it is too wide for a small one. Let a comparison choose, or fit with "interval": "by_size".'
-        )
-        warnings.append(Notice(code="negative_estimate", message=message))
+        warnings.append(notice("negative_estimate", "The lower bound is below zero in ", negative, _TOO_WIDE))
     return warnings

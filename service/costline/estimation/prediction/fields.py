@@ -1,8 +1,10 @@
 """Which fields each row of an answer has, and whether the answer is of a size that may be given."""
 
 from costline.errors import Refusal
+from costline.estimation.faults import invalid
 from costline.estimation.model.fitted import FittedModel
 from costline.limits import Limits
+from costline.messages import option
 from costline.specs.predictions import PredictionOptions
 
 ORDINARY = ("estimate", "median", "lower", "upper", "mean_lower", "mean_upper", "extrapolation")
@@ -10,13 +12,15 @@ DISTRIBUTION = ("family", "location", "scale", "df")
 EXPLANATION = ("typical_estimate", "combine", "contributions")
 
 _NEEDS = {
-    "percentiles": "the option `percentiles`, such as 50 and 80. Add that",
-    **dict.fromkeys(DISTRIBUTION, "the option `distribution`. Set that to true"),
-    **dict.fromkeys(EXPLANATION, "the option `explain`. Set that to true"),
+    "percentiles": "the option " + option("percentiles") + ", such as 50 and 80. Add that",
+    **dict.fromkeys(DISTRIBUTION, "the option " + option("distribution") + ". Set that to true"),
+    **dict.fromkeys(EXPLANATION, "the option " + option("explain") + ". Set that to true"),
     "class": "a logistic model. Use one",
     "lot_total": "a learning curve. Use one",
     "row": "a file to answer. Send one",
 }
+_NO_EXPLAIN = "Send rows in batches, or do without " + option("explain", "explain") + "."
+_FEWER_PERCENTILES = "Send rows in batches, or ask for fewer " + option("percentiles", "percentiles") + "."
 
 
 def wanted_fields(model: FittedModel, options: PredictionOptions, of_a_file: bool) -> tuple[str, ...]:
@@ -33,7 +37,8 @@ def wanted_fields(model: FittedModel, options: PredictionOptions, of_a_file: boo
     wanted = tuple(name for name in dict.fromkeys(named) if not (name == "row" and of_a_file))
     for name in wanted:
         if name not in offered:
-            raise Refusal("invalid_request", f"The field '{name}' needs {_NEEDS[name]}, or take it out of `fields`.")
+            message = f"The field '{name}' needs " + _NEEDS[name] + ", or take it out of " + option("fields") + "."
+            raise invalid(message, "fields", named.index(name))
     # No option is ignored: it adds all its fields, unless `fields` chooses among them.
     for added in (percentiles, distribution, explanation):
         if set(added).isdisjoint(wanted):
@@ -56,5 +61,6 @@ def check_size(
     limits.check("max_prediction_rows", count, "rows to predict", "Send them in batches.")
     limits.check("max_cells", count * len(model.parameters), "cells in the design", "Send rows in batches.")
     cells = count * cells_in_a_row(model, options, fields)
-    less = "do without explain" if options.explain else "ask for fewer percentiles"
-    limits.check("max_answer_cells", cells, "cells in the answer", f"Send rows in batches, or {less}.")
+    limits.check(
+        "max_answer_cells", cells, "cells in the answer", _NO_EXPLAIN if options.explain else _FEWER_PERCENTILES
+    )

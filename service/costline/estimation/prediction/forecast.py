@@ -10,7 +10,7 @@ from costline.estimation.arrays import Floats, Ints, Mask, squared_lengths
 from costline.estimation.error_models.spread import Spread
 from costline.estimation.model.fitted import FittedModel
 from costline.estimation.prediction.inputs import Items, gather, plain_numbers, weights
-from costline.estimation.sample.checks import checked_design, refuse_rows
+from costline.estimation.sample.checks import Fault, checked_design, refuse_rows
 from costline.estimation.sample.levels import UNKNOWN_LEVEL
 
 # Keeps a training row inside its own model's region, whatever the rounding.
@@ -69,8 +69,8 @@ class Forecaster:
         variance = model.line_variance(design)
         if not math.isfinite(estimate.dot(variance)):
             endless = ~(np.isfinite(estimate) & np.isfinite(variance))
-            message = "The estimate overflows in {rows}. Check the inputs' units."
-            refuse_rows([("invalid_request", endless, message)], row_numbers)
+            fault = Fault("invalid_request", endless, "The estimate overflows in ", ". Check the inputs' units.")
+            refuse_rows([fault], row_numbers)
         out_of_range = (values < self._lowest) | (values > self._highest)
         for index, unseen in self._unseen.items():
             out_of_range[index] = np.isin(values[index], unseen)

@@ -13,7 +13,7 @@ from costline.data.tables.values.cells import label_key
 from costline.errors import Refusal, quoted
 from costline.estimation.arrays import Floats, Ints
 from costline.estimation.model.fitted import Weighting
-from costline.estimation.sample.checks import input_faults, refuse_rows
+from costline.estimation.sample.checks import Fault, input_faults, refuse_rows
 from costline.estimation.sample.levels import level_codes
 from costline.estimation.terms.design import Input, Terms
 from costline.progress import checkpoint
@@ -100,6 +100,7 @@ def gather(terms: Terms, items: Items) -> Floats:
         raise Refusal(
             "missing_value",
             f"No row gives {quoted(absent)}. The model needs {quoted([known.name for known in inputs], 30)}.",
+            path=(absent[0],),
             rows=(range(1, count + 1) if row_numbers is None else row_numbers)[:1000],
         )
     if faults:
@@ -130,10 +131,9 @@ def weights(weighting: Weighting, items: Items) -> Floats | None:
     unusable = ~(column.values > 0)
     if unusable.any() and (written := items.lookup(Input(weighting.column, "category"))):
         unusable &= ~np.isnan(written.values)
-    refuse_rows(
-        [("invalid_request", unusable, f"The weight '{column.name}' is not a positive number in {{rows}}.")],
-        items.row_numbers,
-    )
+    if unusable.any():
+        said = f"The weight '{column.name}' is not a positive number in "
+        refuse_rows([Fault("invalid_request", unusable, said, column=weighting.column)], items.row_numbers)
     return np.where(np.isnan(column.values), weighting.mean, column.values)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable
 
 from costline.columns import ColumnType, Names
 from costline.errors import Refusal, quoted
+from costline.estimation.faults import invalid
 from costline.estimation.model.fitted import FittedModel
 
 
@@ -31,9 +32,13 @@ def item_in_query(
         elif written in options:
             name = written
         else:
-            raise Refusal("unknown_column", f"The model has no input {written[:100]!r}. {its_inputs}")
+            raise Refusal(
+                "unknown_column", f"The model has no input {written[:100]!r}. {its_inputs}", path=(written[:100],)
+            )
         if given.setdefault(name, text) != text:
-            raise Refusal("invalid_request", f"'{name}' is given two values. Keep one.")
+            raise invalid(f"'{name}' is given two values. Keep one.", name)
     if absent := [name for name in needed if name not in given]:
-        raise Refusal("missing_value", f"The query lacks {quoted(absent)}, which the model needs. {its_inputs}")
+        raise Refusal(
+            "missing_value", f"The query lacks {quoted(absent)}, which the model needs. {its_inputs}", path=(absent[0],)
+        )
     return given

@@ -7,6 +7,7 @@ import numpy as np
 from costline.documents.common import Notice
 from costline.documents.models import Advice
 from costline.errors import quoted
+from costline.estimation.faults import form_code, sole
 from costline.estimation.model.fitted import FittedModel
 from costline.estimation.model.priors import takes_priors
 from costline.estimation.problem import FitProblem
@@ -61,6 +62,8 @@ def about_the_data(problem: FitProblem, model: FittedModel, advice: Advice) -> I
         yield Notice(
             code="wide_range",
             message=f"The largest value of {quoted(wide)} is over {_WIDE_SPAN} times the smallest. One straight line "
-            "seldom suits both ends of such a range, and the largest projects decide it. Try the power form"
-            f"{'' if problem.actual.min() > 0 else caveat}.",
+            "seldom suits both ends of such a range, and the largest projects decide it. Try the "
+            + form_code("power")
+            + f" form{'' if problem.actual.min() > 0 else caveat}.",
+            column=sole(wide),
         )

@@ -8,13 +8,15 @@ from scipy.special import entr
 from costline.documents.common import Notice
 from costline.documents.models import ClassMetrics, Metrics, RegressionMetrics
 from costline.errors import listing, quoted, row_list
-from costline.estimation.arrays import Floats, Mask
+from costline.estimation.arrays import Floats, Ints, Mask
 from costline.estimation.error_models.spread import quantile
+from costline.estimation.faults import BY_SIZE, method_code, sole
 from costline.estimation.model.fitted import FittedModel
 from costline.estimation.problem import FitProblem
 from costline.estimation.results.advice import has_predictors_to_spare
 from costline.estimation.results.description import Scored
 from costline.estimation.results.observations import Observations
+from costline.messages import joined, option
 
 _HIGH_VIF = 10
 _CLEAR_CORRELATION = 0.3
@@ -31,8 +33,16 @@ POST_SELECTION = Notice(
 
 def _or_shrink(model: FittedModel) -> str:
     if model.classes:
-        return ", or set l2"
-    return ", or use the shrinkage method" if "least_squares" in model.form.methods else ", or fix a coefficient"
+        return ", or set " + option("l2", "l2")
+    if "least_squares" in model.form.methods:
+        return ", or use the " + method_code("shrinkage") + " method"
+    return ", or fix a coefficient"
+
+
+def _column_of(model: FittedModel, terms: Ints) -> str | None:
+    """The column that these terms read, if there is only one."""
+    factors = (factor for index in terms for factor in model.terms.terms[index].factors)
+    return sole(model.terms.inputs[factor.input].name for factor in factors)
 
 
 def _stands_alone(model: FittedModel) -> Mask:
@@ -50,7 +60,8 @@ def collinearity(model: FittedModel, inflation: Floats) -> Iterator[Notice]:
             code="collinearity",
             message=f"The other predictors nearly determine {quoted([model.terms.names[index] for index in high])} "
             f"(VIF up to {inflation[high].max():,.0f}). Estimates for similar projects hold, but the separate "
-            f"coefficients are unreliable. Drop one of the overlapping predictors{_or_shrink(model)}.",
+            "coefficients are unreliable. Drop one of the overlapping predictors" + _or_shrink(model) + ".",
+            column=_column_of(model, high),
         )
 
 
@@ -69,7 +80,8 @@ def reversed_signs(problem: FitProblem, model: FittedModel) -> Iterator[Notice]:
             code="sign_reversed",
             message=f"Taken alone, {quoted(names)} moves with '{model.target}' one way, but its coefficient points the "
             "other way. Overlapping predictors can do that. If the sign makes no sense, drop the predictor, or state "
-            'the sign as "bounds" with a method that takes them.',
+            "the sign as " + option("bounds", '"bounds"') + " with a method that takes them.",
+            column=_column_of(model, np.flatnonzero(opposed)),
         )
 
 
@@ -85,6 +97,7 @@ def about_the_residuals(scored: Scored) -> Iterator[Notice]:
             code="leakage",
             message=f"The predictors reproduce '{model.target}' almost exactly, as when one was computed from it, "
             "such as a cost per unit. Use only predictors that are known before the cost is.",
+            column=model.target,
         )
     size = 1.0 if model.loss.works_in_logs(model.link) else np.abs(response).max()
     if np.abs(residuals.raw).max() <= 1e-9 * size:
@@ -124,14 +137,16 @@ def _uneven_scatter(scored: Scored) -> Iterator[Notice]:
     model, trend = scored.train.model, scored.residuals.scatter_trend
     if not abs(trend) > quantile(0.995, None):
         return
-    remedies = ["weights"]
+    remedies = [option("weights", "weights")]
     if scored.train.actual.min() > 0:
-        remedies += ["mupe"] if trend > 0 and not model.misses_by_shares else []
-        remedies += ['ols with "interval": "by_size"'] if model.form.methods & {"least_squares", "ols"} else []
+        remedies += [method_code("mupe")] if trend > 0 and not model.misses_by_shares else []
+        remedies += [method_code("ols") + " with " + BY_SIZE] if model.form.methods & {"least_squares", "ols"} else []
     yield Notice(
         code="heteroscedastic",
         message=f"The errors {'grow' if trend > 0 else 'shrink'} as the estimate grows, beyond what this fit "
-        f"assumes, so intervals are too wide at one end and too narrow at the other. Try {' or '.join(remedies)}.",
+        "assumes, so intervals are too wide at one end and too narrow at the other. Try "
+        + joined(remedies, " or ")
+        + ".",
     )
 
 
@@ -149,11 +164,11 @@ def about_unseen_rows(problem: FitProblem, scored: Scored, metrics: Metrics, is_
     if falls and seen_error and error and error > 1.5 * seen_error:
         remedy = "Add rows if you can"
         if has_predictors_to_spare(problem):
-            remedy = f"Try fewer predictors{', or add rows' if is_shrunk else _or_shrink(model)}"
+            remedy = "Try fewer predictors" + (", or add rows" if is_shrunk else _or_shrink(model))
         yield Notice(
             code="overfit",
             message=f"The {name} on unseen rows is {error / seen_error:,.1f} times that on the rows fitted, so the "
-            f"training figures flatter this model. Quote the cross-validated ones. {remedy}.",
+            "training figures flatter this model. Quote the cross-validated ones. " + remedy + ".",
         )
     if has_no_skill and metrics.cv and model.terms.terms:
         yield Notice(
@@ -174,8 +189,9 @@ def _has_skill_in_logs(scored: Scored) -> bool:
 def unvalidated(cause: str) -> Notice:
     return Notice(
         code="unstable_fit",
-        message=f"There is no cross-validated error, because the fit fails once some rows are left out. {cause} "
-        "It rests on a few rows: try a simpler model.",
+        message="There is no cross-validated error, because the fit fails once some rows are left out. "
+        + cause
+        + " It rests on a few rows: try a simpler model.",
     )
 
 
@@ -186,5 +202,6 @@ def about_the_parameters(model: FittedModel) -> Iterator[Notice]:
             code="at_bound",
             message=f"The data would take a coefficient past its bound, which holds {listing(which)}. That value "
             "comes from you and not from the data, so it has no standard error.",
+            column=_column_of(model, on_bound),
         )
     yield from model.form.warnings(model.equation, model.uncertainty.root if model.region else None)

@@ -1,12 +1,14 @@
 """Names the rows that a model's terms cannot take."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from costline.errors import ErrorCode, Refusal, row_list
+from costline.errors import ErrorCode, Refusal, row_list, within
 from costline.estimation.arrays import Floats, Ints, Mask
 from costline.estimation.terms.design import Design, Terms
+from costline.messages import joined, option
 
 # Squares of larger numbers, summed over many rows, would overflow.
 LARGEST = 1e100
@@ -18,15 +20,27 @@ _WANTED = {
     "date": "a date that reads one way only, such as 2024-03-31,",
 }
 
-Fault = tuple[ErrorCode, Mask, str]
+
+@dataclass(slots=True)
+class Fault:
+    """Something wrong with the `rows` that are marked. Its message is `before`, then their numbers, then `after`."""
+
+    code: ErrorCode
+    rows: Mask
+    before: str
+    after: str = "."
+    # The input at fault, which becomes the refusal's path.
+    column: str | None = None
 
 
 def checked_design(terms: Terms, values: Floats, row_numbers: Ints | None = None) -> Design:
     design = terms.design(values)
     # One cheap test for the usual case: a NaN, an infinity or a huge value anywhere fails it.
     size = np.vdot(values, values) + (0 if terms.are_the_inputs else np.vdot(design.x.T, design.x.T))
-    if terms.has_lots or not size <= LARGEST**2:
+    if not size <= LARGEST**2:
         refuse_rows(list(_faults(terms, values, design)), row_numbers)
+    elif terms.has_lots:
+        refuse_rows(list(_lot_faults(terms, values)), row_numbers)
     return design
 
 
@@ -37,46 +51,52 @@ def within_limits(terms: Terms) -> bool:
 
 
 def refuse_rows(faults: Sequence[Fault], row_numbers: Ints | None = None) -> None:
-    """Refuse with every fault that some row has. Each message says where with `{rows}`."""
-    found = [fault for fault in faults if fault[1].any()]
+    """Refuse with every fault that some row has. The path is that of the first."""
+    found = [fault for fault in faults if fault.rows.any()]
     if not found:
         return
-    numbers = np.arange(1, len(found[0][1]) + 1) if row_numbers is None else row_numbers
-    messages = [row_list(np.sort(numbers[bad])).join(text.rsplit("{rows}", 1)) for _, bad, text in found[:10]]
-    any_fault = np.logical_or.reduce([bad for _, bad, _ in found])
-    raise Refusal(found[0][0], " ".join(messages), rows=np.sort(numbers[any_fault])[:1000])
+    numbers = np.arange(1, len(found[0].rows) + 1) if row_numbers is None else row_numbers
+    message = joined(fault.before + row_list(np.sort(numbers[fault.rows])) + fault.after for fault in found[:10])
+    rows = np.sort(numbers[np.logical_or.reduce([fault.rows for fault in found])])
+    raise Refusal(found[0].code, message, path=(found[0].column,) if found[0].column else (), rows=rows[:1000])
 
 
 def require_rows_exist(row_numbers: Sequence[int], count: int, field: str) -> None:
     if beyond := [row for row in row_numbers if row > count]:
-        raise Refusal("invalid_request", f"{field} names {row_list(beyond)}, but the rows run from 1 to {count}.")
+        message = option(field, field) + f" names {row_list(beyond)}, but the rows run from 1 to {count}."
+        raise Refusal("invalid_request", message, path=(field, row_numbers.index(beyond[0])), rows=beyond[:1000])
 
 
 def _faults(terms: Terms, values: Floats, design: Design) -> Iterator[Fault]:
     explained = np.zeros(values.shape[1], dtype=bool)
     for fault in input_faults(terms, values):
-        explained |= fault[1]
+        explained |= fault.rows
         yield fault
-    for name, column in zip(terms.names, design.x.T, strict=True):
+    for term, column in zip(terms.terms, design.x.T, strict=True):
         huge = ~(np.abs(column) <= LARGEST) & ~explained
-        yield "invalid_request", huge, f"'{name}' is beyond {LARGEST:g} in {{rows}}. Use larger units."
+        name = terms.column_of(term)
+        yield Fault("invalid_request", huge, f"'{term.name}' is beyond {LARGEST:g} in ", ". Use larger units.", name)
 
 
 def input_faults(terms: Terms, values: Floats) -> Iterator[Fault]:
     for known, x in zip(terms.inputs, values, strict=True):
-        wanted = _WANTED[known.type]
-        yield "missing_value", ~np.isfinite(x), f"'{known.name}' is missing or is not {wanted} in {{rows}}."
+        said = f"'{known.name}' is missing or is not {_WANTED[known.type]} in "
+        yield Fault("missing_value", ~np.isfinite(x), said, column=known.name)
     for index, shift, domain in dict.fromkeys((f.input, f.shift, f.domain) for t in terms.terms for f in t.factors):
         if domain:
-            name = f"'{terms.inputs[index].name}'" + (f" plus {shift:g}" if shift else "")
-            message = f"{name} is {domain.fault} in {{rows}}, and {domain.consequence}"
-            yield "non_positive_value", domain.refuses(values[index] + shift), message
+            name, outside = terms.inputs[index].name, domain.refuses(values[index] + shift)
+            said = f"'{name}'{f' plus {shift:g}' if shift else ''} is {domain.fault} in "
+            yield Fault("non_positive_value", outside, said, ", and " + domain.consequence, name)
     if terms.has_lots:
-        (first, last), (start, end) = values[:2], (known.name for known in terms.inputs[:2])
-        yield "non_positive_value", first <= 0, f"'{start}' is not positive in {{rows}}. Units count from 1."
-        yield "invalid_request", last < first, f"The lot is reversed in {{rows}}: '{end}' is below '{start}'."
-        broken = (first % 1 > 0) | (last % 1 > 0) | (last > 1e12)
-        yield "invalid_request", broken, f"'{start}' and '{end}' are not whole unit numbers in {{rows}}."
+        yield from _lot_faults(terms, values)
+
+
+def _lot_faults(terms: Terms, values: Floats) -> Iterator[Fault]:
+    (first, last), (start, end) = values[:2], (known.name for known in terms.inputs[:2])
+    yield Fault("non_positive_value", first <= 0, f"'{start}' is not positive in ", ". Units count from 1.", start)
+    yield Fault("invalid_request", last < first, "The lot is reversed in ", f": '{end}' is below '{start}'.", end)
+    broken = (first % 1 > 0) | (last % 1 > 0) | (last > 1e12)
+    yield Fault("invalid_request", broken, f"'{start}' and '{end}' are not whole unit numbers in ", column=start)
 
 
 def overlapping(lots: Floats) -> Mask:
@@ -90,8 +110,9 @@ def overlapping(lots: Floats) -> Mask:
 
 
 def refuse_overlaps(lots: Floats, row_numbers: Ints) -> None:
-    message = (
-        "The lots in {rows} overlap, and a unit belongs to one lot. Correct their unit numbers or, "
+    after = (
+        " overlap, and a unit belongs to one lot. Correct their unit numbers or, "
         "if they come from several programmes, exclude all but one."
     )
-    refuse_rows([("invalid_request", overlapping(lots), message)], row_numbers)
+    with within("lots"):
+        refuse_rows([Fault("invalid_request", overlapping(lots), "The lots in ", after)], row_numbers)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import cache
 
 from costline.columns import ColumnSource, row_named
+from costline.errors import within
 from costline.estimation.sample.checks import require_rows_exist
 from costline.specs.fitting import Exclusion
 
@@ -15,11 +16,14 @@ def resolved(exclusions: Sequence[Exclusion], source: ColumnSource) -> list[Excl
     names, count = source.row_names, source.row_count
     find = cache(lambda: row_named(names))
 
-    def row_of(one: Exclusion) -> int:
+    def row_of(index: int, one: Exclusion) -> int:
         is_there = one.row and one.row <= count and names and names[one.row - 1] == one.label
-        return one.row if one.row and (one.label is None or is_there) else find()(one.label or "")
+        if one.row and (one.label is None or is_there):
+            return one.row
+        with within("exclude", index):
+            return find()(one.label or "")
 
-    rows = list(map(row_of, exclusions))
+    rows = [row_of(index, one) for index, one in enumerate(exclusions)]
     require_rows_exist(rows, count, "exclude")
     return [
         Exclusion.model_construct(row=row, label=names[row - 1] if names else None, reason=one.reason)

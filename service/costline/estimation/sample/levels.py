@@ -58,11 +58,9 @@ def level_codes(column: Column, known: Input) -> tuple[Floats, list[Fault]]:
     if None not in codes or known.pooled:
         return values, []
     unknown = [label for label, code in zip(column.labels, codes, strict=True) if code is None]
-    message = (
-        f"'{known.name}' is {quoted(unknown)} in {{rows}}, which the model has not seen. "
-        f"Use one of {quoted(known.levels, 50)}."
-    )
-    return values, [("unknown_category", values == UNKNOWN_LEVEL, message)]
+    before = f"'{known.name}' is {quoted(unknown)} in "
+    after = f", which the model has not seen. Use one of {quoted(known.levels, 50)}."
+    return values, [Fault("unknown_category", values == UNKNOWN_LEVEL, before, after, known.name)]
 
 
 def recode(values: Floats, codes: Sequence[float] | Floats) -> Floats:

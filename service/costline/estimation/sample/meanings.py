@@ -8,6 +8,7 @@ from costline.data.tables import Table
 from costline.documents.common import Money, Notice
 from costline.documents.models import ModelDocument
 from costline.errors import Refusal, listing
+from costline.estimation.faults import sole
 
 _KINDS: dict[ColumnType, str] = {"number": "numbers", "boolean": "numbers", "category": "text", "date": "dates"}
 
@@ -46,7 +47,10 @@ def money_changes(before: Mapping[str, Money], after: Mapping[str, Money]) -> li
 
 
 def money_warnings(changes: list[MoneyChange], consequence: str) -> list[Notice]:
-    return [Notice(code="value_changed", message=f"{listing(changes)}. {consequence}")] if changes else []
+    column = sole(change.column for change in changes)
+    return (
+        [Notice(code="value_changed", message=f"{listing(changes)}. {consequence}", column=column)] if changes else []
+    )
 
 
 def require_same_kind(before: ColumnType, column: Column) -> None:
@@ -55,6 +59,7 @@ def require_same_kind(before: ColumnType, column: Column) -> None:
             "invalid_request",
             f"'{column.name}' held {_KINDS[before]} for this model, and holds {_KINDS[column.type]} in this dataset. "
             "Correct its cells, or fit a new model.",
+            path=(column.name,),
         )
 
 

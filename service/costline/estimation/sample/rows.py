@@ -9,12 +9,15 @@ import numpy as np
 from costline.columns import Column, ColumnSource
 from costline.documents.common import Notice
 from costline.documents.models import LeftOut, RowAccount
-from costline.errors import Refusal, listing, row_list
+from costline.errors import Refusal, listing, row_list, within
 from costline.estimation.arrays import Floats, Ints, Mask, by_columns, has_two_values
-from costline.estimation.sample.checks import LARGEST, refuse_rows, require_rows_exist
+from costline.estimation.faults import invalid, sole
+from costline.estimation.sample.checks import LARGEST, Fault, refuse_rows, require_rows_exist
 from costline.estimation.sample.exclusions import resolved
 from costline.estimation.sample.folds import Folds, default_folds
+from costline.estimation.terms.columns_read import field_reading
 from costline.limits import Limits
+from costline.messages import option
 from costline.specs.fitting import Exclusion, Study, Validation
 
 
@@ -37,13 +40,19 @@ class Sample:
 
 
 def draw_sample(source: ColumnSource, study: Study, predictors: Iterable[Column], limits: Limits) -> Sample:
-    target = source.column(study.target)
-    weights = None if study.weights is None else source.column(study.weights)
     group_by = study.validation.group_by
-    groups = None if group_by is None else source.column(group_by, as_category=True)
+    with within("target"):
+        target = source.column(study.target)
+    with within("weights"):
+        weights = None if study.weights is None else source.column(study.weights)
+    with within("validation", "group_by"):
+        groups = None if group_by is None else source.column(group_by, as_category=True)
     needed = {column.name: column for column in predictors}
     if target.name in needed:
-        raise Refusal("invalid_request", f"'{target.name}' is the target, so it cannot be a predictor too.")
+        raise invalid(
+            f"'{target.name}' is the target, so it cannot be a predictor too.",
+            *field_reading(target.name, source, study),
+        )
     needed |= {column.name: column for column in (target, weights, groups) if column}
 
     exclusions = resolved(study.exclude, source)
@@ -56,11 +65,14 @@ def draw_sample(source: ColumnSource, study: Study, predictors: Iterable[Column]
     }
     left_out += gaps.values()
     if weights:
-        _check_weights(weights, usable)
+        with within("weights"):
+            _check_weights(weights, usable)
         left_out += _leave_out(usable, weights.values == 0, f"'{weights.name}' gives it no weight")
     dropped = [f"{row_list(entry.rows)} ({entry.reason})" for entry in left_out[excluded:]]
+    lost = tuple(row for entry in left_out[excluded:] for row in entry.rows)
 
-    held = _test_rows(study.validation, usable, groups)
+    with within("validation"):
+        held = _test_rows(study.validation, usable, groups)
     train, test = np.flatnonzero(usable & ~held), np.flatnonzero(usable & held)
     if len(train) < 2:
         cause = f" Left out: {listing(dropped)}." if dropped else ""
@@ -68,9 +80,10 @@ def draw_sample(source: ColumnSource, study: Study, predictors: Iterable[Column]
             "too_few_rows",
             f"{len(train)} of {source.row_count} rows are left to fit.{cause} "
             "Add rows, hold fewer out, or do without the columns that have gaps.",
+            rows=sorted(lost)[:1000],
         )
     folds, validation = _folds(study.validation, target.values[train], groups, train, limits)
-    lost = tuple(row for entry in left_out[excluded:] for row in entry.rows)
+    column = sole([*gaps, *([weights.name] if weights and len(dropped) > len(gaps) else [])])
     message = f"{len(lost):,} of {source.row_count:,} rows were left out: {listing(dropped)}."
     return Sample(
         source,
@@ -87,7 +100,7 @@ def draw_sample(source: ColumnSource, study: Study, predictors: Iterable[Column]
             test_rows=(test + 1).tolist(),
             left_out=left_out,
         ),
-        [Notice(code="rows_dropped", message=message, rows=lost)] if dropped else [],
+        [Notice(code="rows_dropped", message=message, column=column, rows=lost)] if dropped else [],
         gaps,
     )
 
@@ -125,8 +138,8 @@ def _check_weights(weights: Column, usable: Mask) -> None:
     extreme = (values > LARGEST**0.5) | ((values > 0) & (values < LARGEST**-0.5))
     refuse_rows(
         [
-            ("invalid_request", values < 0, f"The weight '{weights.name}' is negative in {{rows}}."),
-            ("invalid_request", extreme, f"The weight '{weights.name}' is extreme in {{rows}}. Rescale it."),
+            Fault("invalid_request", values < 0, f"The weight '{weights.name}' is negative in "),
+            Fault("invalid_request", extreme, f"The weight '{weights.name}' is extreme in ", ". Rescale it."),
         ]
     )
 
@@ -153,11 +166,16 @@ def _folds(
     members = None if groups is None else np.unique(groups.values[train], return_inverse=True)[1]
     units, what = (len(train), "rows") if members is None else (int(members.max()) + 1, "groups")
     if groups and units < 2:
-        raise Refusal("too_few_rows", f"'{groups.name}' has one group, so none can be left out.")
+        raise Refusal(
+            "too_few_rows", f"'{groups.name}' has one group, so none can be left out.", path=("validation", "group_by")
+        )
     asked = validation.folds or (default_folds(units) if members is None else "loo")
     count = units if asked == "loo" else asked
-    limits.check("max_folds", count, "folds", "Set validation.folds to a smaller number, such as 10.")
-    if count > units:
-        raise Refusal("too_few_rows", f"{count} folds need as many {what}, and there are {units}. Use 'loo'.")
+    with within("validation", "folds"):
+        way_out = "Set " + option("folds", "validation.folds") + " to a smaller number, such as 10."
+        limits.check("max_folds", count, "folds", way_out)
+        if count > units:
+            way_out = "Use " + option("folds", "'loo'", "loo") + "."
+            raise Refusal("too_few_rows", f"{count} folds need as many {what}, and there are {units}. " + way_out)
     folds = Folds.deal(len(train), count, validation.seed, members, target if has_two_values(target) else None)
     return folds, validation.model_copy(update={"folds": 0 if validation.folds == 0 else asked})

@@ -5,9 +5,11 @@ import numpy as np
 from costline.columns import Column, folded
 from costline.errors import Refusal, quoted
 from costline.estimation.arrays import Floats, Ints
+from costline.estimation.faults import form_code, invalid, method_code
 from costline.estimation.model.fitted import Label
 from costline.estimation.sample.checks import LARGEST, Fault, refuse_rows
 from costline.estimation.sample.levels import find_level
+from costline.messages import option
 
 _POSITIVE_WORDS = ("true", "yes", "y")
 
@@ -15,18 +17,16 @@ _POSITIVE_WORDS = ("true", "yes", "y")
 def quantities(target: Column, rows: Ints, must_be_positive: str | None) -> Floats:
     """`must_be_positive` says why, where that is so."""
     if target.type == "category":
-        raise Refusal(
-            "invalid_request",
+        raise invalid(
             f"The target '{target.name}' holds text, such as {quoted(target.labels[:3])}. Choose a column of "
-            "numbers or, for a yes/no outcome, the logistic method.",
+            "numbers or, for a yes/no outcome, the " + method_code("logistic") + " method."
         )
     values = target.values[rows]
-    faults: list[Fault] = [
-        ("invalid_request", np.abs(values) > LARGEST, f"'{target.name}' is beyond {LARGEST:g} in {{rows}}.")
-    ]
+    faults = [Fault("invalid_request", np.abs(values) > LARGEST, f"'{target.name}' is beyond {LARGEST:g} in ")]
     if must_be_positive:
-        message = f"'{target.name}' is zero or negative in {{rows}}, and {must_be_positive}. "
-        faults.append(("non_positive_value", values <= 0, message + "Correct or exclude them, or fit a linear ols."))
+        way_out = "Correct or exclude them, or fit a " + form_code("linear") + " " + method_code("ols") + "."
+        after = ", and " + must_be_positive + ". " + way_out
+        faults.append(Fault("non_positive_value", values <= 0, f"'{target.name}' is zero or negative in ", after))
     refuse_rows(faults, rows + 1)
     return values
 
@@ -45,6 +45,7 @@ def two_classes(target: Column, rows: Ints, positive: Label | None) -> tuple[Lab
         raise Refusal(
             "constant_term" if len(codes) == 1 else "invalid_request",
             f"Logistic regression needs two classes, and '{target.name}' has {len(codes):,}: {quoted(names, 6)}.",
+            path=("target",),
         )
     if positive is None:
         said = [index for index, name in enumerate(names) if folded(name) in _POSITIVE_WORDS]
@@ -55,7 +56,10 @@ def two_classes(target: Column, rows: Ints, positive: Label | None) -> tuple[Lab
     if chosen is None:
         raise Refusal(
             "invalid_request" if positive is None else "unknown_category",
-            f"'{target.name}' has the classes {quoted(names)}. Name the one to model in method.positive.",
+            f"'{target.name}' has the classes {quoted(names)}. Name the one to model in "
+            + option("positive", "method.positive")
+            + ".",
+            path=("method", "positive"),
         )
     return classes[1 - chosen], classes[chosen]
 

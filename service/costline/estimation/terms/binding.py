@@ -1,7 +1,8 @@
 """Turns the predictors of a request into terms, freezing their levels, knots and ranges."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import chain, count, product
 from math import floor, log10, prod
@@ -9,18 +10,21 @@ from math import floor, log10, prod
 import numpy as np
 
 from costline.columns import Column, ColumnSource, folded
-from costline.errors import Refusal, quoted
+from costline.errors import Refusal, quoted, within
 from costline.estimation.arrays import Ints
-from costline.estimation.sample.checks import refuse_rows
+from costline.estimation.faults import invalid, moved_to
+from costline.estimation.sample.checks import Fault, refuse_rows
 from costline.estimation.sample.levels import UNKNOWN_LEVEL, find_level, level_codes, level_text
 from costline.estimation.terms.columns_read import as_inputs, by_name, cells_in, columns_of, parts_of
-from costline.estimation.terms.constraints import constrained, with_slope
+from costline.estimation.terms.constraints import FIXED_AND_BOUNDS, constrained, with_slope
 from costline.estimation.terms.design import Factor, Group, Input, Term, Terms
 from costline.estimation.terms.notation import exact
 from costline.limits import Limits
+from costline.messages import option
 from costline.specs.fitting import ColumnPredictor, InteractionPredictor, Lots, Predictor, Transform
 
 UNIT_TERM, LOT_SIZE_TERM = "log(unit)", "log(lot size)"
+UNIT_FIELDS = option("first_unit", "first_unit") + " and " + option("last_unit", "last_unit")
 # Raw powers of x cancel by this much before a polynomial is written about the middle of its data.
 _CANCELLATION = 1e3
 _KNOTS_TO_COME = (0.0, 0.0, 0.0)
@@ -68,7 +72,8 @@ class Binder:
         self._has_baseline = coding.intercept
 
     def bind(self, predictors: Sequence[Predictor], lots: Lots | None) -> Terms:
-        self._check_size(len(predictors))
+        with within("predictors"):
+            self._check_size(len(predictors))
         self._columns = columns_of(self._source, predictors, lots)
         distinct = {column.name: column for column in self._columns.values()}
         self._inputs = as_inputs(list(distinct.values()), self._rows)
@@ -78,26 +83,32 @@ class Binder:
         groups = [Group(term.name) for term in terms]
         parts = [parts_of(predictor) for predictor in predictors]
         columns = [frozenset(map(self._input, own)) for own in parts]
-        self._mains = {self._input(own[0]): own[0] for own in reversed(parts) if len(own) == 1}
-        for part in [*self._mains.values(), *(part for own in parts if len(own) > 1 for part in own)]:
-            if part.order or part.pool:
-                self._note_kind_of_category(part)
+        mains = {self._input(own[0]): place for place, own in reversed(list(enumerate(parts))) if len(own) == 1}
+        self._mains = {index: parts[place][0] for index, place in mains.items()}
+        for place in [*mains.values(), *(place for place, own in enumerate(parts) if len(own) > 1)]:
+            for part in parts[place]:
+                if part.order or part.pool:
+                    with _within_predictor(place, parts[place]):
+                        self._note_kind_of_category(part)
         uses, offset = Counter(columns), len(groups)
-        for predictor, own, read in zip(predictors, parts, columns, strict=True):
+        for place, (predictor, own, read) in enumerate(zip(predictors, parts, columns, strict=True)):
             name = ":".join(self._columns[part.column].name for part in own)
             stated = predictor if isinstance(predictor, InteractionPredictor) else own[0]
             about_average = self._inputs[self._input(own[0])].pooled
             about_average |= self._coding.about_average and not stated.has_constraint
             made: list[tuple[str, tuple[Factor, ...]]]
-            if len(own) == 1:
-                made = [(term, (factor,)) for term, factor in self._main_effect(own[0], about_average)]
-            else:
-                made = self._interaction(own, set(uses), about_average)
-            within = tuple(offset + index for index, other in enumerate(columns) if other < read) if own[1:] else ()
-            terms += constrained([Term(term, len(groups), factors) for term, factors in made], stated, name)
-            groups.append(Group(made[0][0] if uses[read] > 1 and made else name, within, about_average))
-            self._check_size(len(terms))
-        return Terms(tuple(self._inputs), _named_apart(terms, self._inputs, self._coding.reserved), tuple(groups))
+            with _within_predictor(place, own):
+                if len(own) == 1:
+                    made = [(term, (factor,)) for term, factor in self._main_effect(own[0], about_average)]
+                else:
+                    made = self._interaction(own, set(uses), about_average)
+            contained = tuple(offset + index for index, other in enumerate(columns) if other < read) if own[1:] else ()
+            with within("predictors", place):
+                terms += constrained([Term(term, len(groups), factors) for term, factors in made], stated, name)
+                self._check_size(len(terms))
+            groups.append(Group(made[0][0] if uses[read] > 1 and made else name, contained, about_average))
+        named = _named_apart(terms, self._inputs, self._coding.reserved, offset)
+        return Terms(tuple(self._inputs), named, tuple(groups))
 
     def _check_size(self, count: int) -> None:
         way_out = "Use fewer predictors, or categories with fewer levels."
@@ -107,7 +118,8 @@ class Binder:
     def _lots(self, lots: Lots) -> list[Term]:
         units = [self._positions[name] for name in (lots.first_unit, lots.last_unit)]
         if units != [0, 1] or any(known.type != "number" for known in self._inputs[:2]):
-            raise Refusal("invalid_request", "first_unit and last_unit must name two columns of numbers.")
+            field = "last_unit" if self._inputs[0].type == "number" else "first_unit"
+            raise invalid(UNIT_FIELDS + " must name two columns of numbers.", "lots", field)
         return lot_terms(lots)
 
     def _input(self, part: ColumnPredictor) -> int:
@@ -117,9 +129,11 @@ class Binder:
         index, column = self._input(part), self._columns[part.column]
         known = self._inputs[index]
         if known.type != "category":
-            raise Refusal("invalid_request", f"'{known.name}' takes an order or a pool only as a category.")
+            raise invalid(
+                f"'{known.name}' takes an order or a pool only as a category.", "order" if part.order else "pool"
+            )
         if self._mains.get(index, part).order != part.order and part.order:
-            raise Refusal("invalid_request", f"Give the order of '{known.name}' once, on its own predictor.")
+            raise invalid(f"Give the order of '{known.name}' once, on its own predictor.", "order")
         if part.pool:
             self._inputs[index] = replace(known, pooled=True)
         if part.order:
@@ -137,11 +151,12 @@ class Binder:
             return self._levels(part, every)
         name, factor = self._numeric(part)
         if part.polynomial and part.spline:
-            raise Refusal("invalid_request", f"'{part.column}' can be a polynomial or a spline, not both.")
+            raise invalid(f"'{part.column}' can be a polynomial or a spline, not both.", "spline")
         degree = part.polynomial or part.spline or 1
         if degree == 1:
             return [(name, factor)]
-        self._limits.check("max_polynomial_degree", degree, "as a curve's degree", "Use a lower one.")
+        with within("polynomial" if part.polynomial else "spline"):
+            self._limits.check("max_polynomial_degree", degree, "as a curve's degree", "Use a lower one.")
         if part.spline:
             bend = replace(factor, knots=_KNOTS_TO_COME)
             return [(name, factor), *((f"spline({name}, {index})", bend) for index in range(1, degree))]
@@ -154,10 +169,10 @@ class Binder:
     def _numeric(self, part: ColumnPredictor) -> Named:
         index = self._input(part)
         if part.reference is not None:
-            raise Refusal("invalid_request", f"'{part.column}' has a reference level but is not categorical.")
+            raise invalid(f"'{part.column}' has a reference level but is not categorical.", "reference")
         name, transform = self._inputs[index].name, part.transform or self._default_transform(part)
         if self._inputs[index].type == "category" and (transform != "none" or part.shift or part.spline):
-            raise Refusal("invalid_request", f"'{name}' is a rating, so it takes no transform, shift or spline.")
+            raise invalid(f"'{name}' is a rating, so it takes no transform, shift or spline.")
         if part.shift:
             name = f"{name} {'+' if part.shift > 0 else '-'} {exact(abs(part.shift))}"
         return transformed_name(name, transform), Factor(index, transform, shift=part.shift or 0.0)
@@ -203,6 +218,7 @@ class Binder:
                 "unknown_category",
                 f"The reference '{part.reference}' is not a level of '{name}' in the rows fitted. "
                 f"Use one of {quoted(levels, 50)}.",
+                path=("reference",),
             )
         self._check_size(len(levels) - 1)
         # A lone level stays as a term, so that it is refused or set aside as a constant.
@@ -221,8 +237,9 @@ class Binder:
             if part.polynomial or part.spline or part.has_constraint or self._inputs[index].pooled:
                 raise Refusal(
                     "invalid_request",
-                    "An interaction's parts cannot be polynomials, splines or pooled, and fixed and bounds go on the "
-                    "interaction itself.",
+                    "An interaction's parts cannot be polynomials, splines or pooled, and "
+                    + FIXED_AND_BOUNDS
+                    + " go on the interaction itself.",
                 )
             own = self._mains.get(index, part) if part == by_name(part.column) else part
             if index not in nominal:
@@ -243,27 +260,40 @@ class Binder:
         return [(":".join(name for name, _ in cell), tuple(factor for _, factor in cell)) for cell in cells]
 
 
+@contextmanager
+def _within_predictor(place: int, parts: Sequence[ColumnPredictor]) -> Iterator[None]:
+    """As `within`. An interaction's part may borrow another predictor's options, so no option of it is named."""
+    try:
+        yield
+    except Refusal as refusal:
+        raise moved_to(refusal, "predictors", place, *(("interaction",) if parts[1:] else refusal.path)) from None
+
+
 def _rating(column: Column, order: Sequence[float | bool | str], rows: Ints) -> Input:
     levels = tuple(map(level_text, order))
     if len(set(map(folded, levels))) < len(levels):
-        raise Refusal("invalid_request", f"The order of '{column.name}' lists a level twice.")
+        raise invalid(f"The order of '{column.name}' lists a level twice.", "order")
     rating = Input(column.name, "category", levels=levels)
     codes = level_codes(column, rating)[0][rows]
     if (unlisted := codes == UNKNOWN_LEVEL).any():
         labels = [column.labels[int(code)] for code in np.unique(column.values[rows][unlisted])]
-        message = f"'{column.name}' is {quoted(labels)} in {{rows}}, which its order does not list. Add that to it."
-        refuse_rows([("unknown_category", unlisted, message)], rows + 1)
+        before, after = f"'{column.name}' is {quoted(labels)} in ", ", which its order does not list. Add that to it."
+        with within("order"):
+            refuse_rows([Fault("unknown_category", unlisted, before, after)], rows + 1)
     return replace(rating, unseen=tuple(np.setdiff1d(np.arange(len(levels)), codes).tolist()))
 
 
-def _named_apart(terms: list[Term], inputs: Sequence[Input], reserved: Sequence[str]) -> tuple[Term, ...]:
+def _named_apart(
+    terms: list[Term], inputs: Sequence[Input], reserved: Sequence[str], lot_terms: int
+) -> tuple[Term, ...]:
     """A column may be called `log(cap)` or `intercept`. It then stands in brackets, and any other twin is numbered."""
     uses = Counter([*reserved, *(term.name for term in terms)])
     if len(uses) == len(reserved) + len(terms):
         return tuple(terms)
     listed = Counter((term.name, term.factors[0].input, len(term.factors)) for term in terms)
     if twice := [name for (name, *_), times in listed.items() if times > 1]:
-        raise Refusal("collinear_terms", f"{quoted(twice)} is among the predictors twice. List it once.")
+        path = ("predictors", max(term.predictor for term in terms if term.name == twice[0]) - lot_terms)
+        raise Refusal("collinear_terms", f"{quoted(twice)} is among the predictors twice. List it once.", path=path)
     named: dict[str, Term] = {}
     for term in terms:
         is_a_column = term.name == inputs[term.factors[0].input].name

@@ -1,16 +1,17 @@
 """The columns that a request's predictors read, and their values as a model's inputs."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
 
 from costline.columns import Column, ColumnSource
+from costline.errors import FieldPath, Refusal
 from costline.estimation.arrays import BLOCK, Floats, Ints, by_columns, pieces
 from costline.estimation.sample.levels import level_codes
 from costline.estimation.terms.design import Input
-from costline.specs.fitting import ColumnPredictor, InteractionPredictor, Lots, Predictor
+from costline.specs.fitting import ColumnPredictor, InteractionPredictor, Lots, Predictor, Study
 from costline.threads import in_threads
 
 
@@ -33,9 +34,29 @@ def columns_of(source: ColumnSource, predictors: Sequence[Predictor], lots: Lots
             continue
         for part in parts_of(predictor):
             categorical[part.column] = categorical.get(part.column, False) or part.asks_for_a_category
-    columns = {name: source.column(name, asked) for name, asked in categorical.items()}
+    columns = {}
+    for name, asked in categorical.items():
+        try:
+            columns[name] = source.column(name, asked)
+        except Refusal as refusal:
+            raise refusal.within(*next(path for path, own in _fields(predictors, lots) if own == name)) from None
     as_category = {column.name: column for column in columns.values() if column.type == "category"}
     return {name: as_category.get(column.name, column) for name, column in columns.items()}
+
+
+def _fields(predictors: Sequence[Predictor], lots: Lots | None) -> Iterator[tuple[FieldPath, str]]:
+    """The path of each field that names a column, and the name that it uses."""
+    if lots:
+        yield ("lots", "first_unit"), lots.first_unit
+        yield ("lots", "last_unit"), lots.last_unit
+    for index, predictor in enumerate(predictors):
+        yield from ((("predictors", index), part.column) for part in parts_of(predictor))
+
+
+def field_reading(column: str | int, source: ColumnSource, study: Study) -> FieldPath:
+    """The path of the first predictor, or field of `lots`, that reads this column."""
+    fields = _fields(study.predictors, study.lots)
+    return next((path for path, name in fields if source.column(name).name == column), ("predictors",))
 
 
 def input_values(source: ColumnSource, inputs: Sequence[Input], rows: Ints) -> Floats:

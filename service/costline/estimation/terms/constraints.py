@@ -3,9 +3,12 @@
 from dataclasses import replace
 from math import log2
 
-from costline.errors import Refusal
+from costline.estimation.faults import invalid
 from costline.estimation.terms.design import Term
+from costline.messages import option
 from costline.specs.fitting import Constrained, CurveSlope
+
+FIXED_AND_BOUNDS = option("fixed", "fixed") + " and " + option("bounds", "bounds")
 
 
 def constrained(terms: list[Term], predictor: Constrained, name: str) -> list[Term]:
@@ -13,10 +16,13 @@ def constrained(terms: list[Term], predictor: Constrained, name: str) -> list[Te
     if not predictor.has_constraint:
         return terms
     if len(terms) != 1:
-        raise Refusal(
-            "invalid_request",
-            f"'{name}' has {len(terms)} coefficients, and fixed and bounds speak of one. Leave them out or, for a "
-            'rating, give its "order".',
+        raise invalid(
+            f"'{name}' has {len(terms)} coefficients, and "
+            + FIXED_AND_BOUNDS
+            + " speak of one. Leave them out or, for a rating, give its "
+            + option("order", '"order"')
+            + ".",
+            "bounds" if predictor.fixed is None else "fixed",
         )
     low, high = predictor.bounds or (None, None)
     return [_within(terms[0], low, high) if predictor.fixed is None else replace(terms[0], fixed=predictor.fixed)]

@@ -165,6 +165,10 @@ class Terms:
     def names(self) -> list[str]:
         return [term.name for term in self.terms]
 
+    def column_of(self, term: Term) -> str:
+        """The first input that the term reads."""
+        return self.inputs[term.factors[0].input].name
+
     @cached_property
     def owners(self) -> Ints:
         """Each term's predictor."""

@@ -8,6 +8,7 @@ from typing import Literal
 import numpy as np
 
 from costline.estimation.arrays import Floats, Mask
+from costline.messages import option
 from costline.specs.fitting import Transform
 
 _COMPARISONS = {"<=": operator.le, "<": operator.lt, "=": operator.eq}
@@ -40,7 +41,13 @@ def _root_domain(name: str) -> Domain:
     return Domain("<", "negative", f"has no {name}.", "Must not be below {}")
 
 
-_NO_LOG = 'has no logarithm. Correct or leave out those rows, or give this column a "shift" or another "transform".'
+_NO_LOG = (
+    "has no logarithm. Correct or leave out those rows, or give this column a "
+    + option("shift", '"shift"')
+    + " or another "
+    + option("transform", '"transform"')
+    + "."
+)
 
 TRANSFORMS: dict[Transform, Transformation] = {
     "none": Transformation(lambda x: x),
