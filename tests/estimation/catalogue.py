@@ -1,9 +1,11 @@
 """Every method in every form that it takes, with data that suit it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
+from tests.estimation.driver import NO_FOLDS, read
 from tests.estimation.samples import lots, outcomes, production, projects
 
 PLAIN = ["mass", "power", "new", "site"]
@@ -63,8 +65,17 @@ class Case:
             columns["y"] = 40 + columns["y"] ** 2 / 100
         return columns
 
-    def fit(self, api, columns=None, **options):
-        return api.upload(self.columns() if columns is None else columns).fit(self.predictors, **self.options | options)
+    @cached_property
+    def dataset(self):
+        return read(self.columns())
+
+    @cached_property
+    def model(self):
+        """Fitted once for all the tests that need no cross-validation."""
+        return self.fit(validation=NO_FOLDS)
+
+    def fit(self, **options):
+        return self.dataset.fit(self.predictors, **self.options | options)
 
 
 def _lot_extras():

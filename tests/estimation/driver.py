@@ -1,9 +1,13 @@
-"""The service as these tests use it: columns of numpy arrays in, documents and arrays out."""
+"""The library as these tests use it: columns of numpy arrays in, and plain documents and lists out."""
+
+import warnings
+from contextlib import contextmanager
 
 import numpy as np
+import pytest
 from numpy.testing import assert_allclose
 
-from tests.support.calls import every, ok, refused
+import costline
 
 NO_FOLDS = {"folds": 0}
 LOO = {"folds": "loo"}
@@ -39,12 +43,33 @@ def rmse(actual, estimate):
     return np.sqrt(np.mean((np.asarray(actual) - estimate) ** 2))
 
 
-class Model(dict):
-    """A model's document, with the calls that it takes."""
+def refusal(code, call, *arguments, **options):
+    """Check that the call is refused with this code, and return the refusal."""
+    with pytest.raises(costline.Refusal) as caught:
+        call(*arguments, **options)
+    assert caught.value.code == code, caught.value
+    return caught.value
 
-    def __init__(self, client, document):
-        super().__init__(document)
-        self._client, self.url = client, f"/v1/models/{document['id']}"
+
+def refused(code, call, *arguments, **options):
+    """The text of the `refusal`."""
+    return str(refusal(code, call, *arguments, **options))
+
+
+@contextmanager
+def quietly():
+    """For reading and predicting, where a test is not about their warnings."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", costline.CostlineWarning)
+        yield
+
+
+class Model(dict):
+    """The document of a `costline.Model`, which is `library`."""
+
+    def __init__(self, model):
+        super().__init__(model.document.model_dump(mode="json"))
+        self.library = model
 
     def column(self, field="estimate"):
         return np.array([row[field] for row in self["coefficients"]], dtype=float)
@@ -53,70 +78,73 @@ class Model(dict):
     def terms(self):
         return [row["term"] for row in self["coefficients"]]
 
-    def ask(self, **body):
-        return self._client.post(f"{self.url}/predictions", json=body)
-
+    @quietly()
     def predict(self, columns, **options):
-        return ok(self.ask(columns=listed(columns), **options))["columns"]
+        """Each field as a list, with None for what is unknown."""
+        answer = self.library.predict(columns, **options)
+        return {name: np.where(cells == cells, cells, None).tolist() for name, cells in answer.items()}
+
+    @quietly()
+    def predict_rows(self, rows, **options):
+        return self.library.predict(rows, **options)
+
+    def warned(self, items):
+        """By code, the warnings that predicting these items gives."""
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always")
+            self.library.predict(items)
+        assert all(one.category is costline.CostlineWarning for one in caught)
+        return {one.message.code: str(one.message) for one in caught}
 
     def estimates(self, columns):
-        return np.array(self.predict(columns)["estimate"], dtype=float)
+        return np.array(self.predict(columns, fields=["estimate"])["estimate"], dtype=float)
 
     def deciles(self, columns):
-        return np.array(list(self.predict(columns, percentiles=list(range(10, 100, 10)))["percentiles"].values()))
+        answer = self.predict(columns, percentiles=range(10, 100, 10))
+        return np.array([answer[f"p{share}"] for share in range(10, 100, 10)])
 
     def diagnostics(self):
-        rows = every(self._client, f"{self.url}/diagnostics", limit=1000)
-        return {name: np.array([row[name] for row in rows], dtype=float) for name in rows[0]}
-
-    def try_update(self, *priors):
-        return self._client.post(f"{self.url}/updates", json={"priors": priors})
+        return {cells.name: np.array(cells.to_list(), dtype=float) for cells in self.library.diagnostics()}
 
     def update(self, *priors):
-        return Model(self._client, ok(self.try_update(*priors), 201))
+        return Model(self.library.update(priors))
+
+
+class Comparison(dict):
+    """The document of a `costline.Comparison`, with the `model` that it recommends."""
+
+    def __init__(self, comparison, dataset):
+        super().__init__(comparison.document.model_dump(mode="json"))
+        self.model, self._dataset = Model(comparison.model), dataset
+
+    def fit_alone(self, entry):
+        """A new fit of the spec in an entry of the ranking."""
+        return Model(costline.fit(self._dataset, **entry["spec"]))
 
 
 class Dataset:
-    """An uploaded dataset whose target is `y`."""
+    """A `costline.Dataset`, which is `library`, whose target is `y`."""
 
-    def __init__(self, client, dataset_id):
-        self._client, self.id = client, dataset_id
+    def __init__(self, dataset):
+        self.library = dataset
 
-    def post(self, path, predictors, **options):
-        body = {"dataset_id": self.id, "target": "y", "predictors": predictors, **options}
-        return self._client.post(f"/v1/{path}", json=body)
-
-    def fit(self, predictors, **options):
-        return Model(self._client, ok(self.post("models", predictors, **options), 201))
+    def fit(self, predictors, target="y", **options):
+        return Model(costline.fit(self.library, target, predictors, **options))
 
     def refusal(self, code, predictors, **options):
-        return refused(self.post("models", predictors, **options), 422, code)
+        return refused(code, self.fit, predictors, **options)
 
-    def compare(self, predictors, **options):
-        return ok(self.post("comparisons", predictors, **options), 201)
+    def compare(self, predictors, target="y", **options):
+        return Comparison(costline.compare(self.library, target, predictors, **options), self.library)
 
 
-class Api:
-    def __init__(self, client):
-        self.client = client
+@quietly()
+def read(source, **options):
+    return Dataset(costline.read(source, **options))
 
-    def upload(self, columns):
-        return self.upload_as(json={"columns": listed(columns)})
 
-    def upload_as(self, **request):
-        return Dataset(self.client, ok(self.client.post("/v1/datasets", **request), 201)["id"])
-
-    def model(self, model_id):
-        return Model(self.client, ok(self.client.get(f"/v1/models/{model_id}")))
-
-    def fit_spec(self, spec):
-        return Model(self.client, ok(self.client.post("/v1/models", json=spec), 201))
-
-    def try_publish(self, **equation):
-        return self.client.post("/v1/models/from-equation", json={"target": "y", **equation})
-
-    def publish(self, **equation):
-        return Model(self.client, ok(self.try_publish(**equation), 201))
+def publish(target="y", **equation):
+    return Model(costline.from_equation(target, **equation))
 
 
 def refitted(dataset, columns, predictors, folds, **options):

@@ -1,4 +1,4 @@
-"""Units, column order, batch size and upload format change no answer."""
+"""Units, column order, batch size and file format change no answer."""
 
 import io
 import json
@@ -9,9 +9,8 @@ import polars as pl
 import pytest
 
 from tests.estimation.catalogue import CASES, PLAIN
-from tests.estimation.driver import close, listed, take
+from tests.estimation.driver import close, listed, read, take
 from tests.estimation.samples import correlated, projects
-from tests.support.calls import ok
 
 BOUNDS = ["estimate", "median", "lower", "upper", "mean_lower", "mean_upper"]
 FOLDS = {"folds": 4}
@@ -29,12 +28,12 @@ def p_values(model):
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
-def test_units_column_order_and_batch_size(api, case):
+def test_units_column_order_and_batch_size(case):
     # A given l1 or prior is stated in the target's units.
     fixed = case.is_logistic or any(word in str(case.options) for word in ("l1", "priors"))
     scale, new = 1 if fixed else 1e5, take(case.columns(seed=1), slice(6))
-    model = case.fit(api, validation=FOLDS)
-    shuffled = api.upload(dict(reversed(in_other_units(case.columns(), scale).items())))
+    model = case.fit(validation=FOLDS)
+    shuffled = read(dict(reversed(in_other_units(case.columns(), scale).items())))
     other = shuffled.fit(case.predictors[::-1], **case.options, validation=FOLDS)
 
     expected, found = model.predict(new), other.predict(in_other_units(new, scale))
@@ -44,14 +43,14 @@ def test_units_column_order_and_batch_size(api, case):
     unitless = "brier" if case.is_logistic else "r2"
     close(other["metrics"]["cv"][unitless], model["metrics"]["cv"][unitless], 1e-6)
 
-    alone = ok(model.ask(rows=[{name: cells[3] for name, cells in listed(new).items()}]))["predictions"][0]
+    alone = model.predict_rows([{name: cells[3] for name, cells in listed(new).items()}])[0]
     close([alone[name] for name in BOUNDS], [expected[name][3] for name in BOUNDS], 1e-12)
 
 
 @pytest.mark.parametrize("method", ["ridge", "lasso", "elastic_net", "pcr", "pls", "stepwise"])
-def test_column_order_with_more_predictors_than_rows(api, method):
+def test_column_order_with_more_predictors_than_rows(method):
     columns, names = correlated(26, 30, seed=1)
-    dataset, new = api.upload(take(columns, slice(20))), take(columns, slice(20, None))
+    dataset, new = read(take(columns, slice(20))), take(columns, slice(20, None))
     found, expected = (
         dataset.fit(order, method=method, validation=FOLDS).predict(new) for order in (names, names[::-1])
     )
@@ -60,35 +59,35 @@ def test_column_order_with_more_predictors_than_rows(api, method):
 
 @pytest.mark.parametrize("scale", [1e-60, 1e60])
 @pytest.mark.parametrize("method", ["ols", "lasso", "stepwise", "pls", "mupe", "gradient_descent"])
-def test_extreme_units(api, method, scale):
+def test_extreme_units(method, scale):
     columns = projects()
     scaled = columns | {"mass": columns["mass"] / scale, "y": columns["y"] * scale}
-    model, other = (api.upload(one).fit(PLAIN, method=method, validation=FOLDS) for one in (columns, scaled))
+    model, other = (read(one).fit(PLAIN, method=method, validation=FOLDS) for one in (columns, scaled))
     close(other.predict(scaled)["upper"], np.array(model.predict(columns)["upper"]) * scale, 1e-6)
 
 
-def test_a_large_batch_gives_what_a_small_one_does(api):
-    model, new = api.upload(projects()).fit(PLAIN, form="power"), projects(5000, seed=1)
+def test_a_large_batch_gives_what_a_small_one_does():
+    model, new = read(projects()).fit(PLAIN, form="power"), projects(5000, seed=1)
     whole, tail = model.predict(new), model.predict(take(new, slice(-3, None)))
     close([whole[name][-3:] for name in BOUNDS], [tail[name] for name in BOUNDS], 1e-12)
 
 
-def test_upload_format(api):
+def test_file_format():
     columns = {name: cells.round(4) if cells.dtype == float else cells for name, cells in projects().items()}
     frame, parquet, workbook, xlsx = pl.DataFrame(columns), io.BytesIO(), openpyxl.Workbook(), io.BytesIO()
     frame.write_parquet(parquet)
     for row in [frame.columns, *frame.rows()]:
         workbook.active.append(row)
     workbook.save(xlsx)
-    uploads = [
-        {"json": {"rows": json.loads(frame.write_json())}},
-        {"content": frame.write_csv()},
-        {"content": frame.write_csv(separator=";").replace(".", ",")},
-        {"files": {"file": ("costs.tsv", frame.write_csv(separator="\t").encode())}},
-        {"content": parquet.getvalue()},
-        {"content": xlsx.getvalue()},
+    sources = [
+        json.loads(frame.write_json()),
+        frame.write_csv().encode(),
+        frame.write_csv(separator=";").replace(".", ",").encode(),
+        frame.write_csv(separator="\t").encode(),
+        parquet.getvalue(),
+        xlsx.getvalue(),
     ]
-    expected = api.upload(columns).fit(PLAIN, method="lasso", validation=FOLDS)
-    for upload in uploads:
-        model = api.upload_as(**upload).fit(PLAIN, method="lasso", validation=FOLDS)
+    expected = read(columns).fit(PLAIN, method="lasso", validation=FOLDS)
+    for source in sources:
+        model = read(source).fit(PLAIN, method="lasso", validation=FOLDS)
         assert (model["coefficients"], model["metrics"]) == (expected["coefficients"], expected["metrics"])

@@ -5,11 +5,11 @@ from typing import get_args
 from costline.estimation.error_models import AnyErrorModel
 from costline.estimation.forms import FORMS
 from costline.estimation.methods import METHODS
-from costline.estimation.model.fitted import FittedModel
 from costline.specs.fitting import FormName
 from costline.specs.methods import MethodName
 from tests.estimation.catalogue import CASES
-from tests.reports.catalogue import FITS, store_every_kind
+from tests.estimation.driver import publish, read
+from tests.reports.catalogue import EQUATIONS, FITS, projects
 
 
 def form_and_method(options):
@@ -28,10 +28,11 @@ def test_the_property_tests_cover_every_method_in_every_form_that_it_suits():
     assert {form_and_method(case.options) for case in CASES} == suited
 
 
-def test_the_report_tests_cover_every_form_method_and_error_model(client):
+def test_the_report_tests_cover_every_form_method_and_error_model():
     forms, methods = zip(*map(form_and_method, FITS.values()), strict=True)
     assert (set(forms), set(methods)) == (set(FORMS), set(METHODS))
-    store = client.app.state.service.workspace.store
-    fitted = [store.model(model["id"]).fitted for model in store_every_kind(client).values()]
-    kinds = {type(FittedModel.model_validate_json(one).errors) for one in fitted}
+    dataset = read(projects())
+    models = [dataset.fit(**{"predictors": ["mass", "power"]} | options) for options in FITS.values()]
+    models += [publish(**equation) for equation in EQUATIONS.values()]
+    kinds = {type(model.library.fit.model.errors) for model in models}
     assert kinds == set(get_args(get_args(AnyErrorModel)[0]))

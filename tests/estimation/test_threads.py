@@ -6,7 +6,7 @@ import statsmodels.api as sm
 
 from costline import threads
 from tests.estimation import oracles
-from tests.estimation.driver import close, rmse
+from tests.estimation.driver import close, read, rmse
 from tests.estimation.samples import DRIVERS, indicators, lots, projects, with_ones
 
 ROWS, GAPS, EXTRA = 48_000, [3, 20_000], [f"x{index}" for index in range(8)]
@@ -22,8 +22,8 @@ def columns():
 
 
 @pytest.fixture(scope="module")
-def dataset(api, columns):
-    return api.upload(columns | {"speed": [None if row in GAPS else x for row, x in enumerate(columns["speed"])]})
+def dataset(columns):
+    return read(columns | {"speed": [None if row in GAPS else x for row, x in enumerate(columns["speed"])]})
 
 
 @pytest.mark.parametrize(
@@ -39,7 +39,7 @@ def test_no_digit_depends_on_the_number_of_threads(dataset, monkeypatch, predict
     def fitted_by(count):
         monkeypatch.setattr(threads, "THREADS", count)
         model = dataset.fit(predictors, **options)
-        return {name: part for name, part in model.items() if name not in ("id", "created_at")}
+        return {name: part for name, part in model.items() if name != "created_at"}
 
     assert fitted_by(1) == fitted_by(2) == fitted_by(5)
 

@@ -8,8 +8,7 @@ from costline.data.formulas.parsing import parse
 from costline.data.tables import read_columns
 from costline.limits import Limits
 from tests.estimation.catalogue import CASES
-from tests.estimation.conftest import api  # noqa: F401
-from tests.estimation.driver import NO_FOLDS, close, listed
+from tests.estimation.driver import NO_FOLDS, close, listed, read
 from tests.estimation.samples import projects
 
 # A learning curve is a sum over a lot's units. Tuning changes only the numbers in an equation.
@@ -25,12 +24,12 @@ def check(model, columns):
 
 
 @pytest.mark.parametrize("case", WRITTEN_OUT, ids=lambda case: case.name)
-def test_every_method_and_form(api, case):  # noqa: F811
-    check(case.fit(api, validation=NO_FOLDS), case.columns(seed=1))
+def test_every_method_and_form(case):
+    check(case.model, case.columns(seed=1))
 
 
 @pytest.mark.parametrize("form", ["linear", "power", "exponential", "square_root"])
-def test_odd_names_and_every_type(api, form):  # noqa: F811
+def test_odd_names_and_every_type(form):
     data = projects(48)
     columns = {
         "Mass [kg]": data["mass"],
@@ -44,4 +43,4 @@ def test_odd_names_and_every_type(api, form):  # noqa: F811
     }
     predictors = [*list(columns)[:3], {"column": "wbs", "categorical": True}, "TRUE", "start"]
     rating = {"column": "grade", "order": [1, 2, 3, 4]}
-    check(api.upload(columns).fit([*predictors, rating], form=form, validation=NO_FOLDS), columns)
+    check(read(columns).fit([*predictors, rating], form=form, validation=NO_FOLDS), columns)

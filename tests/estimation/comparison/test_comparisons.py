@@ -5,7 +5,7 @@ import pytest
 from sklearn.ensemble import GradientBoostingRegressor
 
 from tests.estimation import oracles
-from tests.estimation.driver import LOO, NO_FOLDS, close, codes, listed, message, refitted, rmse, take
+from tests.estimation.driver import LOO, NO_FOLDS, close, codes, listed, message, read, refitted, rmse, take
 from tests.estimation.samples import DRIVERS, correlated, lots, matrix, outcomes, production, projects, with_ones
 
 DATA = projects()
@@ -53,28 +53,27 @@ STUDIES = {
 
 
 @pytest.mark.parametrize("study", STUDIES)
-def test_each_ranked_spec_gives_its_own_metrics_when_posted(api, study):
+def test_each_ranked_spec_gives_its_own_metrics_when_fitted_alone(study):
     columns, predictors, options = STUDIES[study]
-    comparison = api.upload(columns).compare(predictors, **options)
+    comparison = read(columns).compare(predictors, **options)
     ranking, metric = comparison["ranking"], comparison["rank_by"]
     assert len(ranking) >= 4 and [entry["rank"] for entry in ranking] == list(range(1, len(ranking) + 1))
     assert (np.diff([entry["metrics"]["cv"][metric] for entry in ranking]) >= 0).all()
     assert {entry["metrics"]["cv"]["n"] for entry in ranking} == {comparison["rows"]["train"]}
     for entry in ranking:
-        model = api.fit_spec(entry["spec"])
+        model = comparison.fit_alone(entry)
         assert model["equation"] == entry["equation"]
         for part, scores in entry["metrics"].items():
             assert model["metrics"][part] == pytest.approx(scores), entry["name"]
     recommendation = comparison["recommendation"]
-    stored = api.model(recommendation["model_id"])
-    assert stored["equation"] == by_name(comparison)[recommendation["name"]]["equation"]
+    assert comparison.model["equation"] == by_name(comparison)[recommendation["name"]]["equation"]
     assert recommendation["name"] in recommendation["reason"]
 
 
 @pytest.fixture(scope="module")
-def unseen(api):
+def unseen():
     """Each candidate's leave-one-out estimates, from separate fits."""
-    dataset, estimates = api.upload(take(DATA, slice(14))), {}
+    dataset, estimates = read(take(DATA, slice(14))), {}
     for candidate in CANDIDATES:
         options = {"predictors": DRIVERS[:2], **candidate}
         name = options.pop("name", f"{options.get('form', 'linear')} {options.get('method', 'ols')}")
@@ -104,11 +103,9 @@ def test_the_order_and_the_ties_follow_the_held_out_errors(unseen, metric, loss)
 
 
 @pytest.mark.parametrize(("l2", "recommended"), [(0.002, "linear ols"), (0.2, "linear ridge")])
-def test_within_one_percent_the_simplest_wins(api, l2, recommended):
+def test_within_one_percent_the_simplest_wins(l2, recommended):
     columns, names = correlated(30, 8, 0.8)
-    comparison = api.upload(columns).compare(
-        names, candidates=[{"method": {"name": "ridge", "l2": l2}}, {}], rank_by="rmse"
-    )
+    comparison = read(columns).compare(names, candidates=[{"method": {"name": "ridge", "l2": l2}}, {}], rank_by="rmse")
     ridge, ols = (entry["metrics"]["cv"]["rmse"] for entry in comparison["ranking"])
     assert list(by_name(comparison)) == ["linear ridge", "linear ols"]
     assert (ols <= 1.01 * ridge) == (recommended == "linear ols")
@@ -117,29 +114,29 @@ def test_within_one_percent_the_simplest_wins(api, l2, recommended):
     assert expected in comparison["recommendation"]["reason"]
 
 
-def test_an_exact_line_goes_to_plain_least_squares(api):
-    comparison = api.upload(DATA | {"y": 3 * DATA["mass"]}).compare(["mass", "speed"])
+def test_an_exact_line_goes_to_plain_least_squares():
+    comparison = read(DATA | {"y": 3 * DATA["mass"]}).compare(["mass", "speed"])
     assert comparison["recommendation"]["name"] == "linear ols"
 
 
-def test_a_wide_power_law_is_recognised(api):
+def test_a_wide_power_law_is_recognised():
     size = np.geomspace(1, 1e4, 40)
-    comparison = api.upload({"x": size, "y": 3 * size**0.6 * np.resize([1.05, 0.95], 40)}).compare(["x"])
-    model = api.model(comparison["recommendation"]["model_id"])
+    comparison = read({"x": size, "y": 3 * size**0.6 * np.resize([1.05, 0.95], 40)}).compare(["x"])
+    model = comparison.model
     close(model.estimates({"x": [500]}), [3 * 500**0.6], 0.03)
     assert comparison["advice"]["likely_shape"] == "nonlinear"
 
 
-def test_the_test_set_is_reported_and_never_chooses(api):
+def test_the_test_set_is_reported_and_never_chooses():
     options = {"candidates": CANDIDATES, "validation": {"test_rows": [22, 23, 24]}}
     spoiled = DATA | {"y": np.append(DATA["y"][:21], [1, 5000, 3])}
-    first, second = (api.upload(columns).compare(DRIVERS, **options) for columns in (DATA, spoiled))
+    first, second = (read(columns).compare(DRIVERS, **options) for columns in (DATA, spoiled))
     assert list(by_name(first)) == list(by_name(second))
     assert first["recommendation"]["reason"] == second["recommendation"]["reason"]
     assert first["ranking"][0]["metrics"]["test"]["rmse"] < second["ranking"][0]["metrics"]["test"]["rmse"]
 
 
-def test_failures_are_listed_and_stop_nothing(api):
+def test_failures_are_listed_and_stop_nothing():
     candidates = [
         {"name": "stalled", "method": {"name": "gradient_descent", "learning_rate": 1e-10}},
         {"name": "no log", "form": "power", "predictors": ["signed"]},
@@ -147,7 +144,7 @@ def test_failures_are_listed_and_stop_nothing(api):
         {"name": "no triad", "form": "triad", "method": "lasso"},
         {},
     ]
-    comparison = api.upload(take(awkward(), slice(8))).compare(["mass"], candidates=candidates)
+    comparison = read(take(awkward(), slice(8))).compare(["mass"], candidates=candidates)
     assert list(by_name(comparison)) == ["linear ols"]
     assert {entry["name"]: entry["code"] for entry in comparison["failed"]} == {
         "stalled": "not_converged",
@@ -157,47 +154,47 @@ def test_failures_are_listed_and_stop_nothing(api):
     }
 
 
-def test_constant_and_redundant_predictors_are_set_aside(api):
-    comparison = api.upload(awkward()).compare(["mass", "tenth", "twice", "signed"])
+def test_constant_and_redundant_predictors_are_set_aside():
+    comparison = read(awkward()).compare(["mass", "tenth", "twice", "signed"])
     warning, ranking = message(comparison, "predictor_set_aside"), by_name(comparison)
     assert "'tenth' was set aside" in warning and "'twice' was set aside" in warning
     assert ranking["linear ols"]["spec"]["predictors"] == ["mass", "signed"]
-    assert api.fit_spec(ranking["power ols"]["spec"]).terms == ["intercept", "log(mass)", "signed"]
+    assert comparison.fit_alone(ranking["power ols"]).terms == ["intercept", "log(mass)", "signed"]
     assert not comparison["failed"]
 
 
-def test_an_empty_column_costs_no_rows(api):
-    comparison = api.upload(DATA | {"notes": [None] * 23 + [1]}).compare(["mass", "notes"])
+def test_an_empty_column_costs_no_rows():
+    comparison = read(DATA | {"notes": [None] * 23 + [1]}).compare(["mass", "notes"])
     assert comparison["rows"]["train"] == 24 and codes(comparison) == {"predictor_set_aside"}
 
 
-def test_a_target_with_no_log_gets_only_straight_lines(api):
-    comparison = api.upload(DATA | {"y": DATA["y"] - 80}).compare(DRIVERS)
+def test_a_target_with_no_log_gets_only_straight_lines():
+    comparison = read(DATA | {"y": DATA["y"] - 80}).compare(DRIVERS)
     assert {entry["spec"]["form"] for entry in comparison["ranking"]} == {"linear"} and not comparison["failed"]
 
 
-def test_candidates_of_one_name_are_told_apart(api):
+def test_candidates_of_one_name_are_told_apart():
     candidates = [{"method": {"name": "ridge", "l2": l2}} for l2 in (0.1, 1, 10)]
-    assert len(by_name(api.upload(DATA).compare(DRIVERS, candidates=candidates))) == 3
+    assert len(by_name(read(DATA).compare(DRIVERS, candidates=candidates))) == 3
 
 
 @pytest.mark.parametrize("rank_by", [None, "auc"])
-def test_a_yes_or_no_target_gets_logistic_candidates(api, rank_by):
+def test_a_yes_or_no_target_gets_logistic_candidates(rank_by):
     columns = outcomes()
-    comparison = api.upload(columns | {"y": np.where(columns["y"], "yes", "no")}).compare(DRIVERS, rank_by=rank_by)
+    comparison = read(columns | {"y": np.where(columns["y"], "yes", "no")}).compare(DRIVERS, rank_by=rank_by)
     scores = [entry["metrics"]["cv"][rank_by or "log_loss"] for entry in comparison["ranking"]]
     assert {entry["spec"]["method"]["name"] for entry in comparison["ranking"]} == {"logistic"}
     assert scores == sorted(scores, reverse=rank_by == "auc")
 
 
 @pytest.mark.parametrize("form", ["unit_curve", "cumulative_curve"])
-def test_lots_tell_the_two_theories_apart(api, form):
-    comparison = api.upload(production(form, noise=0.002)).compare([], lots=lots())
-    assert api.model(comparison["recommendation"]["model_id"])["form"] == form
+def test_lots_tell_the_two_theories_apart(form):
+    comparison = read(production(form, noise=0.002)).compare([], lots=lots())
+    assert comparison.model["form"] == form
 
 
-def test_challengers_are_scored_on_the_same_folds_and_never_ranked(api):
-    dataset, x, y = api.upload(DATA), DATA["mass"][:, None], DATA["y"]
+def test_challengers_are_scored_on_the_same_folds_and_never_ranked():
+    dataset, x, y = read(DATA), DATA["mass"][:, None], DATA["y"]
     comparison = dataset.compare(["mass"], candidates=[{}], challengers=True, validation=BY_PROGRAMME)
     scores = {entry["name"]: entry["metrics"] for entry in comparison["challengers"]}
     assert list(scores) == ["random forest", "gradient boosting"] and list(by_name(comparison)) == ["linear ols"]
@@ -209,18 +206,16 @@ def test_challengers_are_scored_on_the_same_folds_and_never_ranked(api):
     assert scores["random forest"]["train"]["rmse"] < scores["random forest"]["cv"]["rmse"]
 
 
-def test_challengers_on_a_yes_or_no_target_with_a_test_set(api):
+def test_challengers_on_a_yes_or_no_target_with_a_test_set():
     x = np.tile([1, 2, 8, 9], 6)
     options = {"candidates": [{"method": {"name": "logistic", "l2": 0.1}}], "challengers": True}
-    comparison = api.upload({"x": x, "y": x > 5}).compare(
-        ["x"], **options, validation={"folds": 2, "test_rows": [2, 3]}
-    )
+    comparison = read({"x": x, "y": x > 5}).compare(["x"], **options, validation={"folds": 2, "test_rows": [2, 3]})
     scores = [entry["metrics"]["test"] for entry in comparison["challengers"]]
     assert [(own["n"], own["accuracy"], own["auc"]) for own in scores] == [(2, 1, 1)] * 2
 
 
-def test_the_reason_measures_against_least_squares_even_when_it_is_no_candidate(api):
-    dataset = api.upload(DATA)
+def test_the_reason_measures_against_least_squares_even_when_it_is_no_candidate():
+    dataset = read(DATA)
     comparison = dataset.compare(DRIVERS, candidates=[{"form": "power"}], rank_by="rmse")
     x, y = matrix(DATA, DRIVERS), DATA["y"]
     plain = oracles.held_out_mse(lambda x, y: oracles.least_squares(with_ones(x), y), x, y) ** 0.5

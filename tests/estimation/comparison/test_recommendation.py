@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 import pytest
 
-from tests.estimation.driver import close, codes, message, take
+from tests.estimation.driver import close, codes, message, read, take
 from tests.estimation.samples import lots, production, projects
 
 
@@ -23,120 +23,121 @@ def metros(rows, seed=0):
 DRIVERS = ["length", "tunnel", "country"]
 
 
-def recommended(api, columns, predictors, **options):
-    comparison = api.upload(columns).compare(predictors, **options)
-    return api.model(comparison["recommendation"]["model_id"]), comparison
+def recommended(columns, predictors, **options):
+    comparison = read(columns).compare(predictors, **options)
+    return comparison.model, comparison
 
 
 def names(comparison):
     return {entry["name"] for entry in comparison["ranking"]}
 
 
-def test_small_and_large_projects_are_each_covered_and_none_goes_below_zero(api):
+def test_small_and_large_projects_are_each_covered_and_none_goes_below_zero():
     new, covered = metros(2000, seed=99), []
     for seed in range(12):
-        model, comparison = recommended(api, metros(120, seed), DRIVERS)
+        model, comparison = recommended(metros(120, seed), DRIVERS)
         assert {"linear ols", "power ols"} <= names(comparison) and comparison["rank_by"] == "pinball"
         answer = model.predict(new, percentiles=[1])
-        assert min(answer["percentiles"]["1"]) > 0
+        assert min(answer["p1"]) > 0
         assert (np.array(answer["mean_lower"]) < answer["estimate"]).all()
         covered.append((answer["lower"] < new["y"]) & (new["y"] < answer["upper"]))
     for quarter in np.argsort(new["length"]).reshape(4, -1)[[0, -1]]:
         assert 0.76 < np.mean(covered, axis=0)[quarter].mean() < 0.84
 
 
-def test_every_candidate_takes_a_zero_and_none_explodes_on_a_large_value(api):
+def test_every_candidate_takes_a_zero_and_none_explodes_on_a_large_value():
     columns = metros(60) | {"tunnel": metros(60)["tunnel"] * metros(60)["length"]}
     item = {"length": [150, 150], "tunnel": [0, 3000], "country": ["a", "a"]}
-    for entry in api.upload(columns).compare(DRIVERS)["ranking"]:
-        estimates = api.fit_spec(entry["spec"]).estimates(item)
+    comparison = read(columns).compare(DRIVERS)
+    for entry in comparison["ranking"]:
+        estimates = comparison.fit_alone(entry).estimates(item)
         assert 0 < estimates[0] < columns["y"].max() and estimates[1] < 30 * columns["y"].max(), entry["name"]
 
 
 @pytest.mark.parametrize("rows", [22, 90])
 @pytest.mark.parametrize("predictors", [DRIVERS, [*DRIVERS, {"interaction": ["length", "country"]}]])
-def test_renaming_the_levels_changes_no_estimate(api, rows, predictors):
+def test_renaming_the_levels_changes_no_estimate(rows, predictors):
     columns = metros(rows, seed=3)
     renamed = columns | {"country": np.array([chr(219 - ord(name)) for name in columns["country"]])}
-    (one, first), (other, second) = (recommended(api, own, predictors) for own in (columns, renamed))
+    (one, first), (other, second) = (recommended(own, predictors) for own in (columns, renamed))
     assert first["recommendation"]["name"] == second["recommendation"]["name"]
     for field in ("estimate", "upper"):
         close(other.predict(renamed)[field], one.predict(columns)[field], 1e-7)
 
 
-def test_plain_least_squares_wins_when_the_truth_is_a_line(api):
+def test_plain_least_squares_wins_when_the_truth_is_a_line():
     wins = 0
     for seed in range(20):
         random = np.random.default_rng(seed)
         a, b = random.uniform(10, 50, (2, 40))
         columns = {"a": a, "b": b, "y": 100 + 3 * a + 2 * b + random.normal(0, 12, 40)}
-        wins += api.upload(columns).compare(["a", "b"])["recommendation"]["name"] == "linear ols"
+        wins += read(columns).compare(["a", "b"])["recommendation"]["name"] == "linear ols"
     assert wins >= 15
 
 
-def test_a_line_whose_interval_goes_below_zero_is_passed_over(api):
+def test_a_line_whose_interval_goes_below_zero_is_passed_over():
     x = np.linspace(0.5, 60, 200)
     y = np.abs(5 + 10 * x + np.random.default_rng(0).normal(0, 12, 200))
-    model, comparison = recommended(api, {"x": x, "y": y}, ["x"])
+    model, comparison = recommended({"x": x, "y": y}, ["x"])
     assert comparison["recommendation"]["name"] != "linear ols"
     answer = model.predict({"x": [0.5, 30]})
     assert answer["lower"][0] > 0
     close(answer["estimate"][1], 305, 0.02)
 
 
-def test_the_model_takes_the_comparisons_name(api):
-    assert recommended(api, projects(), ["mass"], name="Bus cost")[0]["name"] == "Bus cost"
+def test_the_model_takes_the_comparisons_name():
+    assert recommended(projects(), ["mass"], name="Bus cost")[0]["name"] == "Bus cost"
 
 
-def test_a_few_zero_costs_are_left_out_and_named(api):
+def test_a_few_zero_costs_are_left_out_and_named():
     columns = metros(60) | {"y": metros(60)["y"] * ~np.isin(np.arange(60), [4, 30])}
-    model, comparison = recommended(api, columns, DRIVERS)
+    model, comparison = recommended(columns, DRIVERS)
     (left_out,) = comparison["rows"]["left_out"]
     assert left_out["rows"] == [5, 31] and "is zero" in left_out["reason"]
     assert all("rows 5 and 31" in message(document, "rows_dropped") for document in (model, comparison))
-    without, _ = recommended(api, take(columns, columns["y"] > 0), DRIVERS)
+    without, _ = recommended(take(columns, columns["y"] > 0), DRIVERS)
     close(model.estimates(columns), without.estimates(columns))
 
 
 @pytest.mark.parametrize("low", [np.zeros(20), [-5]], ids=["many zeros", "a negative"])
-def test_a_target_that_really_reaches_zero_keeps_its_rows(api, low):
+def test_a_target_that_really_reaches_zero_keeps_its_rows(low):
     columns = metros(60) | {"y": np.append(low, metros(60)["y"][len(low) :])}
-    model, comparison = recommended(api, columns, DRIVERS)
+    model, comparison = recommended(columns, DRIVERS)
     assert comparison["rows"]["train"] == 60 and model["form"] == "linear"
 
 
 @pytest.mark.parametrize("slips", [{7: 1e-6}, {7: 1e3}, {7: 1e-6, 20: 1e-6}, {2: 1e3, 20: 1e-3}])
-def test_a_mistyped_cost_is_left_out_and_named(api, slips):
+def test_a_mistyped_cost_is_left_out_and_named(slips):
     columns = projects(32)
     columns["y"][list(slips)] *= list(slips.values())
-    model, comparison = recommended(api, columns, ["mass", "power"])
+    model, comparison = recommended(columns, ["mass", "power"])
     assert comparison["rows"]["left_out"][0]["rows"] == [row + 1 for row in slips]
-    without, _ = recommended(api, take(columns, np.delete(np.arange(32), list(slips))), ["mass", "power"])
+    without, _ = recommended(take(columns, np.delete(np.arange(32), list(slips))), ["mass", "power"])
     close(model.estimates(columns), without.estimates(columns))
 
 
-def test_a_rate_slope_above_100_percent_yields_to_a_tied_curve_without_one(api):
-    comparison = api.upload(production(rate_slope=1.07, noise=0.06)).compare([], lots=lots(), rank_by="rmse")
+def test_a_rate_slope_above_100_percent_yields_to_a_tied_curve_without_one():
+    comparison = read(production(rate_slope=1.07, noise=0.06)).compare([], lots=lots(), rank_by="rmse")
     best = comparison["ranking"][0]
     assert "rate slope" in message(best, "negative_learning")
-    assert api.model(comparison["recommendation"]["model_id"])["details"]["rate_slope"] is None
+    assert comparison.model["details"]["rate_slope"] is None
     assert f"{best['name']} scores" in comparison["recommendation"]["reason"]
 
 
 @pytest.mark.parametrize("constraint", [{"fixed": 0.9}, {"bounds": [0.9, 1]}, {"bounds": [None, 0]}])
-def test_constraints_hold_for_every_candidate(api, constraint):
-    comparison = api.upload(projects()).compare([{"column": "mass", **constraint}, "power"])
+def test_constraints_hold_for_every_candidate(constraint):
+    comparison = read(projects()).compare([{"column": "mass", **constraint}, "power"])
     assert {"linear ols", "power ols"} <= names(comparison) and not comparison["failed"]
     for entry in comparison["ranking"]:
-        model = api.fit_spec(entry["spec"])
+        model = comparison.fit_alone(entry)
         low, high = constraint.get("bounds", [0.9, 0.9])
         assert (low or -np.inf) <= model.column()[1] <= high
         assert "root" not in model["form"] or high == 0
 
 
-def test_a_fixed_slope_holds_for_every_curve(api):
-    comparison = api.upload(production()).compare([], lots=lots() | {"learning_slope": 0.8, "rate_slope": [0.9, 1]})
+def test_a_fixed_slope_holds_for_every_curve():
+    comparison = read(production()).compare([], lots=lots() | {"learning_slope": 0.8, "rate_slope": [0.9, 1]})
     for entry in comparison["ranking"]:
-        details = api.fit_spec(entry["spec"])["details"]
+        details = comparison.fit_alone(entry)["details"]
         assert details["learning_slope"] == pytest.approx(0.8) and 0.9 <= details["rate_slope"] <= 1
     assert len(comparison["ranking"]) == 4 and not codes(comparison)

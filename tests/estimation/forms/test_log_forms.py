@@ -5,9 +5,8 @@ import pytest
 import statsmodels.api as sm
 
 from tests.estimation import oracles
-from tests.estimation.driver import close
+from tests.estimation.driver import close, read, refused
 from tests.estimation.samples import DRIVERS, matrix, projects, with_ones
-from tests.support.calls import refused
 
 DATA, NEW = projects(noise=0.5), projects(5, seed=1)
 
@@ -29,8 +28,8 @@ def factor(correction, fit, x):
 
 @pytest.mark.parametrize("correction", [None, "smearing", "goldberger", "none"])
 @pytest.mark.parametrize("form", ["power", "exponential"])
-def test_only_the_mean_and_its_bounds_take_a_factor(api, form, correction):
-    model = api.upload(DATA).fit(DRIVERS, form=form, bias_correction=correction)
+def test_only_the_mean_and_its_bounds_take_a_factor(form, correction):
+    model = read(DATA).fit(DRIVERS, form=form, bias_correction=correction)
     fit, x = sm.OLS(np.log(DATA["y"]), design(form, DATA)).fit(), design(form, NEW)
     close(model.column(), fit.params)
     assert model["spec"]["bias_correction"] == (correction or "ping")
@@ -44,8 +43,8 @@ def test_only_the_mean_and_its_bounds_take_a_factor(api, form, correction):
     assert model["metrics"]["train"] == pytest.approx(oracles.metrics(DATA["y"], fitted, 4) | {"pinball": pinball})
 
 
-def test_statistics_are_in_logs_and_information_criteria_on_the_targets_scale(api):
-    model = api.upload(DATA).fit(DRIVERS, form="power")
+def test_statistics_are_in_logs_and_information_criteria_on_the_targets_scale():
+    model = read(DATA).fit(DRIVERS, form="power")
     fit, jacobian = sm.OLS(np.log(DATA["y"]), design("power", DATA)).fit(), 2 * np.log(DATA["y"]).sum()
     close(
         [model["statistics"][name] for name in ("sigma", "r2", "aic", "bic")],
@@ -55,25 +54,25 @@ def test_statistics_are_in_logs_and_information_criteria_on_the_targets_scale(ap
 
 
 @pytest.mark.parametrize("correction", [None, "smearing", "goldberger"])
-def test_equal_weights_change_no_factor(api, correction):
-    dataset = api.upload(DATA | {"w": np.full(24, 40)})
+def test_equal_weights_change_no_factor(correction):
+    dataset = read(DATA | {"w": np.full(24, 40)})
     model = dataset.fit(DRIVERS, form="power", weights="w", bias_correction=correction)
     fit, x = sm.OLS(np.log(DATA["y"]), design("power", DATA)).fit(), design("power", NEW)
     close(model.estimates({name: NEW[name] for name in DRIVERS}), np.exp(x @ fit.params) * factor(correction, fit, x))
 
 
 @pytest.mark.parametrize("column", ["mass", "y"])
-def test_a_value_with_no_log_is_refused_by_column_and_row(api, column):
+def test_a_value_with_no_log_is_refused_by_column_and_row(column):
     cells = DATA[column].copy()
     cells[[4, 11]] = 0, -3
-    dataset = api.upload(DATA | {column: cells})
+    dataset = read(DATA | {column: cells})
     detail = dataset.refusal("non_positive_value", DRIVERS, form="power", exclude=[{"row": 1}])
     assert f"'{column}'" in detail and "rows 5 and 12" in detail
     dataset.refusal("non_positive_value", DRIVERS, form="power", validation={"test_rows": [5, 12]})
     assert dataset.fit(DRIVERS, form="power", exclude=[{"row": 5}, {"row": 12}])["metrics"]["train"]["n"] == 22
 
 
-def test_a_value_with_no_log_is_refused_at_prediction(api):
-    model = api.upload(DATA).fit(["mass"], form="power")
-    detail = refused(model.ask(columns={"mass": [5, 0, 7, -1]}), 422, "non_positive_value")
+def test_a_value_with_no_log_is_refused_at_prediction():
+    model = read(DATA).fit(["mass"], form="power")
+    detail = refused("non_positive_value", model.predict, {"mass": [5, 0, 7, -1]})
     assert "'mass'" in detail and "rows 2 and 4" in detail

@@ -5,7 +5,7 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
-from tests.estimation.driver import LOO, NO_FOLDS, close
+from tests.estimation.driver import LOO, NO_FOLDS, close, read
 from tests.support.rational import exact_least_squares
 
 DIGITS = 1e-13
@@ -40,9 +40,9 @@ def noisy(line, size):
     ],
     ids=["cubic in years", "sextic in years", "narrow years", "degree ten", "large residuals", "millions"],
 )
-def test_polynomials(api, x, degree, noise, weights):
+def test_polynomials(x, degree, noise, weights):
     columns = {"x": x, "y": noisy(100 + 10 * np.sin(np.arange(len(x)) / 7), noise), "w": np.geomspace(1, 1e4, len(x))}
-    model = api.upload(columns).fit([{"column": "x", "polynomial": degree}], weights=weights, validation=NO_FOLDS)
+    model = read(columns).fit([{"column": "x", "polynomial": degree}], weights=weights, validation=NO_FOLDS)
     expected = solve(powers(x, degree), columns["y"], columns.get(weights))
     close(model.column(), expected.astype(float), DIGITS)
     close(model.estimates(columns), (np.column_stack(powers(x, degree)) @ expected).astype(float), 1e-8)
@@ -50,40 +50,40 @@ def test_polynomials(api, x, degree, noise, weights):
 
 @pytest.mark.parametrize("intercept", [True, False])
 @pytest.mark.parametrize("gap", [1e-4, 1e-7, 1e-10])
-def test_nearly_dependent_columns(api, gap, intercept):
+def test_nearly_dependent_columns(gap, intercept):
     a, b, wobble = np.random.default_rng(1).uniform(1, 9, (3, 20))
     columns = {"a": a, "b": b, "c": a + b + gap * wobble, "y": noisy(a + 2 * b, 5)}
-    model = api.upload(columns).fit(["a", "b", "c"], intercept=intercept)
+    model = read(columns).fit(["a", "b", "c"], intercept=intercept)
     design = [exact(np.ones(20))] * intercept + [exact(columns[name]) for name in "abc"]
     close(model.column(), solve(design, columns["y"]).astype(float), DIGITS)
 
 
-def test_an_interaction_of_columns_far_from_zero(api):
+def test_an_interaction_of_columns_far_from_zero():
     a, b = np.random.default_rng(2).uniform(0, 3, (2, 25)) + np.array([[2000], [1e5]])
     y = noisy(a - b, 2)
-    model = api.upload({"a": a, "b": b, "y": y}).fit(["a", "b", {"interaction": ["a", "b"]}])
+    model = read({"a": a, "b": b, "y": y}).fit(["a", "b", {"interaction": ["a", "b"]}])
     close(model.column(), solve([*powers(a, 1), exact(b), exact(a) * exact(b)], y).astype(float), DIGITS)
 
 
-def test_a_flag_beside_dollars_in_the_billions(api):
+def test_a_flag_beside_dollars_in_the_billions():
     dollars, flag = np.random.default_rng(3).uniform(1e9, 9e9, 16), np.resize([0, 1], 16)
     y = noisy(2e-8 * dollars + 50 * flag, 1)
-    model = api.upload({"dollars": dollars, "flag": flag, "y": y}).fit(["dollars", "flag"])
+    model = read({"dollars": dollars, "flag": flag, "y": y}).fit(["dollars", "flag"])
     close(model.column(), solve([*powers(dollars, 1), exact(flag)], y).astype(float), DIGITS)
 
 
-def test_a_long_ill_conditioned_table_is_refined_too(api):
+def test_a_long_ill_conditioned_table_is_refined_too():
     random = np.random.default_rng(4)
     a = random.integers(10**8, 10**9, 11_000)
     b, y = a + random.integers(-9, 9, len(a)), random.integers(0, 1000, len(a))
-    model = api.upload({"a": a, "b": b, "y": y}).fit(["a", "b"], validation=NO_FOLDS)
+    model = read({"a": a, "b": b, "y": y}).fit(["a", "b"], validation=NO_FOLDS)
     close(model.column(), solve([*powers(a, 1), exact(b)], y).astype(float), DIGITS)
 
 
-def test_the_spread_and_the_folds_of_a_polynomial_in_years(api):
+def test_the_spread_and_the_folds_of_a_polynomial_in_years():
     x = np.arange(2005, 2019)
     y, design = noisy(100 + np.cos(x), 1), np.column_stack(powers(x, 4))
-    model = api.upload({"x": x, "y": y}).fit([{"column": "x", "polynomial": 4}], validation=LOO)
+    model = read({"x": x, "y": y}).fit([{"column": "x", "polynomial": 4}], validation=LOO)
     residuals = exact(y) - design @ solve(design.T, y)
     variance = residuals @ residuals / 9
     close(model["statistics"]["sigma"], float(variance) ** 0.5, DIGITS)

@@ -6,7 +6,7 @@ import statsmodels.api as sm
 from statsmodels.stats.outliers_influence import variance_inflation_factor
 
 from tests.estimation import oracles
-from tests.estimation.driver import LOO, close, codes, of_estimates, take
+from tests.estimation.driver import LOO, close, codes, of_estimates, read, take
 from tests.estimation.samples import DRIVERS, correlated, matrix, projects, with_ones
 
 DATA, NEW = projects(), projects(5, seed=1)
@@ -17,14 +17,14 @@ DATA, NEW = projects(), projects(5, seed=1)
     params=[(True, None), (True, "w"), (False, None), (False, "w")],
     ids=["plain", "weighted", "factor", "weighted factor"],
 )
-def pair(api, request):
+def pair(request):
     """Costline's model, statsmodels' fit, and what makes its design."""
     intercept, weights = request.param
 
     def design(columns):
         return with_ones(matrix(columns, DRIVERS))[:, 0 if intercept else 1 :]
 
-    model = api.upload(DATA).fit(DRIVERS, intercept=intercept, weights=weights, validation=LOO)
+    model = read(DATA).fit(DRIVERS, intercept=intercept, weights=weights, validation=LOO)
     return model, sm.WLS(DATA["y"], design(DATA), weights=DATA["w"] if weights else np.ones(24)).fit(), design
 
 
@@ -101,16 +101,16 @@ def test_intervals(pair, carries_weight):
         close(answer[ours], frame[theirs])
 
 
-def test_variance_inflation(api):
-    model = api.upload(DATA).fit([{"column": "mass", "polynomial": 2}, "power"])
+def test_variance_inflation():
+    model = read(DATA).fit([{"column": "mass", "polynomial": 2}, "power"])
     design = with_ones(DATA["mass"], DATA["mass"] ** 2, DATA["power"])
     assert model["coefficients"][0]["vif"] is None
     close(model.column("vif")[1:], [variance_inflation_factor(design, index) for index in (1, 2, 3)], 1e-7)
 
 
-def test_a_zero_weight_drops_the_row_and_its_degree_of_freedom(api):
+def test_a_zero_weight_drops_the_row_and_its_degree_of_freedom():
     weights = np.where(np.arange(24) < 3, 0, DATA["w"])
-    model = api.upload(DATA | {"w": weights}).fit(DRIVERS, weights="w")
+    model = read(DATA | {"w": weights}).fit(DRIVERS, weights="w")
     rest = take(DATA, weights > 0)
     fit = sm.WLS(rest["y"], with_ones(matrix(rest, DRIVERS)), weights=rest["w"]).fit()
     close(model.column("std_error"), fit.bse)
@@ -118,21 +118,21 @@ def test_a_zero_weight_drops_the_row_and_its_degree_of_freedom(api):
     assert "rows_dropped" in codes(model)
 
 
-def test_no_predictors_gives_the_mean(api):
-    model = api.upload(DATA).fit([])
+def test_no_predictors_gives_the_mean():
+    model = read(DATA).fit([])
     close(model.column(), [DATA["y"].mean()])
     close(model.column("std_error"), [DATA["y"].std(ddof=1) / 24**0.5])
     close(model.estimates(NEW), np.full(5, DATA["y"].mean()))
 
 
-def test_an_exact_fit_has_no_width(api):
-    answer = api.upload({"x": [1, 2, 3, 4], "y": [5, 7, 9, 11]}).fit(["x"]).predict({"x": [10]})
+def test_an_exact_fit_has_no_width():
+    answer = read({"x": [1, 2, 3, 4], "y": [5, 7, 9, 11]}).fit(["x"]).predict({"x": [10]})
     close([answer["lower"], answer["estimate"], answer["upper"]], [[23]] * 3, 1e-12)
 
 
-def test_many_rows_give_the_same_answer(api):
+def test_many_rows_give_the_same_answer():
     columns, names = correlated(30_000, 3)
-    model = api.upload(columns).fit(names, weights="w")
+    model = read(columns).fit(names, weights="w")
     fit = sm.WLS(columns["y"], with_ones(matrix(columns, names)), weights=columns["w"]).fit()
     close(model.column(), fit.params)
     close(model.column("std_error"), fit.bse)
@@ -142,9 +142,9 @@ def test_many_rows_give_the_same_answer(api):
     ("correlation", "options", "weights"),
     [(0.5, {}, None), (0.9999, {}, None), (0.5, {}, "w"), (0.5, {"learning_rate": 0.1}, None)],
 )
-def test_gradient_descent_ends_on_least_squares(api, correlation, options, weights):
+def test_gradient_descent_ends_on_least_squares(correlation, options, weights):
     columns, names = correlated(40, 6, correlation)
-    model = api.upload(columns).fit(names, method={"name": "gradient_descent", **options}, weights=weights)
+    model = read(columns).fit(names, method={"name": "gradient_descent", **options}, weights=weights)
     y, precision = columns["y"], columns[weights] if weights else np.ones(40)
     fit = sm.WLS(y, with_ones(matrix(columns, names)), weights=precision).fit()
     close(model.column(), fit.params, 1e-6)
@@ -158,6 +158,6 @@ def test_gradient_descent_ends_on_least_squares(api, correlation, options, weigh
     [{"learning_rate": 2.5e-10}, {"learning_rate": 5}, {"learning_rate": 0.01, "max_iterations": 20}],
     ids=["stalls", "diverges", "stops early"],
 )
-def test_a_descent_that_misses_the_minimum_is_refused(api, options):
+def test_a_descent_that_misses_the_minimum_is_refused(options):
     method = {"name": "gradient_descent", **options}
-    assert "learning_rate" in api.upload(DATA).refusal("not_converged", DRIVERS, method=method)
+    assert "learning_rate" in read(DATA).refusal("not_converged", DRIVERS, method=method)

@@ -4,9 +4,8 @@ import numpy as np
 import pytest
 from scipy import optimize, stats
 
-from tests.estimation.driver import NO_FOLDS, close, codes
+from tests.estimation.driver import NO_FOLDS, close, codes, read, refused
 from tests.estimation.samples import lot_average, lots, production
-from tests.support.calls import refused
 
 RANDOM = np.random.default_rng(5)
 X = np.sort(np.exp(RANDOM.uniform(0, 4, 20)))
@@ -83,18 +82,18 @@ def jacobian(f, p):
     return np.column_stack([(f(p + step) - f(p - step)) / (2 * step.sum()) for step in steps])
 
 
-def fitted(api, form, method, **options):
+def fitted(form, method, **options):
     request, f, start = FORMS[form]
     columns = LOTS if form in CURVES else DATA
-    return api.upload(columns).fit(**request, method=method, validation=NO_FOLDS, **options), columns, f, start
+    return read(columns).fit(**request, method=method, validation=NO_FOLDS, **options), columns, f, start
 
 
 @pytest.mark.parametrize("oracle", [nls, mupe, zmpe])
 @pytest.mark.parametrize(
     ("form", "weights"), [*((form, None) for form in FORMS), ("linear", "w"), ("power", "w"), ("triad", "w")]
 )
-def test_parameters_and_their_spread(api, form, weights, oracle):
-    model, columns, f, start = fitted(api, form, oracle.__name__, weights=weights)
+def test_parameters_and_their_spread(form, weights, oracle):
+    model, columns, f, start = fitted(form, oracle.__name__, weights=weights)
     y, precision = columns["y"], columns.get(weights, np.ones(len(columns["y"])))
     p = oracle(f, y, np.array(start, dtype=float), precision)
     close(model.column(), p, 2e-5)
@@ -126,8 +125,8 @@ def test_parameters_and_their_spread(api, form, weights, oracle):
 
 
 @pytest.mark.parametrize("form", CURVES)
-def test_a_learning_curve_in_log_space(api, form):
-    model, columns, f, start = fitted(api, form, "ols")
+def test_a_learning_curve_in_log_space(form):
+    model, columns, f, start = fitted(form, "ols")
     logs = np.log(columns["y"])
     p = minimised(lambda p: logs - np.log(f(p)), start)
     close(model.column(), p, 1e-6)
@@ -138,8 +137,8 @@ def test_a_learning_curve_in_log_space(api, form):
 
 @pytest.mark.parametrize("method", ["ols", "nls", "mupe", "zmpe"])
 @pytest.mark.parametrize("form", ["unit_curve", "cumulative_curve"])
-def test_exact_lots_give_back_their_slopes_and_future_totals(api, form, method):
-    model = api.upload(production(form, 0.8, 0.93, noise=0)).fit([], form=form, method=method, lots=lots(rate=True))
+def test_exact_lots_give_back_their_slopes_and_future_totals(form, method):
+    model = read(production(form, 0.8, 0.93, noise=0)).fit([], form=form, method=method, lots=lots(rate=True))
     close([model["details"][name] for name in ("first_unit_cost", "learning_slope", "rate_slope")], [500, 0.8, 0.93])
     first, last = np.array([1, 800, 5, 1000]), np.array([1, 800, 29, 250_000])
     size = last - first + 1
@@ -149,8 +148,8 @@ def test_exact_lots_give_back_their_slopes_and_future_totals(api, form, method):
     assert "negative_learning" not in codes(model)
 
 
-def test_rising_unit_costs_are_flagged(api):
-    model = api.upload(production(slope=1.05, noise=0)).fit([], form="unit_curve", lots=lots())
+def test_rising_unit_costs_are_flagged():
+    model = read(production(slope=1.05, noise=0)).fit([], form="unit_curve", lots=lots())
     close(model["details"]["learning_slope"], 1.05)
     assert "negative_learning" in codes(model)
 
@@ -165,44 +164,44 @@ def test_rising_unit_costs_are_flagged(api):
     ],
     ids=["overlapping", "reversed", "fractional", "from zero"],
 )
-def test_impossible_lots_are_refused_by_row(api, first, code, named):
-    dataset = api.upload({"first": first, "last": [10, 20, 30, 40], "y": [9, 7, 6.2, 6]})
+def test_impossible_lots_are_refused_by_row(first, code, named):
+    dataset = read({"first": first, "last": [10, 20, 30, 40], "y": [9, 7, 6.2, 6]})
     assert named in dataset.refusal(code, [], form="unit_curve", lots=lots())
 
 
-def test_a_reversed_lot_is_refused_at_prediction(api):
-    model = api.upload(LOTS).fit([], form="cumulative_curve", lots=lots())
-    assert "row 2" in refused(model.ask(columns={"first": [1, 9], "last": [5, 8]}), 422, "invalid_request")
+def test_a_reversed_lot_is_refused_at_prediction():
+    model = read(LOTS).fit([], form="cumulative_curve", lots=lots())
+    assert "row 2" in refused("invalid_request", model.predict, {"first": [1, 9], "last": [5, 8]})
 
 
 @pytest.mark.parametrize("method", ["nls", "mupe", "zmpe"])
 @pytest.mark.parametrize("truth", [(50, 2, 2.5), (5, 300, -0.8), (900, -40, 0.6), (-80, 100, 0.15)])
-def test_a_triad_is_found_without_starting_values(api, truth, method):
+def test_a_triad_is_found_without_starting_values(truth, method):
     a, b, c = truth
-    model = api.upload({"x": X, "y": a + b * X**c}).fit(["x"], form="triad", method=method, validation=NO_FOLDS)
+    model = read({"x": X, "y": a + b * X**c}).fit(["x"], form="triad", method=method, validation=NO_FOLDS)
     assert model.terms == ["intercept", "scale", "log(x)"]
     close(model.column(), truth, 1e-6)
 
 
-def test_a_triad_defaults_to_mupe_and_says_when_it_is_flat(api):
+def test_a_triad_defaults_to_mupe_and_says_when_it_is_flat():
     x = np.linspace(40, 60, 12)
-    model = api.upload({"x": x, "y": 20 + 3 * x**0.8 + np.resize([0.02, -0.02], 12)}).fit(["x"], form="triad")
+    model = read({"x": x, "y": 20 + 3 * x**0.8 + np.resize([0.02, -0.02], 12)}).fit(["x"], form="triad")
     assert model["spec"]["method"]["name"] == "mupe" and "unstable_fit" in codes(model)
 
 
 @pytest.mark.parametrize("method", ["mupe", "zmpe"])
-def test_small_noisy_power_fits_converge_with_positive_intervals(api, method):
+def test_small_noisy_power_fits_converge_with_positive_intervals(method):
     for seed in range(15):
         random = np.random.default_rng(seed)
         x = np.exp(random.normal(3, 1, 8))
         y = 5 * x**0.7 * random.gamma(4, 1 / 4, 8)
-        model = api.upload({"x": x, "y": y}).fit(["x"], form="power", method=method, validation=NO_FOLDS)
+        model = read({"x": x, "y": y}).fit(["x"], form="power", method=method, validation=NO_FOLDS)
         answer = model.predict({"x": x}, level=0.99)
         assert abs(np.mean(y / answer["estimate"] - 1)) < 1e-8 and min(answer["lower"]) > 0
 
 
 @pytest.mark.parametrize(("method", "seed"), [("zmpe", 4), ("zmpe", 69), ("nls", 88)])
-def test_the_lowest_of_several_minima_is_found(api, method, seed):
+def test_the_lowest_of_several_minima_is_found(method, seed):
     random = np.random.default_rng(seed)
     x = np.exp(random.normal(3, 1.3, 8))
     y = 5 * x**0.8 * np.exp(random.normal(0, 0.5, 8))
@@ -213,13 +212,13 @@ def test_the_lowest_of_several_minima_is_found(api, method, seed):
     def loss(f):
         return np.sum(((y - f) / (1 if method == "nls" else f)) ** 2, axis=-1)
 
-    model = api.upload({"x": x, "y": y}).fit(["x"], form="exponential", method=method, validation=NO_FOLDS)
+    model = read({"x": x, "y": y}).fit(["x"], form="exponential", method=method, validation=NO_FOLDS)
     assert loss(model.estimates({"x": x})) <= loss(multipliers[:, None] * shapes).min()
 
 
-def test_a_triad_is_never_worse_than_the_straight_line_within_it(api):
+def test_a_triad_is_never_worse_than_the_straight_line_within_it():
     # A shallow minimum near c = -1 competes with the true one, near c = 9.
     x = np.array([0.73, 1.89, 1.94, 2.84, 5.2, 6.12, 7.01, 15.92, 18.06, 19.24, 29.73])
     y = np.array([19.9, 28, 36, 27.1, 39.3, 28.8, 41.1, 14.3, 29.6, 34.5, 55])
-    model = api.upload({"x": x, "y": y}).fit(["x"], form="triad", method="nls", validation=NO_FOLDS)
+    model = read({"x": x, "y": y}).fit(["x"], form="triad", method="nls", validation=NO_FOLDS)
     assert np.sum((y - model.estimates({"x": x})) ** 2) <= np.sum((y - np.polyval(np.polyfit(x, y, 1), x)) ** 2)

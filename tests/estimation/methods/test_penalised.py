@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from tests.estimation import oracles
-from tests.estimation.driver import LOO, NO_FOLDS, close, rmse
+from tests.estimation.driver import LOO, NO_FOLDS, close, read, rmse
 from tests.estimation.samples import DRIVERS, correlated, indicators, matrix, projects, with_ones
 
 GIVEN = {"ridge": {"l2": 0.3}, "lasso": {"l1": 0.4}, "elastic_net": {"l1": 0.3, "l2": 0.05}}
@@ -20,9 +20,9 @@ def penalties_in(point):
 @pytest.mark.parametrize("weights", [None, "w"])
 @pytest.mark.parametrize("shape", SHAPES)
 @pytest.mark.parametrize("name", GIVEN)
-def test_given_penalties(api, name, shape, weights):
+def test_given_penalties(name, shape, weights):
     columns, names = correlated(*SHAPES[shape])
-    model = api.upload(columns).fit(names, method={"name": name, **GIVEN[name]}, weights=weights)
+    model = read(columns).fit(names, method={"name": name, **GIVEN[name]}, weights=weights)
     expected = oracles.penalised(matrix(columns, names), columns["y"], **GIVEN[name], weights=columns.get(weights))
     close(model.column(), expected, 1e-6)
     assert model.terms == ["intercept", *names]
@@ -31,53 +31,53 @@ def test_given_penalties(api, name, shape, weights):
 
 @pytest.mark.parametrize("seed", range(6))
 @pytest.mark.parametrize("name", ["lasso", "elastic_net"])
-def test_balanced_flags_that_enter_together(api, name, seed):
+def test_balanced_flags_that_enter_together(name, seed):
     x = np.array([[(row >> bit) & 1 for bit in range(4)] for row in range(16)], dtype=float)
     x = np.column_stack([x, x[:, 0] * x[:, 1]])
     y = x[:, :4] @ [2, 2, -2, 2] + np.random.default_rng(seed).integers(0, 2, 16) * (seed > 0)
     columns = dict(zip("abcde", x.T, strict=True))
-    model = api.upload(columns | {"y": y}).fit(list(columns), method={"name": name, **GIVEN[name]}, validation=LOO)
+    model = read(columns | {"y": y}).fit(list(columns), method={"name": name, **GIVEN[name]}, validation=LOO)
     fit = partial(oracles.penalised, **GIVEN[name])
     close(model.column(), fit(x, y), 1e-6, 1e-9)
     close(model["metrics"]["cv"]["rmse"] ** 2, oracles.held_out_mse(fit, x, y), 1e-6)
 
 
 @pytest.mark.parametrize("name", ["ridge", "elastic_net"])
-def test_a_repeated_column_shares_its_effect(api, name):
+def test_a_repeated_column_shares_its_effect(name):
     columns = projects()
     columns["twin"] = 2 * columns["mass"]
     names = ["mass", "twin", "power"]
-    model = api.upload(columns).fit(names, method={"name": name, **GIVEN[name]})
+    model = read(columns).fit(names, method={"name": name, **GIVEN[name]})
     close(model.column(), oracles.penalised(matrix(columns, names), columns["y"], **GIVEN[name]), 1e-6)
 
 
 @pytest.mark.parametrize("name", GIVEN)
-def test_zero_penalties_are_least_squares(api, name):
+def test_zero_penalties_are_least_squares(name):
     columns = projects()
-    model = api.upload(columns).fit(DRIVERS, method={"name": name, **dict.fromkeys(GIVEN[name], 0)})
+    model = read(columns).fit(DRIVERS, method={"name": name, **dict.fromkeys(GIVEN[name], 0)})
     close(model.column(), oracles.least_squares(with_ones(matrix(columns, DRIVERS)), columns["y"]))
 
 
-def test_a_large_penalty_leaves_the_mean_and_keeps_the_terms(api):
+def test_a_large_penalty_leaves_the_mean_and_keeps_the_terms():
     columns = projects()
-    model = api.upload(columns).fit(DRIVERS, method={"name": "lasso", "l1": 1e6})
+    model = read(columns).fit(DRIVERS, method={"name": "lasso", "l1": 1e6})
     close(model.column(), [columns["y"].mean(), 0, 0, 0])
 
 
-def test_a_power_form_is_penalised_in_logs(api):
+def test_a_power_form_is_penalised_in_logs():
     columns = projects()
     method = {"name": "elastic_net", "l1": 0.03, "l2": 0.1}
-    model = api.upload(columns).fit([*DRIVERS, "site"], form="power", method=method)
+    model = read(columns).fit([*DRIVERS, "site"], form="power", method=method)
     x = np.column_stack([np.log(matrix(columns, DRIVERS)), indicators(columns["site"])])
     close(model.column(), oracles.penalised(x, np.log(columns["y"]), 0.03, 0.1), 1e-6)
 
 
 @pytest.mark.parametrize("shape", [(14, 4), (10, 16)], ids=["tall", "wide"])
 @pytest.mark.parametrize("name", GIVEN)
-def test_the_tuning_curve_is_a_refit_loop(api, name, shape):
+def test_the_tuning_curve_is_a_refit_loop(name, shape):
     columns, names = correlated(*shape)
     x, y = matrix(columns, names), columns["y"]
-    model = api.upload(columns).fit(names, method=name, validation=LOO)
+    model = read(columns).fit(names, method=name, validation=LOO)
     path = model["details"]["path"]
     best = min(path, key=lambda point: point["cv_mse"])
     assert penalties_in(model["details"]) == penalties_in(best)
@@ -89,10 +89,10 @@ def test_the_tuning_curve_is_a_refit_loop(api, name, shape):
 
 
 @pytest.mark.parametrize(("name", "penalty"), [("ridge", "l2"), ("lasso", "l1")])
-def test_one_se_takes_the_largest_penalty_within_a_standard_error(api, name, penalty):
+def test_one_se_takes_the_largest_penalty_within_a_standard_error(name, penalty):
     columns, names = correlated(16, 4)
     x, y = matrix(columns, names), columns["y"]
-    details = api.upload(columns).fit(names, method={"name": name, "rule": "one_se"}, validation=LOO)["details"]
+    details = read(columns).fit(names, method={"name": name, "rule": "one_se"}, validation=LOO)["details"]
     best = min(details["path"], key=lambda point: point["cv_mse"])
     losses = (y - oracles.held_out(partial(oracles.penalised, **penalties_in(best)), x, y)) ** 2
     bar = losses.mean() + losses.std(ddof=1) / 4
@@ -100,10 +100,10 @@ def test_one_se_takes_the_largest_penalty_within_a_standard_error(api, name, pen
     assert details[penalty] > best[penalty]
 
 
-def test_ridge_is_tuned_again_inside_each_fold(api):
+def test_ridge_is_tuned_again_inside_each_fold():
     # With ten rows the inner folds are single rows too, so the whole nested loop is known.
     columns, names = correlated(10, 3)
-    model = api.upload(columns).fit(names, method="ridge", validation=LOO)
+    model = read(columns).fit(names, method="ridge", validation=LOO)
     grid = np.array([point["l2"] for point in model["details"]["path"]])
 
     def along_the_grid(x, y):
@@ -122,9 +122,9 @@ def test_ridge_is_tuned_again_inside_each_fold(api):
     close(model["metrics"]["cv"]["rmse"], rmse(columns["y"], unseen), 1e-7)
 
 
-def test_an_elastic_net_tunes_only_the_penalty_left_out(api):
+def test_an_elastic_net_tunes_only_the_penalty_left_out():
     columns, names = correlated(20, 4)
-    dataset = api.upload(columns)
+    dataset = read(columns)
     for given in ({"l1": 0.25}, {"l2": 0.07}):
         model = dataset.fit(names, method={"name": "elastic_net", **given}, validation=NO_FOLDS)
         chosen = penalties_in(model["details"])

@@ -7,7 +7,7 @@ import pytest
 
 from costline.estimation.numerics import subset_tree
 from tests.estimation import oracles
-from tests.estimation.driver import LOO, NO_FOLDS, close, codes, rmse, take
+from tests.estimation.driver import LOO, NO_FOLDS, close, codes, read, rmse, take
 from tests.estimation.samples import correlated, indicators, projects, with_ones
 
 DIRECTIONS = ["forward", "backward", "both"]
@@ -89,21 +89,21 @@ def structured(seed, weighted):
 
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("shape", ["numeric", "structured"])
-def test_stepwise(api, shape, seed):
+def test_stepwise(shape, seed):
     weights = "w" if shape == "structured" and seed else None
     columns, predictors, search = numeric(22, 9, seed=seed) if shape == "numeric" else structured(seed, weights)
-    dataset = api.upload(columns)
+    dataset = read(columns)
     for direction in DIRECTIONS:
         for criterion in ("aic", "bic"):
             method = {"name": "stepwise", "direction": direction, "criterion": criterion}
             search.check(dataset.fit(predictors, method=method, weights=weights), search.stepwise(direction, criterion))
 
 
-def test_both_ways_drops_a_predictor_that_later_ones_explain(api):
+def test_both_ways_drops_a_predictor_that_later_ones_explain():
     a, b, blur, noise = np.random.default_rng(0).normal(size=(4, 40))
     blocks = {"proxy": a + b + 0.4 * blur, "a": a, "b": b}
     search = Search(blocks, a + b + 0.05 * noise)
-    model = api.upload(blocks | {"y": search.y}).fit(list(blocks), method={"name": "stepwise", "criterion": "bic"})
+    model = read(blocks | {"y": search.y}).fit(list(blocks), method={"name": "stepwise", "criterion": "bic"})
     search.check(model, {"a", "b"})
     steps = [(step["action"], step["predictor"]) for step in model["details"]["steps"]]
     assert (steps[0], steps[-1]) == (("add", "proxy"), ("remove", "proxy"))
@@ -111,18 +111,18 @@ def test_both_ways_drops_a_predictor_that_later_ones_explain(api):
 
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("shape", ["numeric", "structured"])
-def test_best_subsets(api, shape, seed):
+def test_best_subsets(shape, seed):
     weights = "w" if shape == "structured" and seed else None
     columns, predictors, search = numeric(18, 7, seed=seed) if shape == "numeric" else structured(seed, weights)
-    dataset = api.upload(columns)
+    dataset = read(columns)
     for criterion, most in [("bic", None), ("aic", None), ("cp", None), ("adj_r2", None), ("aic", 2), ("cp", 3)]:
         method = {"name": "best_subsets", "criterion": criterion, "max_size": most}
         search.check(dataset.fit(predictors, method=method, weights=weights), search.best(criterion, most))
 
 
-def test_the_best_model_of_each_size_is_listed(api):
+def test_the_best_model_of_each_size_is_listed():
     columns, names, search = numeric(25, 10, 0.9)
-    sizes = api.upload(columns).fit(names, method="best_subsets")["details"]["sizes"]
+    sizes = read(columns).fit(names, method="best_subsets")["details"]["sizes"]
     ranked = sorted(search.subsets(), key=search.rss)
     best = [next(subset for subset in ranked if len(subset) == size) for size in range(11)]
     assert [set(entry["predictors"]) for entry in sizes] == best
@@ -131,14 +131,14 @@ def test_the_best_model_of_each_size_is_listed(api):
 
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("waiting", [0, subset_tree._WAITING])
-def test_bounds_prune_no_best_model_among_near_twins_and_categories(api, monkeypatch, seed, waiting):
+def test_bounds_prune_no_best_model_among_near_twins_and_categories(monkeypatch, seed, waiting):
     monkeypatch.setattr(subset_tree, "_WAITING", waiting)
     columns, names, search = numeric(45, 8, 0.99, seed)
     for levels in (3, 3, 5):
         name = f"kind{len(names)}"
         columns[name] = np.random.default_rng([seed, len(names)]).permutation(np.resize(list("abcde"[:levels]), 45))
         names, search.blocks[name] = [*names, name], indicators(columns[name])
-    model = api.upload(columns).fit(names, method="best_subsets")
+    model = read(columns).fit(names, method="best_subsets")
     search.check(model, search.best("bic"))
     fits = [(search.design(subset).shape[1] - 1, search.rss(subset)) for subset in search.subsets()]
     listed = model["details"]["sizes"]
@@ -147,9 +147,9 @@ def test_bounds_prune_no_best_model_among_near_twins_and_categories(api, monkeyp
         close(max(entry["r2"] for entry in listed if entry["terms"] <= size), 1 - best / search.rss(()), atol=1e-11)
 
 
-def test_more_predictors_than_rows(api):
+def test_more_predictors_than_rows():
     columns, names, search = numeric(12, 16)
-    dataset = api.upload(columns)
+    dataset = read(columns)
     search.check(dataset.fit(names, method={"name": "best_subsets", "max_size": 3}), search.best("bic", 3))
     first = dataset.fit(names, method={"name": "stepwise", "direction": "forward"})["details"]["steps"][0]
     assert first["predictor"] == min(names, key=lambda name: search.rss({name}))
@@ -157,10 +157,10 @@ def test_more_predictors_than_rows(api):
 
 
 @pytest.mark.parametrize("direction", [*DIRECTIONS, None])
-def test_selection_is_redone_in_each_fold(api, direction):
+def test_selection_is_redone_in_each_fold(direction):
     columns, names, search = numeric(14, 5)
     method = {"name": "stepwise", "direction": direction} if direction else "best_subsets"
-    model = api.upload(columns).fit(names, method=method, validation=LOO)
+    model = read(columns).fit(names, method=method, validation=LOO)
     unseen = search.held_out(lambda fold: fold.stepwise(direction, "aic") if direction else fold.best("bic"))
     close(model["metrics"]["cv"]["rmse"], rmse(search.y, unseen), 1e-7)
 
@@ -179,19 +179,19 @@ def walked_to(direction, size):
 
 
 @pytest.mark.parametrize("direction", ["forward", "backward", None])
-def test_the_cv_criterion_picks_the_size_on_unseen_rows(api, direction):
+def test_the_cv_criterion_picks_the_size_on_unseen_rows(direction):
     columns, names, search = numeric(14, 4)
     method = {"name": "stepwise", "direction": direction} if direction else {"name": "best_subsets"}
-    model = api.upload(columns).fit(names, method=method | {"criterion": "cv"}, validation=LOO)
+    model = read(columns).fit(names, method=method | {"criterion": "cv"}, validation=LOO)
     errors = [rmse(search.y, search.held_out(walked_to(direction, size))) ** 2 for size in range(5)]
     close([point["cv_mse"] for point in model["details"]["path"]], errors, 1e-7)
     search.check(model, walked_to(direction, int(np.argmin(errors)))(search))
 
 
 @pytest.mark.parametrize("method", ["stepwise", "best_subsets"])
-def test_a_selected_model_claims_no_p_values_and_needs_only_its_own_inputs(api, method):
+def test_a_selected_model_claims_no_p_values_and_needs_only_its_own_inputs(method):
     columns, names, _ = numeric(40, 6)
-    model = api.upload(columns).fit(names, method=method, validation=NO_FOLDS)
+    model = read(columns).fit(names, method=method, validation=NO_FOLDS)
     kept = model["details"]["selected"]
     assert model.terms == ["intercept", *kept] and len(kept) < 6
     assert np.isnan(model.column("p_value")).all() and "post_selection" in codes(model)
@@ -200,7 +200,7 @@ def test_a_selected_model_claims_no_p_values_and_needs_only_its_own_inputs(api, 
 
 
 @pytest.mark.parametrize("method", ["stepwise", "best_subsets"])
-def test_nothing_worth_selecting_leaves_the_mean(api, method):
-    model = api.upload({"x": [1, 2, 3, 4, 5, 6], "y": [5, 9, 7, 7, 9, 5]}).fit(["x"], method=method)
+def test_nothing_worth_selecting_leaves_the_mean(method):
+    model = read({"x": [1, 2, 3, 4, 5, 6], "y": [5, 9, 7, 7, 9, 5]}).fit(["x"], method=method)
     assert (model["details"]["selected"], model.terms) == ([], ["intercept"])
     close(model.estimates({"x": [2]}), [7])

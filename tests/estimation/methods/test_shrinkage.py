@@ -5,9 +5,8 @@ import pytest
 import statsmodels.api as sm
 from scipy import optimize
 
-from tests.estimation.driver import NO_FOLDS, close, refitted, rmse
+from tests.estimation.driver import NO_FOLDS, close, read, refitted, refused, rmse
 from tests.estimation.samples import correlated, matrix, projects, with_ones
-from tests.support.calls import refused
 
 POOLED = ["x", {"column": "site", "pool": True}]
 
@@ -26,9 +25,9 @@ def by_marginal_likelihood(x, y):
 
 
 @pytest.mark.parametrize(("rows", "width"), [(30, 6), (200, 12), (20, 30)])
-def test_the_penalty_makes_the_data_most_probable(api, rows, width):
+def test_the_penalty_makes_the_data_most_probable(rows, width):
     columns, names = correlated(rows, width)
-    model = api.upload(columns).fit(names, method="shrinkage")
+    model = read(columns).fit(names, method="shrinkage")
     # The penalty comes from a grid with steps of 12%.
     close(model.estimates(columns), by_marginal_likelihood(matrix(columns, names), columns["y"]), atol=0.06)
     assert 0 < model["details"]["effective_terms"] < min(width, rows - 1)
@@ -42,9 +41,9 @@ def sites(seed=0):
     return {"x": x, "site": np.array([f"s{one:02}" for one in site]), "y": y, "third": np.arange(len(site)) % 3}
 
 
-def test_a_pooled_category_is_a_random_intercept(api):
+def test_a_pooled_category_is_a_random_intercept():
     columns = sites()
-    model = api.upload(columns).fit(POOLED)
+    model = read(columns).fit(POOLED)
     fit = sm.MixedLM(columns["y"], with_ones(columns["x"]), columns["site"]).fit()
     close(model.column()[:2], fit.fe_params, 2e-3)
     close(model.column()[2:], [effect.iloc[0] for effect in fit.random_effects.values()], atol=0.06)
@@ -58,21 +57,21 @@ def test_a_pooled_category_is_a_random_intercept(api):
 
 
 @pytest.mark.parametrize("method", ["ols", "shrinkage"])
-def test_the_penalties_are_chosen_again_in_every_fold(api, method):
+def test_the_penalties_are_chosen_again_in_every_fold(method):
     columns = sites()
-    dataset = api.upload(columns)
+    dataset = read(columns)
     model = dataset.fit(POOLED, method=method, validation={"group_by": "third"})
     unseen = refitted(dataset, columns, POOLED, columns["third"], method=method, validation=NO_FOLDS)
     close(model["metrics"]["cv"]["rmse"], rmse(columns["y"], unseen), 1e-6)
 
 
-def test_a_level_never_seen_is_refused_unless_it_is_pooled(api):
-    model = api.upload(sites()).fit(["x", "site"], method="shrinkage")
+def test_a_level_never_seen_is_refused_unless_it_is_pooled():
+    model = read(sites()).fit(["x", "site"], method="shrinkage")
     assert len(model.terms) == 14
-    refused(model.ask(rows=[{"x": 5, "site": "Atlantis"}]), 422, "unknown_category")
+    refused("unknown_category", model.predict_rows, [{"x": 5, "site": "Atlantis"}])
 
 
 @pytest.mark.parametrize("options", [{"method": "lasso"}, {"method": "mupe"}, {"form": "triad"}])
-def test_a_method_that_cannot_pool_says_so(api, options):
+def test_a_method_that_cannot_pool_says_so(options):
     predictors = ["mass", {"column": "site", "pool": True}]
-    assert "cannot pool" in api.upload(projects()).refusal("invalid_request", predictors, **options)
+    assert "cannot pool" in read(projects()).refusal("invalid_request", predictors, **options)

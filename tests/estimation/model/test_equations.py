@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from tests.estimation.catalogue import CASES
-from tests.estimation.driver import NO_FOLDS, close, take
+from tests.estimation.driver import NO_FOLDS, close, read, take
 from tests.estimation.formulas import by_equation, by_excel_formula
 from tests.estimation.samples import correlated, projects
 
@@ -22,8 +22,8 @@ def check(model, columns):
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
-def test_every_method_and_form(api, case):
-    check(case.fit(api, validation=NO_FOLDS), take(case.columns(seed=1), slice(8)))
+def test_every_method_and_form(case):
+    check(case.model, take(case.columns(seed=1), slice(8)))
 
 
 @pytest.mark.parametrize("form", ["linear", "power", "exponential"])
@@ -39,39 +39,39 @@ def test_every_method_and_form(api, case):
     ],
     ids=["quartic in years", "product of years", "spline in years", "root", "negative knots", "levels"],
 )
-def test_terms_that_cancel_or_need_brackets(api, predictors, form):
+def test_terms_that_cancel_or_need_brackets(predictors, form):
     columns = DATA | {
         "year": np.arange(2000, 2024),
         "offset": -DATA["speed"],
         "grade": np.resize([1, 2.5, 10, 10], 24),
         "reused": DATA["new"] == 1,
     }
-    check(api.upload(columns).fit(predictors, form=form, validation=NO_FOLDS), columns)
+    check(read(columns).fit(predictors, form=form, validation=NO_FOLDS), columns)
 
 
 @pytest.mark.parametrize("form", ["linear", "power", "exponential"])
-def test_a_steep_trend_over_calendar_years(api, form):
+def test_a_steep_trend_over_calendar_years(form):
     columns = {"year": np.arange(2000, 2024), "y": DATA["y"] * 1.6 ** np.arange(24)}
-    check(api.upload(columns).fit(["year"], form=form), columns)
+    check(read(columns).fit(["year"], form=form), columns)
 
 
-def test_names_and_levels_that_look_like_arithmetic(api):
+def test_names_and_levels_that_look_like_arithmetic():
     columns = {
         "a-b (kg)": DATA["mass"],
         "2": DATA["power"],
         "Type ^ class": np.resize(['5" gun', "A & B", "x * y"], 24),
         "y": DATA["y"],
     }
-    check(api.upload(columns).fit(list(columns)[:3], form="power"), columns)
+    check(read(columns).fit(list(columns)[:3], form="power"), columns)
 
 
-def test_inputs_beyond_column_z(api):
+def test_inputs_beyond_column_z():
     columns, names = correlated(40, 30)
-    check(api.upload(columns).fit(names, validation=NO_FOLDS), take(columns, slice(3)))
+    check(read(columns).fit(names, validation=NO_FOLDS), take(columns, slice(3)))
 
 
-def test_a_formula_reads_a_spreadsheets_dates(api):
+def test_a_formula_reads_a_spreadsheets_dates():
     days = [date(2000 + index, 1 + index % 12, 1 + index) for index in range(24)]
     written = {"start": [day.isoformat() for day in days]}
-    model = api.upload(written | {"y": DATA["y"]}).fit(["start"])
+    model = read(written | {"y": DATA["y"]}).fit(["start"])
     close(by_excel_formula(model, {"start": days}), model.estimates(written))

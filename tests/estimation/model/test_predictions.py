@@ -1,7 +1,5 @@
 """What a prediction takes in and gives back."""
 
-import io
-
 import numpy as np
 import polars as pl
 import pytest
@@ -9,9 +7,8 @@ from scipy import special, stats
 
 from tests.estimation import oracles
 from tests.estimation.catalogue import CASES
-from tests.estimation.driver import NO_FOLDS, close, codes, listed, message, take
+from tests.estimation.driver import NO_FOLDS, close, read, refusal, refused, take
 from tests.estimation.samples import indicators, projects, with_ones
-from tests.support.calls import ok, refused
 
 DATA = projects() | {"reused": np.resize([True, False, False], 24), "grade": np.resize([1, 2, 2, 10], 24)}
 NEW = {"mass": [40.5, 70.0, 55.25], "site": ["sea", "air", "land"]}
@@ -20,60 +17,33 @@ EXPECTED = with_ones(NEW["mass"], indicators(NEW["site"])) @ SLOPES
 
 
 @pytest.fixture(scope="module")
-def model(api):
-    return api.upload(DATA).fit(["mass", "site"])
+def model():
+    return read(DATA).fit(["mass", "site"])
 
 
-def estimates(response):
-    return [row["estimate"] for row in ok(response)["predictions"]]
+def estimates(model, rows):
+    return [row["estimate"] for row in model.predict_rows(rows)]
 
 
-def as_parquet(frame):
-    file = io.BytesIO()
-    frame.write_parquet(file)
-    return file.getvalue()
-
-
-def test_rows_columns_and_files_agree(api, model):
-    frame, url = pl.DataFrame({"note": ["a", "b", "c"], "site": NEW["site"], "mass": NEW["mass"]}), model.url
+def test_rows_columns_frames_and_files_agree(model, tmp_path):
+    frame = pl.DataFrame({"note": ["a", "b", "c"], "site": NEW["site"], "mass": NEW["mass"]})
+    frame.write_csv(tmp_path / "new.csv")
+    frame.write_parquet(tmp_path / "new.parquet")
     close(model.estimates(NEW), EXPECTED)
-    for request in (
-        {"json": {"rows": frame.to_dicts()}},
-        {"content": frame.write_csv()},
-        {"content": as_parquet(frame)},
-        {"files": {"file": ("new.csv", frame.write_csv().encode())}},
-    ):
-        response = api.client.post(f"{url}/predictions", **request)
-        close(estimates(response), EXPECTED)
-        assert (ok(response)["model_id"], ok(response)["level"]) == (model["id"], 0.8)
-
-
-@pytest.mark.parametrize(
-    ("accept", "read"), [("text/csv", pl.read_csv), ("application/vnd.apache.parquet", pl.read_parquet)]
-)
-def test_a_file_is_answered_at_full_precision(api, model, accept, read):
-    response = api.client.post(
-        f"{model.url}/predictions",
-        params={"level": 0.95, "percentiles": [50, 80]},
-        content=pl.DataFrame(NEW).write_csv(),
-        headers={"Accept": accept},
-    )
-    assert response.headers["content-type"].startswith(accept)
-    expected = model.predict(NEW, level=0.95, percentiles=[50, 80])
-    expected |= {f"p{key}": cells for key, cells in expected.pop("percentiles").items()}
-    expected["row"] = [2, 3, 4]
-    assert read(io.BytesIO(response.content)).to_dict(as_series=False) == expected
+    close(estimates(model, frame.to_dicts()), EXPECTED)
+    for items in (frame, tmp_path / "new.csv", tmp_path / "new.parquet"):
+        close(model.library.predict(items)["estimate"], EXPECTED)
 
 
 def test_names_and_levels_match_in_another_case(model):
     rows = [{"MASS": 40.5, "site": " Sea"}, {" mass ": 70, "Site": "AIR"}, {"mass": "55.25", "site": "land"}]
-    close(estimates(model.ask(rows=rows)), EXPECTED)
+    close(estimates(model, rows), EXPECTED)
     close(model.estimates({"Mass": NEW["mass"], "SITE ": NEW["site"]}), EXPECTED)
 
 
 def test_an_exact_name_wins_and_an_ambiguous_one_is_refused(model):
-    close(estimates(model.ask(rows=[{"MASS": 1, "mass": 40.5, "site": "sea"}])), EXPECTED[:1])
-    assert model.ask(rows=[{"MASS": 1, "Mass": 40.5, "site": "sea"}]).status_code == 422
+    close(estimates(model, [{"MASS": 1, "mass": 40.5, "site": "sea"}]), EXPECTED[:1])
+    refused("unknown_column", model.predict_rows, [{"MASS": 1, "Mass": 40.5, "site": "sea"}])
 
 
 @pytest.mark.parametrize(
@@ -86,17 +56,15 @@ def test_an_exact_name_wins_and_an_ambiguous_one_is_refused(model):
         ({"column": "reused", "categorical": True}, [True, "TRUE", "yes", 1], True),
     ],
 )
-def test_each_spelling_of_a_flag_or_a_numbered_level(api, predictor, spellings, value):
+def test_each_spelling_of_a_flag_or_a_numbered_level(predictor, spellings, value):
     name = predictor if isinstance(predictor, str) else predictor["column"]
-    fitted, mean = api.upload(DATA).fit([predictor]), DATA["y"][DATA[name] == value].mean()
-    close([estimates(fitted.ask(rows=[{name: spelling}]))[0] for spelling in spellings], [mean] * len(spellings))
+    fitted, mean = read(DATA).fit([predictor]), DATA["y"][DATA[name] == value].mean()
+    close([estimates(fitted, [{name: spelling}])[0] for spelling in spellings], [mean] * len(spellings))
     close(fitted.estimates({name: spellings}), [mean] * len(spellings))
 
 
-def test_a_date_counts_in_years(api):
-    fitted = api.upload({"start": [f"{year}-01-01" for year in range(2010, 2015)], "y": [5, 7, 9, 11, 13]}).fit(
-        ["start"]
-    )
+def test_a_date_counts_in_years():
+    fitted = read({"start": [f"{year}-01-01" for year in range(2010, 2015)], "y": [5, 7, 9, 11, 13]}).fit(["start"])
     close(fitted.column()[1], 2)
     # The 2nd of July is the middle of a leap year.
     close(fitted.estimates({"start": ["2016-01-01", "2012-07-02", "2 July 2012"]}), [17, 10, 10])
@@ -115,63 +83,61 @@ def test_a_date_counts_in_years(api):
 )
 def test_bad_rows_refuse_the_request_and_are_listed(model, bad, code):
     good = {"mass": 50, "site": "sea"}
-    response = model.ask(rows=[good, good | bad, good, good | bad])
-    detail = refused(response, 422, code)
+    fault = refusal(code, model.predict_rows, [good, good | bad, good, good | bad])
+    detail = str(fault)
     assert "rows 2 and 4" in detail and f"'{next(iter(bad))}'" in detail
-    assert response.json()["rows"] == [2, 4]
+    assert fault.rows == [2, 4]
 
 
 def test_rows_that_are_bad_in_different_ways_are_all_listed(model):
     rows = [{"mass": None, "site": "sea"}, {"mass": 5, "site": "sea"}, {"mass": 5, "site": "moon"}, {"mass": 5}]
-    assert ok(model.ask(rows=rows), 422)["rows"] == [1, 3, 4]
+    assert refusal("unknown_category", model.predict_rows, rows).rows == [1, 3, 4]
 
 
 @pytest.mark.parametrize(
-    ("body", "code"),
+    ("items", "options", "code"),
     [
-        ({"rows": [{"mass": 5}]}, "missing_value"),
-        ({"rows": []}, "invalid_request"),
-        ({"columns": {"mass": [1, 2], "site": ["sea"]}}, "invalid_request"),
-        ({"columns": NEW, "rows": [{}]}, "invalid_request"),
-        ({"columns": NEW, "level": 80}, "invalid_request"),
-        ({"columns": NEW, "percentiles": [100]}, "invalid_request"),
-        ({"columns": NEW, "levle": 0.9}, "invalid_request"),
+        ([{"mass": 5}], {}, "missing_value"),
+        ([], {}, "invalid_request"),
+        ({"mass": [1, 2], "site": ["sea"]}, {}, "invalid_request"),
+        (NEW, {"level": 80}, "invalid_request"),
+        (NEW, {"percentiles": [100]}, "invalid_request"),
+        (NEW, {"levle": 0.9}, "invalid_request"),
     ],
 )
-def test_a_malformed_request(model, body, code):
-    refused(model.ask(**body), 422, code)
+def test_a_malformed_request(model, items, options, code):
+    refused(code, model.library.predict, items, **options)
 
 
-def test_a_rows_weight_must_be_positive(api):
-    fitted = api.upload(DATA).fit(["mass"], weights="w")
-    assert "row 2" in refused(fitted.ask(columns={"mass": [5, 5], "W": [1, -1]}), 422, "invalid_request")
+def test_a_rows_weight_must_be_positive():
+    fitted = read(DATA).fit(["mass"], weights="w")
+    assert "row 2" in refused("invalid_request", fitted.predict, {"mass": [5, 5], "W": [1, -1]})
 
 
-def test_a_weight_that_is_not_a_number_is_given_no_guess(api):
-    response = api.upload(DATA).fit(["mass"], weights="w").ask(columns={"mass": [5, 5], "w": [1, "heavy"]})
-    assert ok(response, 422)["rows"] == [2]
+def test_a_weight_that_is_not_a_number_is_given_no_guess():
+    fitted = read(DATA).fit(["mass"], weights="w")
+    assert refusal("invalid_request", fitted.predict, {"mass": [5, 5], "w": [1, "heavy"]}).rows == [2]
 
 
 @pytest.mark.parametrize(
     "name", ["linear ols", "power lasso", "power nls", "linear mupe", "triad zmpe", "unit_curve ols", "logistic"]
 )
-def test_percentiles_and_bounds_follow_the_stated_distribution(api, name):
+def test_percentiles_and_bounds_follow_the_stated_distribution(name):
     case = next(case for case in CASES if case.name == name)
-    answer = case.fit(api).predict(
-        take(case.columns(), slice(4)), level=0.9, percentiles=[5, 50, 97.5], distribution=True
-    )
+    answer = case.fit().predict(take(case.columns(), slice(4)), level=0.9, percentiles=[5, 50, 97.5], distribution=True)
     back = {"t": np.asarray, "log_t": np.exp, "logit_normal": special.expit}[answer["family"][0]]
     spread = stats.t(answer["df"][0] or np.inf, answer["location"], answer["scale"])
-    assert list(answer["percentiles"]) == ["5", "50", "97.5"]
-    found = [*answer["percentiles"].values(), answer["lower"], answer["median"], answer["upper"]]
+    percentiles = {name: cells for name, cells in answer.items() if name.startswith("p")}
+    assert list(percentiles) == ["p5", "p50", "p97.5"]
+    found = [*percentiles.values(), answer["lower"], answer["median"], answer["upper"]]
     close(found, [back(spread.ppf(share)) for share in (0.05, 0.5, 0.975, 0.05, 0.5, 0.95)])
 
 
 @pytest.mark.parametrize("method", ["ols", "ridge", "lasso", "pls", "mupe", "zmpe", "nls", "bayes"])
 @pytest.mark.parametrize("form", ["linear", "power"])
-def test_extrapolation_is_by_range_and_by_leverage(api, form, method):
+def test_extrapolation_is_by_range_and_by_leverage(form, method):
     scaled = np.log if form == "power" else np.asarray
-    fitted = api.upload(DATA).fit(["mass", "power"], form=form, method=method, validation=NO_FOLDS)
+    fitted = read(DATA).fit(["mass", "power"], form=form, method=method, validation=NO_FOLDS)
     new = projects(200, seed=1) | {"power": projects(200, seed=2)["power"]}
     seen, asked = (with_ones(scaled(rows["mass"]), scaled(rows["power"])) for rows in (DATA, new))
     outside = ((asked < seen.min(axis=0)) | (asked > seen.max(axis=0))).any(axis=1)
@@ -179,23 +145,17 @@ def test_extrapolation_is_by_range_and_by_leverage(api, form, method):
     unusual = leverages[1] > leverages[0].max()
     assert (unusual & ~outside).any() and (outside & ~unusual).any()
     assert fitted.predict(new)["extrapolation"] == (outside | unusual).tolist()
-    assert not codes(ok(fitted.ask(columns=listed(DATA))))
+    assert not fitted.warned(DATA)
 
 
 def test_warnings_name_their_rows(model):
-    answer = ok(model.ask(columns={"mass": [50, -500, 1e4], "site": ["sea"] * 3}))
-    assert "rows 2 and 3" in message(answer, "extrapolation") and "'mass'" in message(answer, "extrapolation")
-    assert "row 2" in message(answer, "negative_estimate")
+    warned = model.warned({"mass": [50, -500, 1e4], "site": ["sea"] * 3})
+    assert "rows 2 and 3" in warned["extrapolation"] and "'mass'" in warned["extrapolation"]
+    assert "row 2" in warned["negative_estimate"]
 
 
-def test_a_file_answer_names_its_warnings_in_a_header(api, model):
-    content = "mass,site\n40,sea\n1e4,air\n"
-    response = api.client.post(f"{model.url}/predictions", content=content, headers={"Accept": "text/csv"})
-    assert response.headers["X-Costline-Warnings"] == "extrapolation"
-
-
-def test_a_percentage_error_line_below_zero_gets_a_symmetric_interval(api):
-    fitted = api.upload({"x": [10, 20, 30, 40, 50], "y": [5, 26, 44, 70, 85]}).fit(["x"], method="mupe")
+def test_a_percentage_error_line_below_zero_gets_a_symmetric_interval():
+    fitted = read({"x": [10, 20, 30, 40, 50], "y": [5, 26, 44, 70, 85]}).fit(["x"], method="mupe")
     answer = fitted.predict({"x": [0, 30]}, distribution=True)
     assert answer["family"] == ["t", "log_t"]
     intercept, rows = fitted["coefficients"][0], fitted.diagnostics()
@@ -204,9 +164,9 @@ def test_a_percentage_error_line_below_zero_gets_a_symmetric_interval(api):
     close([answer["lower"][0], answer["upper"][0]], intercept["estimate"] + np.array([-reach, reach]))
 
 
-def test_a_lower_bound_below_zero_is_named_though_the_estimate_is_positive(api):
-    model = api.upload({"x": [1, 2, 30, 40, 50], "y": [9, 12, 190, 110, 260]}).fit(["x"])
-    answer = ok(model.ask(columns={"x": [40, 2]}))
-    assert answer["columns"]["lower"][1] < 0 < min(answer["columns"]["estimate"])
-    assert "lower bound is below zero in row 2." in message(answer, "negative_estimate")
-    assert not codes(ok(model.ask(columns={"x": [40]})))
+def test_a_lower_bound_below_zero_is_named_though_the_estimate_is_positive():
+    model = read({"x": [1, 2, 30, 40, 50], "y": [9, 12, 190, 110, 260]}).fit(["x"])
+    answer, warned = model.predict({"x": [40, 2]}), model.warned({"x": [40, 2]})
+    assert answer["lower"][1] < 0 < min(answer["estimate"])
+    assert "lower bound is below zero in row 2." in warned["negative_estimate"]
+    assert not model.warned({"x": [40]})

@@ -5,9 +5,8 @@ import pytest
 import statsmodels.api as sm
 from scipy import stats
 
-from tests.estimation.driver import close, codes, message, take
+from tests.estimation.driver import close, codes, message, publish, read, refused, take
 from tests.estimation.samples import matrix, projects, with_ones
-from tests.support.calls import refused
 
 NAMES = ["mass", "power"]
 DATA, SIMILAR, NEW = projects(12), projects(30, seed=2), projects(4, seed=1)
@@ -39,8 +38,8 @@ class Line:
     def learn_cost(self, row, cost, cv):
         self.learn(row, self.scaled(cost), np.log(1 + cv**2) if self.logs else (cv * cost) ** 2)
 
-    def check(self, api, form, *priors):
-        dataset, x = api.upload(DATA), self.design(NEW)
+    def check(self, form, *priors):
+        dataset, x = read(DATA), self.design(NEW)
         # The scatter is that about the posterior line. The rows pay only for the share of it that they decide.
         df = 12 - np.trace(self.covariance @ np.linalg.inv(self.fit.cov_params()))
         scale = np.sum((self.fit.model.endog - self.fit.model.exog @ self.mean) ** 2) / df
@@ -58,8 +57,8 @@ class Line:
 
 
 @BOTH_FORMS
-def test_no_priors_is_least_squares(api, form):
-    assert Line(form).check(api, form) == []
+def test_no_priors_is_least_squares(form):
+    assert Line(form).check(form) == []
 
 
 @BOTH_FORMS
@@ -67,49 +66,49 @@ def test_no_priors_is_least_squares(api, form):
     ("uncertainty", "sd"),
     [({"sd": 0.1}, 0.1), ({"cv": 0.25}, 0.2), ({"confidence": 0.9, "within": 0.2}, 0.16 / stats.norm.ppf(0.95))],
 )
-def test_a_belief_about_a_slope(api, form, uncertainty, sd):
+def test_a_belief_about_a_slope(form, uncertainty, sd):
     line = Line(form)
     variance = line.covariance[1, 1]
     line.learn([0, 1, 0], 0.8, sd**2)
     term = "log(mass)" if line.logs else "mass"
-    evidence = line.check(api, form, {"kind": "coefficient", "term": term, "mean": 0.8, **uncertainty})
+    evidence = line.check(form, {"kind": "coefficient", "term": term, "mean": 0.8, **uncertainty})
     close(evidence[0]["weight"], variance / (variance + sd**2))
 
 
 @BOTH_FORMS
-def test_a_belief_about_the_level_keeps_the_slopes(api, form):
+def test_a_belief_about_the_level_keeps_the_slopes(form):
     line = Line(form)
     line.learn_cost(line.centre, 140, 0.1)
     close(line.mean[1:], line.fit.params[1:])
-    line.check(api, form, {"kind": "level", "mean": 140, "cv": 0.1})
+    line.check(form, {"kind": "level", "mean": 140, "cv": 0.1})
 
 
 @BOTH_FORMS
-def test_an_analogy_informs_the_level(api, form):
+def test_an_analogy_informs_the_level(form):
     line = Line(form)
     implied = line.scaled(170) - (line.design({"mass": [80], "power": [30]})[0] - line.centre) @ line.mean
     implied = np.exp(implied) if line.logs else implied
     line.learn_cost(line.centre, implied, 0.15)
-    close(line.check(api, form, ANALOGY | {"cv": 0.15})[0]["implied_level"], implied)
+    close(line.check(form, ANALOGY | {"cv": 0.15})[0]["implied_level"], implied)
 
 
 @BOTH_FORMS
-def test_an_analogy_informs_everything(api, form):
+def test_an_analogy_informs_everything(form):
     line = Line(form)
     line.learn_cost(line.design({"mass": [80], "power": [30]}), 170, 0.15)
-    line.check(api, form, ANALOGY | {"cv": 0.15, "informs": "all"})
+    line.check(form, ANALOGY | {"cv": 0.15, "informs": "all"})
 
 
 @BOTH_FORMS
 @pytest.mark.parametrize("weight", [1, 0.25])
-def test_a_model_of_similar_data(api, form, weight):
+def test_a_model_of_similar_data(form, weight):
     line, other = Line(form), Line(form, SIMILAR)
     line.learn(np.eye(3), other.mean, other.covariance / weight)
-    cited = api.upload(SIMILAR).fit(NAMES[::-1], form=form)
-    line.check(api, form, {"kind": "model", "model_id": cited["id"], "weight": weight})
+    cited = read(SIMILAR).fit(NAMES[::-1], form=form)
+    line.check(form, {"kind": "model", "model": cited.library, "weight": weight})
 
 
-def test_priors_combine_in_any_order_and_in_steps(api):
+def test_priors_combine_in_any_order_and_in_steps():
     priors = [
         {"kind": "coefficient", "term": "mass", "mean": 0.8, "sd": 0.1},
         {"kind": "coefficient", "term": "POWER", "mean": 1, "sd": 0.5},
@@ -117,21 +116,21 @@ def test_priors_combine_in_any_order_and_in_steps(api):
     ]
     line = Line("linear")
     line.learn([[0, 1, 0], [0, 0, 1], line.centre], [0.8, 1, 140], np.diag([0.1, 0.5, 14]) ** 2)
-    line.check(api, "linear", *priors)
-    line.check(api, "linear", *priors[::-1])
-    parent = api.upload(DATA).fit(NAMES).update(priors[0])
+    line.check("linear", *priors)
+    line.check("linear", *priors[::-1])
+    parent = read(DATA).fit(NAMES).update(priors[0])
     child = parent.update(*priors[1:])
     close(child.column(), line.mean, 1e-8)
-    assert child["parent_id"] == parent["id"] and api.model(parent["id"]) == parent
+    assert parent.library.document.model_dump(mode="json") == parent
 
 
-def test_a_belief_about_a_power_of_years_is_in_raw_units(api):
+def test_a_belief_about_a_power_of_years_is_in_raw_units():
     years = np.arange(2010, 2022)
     fit = sm.OLS(DATA["y"], with_ones(years - 2015, (years - 2015) ** 2)).fit()
     # The coefficient of the raw year is the slope at year zero.
     row, covariance = np.array([0, 1, -2 * 2015]), fit.cov_params()
     expected = fit.params + covariance @ row * (5 - row @ fit.params) / (row @ covariance @ row + 100**2)
-    model = api.upload({"year": years, "y": DATA["y"]}).fit([{"column": "year", "polynomial": 2}])
+    model = read({"year": years, "y": DATA["y"]}).fit([{"column": "year", "polynomial": 2}])
     updated = model.update({"kind": "coefficient", "term": "year", "mean": 5, "sd": 100})
     close(updated.estimates({"year": years}), fit.model.exog @ expected, 1e-7)
 
@@ -139,9 +138,9 @@ def test_a_belief_about_a_power_of_years_is_in_raw_units(api):
 @pytest.mark.parametrize(
     ("uncertainty", "at_30_watts"), [({"cv": 0.19}, 8.36), ({"confidence": 0.7, "within": 0.2}, 8.38)]
 )
-def test_the_data_processing_unit(api, uncertainty, at_30_watts):
+def test_the_data_processing_unit(uncertainty, at_30_watts):
     terms = [{"column": "power", "estimate": 0.42, "center": 19.4}]
-    published = api.publish(intercept={"estimate": 8.33, "std_error": 2.17**0.5}, terms=terms, n=14)
+    published = publish(intercept={"estimate": 8.33, "std_error": 2.17**0.5}, terms=terms, n=14)
     model = published.update({"kind": "analogy", "inputs": {"power": 69}, "actual": 24, **uncertainty})
     close(model["details"]["evidence"][0]["implied_level"], 3.168)
     close(model.estimates({"power": [30]}), [at_30_watts], atol=0.005)
@@ -159,56 +158,56 @@ def test_the_data_processing_unit(api, uncertainty, at_30_watts):
         ("linear", {"kind": "analogy", "inputs": {"mass": 5000, "power": 900}, "actual": 10, "cv": 0.2}),
     ],
 )
-def test_an_impossible_prior_is_refused(api, form, prior):
-    dataset = api.upload(DATA)
+def test_an_impossible_prior_is_refused(form, prior):
+    dataset = read(DATA)
     dataset.refusal("invalid_prior", NAMES, form=form, method={"name": "bayes", "priors": [prior]})
-    refused(dataset.fit(NAMES, form=form).try_update(prior), 422, "invalid_prior")
+    refused("invalid_prior", dataset.fit(NAMES, form=form).update, prior)
 
 
-def test_a_model_of_another_shape_is_no_prior(api):
-    model, similar = api.upload(DATA).fit([*NAMES, "site"]), api.upload(SIMILAR)
-    other_reference = api.upload(SIMILAR | {"site": np.where(SIMILAR["site"] == "air", "barge", SIMILAR["site"])})
+def test_a_model_of_another_shape_is_no_prior():
+    model, similar = read(DATA).fit([*NAMES, "site"]), read(SIMILAR)
+    other_reference = read(SIMILAR | {"site": np.where(SIMILAR["site"] == "air", "barge", SIMILAR["site"])})
     for cited in (
         similar.fit([*NAMES, "site"], form="exponential"),
         similar.fit(NAMES),
         other_reference.fit([*NAMES, "site"]),
     ):
-        refused(model.try_update({"kind": "model", "model_id": cited["id"]}), 422, "invalid_prior")
+        refused("invalid_prior", model.update, {"kind": "model", "model": cited.library})
 
 
 @pytest.mark.parametrize("method", ["pcr", "pls"])
-def test_components_state_no_uncertainty_to_weigh_a_prior_against(api, method):
-    model = api.upload(take(SIMILAR, slice(24))).fit([*NAMES, "speed"], method={"name": method, "components": 1})
-    refused(model.try_update({"kind": "coefficient", "term": "speed", "mean": 5, "sd": 0.1}), 422, "invalid_prior")
+def test_components_state_no_uncertainty_to_weigh_a_prior_against(method):
+    model = read(take(SIMILAR, slice(24))).fit([*NAMES, "speed"], method={"name": method, "components": 1})
+    refused("invalid_prior", model.update, {"kind": "coefficient", "term": "speed", "mean": 5, "sd": 0.1})
 
 
-def test_a_level_needs_a_centre(api):
-    fare = api.publish(intercept={"estimate": 30, "std_error": 5}, terms=[{"column": "km", "estimate": 11}])
-    refused(fare.try_update({"kind": "level", "mean": 140, "sd": 1}), 422, "invalid_prior")
+def test_a_level_needs_a_centre():
+    fare = publish(intercept={"estimate": 30, "std_error": 5}, terms=[{"column": "km", "estimate": 11}])
+    refused("invalid_prior", fare.update, {"kind": "level", "mean": 140, "sd": 1})
 
 
 @BOTH_FORMS
-def test_a_published_equation_as_the_prior(api, form):
+def test_a_published_equation_as_the_prior(form):
     line, centre = Line(form), {"mass": [60], "power": [25]}
     values, errors = ([4.7, 0.6, 0.3], [0.1, 0.2, 0.1]) if line.logs else ([110, 1, 2], [9, 0.3, 0.8])
     level, *slopes = ({"estimate": value, "std_error": error} for value, error in zip(values, errors, strict=True))
     terms = [{"column": name, "center": centre[name][0], **slope} for name, slope in zip(NAMES, slopes, strict=True)]
     line.learn([line.design(centre)[0], [0, 1, 0], [0, 0, 1]], values, np.diag(errors) ** 2)
-    line.check(api, form, {"kind": "model", "model_id": api.publish(form=form, intercept=level, terms=terms)["id"]})
+    line.check(form, {"kind": "model", "model": publish(form=form, intercept=level, terms=terms).library})
 
 
 @pytest.mark.parametrize("method", ["ridge", "stepwise", "pls"])
-def test_a_tuned_or_selected_fit_takes_a_level_and_is_no_prior_itself(api, method):
-    dataset = api.upload(SIMILAR)
+def test_a_tuned_or_selected_fit_takes_a_level_and_is_no_prior_itself(method):
+    dataset = read(SIMILAR)
     model = dataset.fit(NAMES, method=method)
     updated = model.update({"kind": "level", "mean": 140, "sd": 1e-6})
     close(updated.column()[1:], model.column()[1:])
     close(updated.estimates(SIMILAR).mean(), 140)
-    refused(dataset.fit(NAMES).try_update({"kind": "model", "model_id": model["id"]}), 422, "invalid_prior")
+    refused("invalid_prior", dataset.fit(NAMES).update, {"kind": "model", "model": model.library})
 
 
-def test_an_update_is_scored_on_its_parents_rows(api):
-    parent = api.upload(DATA).fit(NAMES, exclude=[{"row": 1}], validation={"test_rows": [11, 12]})
+def test_an_update_is_scored_on_its_parents_rows():
+    parent = read(DATA).fit(NAMES, exclude=[{"row": 1}], validation={"test_rows": [11, 12]})
     model = parent.update({"kind": "level", "mean": 140, "sd": 3})
     misses = DATA["y"] - with_ones(matrix(DATA, NAMES)) @ model.column()
     close(
@@ -221,8 +220,8 @@ def test_an_update_is_scored_on_its_parents_rows(api):
 
 
 @BOTH_FORMS
-def test_a_certain_prior_gives_the_answer_of_a_fixed_coefficient(api, form):
-    dataset, prior = api.upload(DATA), {"kind": "coefficient", "term": "mass", "mean": 1.3, "sd": 1e-9}
+def test_a_certain_prior_gives_the_answer_of_a_fixed_coefficient(form):
+    dataset, prior = read(DATA), {"kind": "coefficient", "term": "mass", "mean": 1.3, "sd": 1e-9}
     expected = dataset.fit([{"column": "mass", "fixed": 1.3}, "power"], form=form).predict(NEW)
     as_method = dataset.fit(NAMES, form=form, method={"name": "bayes", "priors": [prior]})
     for model in (as_method, dataset.fit(NAMES, form=form).update(prior)):
@@ -231,22 +230,22 @@ def test_a_certain_prior_gives_the_answer_of_a_fixed_coefficient(api, form):
             close(answer[field], expected[field], 1e-6)
 
 
-def test_a_prior_far_from_the_data_is_named(api):
-    line, model = Line("linear"), api.upload(DATA).fit(NAMES)
+def test_a_prior_far_from_the_data_is_named():
+    line, model = Line("linear"), read(DATA).fit(NAMES)
     slope, error = line.mean[1], line.fit.bse[1]
     near, far = ({"kind": "coefficient", "term": "mass", "mean": slope + gap * error, "sd": error} for gap in (2, 6))
     assert "prior_conflict" not in codes(model.update(near))
     assert "prior 2 " in message(model.update(near, far), "prior_conflict")
 
 
-def test_a_prior_in_the_wrong_units_is_refused(api):
-    model = api.upload(DATA).fit(NAMES, form="power")
-    assert "units" in refused(model.try_update({"kind": "level", "mean": 1e5, "cv": 0.001}), 422, "invalid_prior")
+def test_a_prior_in_the_wrong_units_is_refused():
+    model = read(DATA).fit(NAMES, form="power")
+    assert "units" in refused("invalid_prior", model.update, {"kind": "level", "mean": 1e5, "cv": 0.001})
 
 
 @pytest.mark.parametrize("form", ["square_root", "fourth_root"])
-def test_a_root_form_takes_a_level(api, form):
-    model = api.upload(SIMILAR).fit(NAMES, form=form, method="shrinkage")
+def test_a_root_form_takes_a_level(form):
+    model = read(SIMILAR).fit(NAMES, form=form, method="shrinkage")
     updated = model.update({"kind": "level", "mean": 150, "sd": 1e-6})
     close(updated["details"]["level"], 150)
     close(updated.column()[1:], model.column()[1:])

@@ -5,10 +5,9 @@ import pytest
 import statsmodels.api as sm
 from scipy import stats
 
-from tests.estimation.driver import close, codes, message
+from tests.estimation.driver import close, codes, publish, refused
 from tests.estimation.formulas import by_equation, by_excel_formula
 from tests.estimation.samples import lot_average, lots, projects, with_ones
-from tests.support.calls import refused
 
 X, Z, FIRST, LAST = np.array([[0.5, 10, 400], [3, 1, 7], [1, 11, 101], [10, 11, 900]])
 INPUTS = {"x": X, "z": Z, "first": FIRST.astype(int), "last": LAST.astype(int)}
@@ -55,22 +54,22 @@ EQUATIONS = {
 
 
 @pytest.mark.parametrize("name", EQUATIONS)
-def test_an_equation_predicts_as_written_and_has_no_interval(api, name):
+def test_an_equation_predicts_as_written_and_has_no_interval(name):
     equation, expected = EQUATIONS[name]
-    model = api.publish(**equation)
+    model = publish(**equation)
     answer = model.predict(INPUTS, percentiles=[80])
     close([answer["estimate"], answer["median"], by_excel_formula(model, INPUTS)], [expected] * 3, 1e-12)
     close(by_equation(model, INPUTS), expected, 1e-6)
-    assert answer["lower"] == answer["upper"] == answer["percentiles"]["80"] == [None] * 3
+    assert answer["lower"] == answer["upper"] == answer["p80"] == [None] * 3
 
 
 @pytest.mark.parametrize("form", ["linear", "power"])
-def test_a_handbooks_figures_give_the_intervals_of_the_fit_behind_them(api, form):
+def test_a_handbooks_figures_give_the_intervals_of_the_fit_behind_them(form):
     scaled, back = (np.log, np.exp) if form == "power" else (np.asarray, np.asarray)
     columns = projects(14)
     centre = scaled(columns["mass"]).mean()
     fit = sm.OLS(scaled(columns["y"]), with_ones(scaled(columns["mass"]) - centre)).fit()
-    model = api.publish(
+    model = publish(
         form=form,
         intercept=stated(fit.params[0], std_error=fit.bse[0]),
         terms=[term("x", fit.params[1], std_error=fit.bse[1], center=float(back(centre)))],
@@ -86,15 +85,15 @@ def test_a_handbooks_figures_give_the_intervals_of_the_fit_behind_them(api, form
     assert not codes(model)
 
 
-def test_a_stated_range_decides_extrapolation(api):
-    model = api.publish(intercept=stated(1), terms=[term("x", 2, range=[1, 10]), term("z", 2)])
+def test_a_stated_range_decides_extrapolation():
+    model = publish(intercept=stated(1), terms=[term("x", 2, range=[1, 10]), term("z", 2)])
     assert model.predict({"x": [0.9, 1, 10, 11], "z": [1e9] * 4})["extrapolation"] == [True, False, False, True]
 
 
-def test_the_inputs_that_are_out_of_range_are_named(api):
-    model = api.publish(intercept=stated(1), terms=[term("x", 2, range=[1, 10]), term("z", 2, range=[1, 10])])
+def test_the_inputs_that_are_out_of_range_are_named():
+    model = publish(intercept=stated(1), terms=[term("x", 2, range=[1, 10]), term("z", 2, range=[1, 10])])
     for z, said in ((5, "'x' is outside"), (11, "'x' and 'z' are outside")):
-        assert said in message(model.ask(rows=[{"x": 11, "z": z}]).json(), "extrapolation")
+        assert said in model.warned([{"x": 11, "z": z}])["extrapolation"]
 
 
 @pytest.mark.parametrize(
@@ -110,8 +109,8 @@ def test_the_inputs_that_are_out_of_range_are_named(api):
         ({"intercept": stated(1), "terms": [term("x", 1)], "sigma": 1, "n": 2}, "too_few_rows"),
     ],
 )
-def test_an_equation_that_makes_no_sense_is_refused(api, equation, code):
-    refused(api.try_publish(**equation), 422, code)
+def test_an_equation_that_makes_no_sense_is_refused(equation, code):
+    refused(code, publish, **equation)
 
 
 @pytest.mark.parametrize(
@@ -123,8 +122,8 @@ def test_an_equation_that_makes_no_sense_is_refused(api, equation, code):
         ({"form": "triad", "intercept": stated(5), "scale": stated(2)}, 5 + 2 * 100**0.7),
     ],
 )
-def test_a_percentage_error_is_a_lognormal_whose_mean_is_the_estimate(api, equation, expected):
-    answer = api.publish(**equation, terms=[term("kg", 0.7)], cv=0.3).predict({"kg": [100]})
+def test_a_percentage_error_is_a_lognormal_whose_mean_is_the_estimate(equation, expected):
+    answer = publish(**equation, terms=[term("kg", 0.7)], cv=0.3).predict({"kg": [100]})
     lognormal = stats.lognorm(np.log(1.09) ** 0.5, scale=expected / 1.09**0.5)
     close([lognormal.mean(), lognormal.std()], [expected, 0.3 * expected])
     close(
@@ -133,9 +132,9 @@ def test_a_percentage_error_is_a_lognormal_whose_mean_is_the_estimate(api, equat
     )
 
 
-def test_a_percentage_error_from_few_rows_gives_a_wider_interval(api):
+def test_a_percentage_error_from_few_rows_gives_a_wider_interval():
     equation = {"form": "power", "multiplier": stated(36.5), "terms": [term("kg", 0.7)], "cv": 0.3}
-    few, many = (api.publish(**equation, **rows).predict({"kg": [100]}) for rows in ({"n": 6}, {}))
+    few, many = (publish(**equation, **rows).predict({"kg": [100]}) for rows in ({"n": 6}, {}))
     assert few["estimate"] == many["estimate"]
     assert many["mean_lower"] == many["mean_upper"] == [None] and few["mean_lower"] < few["estimate"]
     assert few["lower"] < many["lower"] < many["upper"] < few["upper"]
@@ -152,5 +151,6 @@ def test_a_percentage_error_from_few_rows_gives_a_wider_interval(api):
         {"form": "square_root", "intercept": stated(2)},
     ],
 )
-def test_a_multiplier_or_a_percentage_that_cannot_be_meant_is_refused(api, equation):
-    assert api.try_publish(**equation, terms=[term("kg", 0.7)]).status_code == 422
+def test_a_multiplier_or_a_percentage_that_cannot_be_meant_is_refused(equation):
+    code = "non_positive_value" if equation.get("multiplier") == stated(0) else "invalid_request"
+    refused(code, publish, **equation, terms=[term("kg", 0.7)])

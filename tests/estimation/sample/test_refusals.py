@@ -1,11 +1,13 @@
-"""A fit with no sound answer is refused by name, and nothing is stored."""
+"""A fit with no sound answer is refused by name."""
+
+from functools import partial
 
 import numpy as np
 import pytest
 
-from tests.estimation.driver import Api, take
+from costline import Limits
+from tests.estimation.driver import read, refused, take
 from tests.estimation.samples import DRIVERS, correlated, lots, projects
-from tests.support.calls import every, ok, refused
 
 DATA = projects()
 DATA |= {
@@ -19,9 +21,8 @@ NEED_FULL_RANK = ["ols", "gradient_descent", "stepwise", "best_subsets", "bayes"
 
 
 @pytest.fixture(scope="module")
-def dataset(api):
-    yield api.upload(DATA)
-    assert every(api.client, "/v1/models") == every(api.client, "/v1/comparisons") == []
+def dataset():
+    return read(DATA)
 
 
 @pytest.mark.parametrize("method", [*NEED_FULL_RANK, "ridge", "elastic_net", "pcr", "pls"])
@@ -82,30 +83,30 @@ def test_a_mistake_is_named(dataset, options, code, named):
     ],
 )
 def test_a_comparison_that_cannot_rank(dataset, options, code):
-    refused(dataset.post("comparisons", ["signed"], **options), 422, code)
+    refused(code, dataset.compare, ["signed"], **options)
 
 
-def test_each_limit_admits_its_own_value_and_refuses_more(make_client):
-    limits = {"max_terms": 4, "max_polynomial_degree": 3, "max_folds": 5, "max_candidates": 2, "max_prediction_rows": 3}
-    dataset, five = Api(make_client(**limits)).upload(DATA), {"validation": {"folds": 5}}
+def test_each_limit_admits_its_own_value_and_refuses_more():
+    limits = Limits(max_terms=4, max_polynomial_degree=3, max_folds=5, max_candidates=2, max_prediction_rows=3)
+    dataset, five = read(DATA, limits=limits), {"validation": {"folds": 5}}
 
-    def requests(extra):
-        yield "TERMS", dataset.post("models", ["site", *DRIVERS[: 2 + extra]], **five)
-        yield "POLYNOMIAL_DEGREE", dataset.post("models", [{"column": "mass", "polynomial": 3 + extra}], **five)
-        yield "POLYNOMIAL_DEGREE", dataset.post("models", [{"column": "mass", "spline": 3 + extra}], **five)
-        yield "FOLDS", dataset.post("models", ["mass"], validation={"folds": 5 + extra})
-        yield "CANDIDATES", dataset.post("comparisons", ["mass"], candidates=[{}] * (2 + extra), **five)
-        yield "PREDICTION_ROWS", dataset.fit(["mass"], **five).ask(rows=[{"mass": 5}] * (3 + extra))
+    def calls(extra):
+        yield "terms", partial(dataset.fit, ["site", *DRIVERS[: 2 + extra]], **five)
+        yield "polynomial_degree", partial(dataset.fit, [{"column": "mass", "polynomial": 3 + extra}], **five)
+        yield "polynomial_degree", partial(dataset.fit, [{"column": "mass", "spline": 3 + extra}], **five)
+        yield "folds", partial(dataset.fit, ["mass"], validation={"folds": 5 + extra})
+        yield "candidates", partial(dataset.compare, ["mass"], candidates=[{}] * (2 + extra), **five)
+        yield "prediction_rows", partial(dataset.fit(["mass"], **five).predict_rows, [{"mass": 5}] * (3 + extra))
 
-    for _, response in requests(0):
-        assert response.is_success, response.text
-    for setting, response in requests(1):
-        assert f"COSTLINE_MAX_{setting}" in refused(response, 422, "too_large")
+    for _, call in calls(0):
+        assert call()
+    for limit, call in calls(1):
+        assert f"Limits.max_{limit}" in refused("too_large", call)
 
 
-def test_a_subset_search_too_large_to_finish(make_client):
+def test_a_subset_search_too_large_to_finish():
     columns, names = correlated(40, 30)
-    api = Api(make_client(max_subset_nodes=500))
-    for dataset in (api.upload(columns), api.upload(take(columns, slice(20)))):
+    limits = Limits(max_subset_nodes=500)
+    for dataset in (read(columns, limits=limits), read(take(columns, slice(20)), limits=limits)):
         assert "max_size" in dataset.refusal("too_large", names, method="best_subsets")
-        ok(dataset.post("models", names, method={"name": "best_subsets", "max_size": 1}), 201)
+        assert dataset.fit(names, method={"name": "best_subsets", "max_size": 1})

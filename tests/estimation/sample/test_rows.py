@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.estimation.catalogue import PLAIN
-from tests.estimation.driver import close, codes, listed, message, take
+from tests.estimation.driver import close, codes, listed, message, read, take
 from tests.estimation.samples import projects
 
 DATA = projects(30)
@@ -21,13 +21,13 @@ ROWS = st.sets(st.integers(1, 30), max_size=2)
     method=st.sampled_from(["ols", "ridge", "stepwise", "pls", "mupe"]),
     form=st.sampled_from(["linear", "power"]),
 )
-def test_rows_are_accounted_for(api, gaps, excluded, weightless, held, method, form):
+def test_rows_are_accounted_for(gaps, excluded, weightless, held, method, form):
     columns = listed(DATA)
     for name, rows, value in [("w", weightless, 0), *((name, rows, None) for name, rows in gaps.items())]:
         for row in rows:
             columns[name][row - 1] = value
     options = {"method": method, "form": form, "weights": "w"}
-    model = api.upload(columns).fit(
+    model = read(columns).fit(
         PLAIN,
         **options,
         exclude=[{"row": row, "reason": "Turnkey"} for row in excluded],
@@ -44,20 +44,20 @@ def test_rows_are_accounted_for(api, gaps, excluded, weightless, held, method, f
     assert ("rows_dropped" in codes(model)) == bool(dropped)
     close(model.diagnostics()["row"], train)
 
-    clean = api.upload(take(DATA, np.array(train) - 1)).fit(PLAIN, **options, validation={"folds": 3})
+    clean = read(take(DATA, np.array(train) - 1)).fit(PLAIN, **options, validation={"folds": 3})
     close(model.column(), clean.column())
 
 
-def test_the_warning_names_the_row_and_the_column(api):
+def test_the_warning_names_the_row_and_the_column():
     columns = listed(DATA)
     columns["mass"][6] = None
-    warning = message(api.upload(columns).fit(PLAIN), "rows_dropped")
+    warning = message(read(columns).fit(PLAIN), "rows_dropped")
     assert "row 7" in warning and "'mass'" in warning
 
 
-def test_an_excluded_row_leaves_no_level_or_range_behind(api):
+def test_an_excluded_row_leaves_no_level_or_range_behind():
     columns = listed(DATA)
     columns["site"][0], columns["mass"][0] = "abyss", 1e6
-    model = api.upload(columns).fit(["mass", "site"], exclude=[{"row": 1}])
+    model = read(columns).fit(["mass", "site"], exclude=[{"row": 1}])
     assert model.terms == ["intercept", "mass", "site[land]", "site[sea]"]
     assert model["inputs"][0]["max"] == DATA["mass"][1:].max()

@@ -6,7 +6,7 @@ import statsmodels.api as sm
 from scipy.interpolate import CubicSpline
 
 from tests.estimation import oracles
-from tests.estimation.driver import LOO, close, rmse
+from tests.estimation.driver import LOO, close, read, rmse
 from tests.estimation.samples import projects, with_ones
 
 DATA = projects() | {"grade": np.resize([2, 10, 1], 24)}
@@ -57,9 +57,9 @@ POWER_FORM = {
 
 
 @pytest.mark.parametrize("case", [*LINEAR, *POWER_FORM])
-def test_names_and_values(api, case):
+def test_names_and_values(case):
     predictors, terms = (LINEAR | POWER_FORM)[case]
-    model = api.upload(DATA).fit(predictors, form="linear" if case in LINEAR else "power")
+    model = read(DATA).fit(predictors, form="linear" if case in LINEAR else "power")
     fit = sm.OLS(DATA["y"] if case in LINEAR else np.log(DATA["y"]), with_ones(*terms.values())).fit()
     assert model.terms == ["intercept", *terms]
     close(model.column(), fit.params, 1e-7)
@@ -67,8 +67,8 @@ def test_names_and_values(api, case):
     close(model.predict(DATA)["median"], fit.fittedvalues if case in LINEAR else np.exp(fit.fittedvalues), 1e-7)
 
 
-def test_without_an_intercept_a_category_keeps_every_level(api):
-    model = api.upload(DATA).fit(["site"], intercept=False)
+def test_without_an_intercept_a_category_keeps_every_level():
+    model = read(DATA).fit(["site"], intercept=False)
     assert model.terms == ["site[air]", "site[land]", "site[sea]"]
     close(model.column(), [np.average(DATA["y"], weights=level) for level in (AIR, LAND, SEA)])
 
@@ -82,9 +82,9 @@ def natural_basis(training, degrees, x):
 
 @pytest.mark.parametrize("offset", [0, 1e6])
 @pytest.mark.parametrize("degrees", [2, 3, 6])
-def test_a_spline_is_natural_and_straight_beyond_the_data(api, degrees, offset):
+def test_a_spline_is_natural_and_straight_beyond_the_data(degrees, offset):
     x, y = MASS + offset, DATA["y"]
-    model = api.upload({"x": x, "y": y}).fit([{"column": "x", "spline": degrees}], validation=LOO)
+    model = read({"x": x, "y": y}).fit([{"column": "x", "spline": degrees}], validation=LOO)
     new = offset + np.array([-50, 5, 30, 60, 100, 200, 5000])
     frame = sm.OLS(y, natural_basis(x, degrees, x)).fit().get_prediction(natural_basis(x, degrees, new))
     answer = model.predict({"x": new})
@@ -112,5 +112,5 @@ def test_a_spline_is_natural_and_straight_beyond_the_data(api, degrees, offset):
         ({"column": "new", "transform": "inverse"}, "non_positive_value"),
     ],
 )
-def test_a_term_that_cannot_be_made_is_refused_by_name(api, predictor, code):
-    assert predictor["column"] in api.upload(DATA).refusal(code, [predictor])
+def test_a_term_that_cannot_be_made_is_refused_by_name(predictor, code):
+    assert predictor["column"] in read(DATA).refusal(code, [predictor])

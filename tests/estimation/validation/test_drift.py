@@ -12,7 +12,7 @@ from costline.estimation.prediction.forecast import Forecaster
 from costline.estimation.sample.rows import draw_sample
 from costline.estimation.validation.drift import Misses, drift_warnings
 from costline.limits import Limits
-from costline.server.schemas.models import ModelRequest
+from costline.specs.fitting import FitSpec
 
 # The options of a fit, and costs at x that suit it, with a scatter of about 15%.
 WORLDS = {
@@ -34,7 +34,7 @@ MOVES = {
 def drift_rates(world, fitted, new, moves, trials):
     """For each move, the share of trials with the warning. Every trial fits a model of its own."""
     (options, costs), random, found = world, np.random.default_rng(16), np.zeros(len(moves))
-    spec = ModelRequest(dataset_id="", target="y", predictors=["x"], validation={"folds": 0}, **options)
+    spec = FitSpec(target="y", predictors=["x"], validation={"folds": 0}, **options)
     for _ in range(trials):
         x, later = random.uniform(10, 100, fitted), random.uniform(10, 100, new)
         table = Table([Column("x", "number", x), Column("y", "number", costs(random, x))], fitted)

@@ -5,7 +5,7 @@ import pytest
 
 from tests.estimation import oracles
 from tests.estimation.catalogue import CASES
-from tests.estimation.driver import LOO, NO_FOLDS, close, codes, of_estimates, refitted, rmse, take
+from tests.estimation.driver import LOO, NO_FOLDS, close, codes, of_estimates, read, refitted, rmse, take
 from tests.estimation.samples import DRIVERS, correlated, indicators, matrix, projects, with_ones
 
 DATA = projects()
@@ -13,9 +13,8 @@ BY_PROGRAMME = {"group_by": "programme"}
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
-def test_cross_validation_equals_refitting_without_each_fold(api, case):
-    columns = case.columns()
-    dataset = api.upload(columns)
+def test_cross_validation_equals_refitting_without_each_fold(case):
+    columns, dataset = case.columns(), case.dataset
     scores = dataset.fit(case.predictors, **case.options, validation=BY_PROGRAMME)["metrics"]["cv"]
     # Tuning inside a fold leaves out one of its remaining groups at a time.
     inner = BY_PROGRAMME if case.tuned else NO_FOLDS
@@ -29,9 +28,9 @@ def test_cross_validation_equals_refitting_without_each_fold(api, case):
 
 
 @pytest.mark.parametrize("method", ["ridge", "lasso", "elastic_net", "pls"])
-def test_a_tuned_fit_under_leave_one_out(api, method):
+def test_a_tuned_fit_under_leave_one_out(method):
     columns, names = correlated(9, 3)
-    dataset = api.upload(columns)
+    dataset = read(columns)
     unseen = refitted(dataset, columns, names, range(9), method=method, validation=NO_FOLDS)
     close(dataset.fit(names, method=method)["metrics"]["cv"]["rmse"], rmse(columns["y"], unseen), 1e-6)
 
@@ -43,9 +42,9 @@ ROUTES = pytest.mark.parametrize(
 
 
 @ROUTES
-def test_a_term_that_is_constant_in_a_fold_is_left_out_there(api, method):
+def test_a_term_that_is_constant_in_a_fold_is_left_out_there(method):
     columns = DATA | {"rare": 1.0 * (np.arange(24) == 5)}
-    model = api.upload(columns).fit(["mass", "rare"], method=method, validation=LOO)
+    model = read(columns).fit(["mass", "rare"], method=method, validation=LOO)
 
     def fit(x, y):
         kept = np.append(True, np.ptp(x, axis=0) > 0)
@@ -59,9 +58,9 @@ def test_a_term_that_is_constant_in_a_fold_is_left_out_there(api, method):
 
 @ROUTES
 @pytest.mark.parametrize("lone", ["abyss", "moon"], ids=["the reference", "another level"])
-def test_a_category_seen_only_in_the_held_out_rows_counts_as_an_average_row(api, method, lone):
+def test_a_category_seen_only_in_the_held_out_rows_counts_as_an_average_row(method, lone):
     site = np.array([lone, *DATA["site"][1:]])
-    model = api.upload(DATA | {"site": site}).fit(["mass", "site"], method=method, validation=LOO)
+    model = read(DATA | {"site": site}).fit(["mass", "site"], method=method, validation=LOO)
     unseen = []
     for row in range(24):
         others = np.arange(24) != row
@@ -73,22 +72,22 @@ def test_a_category_seen_only_in_the_held_out_rows_counts_as_an_average_row(api,
 
 
 @pytest.mark.parametrize("method", ["ols", "mupe", "gradient_descent", {"name": "stepwise", "direction": "backward"}])
-def test_a_fold_that_cannot_be_fitted_leaves_the_model_standing(api, method):
-    model = api.upload({"x": [1, 2, 4], "y": [10, 21, 39]}).fit(["x"], method=method)
+def test_a_fold_that_cannot_be_fitted_leaves_the_model_standing(method):
+    model = read({"x": [1, 2, 4], "y": [10, 21, 39]}).fit(["x"], method=method)
     assert model["metrics"]["cv"] is None and "unstable_fit" in codes(model)
     assert model.predict({"x": [3]})["upper"][0] > model.estimates({"x": [3]})[0]
 
 
-def test_selection_among_noise_earns_nothing_on_unseen_rows(api):
+def test_selection_among_noise_earns_nothing_on_unseen_rows():
     noise = np.random.default_rng(0).normal(size=(16, 24))
     columns = {f"x{index}": cells for index, cells in enumerate(noise[1:])}
-    metrics = api.upload(columns | {"y": noise[0]}).fit(list(columns), method="stepwise")["metrics"]
+    metrics = read(columns | {"y": noise[0]}).fit(list(columns), method="stepwise")["metrics"]
     assert metrics["cv"]["r2"] < 0 < metrics["train"]["r2"]
 
 
-def test_the_stored_model_never_saw_the_test_rows(api):
+def test_the_model_never_saw_the_test_rows():
     held = np.isin(np.arange(24), [0, 3, 7, 8, 15, 20, 23])
-    model = api.upload(DATA).fit(["mass", "site"], validation={"test_rows": (np.flatnonzero(held) + 1).tolist()})
+    model = read(DATA).fit(["mass", "site"], validation={"test_rows": (np.flatnonzero(held) + 1).tolist()})
     x, y = with_ones(DATA["mass"], indicators(DATA["site"])), DATA["y"]
     expected = oracles.least_squares(x[~held], y[~held])
     close(model.column(), expected)
@@ -98,28 +97,28 @@ def test_the_stored_model_never_saw_the_test_rows(api):
 
 
 @pytest.mark.parametrize("method", ["lasso", "pls", "stepwise"])
-def test_tuning_never_sees_the_test_rows(api, method):
+def test_tuning_never_sees_the_test_rows(method):
     predictors = [{"column": "mass", "spline": 2}, "power", "speed"]
     options = {"form": "power", "method": method}
-    model = api.upload(DATA).fit(predictors, **options, validation={"test_rows": [21, 22, 23, 24]})
-    alone = api.upload(take(DATA, slice(20))).fit(predictors, **options)
+    model = read(DATA).fit(predictors, **options, validation={"test_rows": [21, 22, 23, 24]})
+    alone = read(take(DATA, slice(20))).fit(predictors, **options)
     close(model.predict(DATA)["upper"], alone.predict(DATA)["upper"])
 
 
-def test_a_test_fraction_holds_out_whole_groups(api):
-    dataset = api.upload(DATA)
+def test_a_test_fraction_holds_out_whole_groups():
+    dataset = read(DATA)
     assert dataset.fit(DRIVERS, validation={"test_fraction": 0.25})["metrics"]["test"]["n"] == 6
     rows = np.array(dataset.fit(DRIVERS, validation={"test_fraction": 0.25, **BY_PROGRAMME})["rows"]["test_rows"])
     assert len(rows) == 6 and len(set(DATA["programme"][rows - 1])) == 1
 
 
 @pytest.mark.parametrize(("rows", "folds"), [(30, "loo"), (31, 10)])
-def test_default_folds(api, rows, folds):
-    assert api.upload(projects(rows)).fit(DRIVERS)["spec"]["validation"]["folds"] == folds
+def test_default_folds(rows, folds):
+    assert read(projects(rows)).fit(DRIVERS)["spec"]["validation"]["folds"] == folds
 
 
-def test_the_seed_alone_decides_the_split(api):
-    dataset = api.upload(DATA)
+def test_the_seed_alone_decides_the_split():
+    dataset = read(DATA)
     first, again, other = (
         dataset.fit(DRIVERS, method="ridge", validation={"folds": 4, "test_fraction": 0.2, **seed})["metrics"]
         for seed in ({}, {"seed": 0}, {"seed": 1})
@@ -128,27 +127,27 @@ def test_the_seed_alone_decides_the_split(api):
 
 
 @pytest.mark.parametrize("method", ["ols", "ridge", "stepwise", {"name": "lasso", "l1": 1}, "mupe"])
-def test_no_folds_gives_no_score_but_still_an_interval(api, method):
-    model = api.upload(DATA).fit(DRIVERS, method=method, validation=NO_FOLDS)
+def test_no_folds_gives_no_score_but_still_an_interval(method):
+    model = read(DATA).fit(DRIVERS, method=method, validation=NO_FOLDS)
     answer = model.predict(DATA)
     assert model["metrics"]["cv"] is None and "unstable_fit" not in codes(model)
     assert (np.array(answer["lower"]) < answer["estimate"]).all()
 
 
 @pytest.mark.parametrize("form", ["linear", "power"])
-def test_analogies_and_cited_models_are_weighed_again_in_each_fold(api, form):
+def test_analogies_and_cited_models_are_weighed_again_in_each_fold(form):
     analogy = {"kind": "analogy", "inputs": {"mass": 80, "site": "sea"}, "actual": 170, "cv": 0.1}
-    cited = api.upload(projects(seed=2)).fit(["mass", "site"], form=form)
-    priors = [analogy, analogy | {"informs": "all"}, {"kind": "model", "model_id": cited["id"]}]
-    dataset, options = api.upload(DATA), {"form": form, "method": {"name": "bayes", "priors": priors}}
+    cited = read(projects(seed=2)).fit(["mass", "site"], form=form)
+    priors = [analogy, analogy | {"informs": "all"}, {"kind": "model", "model": cited.library}]
+    dataset, options = read(DATA), {"form": form, "method": {"name": "bayes", "priors": priors}}
     unseen = refitted(dataset, DATA, ["mass", "site"], DATA["programme"], **options, validation=NO_FOLDS)
     model = dataset.fit(["mass", "site"], **options, validation=BY_PROGRAMME)
     close(model["metrics"]["cv"]["rmse"], rmse(DATA["y"], unseen))
 
 
-def test_more_folds_and_terms_than_are_solved_at_once(api):
+def test_more_folds_and_terms_than_are_solved_at_once():
     columns, names = correlated(400, 110)
     x, y = with_ones(matrix(columns, names)), columns["y"]
     basis = np.linalg.qr(x)[0]
     press = np.sum(((y - basis @ (basis.T @ y)) / (1 - np.sum(basis**2, axis=1))) ** 2)
-    close(api.upload(columns).fit(names, validation=LOO)["metrics"]["cv"]["rmse"] ** 2, press / 400)
+    close(read(columns).fit(names, validation=LOO)["metrics"]["cv"]["rmse"] ** 2, press / 400)
