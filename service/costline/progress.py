@@ -1,23 +1,61 @@
-"""Lets whoever started a long computation follow it, and stop it by raising."""
+"""Checkpoints, at which the caller of long work learns its progress or its size, and may stop it by raising."""
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from costline.errors import Refusal
 
+
+class TableSize(NamedTuple):
+    """As much of a table as has been found in its file. `format` is given while that format's reader holds it too."""
+
+    columns: int = 0
+    rows: int = 0
+    format: str | None = None
+    unpacked_bytes: int = 0
+    # The cells of a workbook's loaded sheets, or of one vast line of text.
+    loaded_cells: int = 0
+    distinct_texts: int = 0
+
+
+class DesignSize(NamedTuple):
+    """A fit, once its categories are expanded. `searched` counts the numbers that a lasso or subset search holds."""
+
+    rows: int
+    inputs: int
+    terms: int
+    searched: int = 0
+
+
+class TotalSize(NamedTuple):
+    """A total of predictions that has no closed form, and must be simulated."""
+
+    rows: int
+    trials: int
+    uncertainties: int
+
+
+Size = TableSize | DesignSize | TotalSize
+SizeWatcher = Callable[[Size], None]
 Watcher = Callable[[float | None], None]
 Item = TypeVar("Item")
 
 _ITEMS_BETWEEN_CHECKPOINTS = 100
 
 _watcher: ContextVar[Watcher] = ContextVar("watcher", default=lambda done: None)
+_size_watcher: ContextVar[SizeWatcher] = ContextVar("size_watcher", default=lambda size: None)
 
 
 def checkpoint(done: float | None = None) -> None:
     """Called often from inside long loops, with the share of the work done where that is known."""
     _watcher.get()(done)
+
+
+def report_size(size: Size) -> None:
+    """Called before allocating, with a size that the caller could not have known when the work began."""
+    _size_watcher.get()(size)
 
 
 def stoppable(items: Iterable[Item]) -> Iterator[Item]:
@@ -39,6 +77,20 @@ def watching(watcher: Watcher) -> Iterator[None]:
 
     with _replaced(both):
         yield
+
+
+@contextmanager
+def watching_sizes(watcher: SizeWatcher) -> Iterator[None]:
+    token = _size_watcher.set(watcher)
+    try:
+        yield
+    finally:
+        _size_watcher.reset(token)
+
+
+def watch_sizes_in_task(watcher: SizeWatcher) -> None:
+    """`watching_sizes` for the rest of an asyncio task."""
+    _size_watcher.set(watcher)
 
 
 def watch_task(watcher: Watcher) -> None:

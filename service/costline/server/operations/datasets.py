@@ -6,19 +6,17 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
 from graphlib import TopologicalSorter
 
-from costline import memory
 from costline.data.history import History, derive, document_of
-from costline.data.preparation.outcome import FEWER_ROWS
 from costline.data.tables import Table, Upload, read_columns, read_file, read_rows
 from costline.data.tables.stored import to_bytes, write
+from costline.server.errors import ignoring_not_found
 from costline.server.operations.workspace import Workspace
+from costline.server.resources import needs
 from costline.server.schemas.datasets import Dataset, DatasetRequest
-from costline.specs.preparation import DerivationRequest, dataset_named
+from costline.specs.preparation import AppendStep, DerivationRequest, dataset_named
 from costline.specs.reading import ReadOptions
 
 _LARGE_BYTES = 8 * 2**20
-# The table, its columns as polars holds them, and the file twice.
-_COPIES_WHILE_STORING = 4
 
 
 def create_from_file(
@@ -67,10 +65,15 @@ def derive_dataset(workspace: Workspace, parent_id: str, request: DerivationRequ
     find_table, known = cache(workspace.table), dict[str, History]()
     find_history = partial(history, workspace, known=known)
     parent, name = find_history(parent_id), request.name or _default_name(id)
+    steps, appended = request.steps[: workspace.settings.max_steps], []
+    # A dataset that is not found is refused later, by the step that names it.
+    with ignoring_not_found():
+        for step in steps:
+            appended += [find_table(step.dataset)] if isinstance(step, AppendStep) else []
+    needs.claim_derivation(find_table(parent_id), appended, steps)
     table, made = derive(
         find_table(parent_id), parent, name, request.steps, find_table, find_history, workspace.settings
     )
-    memory.claim(_COPIES_WHILE_STORING * table.nbytes, "storing this dataset", FEWER_ROWS)
     return _store(workspace, Dataset(**vars(made.document), id=id, parent_id=parent_id), table)
 
 

@@ -4,28 +4,22 @@ from functools import cache
 
 from markupsafe import Markup
 
-from costline import memory
 from costline.reports.estimate.project import MOST_MODELS, CostedProject
 from costline.server.operations import datasets
 from costline.server.operations.stored_models import load_whole
 from costline.server.operations.workspace import Workspace
+from costline.server.resources import needs
 from costline.server.schemas.estimates import Estimate, EstimatePreview
 
-_WAY_OUT = "Make an estimate with fewer elements or percentiles, or raise the budget."
-# For each byte of the stored JSON: the document as objects, and the request written out again.
-_PARSED_BYTES = 25
-_CHART_BYTES, _CELL_BYTES = 16 * 2**20, 400
 # Beside its percentiles, an element has its line of the breakdown, its basis and its drivers.
 _CELLS_OF_AN_ELEMENT, _CELLS_OF_A_ROW = 30, 3
-# The codes of a model's categories, which are counted for its tables of factors.
-_FITTED_ROW_BYTES = 64
 
 
 def report(workspace: Workspace, estimate_id: str) -> str:
     from costline.reports.estimate.page import estimate_page
 
     project = load_project(workspace, estimate_id)
-    _claim(project, _CHART_BYTES, "this report")
+    needs.claim_estimate_report(project, "this report")
     return estimate_page(project)
 
 
@@ -33,13 +27,13 @@ def results(project: CostedProject) -> Markup:
     """The first part of the report."""
     from costline.reports.estimate.page import results_section
 
-    _claim(project, _CHART_BYTES, "these results")
+    needs.claim_estimate_report(project, "these results")
     return results_section(project)
 
 
 def results_of_preview(preview: bytes) -> Markup:
     """It reads no model and no dataset, so an `estimate` key may see it."""
-    memory.hold(_PARSED_BYTES * len(preview), "this estimate", _WAY_OUT)
+    needs.hold_estimate(preview)
     document = EstimatePreview.model_validate_json(preview)
     return results(CostedProject(document, {}, None, document.versions))
 
@@ -51,13 +45,13 @@ def workbook(workspace: Workspace, estimate_id: str) -> bytes:
     spec = project.document.spec
     rows = sum(min(len(one.rows or ()), MOST_ROWS) for one in spec.elements) + len(spec.inputs) + len(spec.correlations)
     cells = len(spec.elements) * (_CELLS_OF_AN_ELEMENT + len(spec.percentiles)) + rows * _CELLS_OF_A_ROW
-    _claim(project, _CHART_BYTES + cells * _CELL_BYTES, "this workbook")
+    needs.claim_estimate_report(project, "this workbook", cells)
     return estimate_workbook(project)
 
 
 def load_project(workspace: Workspace, estimate_id: str) -> CostedProject:
     stored = workspace.store.document("estimate", estimate_id)
-    memory.hold(_PARSED_BYTES * len(stored), "this estimate", _WAY_OUT)
+    needs.hold_estimate(stored)
     document = Estimate.model_validate_json(stored)
     used = list(dict.fromkeys(one.model for one in document.elements if one.model))
     # Models often share a dataset, which must be charged only once.
@@ -67,10 +61,3 @@ def load_project(workspace: Workspace, estimate_id: str) -> CostedProject:
     return CostedProject(
         document, models, datasets.load(workspace, index.dataset).name if index else None, document.versions
     )
-
-
-def _claim(project: CostedProject, nbytes: int, what: str) -> None:
-    accounts = [model.document.rows for model in project.models.values()]
-    rows = [account.uploaded for account in accounts if account]
-    # Each model keeps the places of its rows, and one at a time has its categories counted.
-    memory.claim(nbytes + 8 * sum(rows) + _FITTED_ROW_BYTES * max(rows, default=0), what, _WAY_OUT)

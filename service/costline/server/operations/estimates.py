@@ -11,6 +11,7 @@ from costline.estimation.prediction.forecast import NamedModel
 from costline.server.operations.caller import Caller
 from costline.server.operations.predictions.serving import size_in_memory
 from costline.server.operations.workspace import Workspace
+from costline.server.resources import needs
 from costline.server.schemas.estimates import Estimate, EstimatePreview
 from costline.server.schemas.jobs import PinnedEstimate
 from costline.server.storage.records import EstimateRecord
@@ -25,7 +26,7 @@ def pin(workspace: Workspace, request: EstimateRequest) -> PinnedEstimate:
     model_ids: dict[str, str] = {}
     versions: dict[str, str] = {}
     for reference in progress.stoppable(dict.fromkeys(one.model for one in request.elements if one.model is not None)):
-        with _naming_its_element(request, reference):
+        with _not_found_names_element(request, reference):
             model_ids[reference], version = workspace.library.meaning(reference)
         if version:
             versions.setdefault(model_ids[reference], version)
@@ -35,7 +36,7 @@ def pin(workspace: Workspace, request: EstimateRequest) -> PinnedEstimate:
 
 def require_sources(workspace: Workspace, pinned: PinnedEstimate) -> None:
     for reference, model_id in pinned.model_ids.items():
-        with _naming_its_element(pinned.request, reference):
+        with _not_found_names_element(pinned.request, reference):
             workspace.store.require("model", model_id)
     if pinned.request.index:
         workspace.store.require("dataset", pinned.request.index.dataset)
@@ -48,11 +49,11 @@ def preview(workspace: Workspace, caller: Caller, request: EstimateRequest) -> b
             "forbidden",
             "An `index` reads a dataset, which an `estimate` key may not. Leave it out, or use a `write` key.",
         )
-    return EstimatePreview.__pydantic_serializer__.to_json(_worked_out(workspace, pin(workspace, request)))
+    return EstimatePreview.__pydantic_serializer__.to_json(_simulate(workspace, pin(workspace, request)))
 
 
 def create_estimate(workspace: Workspace, pinned: PinnedEstimate, id: str) -> bytes:
-    estimate = Estimate(id=id, created_at=now(), software_version=__version__, **vars(_worked_out(workspace, pinned)))
+    estimate = Estimate(id=id, created_at=now(), software_version=__version__, **vars(_simulate(workspace, pinned)))
     document, index = Estimate.__pydantic_serializer__.to_json(estimate), pinned.request.index
     # A caller who has hung up would never learn the id.
     progress.checkpoint()
@@ -61,10 +62,11 @@ def create_estimate(workspace: Workspace, pinned: PinnedEstimate, id: str) -> by
     return document
 
 
-def _worked_out(workspace: Workspace, pinned: PinnedEstimate) -> EstimatePreview:
+def _simulate(workspace: Workspace, pinned: PinnedEstimate) -> EstimatePreview:
     request = pinned.request
     models = _element_models(workspace, pinned)
     index = workspace.table(request.index.dataset) if request.index else None
+    needs.claim_estimate(request, {name: one.forecaster.model for name, one in models.items()}, workspace.settings)
     costing = cost_of(request, models, index, workspace.settings)
     return EstimatePreview(versions=pinned.versions, **vars(costing))
 
@@ -73,24 +75,24 @@ def _element_models(workspace: Workspace, pinned: PinnedEstimate) -> dict[str, N
     served: dict[str, NamedModel] = {}
     for reference, id in pinned.model_ids.items():
         if id not in served:
-            with _naming_its_element(pinned.request, reference):
+            with _not_found_names_element(pinned.request, reference):
                 served[id] = workspace.served.ready(id) or workspace.served.load(id)
             # The cache may drop the model while this request still uses it.
             memory.hold(
                 size_in_memory(served[id].forecaster.model), "this estimate's models", "Use fewer or smaller models."
             )
-    names = _told_apart({id: pinned.versions.get(id, model.name) for id, model in served.items()})
+    names = _unique_names({id: pinned.versions.get(id, model.name) for id, model in served.items()})
     return {reference: served[id]._replace(name=names[id]) for reference, id in pinned.model_ids.items()}
 
 
-def _told_apart(names: dict[str, str]) -> dict[str, str]:
-    """By id. Models that were given no name often have the same one."""
+def _unique_names(names: dict[str, str]) -> dict[str, str]:
+    """By id. Unnamed models often share a default name, so those get the start of their id too."""
     uses = Counter(names.values())
     return {id: name if uses[name] == 1 else f"{name} ({id[:8]})" for id, name in names.items()}
 
 
 @contextmanager
-def _naming_its_element(request: EstimateRequest, reference: str) -> Iterator[None]:
+def _not_found_names_element(request: EstimateRequest, reference: str) -> Iterator[None]:
     try:
         yield
     except Refusal as refusal:

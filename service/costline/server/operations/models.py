@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import orjson
 
-from costline import memory
 from costline.documents.models import Diagnostic
 from costline.errors import Refusal
 from costline.estimation.prediction.answers import by_rows
@@ -28,9 +27,6 @@ from costline.server.storage.records import ModelRecord
 from costline.specs.fitting import EquationRequest
 from costline.specs.predictions import AnalogyRequest
 from costline.specs.priors import UpdateRequest
-
-# A scored row as an object and as text; and a parameter's design, gradient and two products with the root.
-_ROW_BYTES, _PARAMETER_BYTES = 1_400, 48
 
 
 def create_model(workspace: Workspace, request: ModelRequest, model_id: str) -> bytes:
@@ -58,7 +54,9 @@ def refit(workspace: Workspace, original_id: str, request: RefitRequest, model_i
     original = load_whole(workspace, original_id)
     lineage = list(map(stored, original.lineage))
     withheld = withheld_reasons(lineage[0], document_of(workspace, lineage[0].id, named=False))
-    fits = refitting.refit(original, workspace.table(request.dataset_id), request, workspace.settings)
+    table = workspace.table(request.dataset_id)
+    needs.claim_matching(original.table, table)
+    fits = refitting.refit(original, table, request, workspace.settings)
     ids = [*(id_made_from(f"{model_id} {place}") for place in range(len(fits) - 1)), model_id]
     records = [
         model_record(fit, id, request.dataset_id, withheld, parent_id=parent_id, refit_of=before.id)
@@ -78,9 +76,9 @@ def changes(workspace: Workspace, from_reference: str | None, model_id: str) -> 
     if reference is None:
         raise Refusal("invalid_request", "This model is no refit or update, so name the one before it with `?from=`.")
     from_id = workspace.library.model_id(reference)
-    return Changes(
-        **vars(changes_between(load_with_rows(workspace, from_id), after)), model_id=model_id, from_id=from_id
-    )
+    before = load_with_rows(workspace, from_id)
+    needs.claim_matching(before.table, after.table)
+    return Changes(**vars(changes_between(before, after)), model_id=model_id, from_id=from_id)
 
 
 def changes_of_refit(workspace: Workspace, document: Model) -> Changes | None:
@@ -95,8 +93,7 @@ def scorecard(workspace: Workspace, model_id: str, request: ScoreRequest) -> byt
     fit = load_with_rows(workspace, model_id)
     table = None if request.dataset_id is None else workspace.table(request.dataset_id)
     count = min(table.row_count if table else len(request.rows or ()), workspace.settings.max_prediction_rows)
-    nbytes = count * (_ROW_BYTES + _PARAMETER_BYTES * len(fit.model.parameters))
-    memory.claim(nbytes, f"scoring {count:,} rows", scoring.FEWER_ROWS)
+    needs.claim_scores(fit.document, count)
     scored = scoring.score_actuals(fit, table or request.rows or [], request.only_new, workspace.settings)
     return orjson.dumps(
         {

@@ -1,1 +1,1 @@
-"""Holds work to its share of memory and of time."""
+"""The memory budget, the caches and the time limits."""

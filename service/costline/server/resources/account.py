@@ -10,17 +10,17 @@ from typing import Self
 from costline import memory, progress
 from costline.errors import Refusal
 from costline.server.errors import HttpRefusal
-from costline.server.resources import allocator
+from costline.server.resources import allocator, needs
 from costline.server.resources.budget import Budget, Reservation
 from costline.server.settings import Settings
 
 _SETTING = "COSTLINE_MEMORY_BUDGET_BYTES"
-# The server buffers as much for any connection, so counting less than this would bound nothing.
+# Smaller charges are ignored: the HTTP server buffers this much for every connection anyway.
 _UNCOUNTED_BYTES = 256 * 2**10
-# Smaller work is quicker for finding its memory still in the process.
+# Below this, freed memory stays in the process, where the next request reuses it faster.
 _WORTH_GIVING_BACK_BYTES = 64 * 2**20
 _LOOK_AGAIN_SECONDS = 0.02
-# Routes reservation 40 threads. Those that wait for memory must leave some to those that need none.
+# Routes share 40 threads. Those that wait for memory must leave some to those that need none.
 _WAITING_THREADS = threading.Semaphore(24)
 
 
@@ -50,18 +50,20 @@ class Account:
 
     def claim(self, nbytes: int, what: str, way_out: str) -> None:
         if nbytes > self._largest_claim:
-            self._block(self._pauses(self._held + int(nbytes), what, way_out, progress.checkpoint))
+            self._block(self._wait_for_room(self._held + int(nbytes), what, way_out, progress.checkpoint))
             self._largest_claim = int(nbytes)
 
     def hold(self, nbytes: int, what: str, way_out: str) -> None:
-        self._block(self._pauses(self._held + self._largest_claim + int(nbytes), what, way_out, progress.checkpoint))
+        self._block(
+            self._wait_for_room(self._held + self._largest_claim + int(nbytes), what, way_out, progress.checkpoint)
+        )
         self._held += int(nbytes)
 
     async def hold_body(self, nbytes: int, way_out: str, check: Callable[[], None], *, arriving: bool) -> None:
         """`hold` for more of a body, on the event loop. `check` is called while it waits, and may raise."""
         total = self._held + self._largest_claim + nbytes
-        with closing(self._pauses(total, "this body", way_out, check, arriving)) as pauses:
-            for seconds in pauses:
+        with closing(self._wait_for_room(total, "this body", way_out, check, arriving)) as sleeps:
+            for seconds in sleeps:
                 await asyncio.sleep(seconds)
         self._held += nbytes
 
@@ -86,12 +88,17 @@ class Account:
     def charged(self) -> Iterator[Self]:
         """Take the charges of the work inside, and give them back at its end."""
         try:
-            with memory.charged_to(self.claim, self.hold):
+            with memory.charged_to(self.claim, self.hold), progress.watching_sizes(needs.claim_reported):
                 yield self
         finally:
             self.keep_only(0)
 
-    def _pauses(
+    def charge_task(self) -> None:
+        """`charged` for the rest of an asyncio task, which must end with `keep_only(0)`."""
+        memory.charge_task_to(self.claim, self.hold)
+        progress.watch_sizes_in_task(needs.claim_reported)
+
+    def _wait_for_room(
         self, nbytes: int, what: str, way_out: str, check: Callable[[], None], arriving: bool = False
     ) -> Generator[float]:
         """Raise the charge to `nbytes`, yielding the seconds to sleep for as long as there is no room."""
@@ -112,14 +119,14 @@ class Account:
             if reservation.has < nbytes:
                 self._budget.lower(reservation, reservation.has)
 
-    def _block(self, pauses: Generator[float]) -> None:
-        with closing(pauses):
-            if next(pauses, None) is None:
+    def _block(self, sleeps: Generator[float]) -> None:
+        with closing(sleeps):
+            if next(sleeps, None) is None:
                 return
             if _on_the_event_loop() or not _WAITING_THREADS.acquire(blocking=False):
                 raise NoRoom(self._budget)
             try:
-                for seconds in pauses:
+                for seconds in sleeps:
                     time.sleep(seconds)
             finally:
                 _WAITING_THREADS.release()

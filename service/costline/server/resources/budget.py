@@ -21,9 +21,9 @@ class Reservation:
 
     has: int = 0
     wants: int = 0
-    # The order of first asking.
+    # Its place in the queue, which it keeps when it asks for more.
     turn: int = 0
-    # Taken out of the queue, since it holds what an older request waits for.
+    # Removed from the queue to break a deadlock: it holds memory that an older request waits for.
     turned_away: bool = False
 
 
@@ -44,7 +44,7 @@ class Budget:
         return len(self._queue)
 
     def lend_to(self, cache: Cache) -> None:
-        """Let a cache live on what no request holds. The caches that were lent to earlier give way first."""
+        """Let a cache use the memory that no request holds. Caches that were added earlier shrink first."""
         with self._lock:
             self._caches.insert(0, cache)
             self._fit_caches()
@@ -112,12 +112,12 @@ class Budget:
         growth = reservation.wants - reservation.has
         if reservation.wants <= SMALL_BYTES:
             return used + growth <= self.total + RESERVE_BYTES
-        # Their callers set the pace, so several bodies together must leave half for the work.
+        # A slow client can hold memory for long, so bodies still arriving may together take only half the budget.
         if (
             reservation in self._arriving
             and arriving > reservation.has + RESERVE_BYTES
             and arriving + growth > self.total // 2
         ):
             return False
-        # Newcomers keep their order, or a large one would starve. Work under way goes on, since its end frees memory.
+        # New work goes in order, or a large request would starve. Running work may pass, since its end frees memory.
         return used + growth <= self.total and (is_next or reservation.has > SMALL_BYTES)

@@ -1,6 +1,6 @@
-"""The memory that answers, listings, reports and workbooks need, claimed before they are made."""
+"""A generous estimate of each operation's peak memory, claimed before the work."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 import orjson
 
@@ -11,33 +11,121 @@ from costline.documents.models import ModelDocument
 from costline.estimation.arrays import BATCH
 from costline.estimation.exploration import derived
 from costline.estimation.forms import FORMS
-from costline.estimation.model import analogies
 from costline.estimation.model.contributions import contributor_names
 from costline.estimation.model.fitted import FittedModel
-from costline.server.schemas.predictions import Output
+from costline.limits import Limits
+from costline.progress import DesignSize, Size, TableSize, TotalSize
+from costline.reports.estimate.project import CostedProject
+from costline.simulation.model_draws import score_count
+from costline.simulation.sampling import NUMBERS_TRIED_AT_ONCE, trials_at_once
+from costline.specs.estimates import Distribution, EstimateRequest
 from costline.specs.predictions import PredictionOptions
+from costline.specs.preparation import FilterStep, FormulaStep, Step
+from costline.threads import THREADS
 
-FEWER_ROWS = "Send the rows in batches, ask for fewer percentiles, or accept Parquet."
 _FEWER_TERMS = "Fit a model with fewer terms or rows, or raise the budget."
 _FEWER_COLUMNS = "Upload only the rows and columns that you need, or raise the budget."
+_FEWER_ELEMENTS = "Make an estimate with fewer elements or percentiles, or raise the budget."
 
-_ORDINARY_FIELDS = 7
-_DISTRIBUTION_FIELDS = 4
-_EXPLANATION_FIELDS = 2
-# The line, its spread, the intervals' locations and scales, and their temporaries.
+# By the format whose reader is at work: the bytes for each cell, and the copies of the unpacked file.
+_READERS = {None: (30, 0), "csv": (43, 6), "json": (38, 0), "parquet": (30, 2), "xls": (30, 21)}
+_ROW_BYTES, _LOADED_CELL_BYTES, _TEXT_BYTES = 200, 80, 600
+# Temporary arrays of one number for each row: residuals, intervals, a step's factors.
 _WORKING_COLUMNS = 12
-# A number's text with its name in a row of JSON, without it in JSON columns or CSV, and as it is in Parquet.
-_NAMED_CELL_BYTES, _CELL_TEXT_BYTES, _PARQUET_CELL_BYTES = 32, 24, 24
+_MATCHED_ROW_BYTES = 250
+_CHART_BYTES = 16 * 2**20
+
+_ORDINARY_FIELDS, _DISTRIBUTION_FIELDS, _EXPLANATION_FIELDS = 7, 4, 2
+# A number as text with its name, as text alone, and as a Python object.
+_NAMED_CELL_BYTES, _CELL_TEXT_BYTES, _CELL_OBJECT_BYTES = 32, 24, 100
 # Rows as Python objects: one piece of a long answer, at most.
 _PIECE_BYTES = 8 * 2**20
 
 _MOST_CELLS_IN_A_PAGE, _MOST_BYTES_IN_A_PAGE = 500_000, 128 * 2**20
-_CELL_OBJECT_BYTES = 100
-_DIAGNOSTIC_BYTES = 2_000
+_RECORD_BYTES = 2_000
 # A report examines a sample of the rows, and a workbook lists only the first.
-_REPORT_ROWS, _REPORT_CELLS, _REPORT_CHART_BYTES = 500_000, 11_000_000, 16 * 2**20
+_REPORT_ROWS, _REPORT_CELLS = 500_000, 11_000_000
 _WORKBOOK_CELLS, _WORKBOOK_CELL_BYTES, _MATRIX_CELL_BYTES = 500_000, 600, 350
-_ITEM_LIST_BYTES = 16 * 2**20
+
+
+def claim_reported(size: Size) -> None:
+    """For the three sizes that are known only once the work is under way."""
+    match size:
+        case TableSize():
+            cell_bytes, copies = _READERS.get(size.format, (30, 1))
+            nbytes = size.rows * (cell_bytes * size.columns + _ROW_BYTES) + _TEXT_BYTES * size.distinct_texts
+            nbytes += copies * size.unpacked_bytes + _LOADED_CELL_BYTES * size.loaded_cells
+            memory.claim(nbytes, "reading this table", "Send only the rows and columns that you need.")
+        case DesignSize(rows, inputs, terms, searched):
+            width = terms + 2
+            # The design, its copy sorted by fold and QR's blocks, and columns of residuals and weights.
+            by_row = rows * (inputs + 7 * width // 2 + 32)
+            # Eleven fits, each tuned on eleven sets along a hundred points; and the covariance on its way to JSON.
+            matrices = 3 * min(BATCH, 11 * width * (1_100 + rows)) + 12 * width * min(width, rows)
+            way_out = "Use fewer rows, fewer predictors, or categories with fewer levels."
+            memory.claim(8 * (by_row + matrices + searched), f"a fit of {terms:,} terms to {rows:,} rows", way_out)
+        case TotalSize(rows, trials, uncertainties):
+            # A hold, since it adds to the prediction's claim.
+            numbers = _drawing(trials * rows * THREADS) + 2 * trials * uncertainties
+            memory.hold(8 * numbers, "this total", "Total fewer rows.")
+
+
+def claim_derivation(table: Table, appended: Sequence[Table], steps: Sequence[Step]) -> None:
+    """As if every step added a column and no filter dropped a row: the table before a step, after it, and stored."""
+    rows, tables = sum(one.row_count for one in (table, *appended)), {id(one): one for one in (table, *appended)}
+    columns = len({name for one in tables.values() for name in one.names}) + len(steps)
+    labels = sum(len(one.column(name).labels) for one in tables.values() for name in one.names)
+    texts = [one.where for one in steps if isinstance(one, FilterStep)]
+    texts += [one.formula for one in steps if isinstance(one, FormulaStep)]
+    nbytes = 8 * rows * (3 * columns + _WORKING_COLUMNS) + _TEXT_BYTES * labels + _formula_bytes(texts, rows)
+    memory.claim(
+        nbytes, "preparing this dataset", "Use fewer steps, or upload only the rows and columns that you need."
+    )
+
+
+def claim_estimate(request: EstimateRequest, models: Mapping[str, FittedModel], limits: Limits) -> None:
+    """`models` are by what the elements call them."""
+    elements, at_once = request.elements, trials_at_once(request.trials)
+    values = [*request.inputs.values(), *(value for one in elements for value in (one.cost, one.times))]
+    levels = {level for model in models.values() for known in model.terms.inputs for level in known.levels}
+    widest = varying = 0
+    for one in elements:
+        if one.model is not None:
+            rows = one.rows or [{}]
+            values += [value for row in (one.inputs, *rows) for value in row.values()]
+            cells = (value for row in rows for value in (one.inputs | row).values())
+            varying = max(varying, sum(not isinstance(cell, float | int) and str(cell) not in levels for cell in cells))
+            widest = max(widest, len(rows) * _model_width(models[one.model]))
+    drawn = sum(isinstance(value, Distribution) for value in values)
+    drawn += sum((one.model is not None) + (one.probability is not None) for one in elements)
+    drawn = min(drawn + sum(score_count(model) + 1 for model in models.values()), limits.max_uncertainties)
+    paired = min(drawn, 2 * len(request.correlations))
+    factors = sum(one.times is not None or one.probability is not None for one in elements)
+    formulas = {value for value in values if isinstance(value, str)}
+    read = min(len(elements) + len(request.inputs), max(map(len, formulas), default=0) // 2)
+    # Each of these is an array over the trials in hand. Paired scores are copied while they are correlated.
+    arrays = drawn + 3 * paired + len(request.inputs) + factors + varying + read
+    simulating = (len(elements) + 5 + drawn // 5) * request.trials + arrays * at_once
+    # Ranking the drivers tries each uncertainty alone, at up to four values.
+    tried = min(4 * drawn, NUMBERS_TRIED_AT_ONCE // (len(elements) + drawn)) + 1
+    numbers = max(simulating, tried * (arrays + len(elements)), 6 * paired**2)
+    numbers += _drawing(max(widest * at_once, min(drawn * at_once, BATCH // 10)))
+    records = len(elements) * (1 + len(request.percentiles) // 10) + 3 * drawn
+    # Nine bytes a number allows for what the threads' allocators keep.
+    nbytes = 9 * numbers + _RECORD_BYTES * records + _formula_bytes(formulas, max(at_once, tried))
+    memory.claim(nbytes, "this estimate", "Use fewer trials or elements.")
+
+
+def claim_estimate_report(project: CostedProject, what: str, cells: int = 0) -> None:
+    """`cells` are a workbook's. Each model keeps the places of its rows, and one at a time has its levels counted."""
+    rows = [_row_count(model.document) for model in project.models.values()]
+    nbytes = _CHART_BYTES + cells * _WORKBOOK_CELL_BYTES + 8 * (sum(rows) + _WORKING_COLUMNS * max(rows, default=0))
+    memory.claim(nbytes, what, _FEWER_ELEMENTS)
+
+
+def hold_estimate(document: bytes) -> None:
+    """Its JSON as objects, and its request written out again."""
+    memory.hold(25 * len(document), "this estimate", _FEWER_ELEMENTS)
 
 
 def answer_width(model: FittedModel, options: PredictionOptions) -> int:
@@ -48,29 +136,39 @@ def answer_width(model: FittedModel, options: PredictionOptions) -> int:
     return _ORDINARY_FIELDS + len(options.percentiles) + distribution + explanation + extras
 
 
-def binding_bytes(model: FittedModel, rows: int) -> int:
-    """JSON's cells, gathered in a list and then in an array."""
-    return rows * 16 * len(model.terms.inputs)
-
-
-def prediction_bytes(
-    model: FittedModel, rows: int, options: PredictionOptions, output: Output, by_columns: bool
-) -> int:
-    """The inputs stay throughout. The design is gone by the time that the answer is written."""
-    if output == "parquet":
-        cell_bytes = _PARQUET_CELL_BYTES
-    else:
-        cell_bytes = _NAMED_CELL_BYTES if output == "json" and not by_columns else _CELL_TEXT_BYTES
-    width, label_bytes = answer_width(model, options), 2 * _longest(model.classes or ())
-    if options.explain and cell_bytes == _NAMED_CELL_BYTES:
+def claim_prediction(
+    model: FittedModel, rows: int, options: PredictionOptions, named_cells: bool, *, kept: int, parsed: int = 0
+) -> None:
+    """`named_cells` is for an answer in JSON rows. `kept` bytes stay throughout, and `parsed` JSON until it is read."""
+    inputs, width = len(model.terms.inputs), answer_width(model, options)
+    row_bytes = width * (8 + (_NAMED_CELL_BYTES if named_cells else _CELL_TEXT_BYTES))
+    row_bytes += 2 * _longest(model.classes or ())
+    if options.explain and named_cells:
         # Each row repeats the inputs' names, which may be long.
-        label_bytes += len(orjson.dumps(contributor_names(model.terms)))
-    writing = rows * (width * (8 + cell_bytes) + label_bytes) + min(_PIECE_BYTES, rows * width * _CELL_OBJECT_BYTES)
-    working = _design_bytes(model, rows)
+        row_bytes += len(orjson.dumps(contributor_names(model.terms)))
+    writing = rows * row_bytes + min(_PIECE_BYTES, rows * width * _CELL_OBJECT_BYTES)
+    # A form that is not a straight line in its terms has a gradient as large as the design.
+    copies = (0 if model.terms.are_the_inputs else 1) + (0 if model.form.is_straight else 2)
+    numbers = rows * copies * len(model.parameters)
     if options.explain:
-        # The answer's arrays, beside one piece of the work on them.
-        working += 8 * (rows * width + min(BATCH, 8 * rows * (len(model.parameters) + width)))
-    return rows * 8 * _WORKING_COLUMNS + _input_bytes(model, rows) + max(working, writing)
+        numbers += rows * width + min(BATCH, 8 * rows * (len(model.parameters) + width))
+    if options.total:
+        numbers += 5 * rows * (score_count(model) + len(model.parameters))
+    # The design is gone by the time that the answer is written.
+    answering = rows * (8 * _WORKING_COLUMNS + 11 * inputs) + max(8 * numbers, writing)
+    way_out = "Send the rows in batches, ask for fewer percentiles, or accept Parquet."
+    memory.claim(kept + max(parsed + 16 * rows * inputs, answering), f"predicting {rows:,} rows", way_out)
+
+
+def claim_scores(document: ModelDocument, rows: int) -> None:
+    """Each row as an object and as text, with its design and gradient, matched against the model's own rows."""
+    nbytes = rows * (1_400 + 48 * len(document.coefficients)) + _MATCHED_ROW_BYTES * _row_count(document)
+    memory.claim(nbytes, f"scoring {rows:,} rows", "Score fewer rows at a time.")
+
+
+def claim_matching(*tables: Table | None) -> None:
+    rows = sum(table.row_count for table in tables if table)
+    memory.claim(_MATCHED_ROW_BYTES * rows, "matching the rows of two datasets", _FEWER_COLUMNS)
 
 
 def claim_page_of_rows(table: Table, offset: int, limit: int) -> int:
@@ -85,13 +183,13 @@ def claim_page_of_rows(table: Table, offset: int, limit: int) -> int:
 def claim_diagnostics(document: ModelDocument, listed: int = 0) -> None:
     """A model set beside all its rows, `listed` of which become diagnostics."""
     rows = _row_count(document)
-    nbytes = _observed_bytes(document, rows) + min(listed, rows) * _DIAGNOSTIC_BYTES
+    nbytes = _observed_bytes(document, rows) + min(listed, rows) * _RECORD_BYTES
     memory.claim(nbytes, "setting this model beside its rows", _FEWER_TERMS)
 
 
 def claim_report(document: ModelDocument) -> None:
     rows = min(_row_count(document), _REPORT_ROWS, _REPORT_CELLS // max(1, len(document.coefficients)))
-    memory.claim(_observed_bytes(document, rows) + _REPORT_CHART_BYTES, "this report", _FEWER_TERMS)
+    memory.claim(_observed_bytes(document, rows) + _CHART_BYTES, "this report", _FEWER_TERMS)
 
 
 def claim_workbook(document: ModelDocument) -> None:
@@ -101,7 +199,7 @@ def claim_workbook(document: ModelDocument) -> None:
     matrices = terms**2 * (1 if document.method == "ols" else 3) // 2 * _MATRIX_CELL_BYTES
     # The rows' design is gone by the time that the matrices are written.
     nbytes = rows * columns * _WORKBOOK_CELL_BYTES + max(_observed_bytes(document, rows), matrices)
-    memory.claim(nbytes + _ITEM_LIST_BYTES, "this workbook", _FEWER_TERMS)
+    memory.claim(nbytes + _CHART_BYTES, "this workbook", _FEWER_TERMS)
 
 
 def claim_drivers(table: Table, rows: int) -> None:
@@ -110,34 +208,38 @@ def claim_drivers(table: Table, rows: int) -> None:
     # The search for derived columns holds a dozen arrays of a few hundred rows, and a block of pairs of columns.
     searching = columns * min(rows, derived.MOST_ROWS) * _WORKING_COLUMNS + 2 * min(columns**2, BATCH)
     cells = _WORKING_COLUMNS * (table.row_count + rows) + rows * columns + searching
-    memory.claim(8 * cells + columns * _DIAGNOSTIC_BYTES, "ranking these drivers", _FEWER_COLUMNS)
+    memory.claim(8 * cells + columns * _RECORD_BYTES, "ranking these drivers", _FEWER_COLUMNS)
 
 
 def claim_dataset_report(table: Table) -> None:
     """It describes one column at a time."""
-    memory.claim(8 * _WORKING_COLUMNS * table.row_count + _REPORT_CHART_BYTES, "this report", _FEWER_COLUMNS)
+    memory.claim(8 * _WORKING_COLUMNS * table.row_count + _CHART_BYTES, "this report", _FEWER_COLUMNS)
 
 
 def claim_analogies(document: ModelDocument) -> None:
     """One piece of the rows' inputs and their moves, beside a distance and a place for each row."""
     rows, inputs = _row_count(document), len(document.inputs) + 1
-    cells = min(BATCH, 8 * rows * inputs) + 4 * min(rows, analogies.ROWS_FOR_A_SPREAD) * inputs + 6 * rows
-    memory.claim(8 * cells, "finding these analogies", _FEWER_TERMS)
+    memory.claim(8 * (2 * min(BATCH, 8 * rows * inputs) + 6 * rows), "finding these analogies", _FEWER_TERMS)
 
 
 def _row_count(document: ModelDocument) -> int:
     return document.rows.uploaded if document.rows else 0
 
 
-def _input_bytes(model: FittedModel, rows: int) -> int:
-    """Each value, and the masks that set it against its range."""
-    return rows * 11 * len(model.terms.inputs)
+def _model_width(model: FittedModel) -> int:
+    """The numbers that one row takes in one trial."""
+    return len(model.terms.inputs) + len(model.parameters) + score_count(model)
 
 
-def _design_bytes(model: FittedModel, rows: int) -> int:
-    """A form that is not a straight line in its terms has a gradient as large as the design."""
-    copies = (0 if model.terms.are_the_inputs else 1) + (0 if model.form.is_straight else 2)
-    return rows * 8 * copies * len(model.parameters)
+def _drawing(numbers: int) -> int:
+    """The temporaries of a simulation, which each thread works a batch at a time."""
+    return 5 * min(THREADS * BATCH, numbers)
+
+
+def _formula_bytes(texts: Collection[str], rows: int) -> int:
+    """All stay parsed, and one at a time is a tree. Its arrays pile up only at parentheses, arguments and powers."""
+    waiting = max((sum(map(text.count, ("(", ",", "^", "**"))) for text in texts), default=0)
+    return 100 * sum(map(len, texts)) + 800 * max(map(len, texts), default=0) + 16 * rows * waiting
 
 
 def _observed_bytes(document: ModelDocument, rows: int) -> int:

@@ -12,7 +12,7 @@ from types import FrameType
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from costline import memory, progress
+from costline import progress
 from costline.errors import Refusal
 from costline.server.api.middleware.exchange import Exchange, HungUp
 from costline.server.api.middleware.monitoring import Monitor
@@ -41,7 +41,7 @@ class Admission:
         exchange = Exchange(scope, receive, send, account, self._workspace.settings)
         # Each request has a task of its own, so these need no undoing.
         current_account.set(account)
-        memory.charge_task_to(account.claim, account.hold)
+        account.charge_task()
         progress.watch_task(exchange.stop_if_hung_up)
         self._in_hand.add(exchange)
         try:

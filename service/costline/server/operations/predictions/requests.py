@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from costline import memory
 from costline.data.tables import Upload, read_file
 from costline.errors import Refusal
 from costline.estimation.model.fitted import FittedModel
@@ -25,8 +24,6 @@ from costline.specs.reading import ReadOptions
 # Cells of the design and the answer that take a few milliseconds at most.
 _QUICK_CELLS = 10_000
 _QUICK_TERMS_TO_EXPLAIN = 100
-# A row's estimate and median, and the centre and scale of its two spreads.
-_FORECAST_BYTES = 6 * 8
 
 
 def items_in(rows: Any, columns: Any, limits: Limits) -> Items:
@@ -66,8 +63,9 @@ def answer_json(
     _check_total(model, options, output)
     fields = wanted_fields(model, options, of_a_file=False)
     check_size(model, count, options, fields, limits)
-    answering = needs.prediction_bytes(model, count, options, output, by_columns=not items.rows)
-    _claim(model, count, options, max(item_bytes + needs.binding_bytes(model, count), answering))
+    # The model counts too, since the cache may drop it while this request still uses it.
+    named_cells = output == "json" and bool(items.rows)
+    needs.claim_prediction(model, count, options, named_cells, kept=size_in_memory(model), parsed=item_bytes)
     return _respond(served, items, options, fields, output, None, limits)
 
 
@@ -80,8 +78,7 @@ def answer_file(
     upload = read_file(content, read, limits, input_types(model))
     count = upload.table.row_count
     check_size(model, count, options, fields, limits)
-    answering = needs.prediction_bytes(model, count, options, output, by_columns=False)
-    _claim(model, count, options, upload.table.nbytes + answering)
+    needs.claim_prediction(model, count, options, output == "json", kept=size_in_memory(model) + upload.table.nbytes)
     return _respond(served, in_table(upload.table, upload.row_numbers), options, fields, output, upload, limits)
 
 
@@ -94,14 +91,6 @@ def _check_total(model: FittedModel, options: PredictionOptions, output: Output)
         )
     if options.total:
         require_amounts(model)
-
-
-def _claim(model: FittedModel, count: int, options: PredictionOptions, nbytes: int) -> None:
-    # The cache may drop the model while this request still uses it.
-    memory.claim(size_in_memory(model) + nbytes, f"predicting {count:,} rows", needs.FEWER_ROWS)
-    if options.total:
-        # The total's own claims do not add to the prediction's, yet the rows and their forecast stay beside it.
-        memory.hold(count * (8 * len(model.terms.inputs) + _FORECAST_BYTES), "this total", "Total fewer rows.")
 
 
 def _respond(

@@ -18,8 +18,8 @@ from costline.server.storage.store import Store
 Value = TypeVar("Value")
 
 # How long a model may outlive its deletion by another process, or an alias its move.
-_TRUSTED_SECONDS = 1.0
-# Before the trust runs out, one caller is sent to renew it, so that a crowd never waits on the database.
+_EXPIRY_SECONDS = 1.0
+# Shortly before an entry expires, one caller renews it while the others still use it.
 _RENEW_SECONDS = 0.7
 # Room for 4,096 of them.
 _ALIAS_CACHE_BYTES = 16 * 2**20
@@ -35,30 +35,30 @@ def size_in_memory(model: FittedModel) -> int:
 
 
 @dataclass
-class _Held(Generic[Value]):
+class _Entry(Generic[Value]):
     value: Value
     seen_at: float
     renewing: bool = False
 
 
-class _Trusted(Generic[Value]):
-    """What the database said a moment ago."""
+class _ExpiringCache(Generic[Value]):
+    """Values from the database, each good for a second."""
 
     def __init__(self, nbytes: int) -> None:
-        self._cache = BoundedCache[_Held[Value]](nbytes)
+        self._cache = BoundedCache[_Entry[Value]](nbytes)
 
     def ready(self, key: str) -> Value | None:
         """The value, or None if this caller must `load` it. Never blocks."""
-        held = self._cache.get(key)
-        if held is None:
+        entry = self._cache.get(key)
+        if entry is None:
             return None
-        if time.monotonic() - held.seen_at < (_TRUSTED_SECONDS if held.renewing else _RENEW_SECONDS):
-            return held.value
-        held.renewing = True
+        if time.monotonic() - entry.seen_at < (_EXPIRY_SECONDS if entry.renewing else _RENEW_SECONDS):
+            return entry.value
+        entry.renewing = True
         return None
 
 
-class ServedAliases(_Trusted[str]):
+class ServedAliases(_ExpiringCache[str]):
     """The id that each reference to the library means."""
 
     def __init__(self, library: Library) -> None:
@@ -68,11 +68,11 @@ class ServedAliases(_Trusted[str]):
     def load(self, reference: str) -> str:
         seen_at = time.monotonic()
         model_id = self._library.model_id(reference)
-        self._cache.put(reference, _Held(model_id, seen_at), 0)
+        self._cache.put(reference, _Entry(model_id, seen_at), 0)
         return model_id
 
 
-class ServedModels(_Trusted[NamedModel]):
+class ServedModels(_ExpiringCache[NamedModel]):
     def __init__(self, store: Store, nbytes: int, budget: Budget) -> None:
         super().__init__(nbytes)
         self._store = store
@@ -80,19 +80,19 @@ class ServedModels(_Trusted[NamedModel]):
 
     def load(self, model_id: str) -> NamedModel:
         seen_at = time.monotonic()
-        held = self._cache.get(model_id)
-        if held is None:
+        entry = self._cache.get(model_id)
+        if entry is None:
             record = self._store.model(model_id)
             forecaster = Forecaster(FittedModel.model_validate_json(record.fitted))
             model = NamedModel(model_id, Search.in_document(record.document).name or model_id, forecaster)
         else:
-            model = held.value
+            model = entry.value
             try:
                 self._store.require("model", model_id)
             except Refusal:
                 self.discard([model_id])
                 raise
-        self._cache.put(model_id, _Held(model, seen_at), size_in_memory(model.forecaster.model))
+        self._cache.put(model_id, _Entry(model, seen_at), size_in_memory(model.forecaster.model))
         return model
 
     def discard(self, ids: Iterable[str]) -> None:
