@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from costline.estimation import footprint
 from costline.estimation.arrays import BATCH, Floats, Ints, Mask, pieces, renumbered
-from costline.estimation.numerics.gram import Cells, Summary, fit_as_products
+from costline.estimation.numerics.gram import Cells, Summary
 from costline.estimation.sample.folds import INNER_FOLDS, Folds
 from costline.estimation.terms.design import Terms
+from costline.progress import DesignSize, report_size
 
 
 @dataclass(frozen=True)
@@ -63,10 +63,8 @@ class Batcher:
             self._batches[with_folds, tuned] = self._batch(slice(0, fits), tuned)
         yield self._batches[with_folds, tuned]
 
-    def claim_for_search(self, elements: int) -> None:
-        holds_rows = any(not cut.cells.as_products for cut in self._cuts.values())
-        copies = footprint.ROWS_IN_CELLS if holds_rows else footprint.DESIGN_ALONE
-        footprint.claim(len(self.y), self.terms, copies, elements)
+    def report_search(self, numbers: int) -> None:
+        report_size(DesignSize(len(self.y), len(self.terms.inputs), len(self.terms.terms), numbers))
 
     def _cells(self, tuned: bool) -> _FoldCells:
         """Only tuning inside each fold needs the folds cut again."""
@@ -76,10 +74,8 @@ class Batcher:
         return self._cuts[nested]
 
     def _cut(self, inner: Ints) -> _FoldCells:
-        (rows, width), stride = self.x.shape, int(inner.max()) + 1
+        stride = int(inner.max()) + 1
         cell, keys = renumbered(self.folds.outer * stride + inner)
-        if not fit_as_products(rows, width, len(keys)):
-            footprint.claim(rows, self.terms, footprint.ROWS_IN_CELLS)
         cells = Cells(self.x, self.y, self.weights, cell, self.intercept, self.categories)
         return _FoldCells(cells, *np.divmod(keys, stride))
 

@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 
 from costline.errors import Refusal, within
-from costline.estimation import footprint
 from costline.estimation.arrays import Floats, Ints
 from costline.estimation.defaults import completed, method_of
 from costline.estimation.faults import form_code, method_code, moved_to
@@ -21,6 +20,7 @@ from costline.estimation.terms.columns_read import columns_of, field_reading, in
 from costline.estimation.terms.design import Design, Terms
 from costline.limits import Limits
 from costline.messages import option
+from costline.progress import DesignSize, report_size
 from costline.specs.fitting import ColumnPredictor, FitSpec
 from costline.specs.methods import Logistic
 
@@ -67,7 +67,7 @@ class ProblemBuilder:
             return self._last[1]
         self._last = None
         terms = Binder(sample.source, rows, self._limits, coding).bind(spec.predictors, spec.lots)
-        footprint.claim(len(rows), terms, footprint.DESIGN_ALONE)
+        report_size(DesignSize(len(rows), len(terms.inputs), len(terms.terms)))
         values = input_values(sample.source, terms.inputs, rows)
         terms = terms.with_knots_from(values)
         design = terms.design(values) if within_limits(terms) else self._checked_design(spec, terms, values, rows)

@@ -4,13 +4,10 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from costline import memory
 from costline.errors import Refusal, listing
 from costline.estimation.arrays import Floats
 
 _ROUNDING = 1e-9
-# The matrix, its eigenvectors, its root, and LAPACK's workspace.
-_MATRICES = 6
 
 
 class Copula:
@@ -43,7 +40,6 @@ class Copula:
         self._root = self._root_given_mean(pairs, names)
 
     def _root_given_mean(self, pairs: Mapping[tuple[int, int], float], names: Sequence[str]) -> Floats:
-        memory.claim(8 * _MATRICES * len(self._paired) ** 2, "these correlations", "Name fewer pairs.")
         place = {source: index for index, source in enumerate(self._paired)}
         is_member = np.isin(self._paired, self._members)
         matrix = self._common * np.outer(is_member, is_member).astype(float)

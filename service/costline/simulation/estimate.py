@@ -5,27 +5,22 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from costline import memory, progress
+from costline import progress
 from costline.data.tables import Table
 from costline.documents.estimates import Costing, ElementCost, Total
 from costline.errors import within
-from costline.estimation.arrays import BATCH, BLOCK, Floats
+from costline.estimation.arrays import Floats
 from costline.estimation.prediction.forecast import NamedModel
 from costline.limits import Limits
 from costline.simulation import figures, warnings
 from costline.simulation.breakdown import Breakdown, Costs
 from costline.simulation.money import Ledger
 from costline.simulation.pairs import copula_of
-from costline.simulation.sampling import BATCHES, NUMBERS_TRIED_AT_ONCE, Sampler, swings, trials_at_once
+from costline.simulation.sampling import Sampler, swings, trials_at_once
 from costline.simulation.sources import Trials
-from costline.simulation.values import Calculated
 from costline.specs.estimates import EstimateRequest, Spend
-from costline.threads import THREADS
 
 _WAY_OUT = "Use fewer trials or elements."
-_WORKING_ARRAYS = 5
-# An element's figures, a distribution's table, and what the threads' allocators keep.
-_BYTES_OF_A_RESULT, _BYTES_OF_A_SOURCE, _SLACK = 2_000, 5_000, 1.1
 
 
 def check_size(request: EstimateRequest, limits: Limits) -> None:
@@ -48,7 +43,6 @@ def cost_of(request: EstimateRequest, models: Mapping[str, NamedModel], index: T
     ledger = Ledger.of(request, models, index)
     breakdown = Breakdown(request, models, ledger.conversions, limits)
     copula, count = copula_of(request, breakdown), len(request.elements)
-    memory.claim(_peak_bytes(request, breakdown), "this estimate", _WAY_OUT)
 
     def costs_in(trials: Trials) -> Costs:
         costs = breakdown.room_for_costs(trials)
@@ -126,26 +120,3 @@ def _elements(
 def _spend(request: EstimateRequest, breakdown: Breakdown, place: int) -> Spend | None:
     line = (request.elements[one].spend for one in (place, *breakdown.tree.ancestors[place]))
     return next(filter(None, line), None)
-
-
-def _peak_bytes(request: EstimateRequest, breakdown: Breakdown) -> int:
-    parts, at_once = breakdown.parts, trials_at_once(request.trials)
-    modelled = [part.modelled for part in parts if part.modelled]
-    values = [*breakdown.inputs.values(), *(value for part in parts for value in (part.cost, part.times))]
-    in_a_formula = max(
-        (len(one.meanings) + one.formula.most_arrays_held for one in values if isinstance(one, Calculated)), default=0
-    )
-    in_a_model = max((one.uncertain_cells for one in modelled), default=0)
-    # Scores of named pairs are copied while they are correlated.
-    scores = len(breakdown.sources) + 3 * min(len(breakdown.sources), 2 * len(request.correlations))
-    held = scores + len(breakdown.inputs) + sum(part.has_factor for part in parts) + in_a_formula + in_a_model
-    widest = max((one.width for one in modelled), default=1)
-    in_a_block = min(BLOCK, len(breakdown.sources) * at_once)
-    working = _WORKING_ARRAYS * min(THREADS * BATCH, max(widest * at_once, THREADS * in_a_block))
-    tried = min(NUMBERS_TRIED_AT_ONCE // (len(parts) + len(breakdown.sources)), 4 * len(breakdown.sources))
-    trying = (tried + 1) * (held + len(parts))
-    drawing = (len(parts) + _WORKING_ARRAYS) * request.trials + held * at_once
-    # Each thread draws a batch apart, and then copies it.
-    drawing += len(breakdown.sources) * request.trials * THREADS // BATCHES
-    objects = _BYTES_OF_A_RESULT * len(parts) * (1 + len(request.percentiles) // 10)
-    return int(_SLACK * 8 * (max(trying, drawing) + working)) + objects + _BYTES_OF_A_SOURCE * len(breakdown.sources)

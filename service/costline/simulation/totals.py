@@ -4,26 +4,24 @@ from typing import Any
 
 import numpy as np
 
-from costline import memory
 from costline.errors import Refusal
-from costline.estimation.arrays import BATCH, Floats, pieces
+from costline.estimation.arrays import Floats, pieces
 from costline.estimation.model.fitted import FittedModel
 from costline.estimation.prediction.forecast import Forecast
 from costline.limits import Limits
 from costline.messages import option
+from costline.progress import TotalSize, report_size
 from costline.simulation.correlation import Copula
 from costline.simulation.distributions import draw
 from costline.simulation.figures import keyed, quantiles_at
-from costline.simulation.model_draws import ModelSources, Rows, score_count
+from costline.simulation.model_draws import ModelSources, Rows
 from costline.simulation.sampling import Sampler, swings
 from costline.simulation.sources import Source, Sources, Trials
 from costline.specs.predictions import PredictionOptions
-from costline.threads import THREADS
 
 # The total of many rows is nearly all the coefficients' doing, which few trials settle.
 _FEWEST_TRIALS, _USUAL_TRIALS, _MOST_TRIALS = 1_000, 20_000, 100_000
 _QUICK_DRAWS = 500_000
-_WORKING_ARRAYS = 5
 _WAY_OUT = "Total fewer rows."
 
 
@@ -38,7 +36,6 @@ def total_of_rows(model: FittedModel, forecast: Forecast, options: PredictionOpt
     """Its bounds and percentiles are NaN where the model states no error."""
     count, tail = len(forecast.estimate), (1 - options.level) / 2
     shares = [tail, 1 - tail, *(one / 100 for one in options.percentiles)]
-    memory.claim(8 * _WORKING_ARRAYS * count * (score_count(model) + len(model.parameters)), "this total", _WAY_OUT)
     rows = Rows.of(model, forecast.values, forecast, count)
     if rows.item is None:
         quantiles = np.full(len(shares), np.nan)
@@ -57,8 +54,7 @@ def _drawn(model: FittedModel, rows: Rows, limits: Limits) -> Floats:
     sources, count = Sources(limits), len(rows.estimate)
     trials = min(max(_USUAL_TRIALS, _QUICK_DRAWS // count), _MOST_TRIALS, limits.max_draws // count)
     shared, error = ModelSources.added_to(sources, model, ""), sources.add(Source("", "error"))
-    working = THREADS * _WORKING_ARRAYS * min(BATCH, trials * count)
-    memory.claim(8 * (working + 2 * trials * len(sources)), "this total", _WAY_OUT)
+    report_size(TotalSize(count, trials, len(sources)))
 
     def total_of(drawn: Trials) -> Floats:
         assert drawn.scores is not None

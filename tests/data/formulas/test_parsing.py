@@ -71,11 +71,10 @@ def test_a_long_chain_needs_no_recursion(text, expected):
     assert evaluate(parse(text, LIMITS), TABLE).operand.values[0] == expected
 
 
-def test_a_formula_knows_its_names_and_its_memory():
+def test_a_formula_knows_its_names():
     formula = parse("if(b, [a b] * ln(c), b + site[x y]) + 1 + 2", LIMITS)
 
     assert formula.names == ["b", "a b", "c", "site"]
-    assert formula.most_arrays_held == 4
 
 
 def test_any_name_can_be_written():

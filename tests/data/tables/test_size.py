@@ -12,7 +12,8 @@ from costline.data.tables import read_rows
 from costline.errors import Refusal
 from costline.limits import Limits
 from costline.memory import charged_to
-from costline.progress import Stopped, watching
+from costline.progress import Stopped, watching, watching_sizes
+from costline.server.resources.needs import claim_reported
 from tests.data.tables.formats.files import edited, ods, parquet, workbook
 from tests.data.tables.reading import read, refusal
 
@@ -56,7 +57,7 @@ EXPANDING = {
 @pytest.mark.parametrize("kind", EXPANDING)
 def test_a_small_file_that_expands_hugely_is_refused_before_much_is_claimed(kind):
     content, claims = EXPANDING[kind](), [0]
-    with charged_to(lambda nbytes, *_: claims.append(nbytes)):
+    with charged_to(lambda nbytes, *_: claims.append(nbytes)), watching_sizes(claim_reported):
         assert refusal(content).code == "too_large"
     assert len(content) < 200_000 and max(claims) < 50 * 2**20
 
@@ -84,7 +85,7 @@ def long_csv(label):
 def test_the_claim_covers_what_reading_allocates(label):
     content, claims = long_csv(label).encode(), []
     tracemalloc.start()
-    with charged_to(lambda nbytes, *_: claims.append(nbytes)):
+    with charged_to(lambda nbytes, *_: claims.append(nbytes)), watching_sizes(claim_reported):
         read(content)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()

@@ -33,7 +33,6 @@ _ARITHMETIC: dict[str, Callable[..., Floats]] = {
 }
 _KEEP_THE_UNIT = ("+", "-", "abs", "min", "max")
 _YEARS = (1000, 3000)
-_TEMPORARY_ARRAYS = 5
 
 
 class Scope(Protocol):
@@ -54,11 +53,6 @@ class Result:
     not_finite: NDArray[np.bool_]
     # The name and the label of each `country[AE]` that is in no row.
     absent_levels: list[tuple[str, str]]
-
-
-def working_bytes(formula: Formula, row_count: int) -> int:
-    """What `evaluate` needs, for its caller to claim beside what it holds."""
-    return 8 * row_count * (formula.most_arrays_held + _TEMPORARY_ARRAYS)
 
 
 @np.errstate(all="ignore")

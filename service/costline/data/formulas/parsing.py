@@ -8,7 +8,6 @@ from typing import Literal, cast
 
 from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedToken
 
-from costline import memory
 from costline.data.formulas.spelling import BARE_NAME, unwrapped
 from costline.errors import Refusal, listing
 from costline.limits import Limits
@@ -57,8 +56,6 @@ _ARGUMENTS: dict[str, tuple[int, float]] = {
     **dict.fromkeys(("min", "max"), (2, inf)),
     "if": (3, 3),
 }
-# At worst each character is a token, a node of the tree and an operation.
-_BYTES_PER_CHARACTER = 800
 _IN_STEPS = "Work it out in several steps."
 _NAMES_IN_BRACKETS = "A name with spaces or signs goes in brackets, as in [Unit Cost]."
 _HINTS = {
@@ -94,22 +91,9 @@ class Formula:
         """Those that it reads, as they were written, in order of first use."""
         return list(dict.fromkeys(one.word for one in self.operations if one.kind in ("name", "level")))
 
-    @property
-    def most_arrays_held(self) -> int:
-        """How many values wait at once while it is worked out. A constant is no array."""
-        is_array: list[bool] = []
-        held = most = 0
-        for one in self.operations:
-            taken = sum(is_array.pop() for _ in range(one.operands))
-            is_array.append(taken > 0 or one.kind in ("name", "level"))
-            held += is_array[-1] - taken
-            most = max(most, held)
-        return most
-
 
 def parse(text: str, limits: Limits) -> Formula:
     limits.check("max_formula_length", len(text), "characters in a formula", _IN_STEPS)
-    memory.claim(_BYTES_PER_CHARACTER * len(text), "reading this formula", _IN_STEPS)
     return Formula(tuple(stoppable(_in_working_order(_tree(text, limits)))))
 
 

@@ -4,11 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from costline import memory
 from costline.columns import Column, Names
 from costline.data.formulas.operands import TYPE_NAMES
-from costline.data.preparation.cells import joined, label_bytes
-from costline.data.preparation.outcome import FEWER_ROWS, Context, Outcome, money_text, only_one
+from costline.data.preparation.cells import joined
+from costline.data.preparation.outcome import Context, Outcome, money_text, only_one
 from costline.data.tables.table import Table, WholeColumn
 from costline.data.tables.values.typed import fits_type
 from costline.documents.common import Notice
@@ -26,8 +25,6 @@ def append_rows(table: Table, step: AppendStep, context: Context) -> Outcome:
     only_there = [name for name in other.names if name not in matched]
     width, height = len(table.names) + len(only_there), table.row_count + other.row_count
     context.check_size(width, height)
-    labels = label_bytes([*table.wholes(), *other.wholes()])
-    memory.claim(table.nbytes + 8 * height * (width + 2) + labels, "appending these rows", FEWER_ROWS)
 
     wholes = []
     for upper in table.wholes():

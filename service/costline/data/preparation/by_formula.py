@@ -5,14 +5,12 @@ from functools import partial
 
 import numpy as np
 
-from costline import memory
 from costline.columns import Column
-from costline.data.formulas.evaluation import Result, evaluate, working_bytes
+from costline.data.formulas.evaluation import Result, evaluate
 from costline.data.formulas.operands import Operand
-from costline.data.formulas.parsing import Formula, parse
-from costline.data.preparation.cells import label_bytes, picked, with_tidy_labels
+from costline.data.formulas.parsing import parse
+from costline.data.preparation.cells import picked, with_tidy_labels
 from costline.data.preparation.outcome import (
-    FEWER_ROWS,
     Context,
     Outcome,
     money_text,
@@ -30,7 +28,7 @@ from costline.threads import in_threads
 
 def keep_rows(table: Table, step: FilterStep, context: Context) -> Outcome:
     with within("where"):
-        result = _worked_out(parse(step.where, context.limits), table, as_test=True)
+        result = evaluate(parse(step.where, context.limits), table, as_test=True)
     verdicts, warnings = result.operand.values, _absent_levels(result)
     kept = np.flatnonzero(verdicts == 1)
     if not kept.size:
@@ -45,7 +43,7 @@ def keep_rows(table: Table, step: FilterStep, context: Context) -> Outcome:
 def compute_column(table: Table, step: FormulaStep, context: Context) -> Outcome:
     with within("formula"):
         formula = parse(step.formula, context.limits)
-        result = _worked_out(formula, table)
+        result = evaluate(formula, table)
     warnings = _absent_levels(result) + _mixed_units(table, result.operand)
     if result.not_finite.any():
         message = (
@@ -58,12 +56,6 @@ def compute_column(table: Table, step: FormulaStep, context: Context) -> Outcome
     with within("column"):
         outcome = with_column(table, step.column, _made(table, result.operand), formula.names, context)
     return replace(outcome, warnings=warnings)
-
-
-def _worked_out(formula: Formula, table: Table, *, as_test: bool = False) -> Result:
-    labels = label_bytes(map(table.whole, filter(table.has, formula.names)))
-    memory.claim(table.nbytes + working_bytes(formula, table.row_count) + labels, "this formula", FEWER_ROWS)
-    return evaluate(formula, table, as_test=as_test)
 
 
 def _made(table: Table, result: Operand) -> WholeColumn:

@@ -15,14 +15,6 @@ from costline.progress import stoppable
 
 Indexes = NDArray[np.intp]
 
-# A label's tidy text and its key, and their places in four dictionaries.
-_LABEL_BYTES = 500
-
-
-def label_bytes(wholes: Iterable[WholeColumn]) -> int:
-    """The memory that it takes to match these columns' labels with others."""
-    return _LABEL_BYTES * sum(len(one.column.labels) for one in wholes)
-
 
 def picked(whole: WholeColumn, rows: Indexes) -> WholeColumn:
     """Those rows, none of them twice, in that order. A label or a spelling that none of them has is forgotten."""

@@ -5,10 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from costline import memory
 from costline.columns import folded, row_named
-from costline.data.preparation.cells import joined, label_bytes, picked
-from costline.data.preparation.outcome import FEWER_ROWS, Context, Outcome, money_text, numbers_in, only_one, rows_text
+from costline.data.preparation.cells import joined, picked
+from costline.data.preparation.outcome import Context, Outcome, money_text, numbers_in, only_one, rows_text
 from costline.data.tables.table import Table, WholeColumn
 from costline.data.tables.values.corrections import read_correction
 from costline.documents.common import Money, Notice
@@ -22,7 +21,6 @@ _LONGEST_CELL = 200
 
 def correct_cells(table: Table, step: CorrectStep, context: Context) -> Outcome:
     row = _row_meant(table, step)
-    memory.claim(2 * table.nbytes + label_bytes(map(table.whole, step.values)), "this correction", FEWER_ROWS)
     changed: dict[str, WholeColumn] = {}
     changes = []
     for given, value in step.values.items():

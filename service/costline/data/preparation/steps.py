@@ -3,19 +3,16 @@
 from collections.abc import Sequence
 from typing import assert_never
 
-from costline import memory, progress
+from costline import progress
 from costline.data.preparation.appending import append_rows
 from costline.data.preparation.by_formula import compute_column, keep_rows
 from costline.data.preparation.edits import correct_cells, describe_column, label_rows
 from costline.data.preparation.inflation import inflate
-from costline.data.preparation.outcome import FEWER_ROWS, Context, Outcome
+from costline.data.preparation.outcome import Context, Outcome
 from costline.data.tables.table import Table
 from costline.documents.datasets import Effect
 from costline.errors import within
 from costline.specs.preparation import Step
-
-# Inflation's years, levels, factors and their temporaries are the most that a step needs.
-_WORKING_COLUMNS = 10
 
 
 def prepare(table: Table, steps: Sequence[Step], context: Context) -> tuple[Table, list[Effect]]:
@@ -24,8 +21,6 @@ def prepare(table: Table, steps: Sequence[Step], context: Context) -> tuple[Tabl
     effects = []
     for index, step in enumerate(steps):
         with within("steps", index, place=f"Step {index + 1} ({step.kind})"), progress.step(index, len(steps)):
-            # The table before the step, and the one after it.
-            memory.claim(2 * table.nbytes + 8 * _WORKING_COLUMNS * table.row_count, "this step", FEWER_ROWS)
             outcome = _take(table, step, context)
         effects.append(
             Effect(

@@ -13,7 +13,7 @@ import polars as pl
 from numpy.typing import NDArray
 from xlsxwriter.utility import xl_col_to_name
 
-from costline.data.tables.size import TEXT_BYTES, Allowance
+from costline.data.tables.size import Allowance
 from costline.data.tables.values.cells import (
     BLANK,
     BOOLEAN,
@@ -29,8 +29,7 @@ from costline.data.tables.values.cells import (
     without_invisibles,
 )
 from costline.errors import listing
-from costline.memory import claim
-from costline.progress import checkpoint
+from costline.progress import TableSize, checkpoint, report_size
 
 # The first codes need no text. EITHER is 1.200 or 1,200, whose mark may be decimal or thousands.
 EMPTY, PLAIN, EITHER = range(3)
@@ -69,7 +68,7 @@ class Lexicon:
         self.cells = [Cell(BLANK, ""), Cell(NUMBER, ""), Cell(NUMBER, "")]
         self.kinds = bytearray([BLANK, NUMBER, NUMBER])
         self.raw = ["", "", ""]
-        self.beside = 0  # the bytes claimed for the grid
+        self.table_size = TableSize()
         self._codes: dict[str, int] = {}
 
     def code(self, raw: str) -> int:
@@ -88,8 +87,7 @@ class Lexicon:
         """A file may have a name for every row, so many plain names are told from values in one pass."""
         texts = distinct.to_list()
         if len(texts) > _FEW_TEXTS:
-            nbytes = self.beside + TEXT_BYTES * (len(self.cells) + len(texts))
-            claim(nbytes, "reading this table's labels", "Leave out the columns of text that you do not need.")
+            report_size(self.table_size._replace(distinct_texts=len(self.cells) + len(texts)))
             plain = distinct.filter(distinct.str.contains(PLAIN_NAME) & ~distinct.str.contains(MAY_BE_VALUE))
             names = [name for name in plain.to_list() if name not in self._codes]
             self._codes.update(zip(names, count(len(self.cells))))
@@ -164,11 +162,12 @@ class Grid:
     changed: dict[tuple[int, str], list[int]] = field(default_factory=lambda: defaultdict(list))
 
     @classmethod
-    def blank(cls, width: int, height: int, allowance: Allowance, beside: int = 0) -> "Grid":
-        nbytes, shape = allowance.reserve(width, height, beside), (width, height)
+    def blank(cls, size: TableSize, allowance: Allowance) -> "Grid":
+        allowance.admit(size)
+        shape, height = (size.columns, size.rows), size.rows
         cells = np.full(shape, np.nan), np.zeros(shape, np.int8), np.zeros(shape, np.int32)
         grid = cls(*cells, lines=np.arange(1, height + 1), after_gap=np.zeros(height, bool))
-        grid.lexicon.beside = nbytes
+        grid.lexicon.table_size = size
         return grid
 
     def put(self, where: Any, encoded: Encoded, shape: tuple[int, ...] = (-1,)) -> None:

@@ -29,6 +29,7 @@ from costline.documents.datasets import Reading, SkippedRow, SkipReason
 from costline.errors import Refusal
 from costline.limits import Limits
 from costline.messages import Message, joined
+from costline.progress import TableSize
 from costline.specs.reading import ReadOptions
 
 Wanted = Mapping[str, ColumnType] | None
@@ -92,7 +93,7 @@ def read_arrays(
 ) -> Upload:
     """A frame's columns, each an Arrow array or a list of cells."""
     chosen = _positions(names, wanted)
-    grid = Grid.blank(len(chosen), count, Allowance(limits))
+    grid = Grid.blank(TableSize(len(chosen), count), Allowance(limits))
     for at, array in enumerate(map(array_at, chosen)):
         if isinstance(array, list):
             grid.put(at, grid.lexicon.encode_values(array))

@@ -5,14 +5,12 @@ from math import inf
 
 from costline.errors import Refusal
 from costline.limits import Limits
-from costline.memory import claim
+from costline.progress import TableSize, report_size
 
 _WAY_OUT = "Send only the rows and columns that you need, and clear any stray cell far from the table."
 # Up to these sizes any body may expand. Past them, only as far as real data does.
 _FREE_CELLS, _CELLS_PER_BYTE = 5_000_000, 10
 _FREE_BYTES, _BYTES_PER_BYTE = 50 * 2**20, 200
-# Measured peaks, through to the stored form.
-_CELL_BYTES, _ROW_BYTES, TEXT_BYTES = 30, 200, 600
 
 
 @dataclass(frozen=True)
@@ -37,9 +35,7 @@ class Allowance:
             cause = f"The file unpacks to {nbytes:,} bytes, over {_BYTES_PER_BYTE} times its size."
             raise Refusal("too_large", f"{cause} Send the one table as CSV.", limit="max_unpacked_bytes")
 
-    def reserve(self, width: int, height: int, beside: int = 0) -> int:
-        """Claims the memory and returns how much. `beside` is what the format's reader holds meanwhile."""
-        self.check(width, height)
-        nbytes = (_CELL_BYTES * width + _ROW_BYTES) * height + beside
-        claim(nbytes, "reading this table", _WAY_OUT)
-        return nbytes
+    def admit(self, size: TableSize) -> None:
+        """Called before each allocation, with the size as it is known so far."""
+        self.check(size.columns, size.rows)
+        report_size(size)

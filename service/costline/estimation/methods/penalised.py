@@ -81,8 +81,7 @@ def _lasso(
         # Each fit's grid starts where its own slopes all vanish, and its inner sets share that grid.
         tops = np.abs(batch.summary.xy).max(axis=1)[batch.parent]
         pulls = np.outer(tops if l1 is None else np.full(len(tops), l1 / 2), shares)
-        claim = problem.batcher.claim_for_search
-        slopes = lasso_path.follow(batch.summary, pulls, l2s, most_active, claim).swapaxes(1, 2)
+        slopes = lasso_path.follow(batch.summary, pulls, l2s, most_active, problem.batcher.report_search).swapaxes(1, 2)
         grid = np.column_stack([np.repeat(2 * pulls[0], len(l2s)), np.tile(l2s, len(shares))])
         return _with_freedom(batch, slopes.reshape(len(pulls), len(grid), -1), grid[:, 1]), grid
 

@@ -85,7 +85,7 @@ class _Tree:
         self._terms, self.spend, self._every_size = problem.terms, budget.spend, False
         self._empty = sweep.Models(summary, problem.terms)
         sets, predictors = self._empty.chosen.shape
-        problem.batcher.claim_for_search(elements_needed(sets, predictors, problem.width))
+        problem.batcher.report_search(elements_needed(sets, predictors, problem.width))
         self._most = min(options.max_size or predictors, predictors, int(summary.rows.max()) - 1)
         self._charges: Floats = sweep.charges(summary, options.criterion)
         self._rss: Floats = np.full_like(self._charges, np.inf)

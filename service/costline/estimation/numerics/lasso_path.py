@@ -14,21 +14,21 @@ from costline.estimation.arrays import Floats, Ints, Mask
 from costline.estimation.numerics.gram import NEGLIGIBLE, Summary
 from costline.progress import checkpoint
 
-Claim = Callable[[int], None]
+OnGrowth = Callable[[int], None]
 
 _EMPTY = -1
 _SLOTS_AT_A_TIME = 8
 
 
 def follow(
-    summary: Summary, pulls: Floats, l2: Floats, most_active: int, claim: Claim = lambda elements: None
+    summary: Summary, pulls: Floats, l2: Floats, most_active: int, on_growth: OnGrowth = lambda elements: None
 ) -> Floats:
     """Slopes as sets by `l2` by `pulls` by terms. Each set has its own descending pulls.
 
-    A path ends early, in NaN, where it would need more than `most_active` terms. `claim` is told how many
+    A path ends early, in NaN, where it would need more than `most_active` terms. `on_growth` is told how many
     elements the paths need, as that grows.
     """
-    paths = _Paths(summary, l2, most_active, claim)
+    paths = _Paths(summary, l2, most_active, on_growth)
     grid = np.repeat(pulls, len(l2), axis=0)
     # The last term stands for an empty slot.
     slopes = np.zeros((*grid.shape, summary.xy.shape[1] + 1))
@@ -58,9 +58,9 @@ def follow(
 class _Paths:
     """One row per set and l2. Active terms sit in slots, which hold their slopes and the inverse of gram + l2."""
 
-    def __init__(self, summary: Summary, l2: Floats, most_active: int, claim: Claim) -> None:
+    def __init__(self, summary: Summary, l2: Floats, most_active: int, on_growth: OnGrowth) -> None:
         self._summary, self._shape, self._most_active = summary, (len(summary.xy), len(l2)), most_active
-        self._claim, count = claim, len(summary.xy) * len(l2)
+        self._on_growth, count = on_growth, len(summary.xy) * len(l2)
         self._each = np.arange(count)
         self._usable = np.repeat(summary.usable, len(l2), axis=0)
         self._may_enter = self._usable.copy()
@@ -78,7 +78,7 @@ class _Paths:
     def _add_slots(self) -> None:
         count, slots = len(self._each), min(self._signs.shape[1] + _SLOTS_AT_A_TIME, self._most_active)
         # Each array stands for a moment beside its larger copy, or its update.
-        self._claim(2 * count * slots * (slots + self._briefs.shape[2]))
+        self._on_growth(2 * count * slots * (slots + self._briefs.shape[2]))
         self.terms = _padded(self.terms, (count, slots), _EMPTY)
         self.slopes, self._signs = _padded(self.slopes, (count, slots)), _padded(self._signs, (count, slots))
         self._inverse = _padded(self._inverse, (count, slots, slots))

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from costline import memory
 from costline.columns import Column, ColumnSource, Names, folded
 from costline.estimation.arrays import Floats, Ints, Mask
 from costline.estimation.sample.levels import recode
@@ -16,9 +15,6 @@ NOWHERE = -1
 
 # One number for each row of the earlier table, and then of the later. Equal cells give equal numbers.
 Keys = NDArray[np.uint64]
-
-# A few sets of keys, their sorted copies, and a row's name as text.
-_BYTES_PER_ROW = 250
 
 
 @dataclass(frozen=True)
@@ -35,7 +31,6 @@ class TablePair:
     def __init__(self, earlier: ColumnSource, later: ColumnSource, names: Iterable[str], later_names: Iterable[str]):
         self._earlier, self._later, self._split = earlier, later, earlier.row_count
         self._size = earlier.row_count + later.row_count
-        memory.claim(_BYTES_PER_ROW * self._size, "matching the rows of two datasets", "Use fewer rows.")
         known = Names(later_names)
         self._shared = [name for name in names if len(known.matches(name)) == 1]
 

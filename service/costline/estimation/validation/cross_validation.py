@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from costline.errors import Refusal
-from costline.estimation import footprint
 from costline.estimation.arrays import Floats, Mask, by_items, pieces
 from costline.estimation.defaults import method_of
 from costline.estimation.model.assembly import corrections
@@ -98,7 +97,6 @@ def _from_refits(problem: FitProblem, fit: Callable[[FitProblem], FittedModel]) 
     line, estimate = np.empty((2, problem.rows))
     position = {known.name: index for index, known in enumerate(problem.terms.inputs)}
     strangers = _strangers(problem)
-    footprint.claim(problem.rows, problem.terms, 2 * footprint.DESIGN_ALONE)
     for fold in range(problem.folds.count):
         held = problem.folds.outer == fold
         with step(fold, problem.folds.count):

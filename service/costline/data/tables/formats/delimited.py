@@ -19,7 +19,7 @@ from costline.data.tables.options import ENCODING, SEPARATOR
 from costline.data.tables.size import Allowance
 from costline.data.tables.values.numerals import parse_numeral
 from costline.errors import Refusal
-from costline.progress import checkpoint
+from costline.progress import TableSize, checkpoint
 from costline.specs.reading import ReadOptions
 
 # In order of preference, since commas are the likeliest to be inside cells.
@@ -38,13 +38,12 @@ _OTHER_FORMATS = {
     "a PDF. Send the table as CSV or xlsx": re.compile(rb"%PDF-"),
 }
 _COMPRESSED = re.compile(rb"(?P<gzip>\x1f\x8b)|(?P<bzip2>BZh\d1AY)|(?P<xz>\xfd7zXZ)|(?P<zstd>\x28\xb5\x2f\xfd)")
-_DECODING_COPIES = 6
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _NOT_FOR_FILES = re.compile("puny|idna|escape", re.IGNORECASE)
 _SNIFFED_BYTES, _SNIFFED_ROWS = 2**16, 100
 _FIRST_BATCH_CELLS, _BATCH_CELLS, _BATCH_ROWS = 4_000, 200_000, 120
 _SAMPLE_ROWS = 100
-_VAST_LINE, _SPLIT_CELL_BYTES, _BATCH_CELL_BYTES = 100_000, 80, 13
+_VAST_LINE = 100_000
 
 
 @dataclass(frozen=True)
@@ -63,7 +62,7 @@ def read_delimited(content: bytes, options: ReadOptions, allowance: Allowance) -
         raise Refusal("unreadable_file", f"The file is compressed with {packed.lastgroup}. Send it unpacked.")
     encoding = "utf-8"
     if options.encoding or not content.isascii():
-        allowance.reserve(0, 0, _DECODING_COPIES * len(content))
+        allowance.admit(TableSize(format="csv", unpacked_bytes=len(content)))
         content, encoding = _as_utf8(content, options.encoding)
     for advice, opening in _OTHER_FORMATS.items():
         if opening.match(content):
@@ -142,7 +141,7 @@ class _Text:
         # Before any line is split, in case one of them is vast.
         cells = count_bytes(self._content, self._separator) if len(self._content) > _VAST_LINE * line_count else 0
         self._allowance.check(1, line_count)
-        self._allowance.reserve(0, 0, _SPLIT_CELL_BYTES * cells)
+        self._allowance.admit(TableSize(loaded_cells=cells))
         batches = self._batches()
         head = list(islice(batches, 1))
         if head and line_count > head[0].last_line + _FIRST_BATCH_CELLS / head[0].lengths.max(initial=1):
@@ -175,7 +174,8 @@ class _Text:
                 return
             lengths = np.fromiter(map(len, rows), np.intp)
             height, width, size = height + len(rows), max(width, int(lengths.max())), _BATCH_CELLS
-            self._lexicon.beside = self._allowance.reserve(width, height, _BATCH_CELL_BYTES * width * height)
+            self._lexicon.table_size = TableSize(width, height, "csv")
+            self._allowance.admit(self._lexicon.table_size)
             checkpoint()
             texts = pl.Series(list(chain.from_iterable(rows)), dtype=pl.String)
             yield _Batch(self._lexicon.encode_texts(texts), lengths, np.array(lines[:-1]), reader.line_num)
@@ -183,8 +183,8 @@ class _Text:
     def _assemble(self, batches: list[_Batch], more_rows: int) -> Grid:
         width = max((int(batch.lengths.max()) for batch in batches), default=0)
         height = sum(len(batch.lines) for batch in batches) + more_rows
-        grid = Grid.blank(width, height, self._allowance)
-        self._lexicon.beside = grid.lexicon.beside
+        grid = Grid.blank(TableSize(width, height), self._allowance)
+        self._lexicon.table_size = grid.lexicon.table_size
         lengths, start = np.full(height, width), 0
         for batch in batches:
             stop = start + len(batch.lines)

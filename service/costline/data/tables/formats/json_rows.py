@@ -8,7 +8,7 @@ from costline.data.tables.grid import Grid
 from costline.data.tables.size import Allowance
 from costline.errors import Refusal
 from costline.limits import Limits
-from costline.progress import checkpoint
+from costline.progress import TableSize, checkpoint
 
 SCALARS = {str, int, float, bool, type(None)}
 
@@ -16,7 +16,7 @@ SCALARS = {str, int, float, bool, type(None)}
 def columns_of_rows(rows: Sequence[Mapping[str, Any]], limits: Limits) -> dict[str, list[Any]]:
     names = dict.fromkeys(chain.from_iterable(rows))
     # Counting each value given as a byte refuses rows that each have keys of their own.
-    Allowance(limits, sum(map(len, rows))).reserve(len(names), len(rows), beside=8 * len(names) * len(rows))
+    Allowance(limits, sum(map(len, rows))).admit(TableSize(len(names), len(rows), "json"))
     columns = {}
     for name in names:
         checkpoint()
@@ -26,7 +26,7 @@ def columns_of_rows(rows: Sequence[Mapping[str, Any]], limits: Limits) -> dict[s
 
 def grid_of_columns(columns: Mapping[str, Sequence[Any]], limits: Limits) -> Grid:
     names = list(columns)
-    grid = Grid.blank(len(names), len(columns[names[0]]) if names else 0, Allowance(limits))
+    grid = Grid.blank(TableSize(len(names), len(columns[names[0]]) if names else 0), Allowance(limits))
     for at, (name, cells) in enumerate(columns.items()):
         checkpoint()
         if len(cells) != grid.height:

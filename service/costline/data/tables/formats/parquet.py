@@ -10,7 +10,7 @@ from costline.data.tables.formats.damage import refusing_damage
 from costline.data.tables.grid import Grid
 from costline.data.tables.size import Allowance
 from costline.errors import Refusal
-from costline.progress import checkpoint
+from costline.progress import TableSize, checkpoint
 
 
 def grid_of_parquet(
@@ -35,7 +35,7 @@ def grid_of_parquet(
         if not holds_cells(field.type):
             held = field.type.value_type if pa.types.is_dictionary(field.type) else field.type
             raise Refusal("unreadable_file", f"Column {field.name!r} holds {held}, not single cells. Leave it out.")
-    grid = Grid.blank(len(chosen), footer.num_rows, allowance, beside=2 * unpacked)
+    grid = Grid.blank(TableSize(len(chosen), footer.num_rows, "parquet", unpacked), allowance)
     for at, field in enumerate(chosen):
         checkpoint()
         with refusing_damage():

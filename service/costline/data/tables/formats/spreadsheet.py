@@ -20,12 +20,10 @@ from costline.data.tables.size import Allowance
 from costline.data.tables.values.cells import TEXT, without_invisibles
 from costline.documents.datasets import FileFormat
 from costline.errors import Refusal, quoted
-from costline.progress import checkpoint
+from costline.progress import TableSize, checkpoint
 
 _BATCH_CELLS = 200_000
 _SHEETS_TRIED = 10
-# Measured: what calamine holds for each cell of a sheet's rectangle.
-_LOADED_CELL_BYTES = 80
 # An encrypted xlsx is a stream of this name in an xls container. An encrypted xls has a FILEPASS record at its start.
 _ENCRYPTED_XLSX = "EncryptedPackage".encode("utf-16-le")
 _ENCRYPTED_XLS = re.compile(rb"\x09\x08\x10\x00\x00\x06\x05\x00.{12}(?:\x86\0\0\0)?\x2f\x00", re.DOTALL)
@@ -83,18 +81,18 @@ class _Workbook:
     def __init__(self, content: bytes, format: FileFormat, allowance: Allowance) -> None:
         self._format, self._allowance = format, allowance
         self._surveys: dict[str, Survey] = defaultdict(Survey)
-        self._held = len(content)
+        self._unpacked_bytes, self._loaded_cells = len(content), 0
         if format != "xls":
             self._archive = ZipFile(BytesIO(content))
             unpacked = sum(part.file_size for part in self._archive.infolist())
             allowance.check_unpacked(unpacked)
-            self._held += unpacked
+            self._unpacked_bytes += unpacked
         if format == "ods":
             # calamine loads all the sheets of an ods at once.
             self._surveys = survey_ods(self._archive)
             for name, survey in self._surveys.items():
                 self._admit(name, survey)
-        allowance.reserve(0, 0, self._held + (20 * len(content) if format == "xls" else 0))
+        allowance.admit(self._size(0, 0))
         try:
             self.native = CalamineWorkbook.from_filelike(BytesIO(content))
         except CalamineError:
@@ -109,9 +107,13 @@ class _Workbook:
     def _admit(self, name: str, survey: Survey) -> None:
         corner = f"{xl_col_to_name(max(survey.width - 1, 0))}{survey.height}"
         self._allowance.check(survey.width, survey.height, where=f"Sheet '{name}', out to cell {corner},")
-        self._held += survey.text_bytes + _LOADED_CELL_BYTES * survey.width * survey.height
+        self._unpacked_bytes += survey.text_bytes
+        self._loaded_cells += survey.width * survey.height
         self._allowance.check_unpacked(survey.text_bytes)
-        self._allowance.reserve(survey.width, survey.height, self._held)
+        self._allowance.admit(self._size(survey.width, survey.height))
+
+    def _size(self, width: int, height: int) -> TableSize:
+        return TableSize(width, height, self._format, self._unpacked_bytes, self._loaded_cells)
 
     def grid(self, name: str) -> Grid:
         with refusing_damage():
@@ -122,9 +124,9 @@ class _Workbook:
         survey = self._surveys[name]
         corners = [*filter(None, [sheet.start, sheet.end]), *survey.uncalculated]
         if not corners:
-            return Grid.blank(0, 0, self._allowance)
+            return Grid.blank(TableSize(), self._allowance)
         (top, left), (bottom, right) = np.min(corners, axis=0).tolist(), np.max(corners, axis=0).tolist()
-        grid = Grid.blank(right + 1 - left, bottom + 1 - top, self._allowance, self._held)
+        grid = Grid.blank(self._size(right + 1 - left, bottom + 1 - top), self._allowance)
         grid = replace(grid, lines=grid.lines + top, sheet=without_invisibles(name), first_column=left)
         if sheet.start:
             # The rows come from the top of the sheet, but the columns from the first that is used.

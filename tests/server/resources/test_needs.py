@@ -1,0 +1,51 @@
+"""What an operation claims covers what it allocates, and is not so generous that little can run at once."""
+
+import tracemalloc
+
+import numpy as np
+import pytest
+
+from costline.server.resources.account import Account
+from tests.support.calls import fit, ok, study, upload
+
+ROWS = 30_000
+QUOTE = {"distribution": "triangular", "low": 1, "mode": 2, "high": 4}
+
+
+def elements(count, **source):
+    return {"elements": [{"name": f"Part {at}", **source} for at in range(count)]}
+
+
+def formula_step(text):
+    return {"steps": [{"kind": "formula", "column": "z", "formula": text}]}
+
+
+REQUESTS = {
+    "fit": lambda dataset, model: ("/v1/models", study(dataset)),
+    "powers": lambda dataset, model: (f"/v1/datasets/{dataset}/derivations", formula_step("(x/9)^" * 60 + "x")),
+    "quotes": lambda dataset, model: ("/v1/estimates", elements(100, cost=QUOTE)),
+    "models": lambda dataset, model: ("/v1/estimates", elements(50, model=model, inputs={"x": QUOTE})),
+    "rows": lambda dataset, model: ("/v1/estimates", elements(1, model=model, rows=[{"x": QUOTE}] * 50)),
+    "total": lambda dataset, model: (f"/v1/models/{model}/predictions", {"columns": {"x": [2] * 100}, "total": True}),
+}
+
+
+@pytest.mark.parametrize("kind", REQUESTS)
+def test_the_charge_is_above_the_peak_and_within_ten_times_it(client, monkeypatch, kind):
+    x, noise = np.random.default_rng(0).uniform(1, 4, (2, ROWS))
+    dataset = upload(client, {"x": x.tolist(), "y": (x * noise).tolist()})
+    path, body = REQUESTS[kind](dataset, fit(client, dataset, form="power"))
+    charges, keep_only = [], Account.keep_only
+
+    def record(account, nbytes):
+        charges.append(account._held + account._largest_claim)
+        keep_only(account, nbytes)
+
+    monkeypatch.setattr(Account, "keep_only", record)
+    tracemalloc.start()
+    response = client.post(path, json=body)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+
+    ok(response, 200 if kind == "total" else 201)
+    assert peak <= max(charges) <= 10 * peak
