@@ -11,8 +11,8 @@ import xlsxwriter
 from costline.data.tables import read_rows
 from costline.errors import Refusal
 from costline.limits import Limits
-from costline.memory import charged_to
 from costline.progress import Stopped, watching, watching_sizes
+from costline.server.resources.memory import charged_to
 from costline.server.resources.needs import claim_reported
 from tests.data.tables.formats.files import edited, ods, parquet, workbook
 from tests.data.tables.reading import read, refusal

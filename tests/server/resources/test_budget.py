@@ -5,8 +5,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from costline import memory, progress
+from costline import progress
 from costline.errors import Refusal
+from costline.server.resources import memory
 from costline.server.resources.account import Account, NoRoom
 from costline.server.resources.budget import RESERVE_BYTES, Budget, Reservation
 from costline.server.resources.cache import BoundedCache

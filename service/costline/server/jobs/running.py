@@ -5,10 +5,11 @@ import threading
 import time
 from contextlib import suppress
 
-from costline import memory, progress
+from costline import progress
 from costline.errors import Refusal
 from costline.server.operations.jobs import discard_result, make, read_request
 from costline.server.operations.workspace import Workspace
+from costline.server.resources import memory
 from costline.server.resources.account import NoRoom
 from costline.server.resources.json_size import JsonSize
 from costline.server.resources.time_limit import time_limit

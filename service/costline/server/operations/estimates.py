@@ -4,14 +4,14 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from costline import memory, progress
+from costline import progress
 from costline.clock import now
 from costline.errors import Refusal
 from costline.estimation.prediction.forecast import NamedModel
 from costline.server.operations.caller import Caller
 from costline.server.operations.predictions.serving import size_in_memory
 from costline.server.operations.workspace import Workspace
-from costline.server.resources import needs
+from costline.server.resources import memory, needs
 from costline.server.schemas.estimates import Estimate, EstimatePreview
 from costline.server.schemas.jobs import PinnedEstimate
 from costline.server.storage.records import EstimateRecord

@@ -3,10 +3,10 @@
 from hashlib import sha256
 from uuid import uuid4
 
-from costline import memory
 from costline.data.tables import Table
 from costline.data.tables.stored import from_bytes
 from costline.server.operations.predictions.serving import ServedAliases, ServedModels
+from costline.server.resources import memory
 from costline.server.resources.account import Account
 from costline.server.resources.budget import Budget
 from costline.server.resources.cache import BoundedCache

@@ -7,10 +7,10 @@ from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, contextmanager
 from typing import Self
 
-from costline import memory, progress
+from costline import progress
 from costline.errors import Refusal
 from costline.server.errors import HttpRefusal
-from costline.server.resources import allocator, needs
+from costline.server.resources import allocator, memory, needs
 from costline.server.resources.budget import Budget, Reservation
 from costline.server.settings import Settings
 

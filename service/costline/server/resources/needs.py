@@ -4,7 +4,6 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 
 import orjson
 
-from costline import memory
 from costline.columns import Column
 from costline.data.tables import Table
 from costline.documents.models import ModelDocument
@@ -16,6 +15,7 @@ from costline.estimation.model.fitted import FittedModel
 from costline.limits import Limits
 from costline.progress import DesignSize, Size, TableSize, TotalSize
 from costline.reports.estimate.project import CostedProject
+from costline.server.resources import memory
 from costline.simulation.model_draws import score_count
 from costline.simulation.sampling import NUMBERS_TRIED_AT_ONCE, trials_at_once
 from costline.specs.estimates import Distribution, EstimateRequest

@@ -8,8 +8,8 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from costline import memory
 from costline.progress import checkpoint
+from costline.server.resources import memory
 from costline.server.resources.json_size import JsonSize
 from costline.server.storage import schema
 from costline.server.storage.database import Database

@@ -7,9 +7,9 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from costline import memory
 from costline.clock import now
 from costline.errors import Refusal, quoted
+from costline.server.resources import memory
 from costline.server.schemas.library import LibraryEntry, LibraryName, Move, Version
 from costline.server.storage.database import Database
 from costline.server.storage.lookup import find

@@ -11,9 +11,9 @@ from starlette.datastructures import UploadFile
 from starlette.formparsers import MultiPartException, MultiPartParser
 from starlette.requests import ClientDisconnect
 
-from costline import memory
 from costline.errors import Refusal
 from costline.server.api.parsing.strict_json import parse_object
+from costline.server.resources import memory
 from costline.server.resources.json_size import JsonSize
 from costline.server.settings import Settings
 from costline.specs.checking import Schema, validated

@@ -7,9 +7,9 @@ from typing import Any
 
 import orjson
 
-from costline import memory
 from costline.errors import Refusal
 from costline.progress import checkpoint
+from costline.server.resources import memory
 from costline.server.resources.json_size import JsonSize
 from costline.server.settings import Settings
 

@@ -12,7 +12,6 @@ from fastapi.responses import PlainTextResponse
 from fastapi.routing import APIRoute
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from costline import memory
 from costline.documents.common import Notice
 from costline.errors import Refusal
 from costline.estimation.prediction.forecast import NamedModel
@@ -29,6 +28,7 @@ from costline.server.api.responses import JSON
 from costline.server.api.service import CurrentService, Service
 from costline.server.operations.predictions.replies import Reply
 from costline.server.operations.predictions.requests import answer_file, answer_json, answer_quickly, is_quick, items_in
+from costline.server.resources import memory
 from costline.server.resources.json_size import JsonSize
 from costline.server.schemas.predictions import Output, PredictionRequest, Predictions
 from costline.server.settings import Settings

@@ -1,4 +1,4 @@
-"""Lets whoever admitted a request hold it to the memory budget, however deep the work that allocates."""
+"""Charges memory to the account of the request or job in hand."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -8,11 +8,11 @@ from contextvars import ContextVar
 Charge = Callable[[int, str, str], None]
 
 
-def _free_of_charge(nbytes: int, what: str, way_out: str) -> None:
+def _no_charge(nbytes: int, what: str, way_out: str) -> None:
     """Outside a request or a job there is no budget."""
 
 
-_charges: ContextVar[tuple[Charge, Charge]] = ContextVar("charges", default=(_free_of_charge, _free_of_charge))
+_charges: ContextVar[tuple[Charge, Charge]] = ContextVar("charges", default=(_no_charge, _no_charge))
 
 
 def claim(nbytes: int, what: str, way_out: str) -> None:
@@ -31,7 +31,7 @@ def hold(nbytes: int, what: str, way_out: str) -> None:
 
 
 @contextmanager
-def charged_to(on_claim: Charge, on_hold: Charge = _free_of_charge) -> Iterator[None]:
+def charged_to(on_claim: Charge, on_hold: Charge = _no_charge) -> Iterator[None]:
     token = _charges.set((on_claim, on_hold))
     try:
         yield
