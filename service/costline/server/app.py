@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager, closing, nullcontext
 from functools import cache, partial
 from typing import NoReturn
 
-from fastapi import Depends, FastAPI, Request
+from fastapi import FastAPI, Request
 from fastapi.concurrency import contextmanager_in_threadpool
 from fastapi.exceptions import RequestValidationError
 from fastapi.routing import iter_route_contexts
@@ -17,9 +17,12 @@ from starlette.middleware.cors import CORSMiddleware
 
 from costline.errors import Refusal
 from costline.server.api.docs import openapi
+from costline.server.api.middleware.admission import Admission
 from costline.server.api.middleware.gateway import Gateway
+from costline.server.api.middleware.references import ResolveReferences
 from costline.server.api.middleware.root_path import RootPath
-from costline.server.api.parsing.queries import refuse_unknown_query
+from costline.server.api.middleware.shortcut import PredictionShortcut
+from costline.server.api.permissions import allow
 from costline.server.api.routes import (
     comparisons,
     datasets,
@@ -58,17 +61,25 @@ def create_app(settings: Settings) -> FastAPI:
         redoc_url=None,
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
         generate_unique_id_function=lambda route: route.name,
+        # Otherwise a request that is also part of an answer gets two names, ending in -Input and -Output.
+        separate_input_output_schemas=False,
         # The redirect would repeat the caller's Host header, and lose https behind a proxy.
         redirect_slashes=False,
         exception_handlers={HTTPException: _refuse_route, RequestValidationError: _refuse_query},
         lifespan=_lifespan,
     )
     app.state.service = service
+    # So far there are only the two that FastAPI adds: /openapi.json, and the docs' static files.
+    for route in iter_route_contexts(app.routes):
+        allow("anyone")(route.endpoint or route.app)
     for module in (datasets, models, predictions, comparisons, estimates, exploration, library, reports, jobs):
-        app.include_router(module.router, dependencies=[Depends(refuse_unknown_query)])
+        app.include_router(module.router)
     app.include_router(operations.router)
     app.include_router(pages, include_in_schema=False)
-    app.add_middleware(predictions.Shortcut, service=service)
+    # From the inside out: a request meets the last of these first.
+    app.add_middleware(PredictionShortcut, service=service)
+    app.add_middleware(ResolveReferences, service=service)
+    app.add_middleware(Admission, workspace=service.workspace, metrics=service.metrics)
     routes = list(iter_route_contexts(app.routes))
     app.add_middleware(Gateway, service=service, routes=routes, as_page=partial(problem_page, settings))
     if settings.root_path:
@@ -82,7 +93,7 @@ def create_app(settings: Settings) -> FastAPI:
             allow_headers=["*"],
             expose_headers=["*"],
         )
-    app.openapi = cache(partial(openapi.completed, app.openapi))  # type: ignore[method-assign]
+    app.openapi = cache(partial(openapi.completed, app.openapi, routes))  # type: ignore[method-assign]
     return app
 
 

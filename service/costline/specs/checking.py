@@ -12,7 +12,7 @@ from pydantic import BaseModel, ValidationError
 
 from costline.errors import FieldPath, Refusal, listing
 from costline.messages import Message, joined, option
-from costline.specs import fail_fast
+from costline.specs.large_requests import stopping_early
 
 Schema = TypeVar("Schema", bound=BaseModel)
 Fault = Mapping[str, Any]
@@ -61,9 +61,10 @@ class Predicate(Message):
 
 def validated(schema: type[Schema], given: dict[str, Any], by_name: bool = False) -> Schema:
     """`by_name` also takes the fields' names in Python, such as `dataset` for `dataset_id`."""
-    validate = fail_fast.validator(schema) if _is_large(given) else schema.model_validate
     try:
-        return validate(given, by_name=by_name)
+        if _is_large(given):
+            stopping_early(schema).model_validate(given, by_name=by_name)
+        return schema.model_validate(given, by_name=by_name)
     except ValidationError as error:
         faults = faults_in(error, schema, given)
         raise _refusal([(_field(path, given), said) for path, said in faults], faults[0][0]) from None

@@ -43,11 +43,12 @@ class Service:
     async def fit(self, work: Callable[[], Result]) -> Result:
         return await self._fits.run(work)
 
-    async def load_model(self, model_id: str) -> NamedModel:
-        return await self._shared(self.served.load, model_id)
+    async def served_model(self, model_id: str) -> NamedModel:
+        return self.served.ready(model_id) or await self._shared(self.served.load, model_id)
 
-    async def load_alias(self, reference: str) -> str:
-        return await self._shared(self.workspace.aliases.load, reference)
+    async def aliased_model_id(self, reference: str) -> str:
+        aliases = self.workspace.aliases
+        return aliases.ready(reference) or await self._shared(aliases.load, reference)
 
     async def _shared(self, load: Callable[[str], Result], key: str) -> Result:
         """One load serves all who ask while it lasts, and they wait without a thread."""
@@ -72,7 +73,7 @@ CurrentService = Annotated[Service, Depends(_service)]
 
 
 async def _caller(request: Request) -> Caller:
-    return Caller(request.scope["role"])
+    return request.scope["caller"]
 
 
 CurrentCaller = Annotated[Caller, Depends(_caller)]

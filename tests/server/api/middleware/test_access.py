@@ -1,8 +1,11 @@
 import re
 
 import pytest
+from fastapi import APIRouter
+from fastapi.routing import iter_route_contexts
 from pydantic import ValidationError
 
+from costline.server.api.permissions import permission_of
 from costline.server.settings import Settings
 from tests.support.calls import LINE_CSV, every, fit, ok, predict, refused, upload
 from tests.support.service import ESTIMATE_KEY, KEYS, WRITE_KEY, bearer
@@ -55,6 +58,38 @@ def test_without_a_known_key_only_health_and_docs_answer(keyed, headers):
     assert "Authorization: Bearer" in refused(response, 401, "unauthorized")
     assert response.headers["www-authenticate"] == "Bearer"
     assert keyed.get("/docs").status_code == 200
+
+
+def test_every_route_states_who_may_call_it(client):
+    stated = {(route.path, route.name): permission_of(route) for route in iter_route_contexts(client.app.routes)}
+
+    assert {"/", "/openapi.json", "/static-offline-docs", "/v1/models"} <= {path for path, _ in stated}
+    assert [route for route, permission in stated.items() if permission is None] == []
+
+
+@pytest.mark.parametrize("keys", [{}, KEYS])
+def test_a_route_that_states_no_role_is_closed(make_client, monkeypatch, keys):
+    router = APIRouter()
+    router.get("/forgotten")(lambda: "open")
+    monkeypatch.setattr("costline.server.app.pages", router)
+    response = make_client(api_keys=keys).get("/forgotten", headers=bearer(WRITE_KEY))
+
+    assert "closed" in refused(response, 403, "forbidden")
+
+
+@pytest.mark.parametrize(("method", "path", "status"), [("GET", "/v1/nothing", 404), ("PUT", "/v1/models", 405)])
+def test_only_a_write_key_is_told_that_a_path_or_method_does_not_exist(keyed, method, path, status):
+    callers = ({}, bearer(ESTIMATE_KEY), bearer(WRITE_KEY))
+
+    assert [keyed.request(method, path, headers=headers).status_code for headers in callers] == [401, 403, status]
+
+
+def test_the_openapi_document_asks_for_a_key_wherever_one_is_needed(keyed):
+    paths = ok(keyed.get("/openapi.json"))["paths"]
+
+    assert {
+        (method, path) for path in paths for method in paths[path] if "security" not in paths[path][method]
+    } == PUBLIC
 
 
 def test_an_estimate_key_reaches_models_and_predictions_only(keyed):

@@ -45,7 +45,7 @@ def test_all_who_wait_share_one_load_even_with_no_cache_and_the_first_of_them_go
     monkeypatch.setattr(service.workspace.store, "model", lambda id: reads.append(id) or read(id))
 
     async def crowd():
-        first, *others = (asyncio.ensure_future(service.load_model(model_id)) for _ in range(30))
+        first, *others = (asyncio.ensure_future(service.served_model(model_id)) for _ in range(30))
         await asyncio.sleep(0)
         first.cancel()
         return await asyncio.gather(*others)

@@ -1,12 +1,15 @@
-"""The parts of the OpenAPI document that FastAPI cannot infer, since routes read their own bodies."""
+"""The parts of the OpenAPI document that FastAPI cannot infer."""
 
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from fastapi import Body
+from fastapi.routing import RouteContext
 from pydantic import BaseModel
 from pydantic.json_schema import models_json_schema
 
-from costline.server.api.middleware.access import PUBLIC, TOKEN_IN_QUERY
+from costline.server.api.middleware.access import TOKEN_IN_QUERY
+from costline.server.api.permissions import Permission, permission_of
 from costline.server.api.responses import JSON, PROBLEM, XLSX
 from costline.server.schemas.jobs import Job
 from costline.server.schemas.problems import Problem
@@ -52,33 +55,34 @@ ITEM_TO_REPORT_ON: Json = {
 }
 
 _REFERENCE = "#/components/schemas/{model}"
-# Every schema that is referred to, noted as the routes are declared.
+# The schemas that FastAPI does not see, noted as the routes are declared.
 _BODIES: dict[type[BaseModel], None] = {Problem: None}
 
 
-def json_body(schema: type[BaseModel], examples: Mapping[str, Json]) -> Json:
-    named = {title: {"summary": title, "value": value} for title, value in examples.items()}
-    return {"requestBody": {"required": True, "content": {JSON: {"schema": _refer(schema), "examples": named}}}}
+def body(examples: Mapping[str, Json]) -> Any:
+    """Marks a route's parameter as its JSON body, with the examples that /docs shows."""
+    return Body(openapi_examples=_titled(examples))
 
 
 def json_or_file_body(
     schema: type[BaseModel], examples: Mapping[str, Json], options: type[BaseModel], csv: str
 ) -> Json:
-    extra = json_body(schema, examples)
-    extra["requestBody"]["content"] |= {
+    """For a route that reads its own body, which may be a file with its options in the query."""
+    content = {
+        JSON: {"schema": _refer(schema), "examples": _titled(examples)},
         "text/csv": {"schema": {"type": "string"}, "example": csv},
         "multipart/form-data": {"schema": {"type": "object", "properties": {"file": _FILE}, "required": ["file"]}},
         _BYTES: {"schema": _FILE},
     }
-    extra["parameters"] = [
+    parameters = [
         # With no default shown, the docs page sends only the options that its user fills in.
         {"name": name, "in": "query", "description": _described(field), "schema": field}
         for name, field in options.model_json_schema()["properties"].items()
     ]
-    return extra
+    return {"requestBody": {"required": True, "content": content}, "parameters": parameters}
 
 
-def completed(inferred: Callable[[], Json]) -> Json:
+def completed(inferred: Callable[[], Json], routes: list[RouteContext]) -> Json:
     document = inferred()
     components = document["components"]
     _, bodies = models_json_schema([(schema, "validation") for schema in _BODIES], ref_template=_REFERENCE)
@@ -87,12 +91,13 @@ def completed(inferred: Callable[[], Json]) -> Json:
         del components["schemas"][unused]
     components["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
     problem = {PROBLEM: {"schema": _refer(Problem)}}
+    public = {(route.path, route.name) for route in routes if permission_of(route) == Permission("anyone")}
     for path, operations in document["paths"].items():
-        for method, operation in operations.items():
+        for operation in operations.values():
             operation["responses"].pop("422", None)
             operation["responses"]["4XX"] = {"description": "Refused, with the cause", "content": problem}
             operation["responses"]["503"] = {"description": "Busy: see `Retry-After`", "content": problem}
-            if not PUBLIC.fullmatch(f"{method.upper()} {path}"):
+            if (path, operation["operationId"]) not in public:
                 operation["security"] = [{"key": []}]
     _list_constants_in_unions(components["schemas"])
     return document
@@ -108,6 +113,10 @@ def _list_constants_in_unions(node: Any) -> None:
             if "const" in member:
                 member["enum"] = [member.pop("const")]
         _list_constants_in_unions(list(node.values()))
+
+
+def _titled(examples: Mapping[str, Json]) -> Json:
+    return {title: {"summary": title, "value": value} for title, value in examples.items()}
 
 
 def _refer(schema: type[BaseModel]) -> Json:

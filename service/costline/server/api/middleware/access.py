@@ -1,4 +1,4 @@
-"""Who may make a request. Whatever is not listed here needs a `write` key."""
+"""Identifies the caller by key, sign-in or token, and checks their role against the route's permission."""
 
 import re
 from collections.abc import Mapping
@@ -7,27 +7,14 @@ from hmac import compare_digest, digest
 from ipaddress import ip_address
 from urllib.parse import parse_qsl
 
+from starlette.types import Scope
+
 from costline.errors import Refusal
 from costline.server.api.middleware.sessions import is_session_of, require_own_page
+from costline.server.api.permissions import Permissions, is_page
 from costline.server.settings import HOW_TO_SET_A_KEY, Role
 
-PAGE = re.compile(r"/(app/.*)?", re.DOTALL)
-PUBLIC = re.compile(
-    r"(GET|HEAD) /(health|ready|docs|openapi\.json|(static-offline-docs|app/static)/[\w.-]+)"
-    r"|(GET|POST) /app/sign-(in|out)"
-)
-# A sign-in opens the pages, and the documents that they link to.
-_IN_A_BROWSER = re.compile(rf"\w+ {PAGE.pattern}|GET /v1/\w+/[^/]+/(report|workbook)", re.DOTALL)
-# A spreadsheet's WEBSERVICE sends no header, so here alone a token in the query will do.
-# LibreOffice tries OPTIONS first. It goes on after a 405, and gives up after a 401.
-ONE_NUMBER = re.compile(r"(GET|HEAD|OPTIONS) /v1/models/(?P<model>[^/]+)/predictions/[^/]+")
 TOKEN_IN_QUERY = "access_token"
-# Diagnostics, reports, workbooks, changes and scores hold a dataset's rows, so they are not here.
-ESTIMATE = re.compile(
-    rf"POST /v1/(models/[^/]+/predictions|estimates/previews)|{ONE_NUMBER.pattern}"
-    r"|(GET|HEAD) /(metrics|v1/spreadsheet-token|v1/(models|library)(/[^/]+)?)"
-    r"|GET /(app/(models|library)(/[^/]+)?)?|(GET|POST) /app/draft"
-)
 
 _ADDED_BY_PROXIES = frozenset(
     {
@@ -66,21 +53,22 @@ class Access:
     def __init__(self, api_keys: Mapping[str, Role]) -> None:
         self._keys = [(key.encode(), role) for key, role in api_keys.items()]
 
-    def check(self, operation: str, headers: Mapping[bytes, bytes], http_version: str, query: bytes) -> Role | None:
-        """The caller's role. Refuses an `operation`, such as `GET /v1/models`, that these headers do not entitle."""
+    def check(self, scope: Scope, headers: Mapping[bytes, bytes], permissions: Permissions) -> Role | None:
+        """The caller's role. Refuses a request that the role does not permit."""
+        needed, path_parameters = permissions.find(scope["method"], scope["path"])
         if not self._keys:
-            _require_direct(headers, http_version)
+            _require_direct(headers, scope["http_version"])
             _require_local(headers)
             return "write"
         role = self.role_of(bearer_key(headers))
-        if role is None and _IN_A_BROWSER.fullmatch(operation):
-            if not operation.startswith(("GET ", "HEAD ")):
+        if role is None and (needed.signed_in or is_page(scope["path"])):
+            if scope["method"] not in ("GET", "HEAD"):
                 require_own_page(headers)
             role = next((role for key, role in self._keys if is_session_of(key, headers)), None)
-        if role is None and (one_number := ONE_NUMBER.fullmatch(operation)):
-            self._require_token(one_number["model"], query)
-            return "estimate"
-        if role == "write" or (role and ESTIMATE.fullmatch(operation)) or PUBLIC.fullmatch(operation):
+        if role is None and needed.token:
+            self._require_token(path_parameters["model_id"], scope["query_string"])
+            role = "estimate"
+        if role == "write" or needed.role in (role, "anyone"):
             return role
         if role is None:
             raise Refusal(

@@ -21,9 +21,9 @@ from costline.server.resources.account import Account
 
 current_account: ContextVar[Account] = ContextVar("account")
 
-_PATROL_SECONDS = 0.2
+_CHECK_SECONDS = 0.2
 # After a signal to stop, how long a body may still be on its way.
-_LAST_CALL_SECONDS = 1
+_SHUTDOWN_GRACE_SECONDS = 1
 
 
 class Admission:
@@ -31,57 +31,54 @@ class Admission:
         self._app = app
         self._workspace = workspace
         self._metrics = metrics
-        self._in_hand: set[Exchange] = set()
+        self._in_progress: set[Exchange] = set()
         self._cut_off_at = math.inf
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
-            return await self._patrolled(scope, receive, send)
+            return await self._run_lifespan(scope, receive, send)
         account = self._workspace.new_account()
         exchange = Exchange(scope, receive, send, account, self._workspace.settings)
         # Each request has a task of its own, so these need no undoing.
         current_account.set(account)
         account.charge_task()
         progress.watch_task(exchange.stop_if_hung_up)
-        self._in_hand.add(exchange)
+        self._in_progress.add(exchange)
         try:
-            await self.dispatch(scope, exchange.receive, exchange.send)
+            await self._app(scope, exchange.receive, exchange.send)
         except (HungUp, ClientDisconnect) as error:
-            _let_go(error)
+            _drop_tracebacks(error)
             raise ClientDisconnect from None
         except (progress.Halted, Refusal) as error:
-            _let_go(error)
+            _drop_tracebacks(error)
             raise error.refusal if isinstance(error, progress.Halted) else error from None
         finally:
-            self._in_hand.remove(exchange)
+            self._in_progress.remove(exchange)
             exchange.close()
             account.keep_only(0)
 
-    async def dispatch(self, scope: Scope, receive: Receive, send: Send) -> None:
-        await self._app(scope, receive, send)
-
-    async def _patrolled(self, scope: Scope, receive: Receive, send: Send) -> None:
-        """The application's lifespan, with the patrol beside it."""
-        _before_the_server_stops(self._call_time)
-        patrol = asyncio.create_task(self._patrol())
+    async def _run_lifespan(self, scope: Scope, receive: Receive, send: Send) -> None:
+        """The application's lifespan, with the timeout checks running beside it."""
+        _on_stop_signal(self._begin_shutdown)
+        checks = asyncio.create_task(self._check_timeouts())
         try:
             await self._app(scope, receive, send)
         finally:
-            patrol.cancel()
+            checks.cancel()
 
-    async def _patrol(self) -> None:
+    async def _check_timeouts(self) -> None:
         while True:
-            await asyncio.sleep(_PATROL_SECONDS)
+            await asyncio.sleep(_CHECK_SECONDS)
             cut_off = time.monotonic() > self._cut_off_at
-            for exchange in self._in_hand:
+            for exchange in self._in_progress:
                 exchange.check_timeout(cut_off=cut_off)
             self._metrics.observe_memory(self._workspace.budget.used, self._workspace.budget.waiting)
 
-    def _call_time(self) -> None:
-        self._cut_off_at = min(self._cut_off_at, time.monotonic() + _LAST_CALL_SECONDS)
+    def _begin_shutdown(self) -> None:
+        self._cut_off_at = min(self._cut_off_at, time.monotonic() + _SHUTDOWN_GRACE_SECONDS)
 
 
-def _let_go(error: BaseException) -> None:
+def _drop_tracebacks(error: BaseException) -> None:
     """A traceback would keep the work's memory alive, uncharged, while the refusal is sent."""
     link: BaseException | None = error
     while link:
@@ -89,7 +86,7 @@ def _let_go(error: BaseException) -> None:
         link = link.__context__
 
 
-def _before_the_server_stops(notice: Callable[[], None]) -> None:
+def _on_stop_signal(notice: Callable[[], None]) -> None:
     """ASGI tells of a shutdown only once every request has ended, so this listens for the server's own signals."""
     if threading.current_thread() is not threading.main_thread():
         return
@@ -97,8 +94,8 @@ def _before_the_server_stops(notice: Callable[[], None]) -> None:
 
     def handle(number: int, frame: FrameType | None) -> None:
         notice()
-        if callable(servers := handlers[signal.Signals(number)]):
-            servers(number, frame)
+        if callable(previous := handlers[signal.Signals(number)]):
+            previous(number, frame)
 
     for number in filter(lambda number: callable(handlers[number]), handlers):
         signal.signal(number, handle)

@@ -5,7 +5,7 @@ import logging
 import random
 import re
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 
 from fastapi.routing import RouteContext
@@ -15,9 +15,10 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from costline.errors import Refusal
 from costline.server.api import responses
-from costline.server.api.middleware.access import PAGE
 from costline.server.api.middleware.logs import RequestLog, request_id
+from costline.server.api.permissions import Permissions, is_page
 from costline.server.api.service import Service
+from costline.server.operations.caller import Caller
 from costline.server.schemas.problems import Problem
 
 log = logging.getLogger(__name__)
@@ -32,11 +33,12 @@ AsPage = Callable[[Problem, Scope], Response]
 
 
 class Gateway:
-    """Pure ASGI, since it stands before the one-row prediction."""
+    """Plain ASGI middleware, since Starlette's `BaseHTTPMiddleware` would slow a one-row prediction."""
 
-    def __init__(self, app: ASGIApp, service: Service, routes: Sequence[RouteContext], as_page: AsPage) -> None:
+    def __init__(self, app: ASGIApp, service: Service, routes: list[RouteContext], as_page: AsPage) -> None:
         self._app = app
         self._routes = routes
+        self._permissions = Permissions(routes)
         self._as_page = as_page
         self._access = service.access
         self._metrics = service.metrics
@@ -51,6 +53,8 @@ class Gateway:
         if id is None or not _PLAIN_ID.fullmatch(id):
             id = b"%016x" % random.getrandbits(64)
         request_id.set(id.decode())
+        # The page that shows a refusal needs a caller too.
+        scope["caller"] = Caller(None)
         status, more_body = _CALLER_HUNG_UP, True
 
         async def receive_noted() -> Message:
@@ -67,8 +71,8 @@ class Gateway:
             await send(message)
 
         try:
-            operation = f"{scope['method']} {scope['path']}"
-            scope["role"] = self._access.check(operation, headers, scope["http_version"], scope["query_string"])
+            scope["role"] = self._access.check(scope, headers, self._permissions)
+            scope["caller"] = Caller(scope["role"])
             await self._app(scope, receive_noted, send_marked)
         except ClientDisconnect:
             pass
@@ -78,7 +82,7 @@ class Gateway:
             self._record(scope, status, time.perf_counter() - began)
 
     async def _refuse(self, problem: Problem, scope: Scope, unread: Receive | None, send: Send) -> None:
-        response = self._as_page(problem, scope) if PAGE.fullmatch(scope["path"]) else responses.problem(problem)
+        response = self._as_page(problem, scope) if is_page(scope["path"]) else responses.problem(problem)
         if problem.status == 405:
             allowed = {method for route in self._routes_at(scope["path"]) for method in route.methods or ()}
             response.headers["Allow"] = ", ".join(sorted(allowed))

@@ -3,7 +3,7 @@
 import re
 
 from starlette.concurrency import run_in_threadpool
-from starlette.types import Scope
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from costline.server.api.service import Service
 from costline.server.operations import library
@@ -11,12 +11,19 @@ from costline.server.operations import library
 _REFERENCE_IN_PATH = re.compile(r"(/v1/models/)([^/@]*@[^/]*)(.*)", re.DOTALL)
 
 
-async def resolve_path(scope: Scope, service: Service) -> None:
-    if match := _REFERENCE_IN_PATH.fullmatch(scope["path"]):
-        start, reference, rest = match.groups()
-        if rest.startswith("/predictions"):
-            model_id = service.workspace.aliases.ready(reference) or await service.load_alias(reference)
-        else:
-            # Whatever may be stored or deleted asks the database, since another replica may have just moved the alias.
-            model_id, _ = await run_in_threadpool(library.resolve, service.workspace, reference)
-        scope["path"] = start + model_id + rest
+class ResolveReferences:
+    def __init__(self, app: ASGIApp, service: Service) -> None:
+        self._app, self._service = app, service
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if match := _REFERENCE_IN_PATH.fullmatch(scope.get("path", "")):
+            start, reference, rest = match.groups()
+            scope["path"] = start + await self._model_id(reference, cached=rest.startswith("/predictions")) + rest
+        await self._app(scope, receive, send)
+
+    async def _model_id(self, reference: str, *, cached: bool) -> str:
+        if cached:
+            return await self._service.aliased_model_id(reference)
+        # Whatever may be stored or deleted asks the database, since another replica may have just moved the alias.
+        model_id, _ = await run_in_threadpool(library.resolve, self._service.workspace, reference)
+        return model_id

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Annotated, Any
 
 from fastapi import Query, Request
+from fastapi.routing import APIRoute
 from pydantic import BaseModel, Field
 
 from costline.errors import Refusal
@@ -50,8 +51,7 @@ def options(schema: type[Schema], pairs: Iterable[tuple[str, str]]) -> Schema:
     return validated(schema, _by_name(pairs, list(schema.model_fields)))
 
 
-async def refuse_unknown_query(request: Request) -> None:
-    route = request.scope["route"]
+def refuse_unknown_query(request: Request, route: APIRoute) -> None:
     # A route that lists its own parameters reads them through `options`.
     if request.scope["query_string"] and "parameters" not in (route.openapi_extra or {}):
         known = [

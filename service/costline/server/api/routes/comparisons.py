@@ -1,32 +1,29 @@
 """Routes for comparisons."""
 
-from fastapi import APIRouter, Request, Response
+from typing import Annotated
+
+from fastapi import APIRouter, Response
 
 from costline.server.api import responses
 from costline.server.api.docs import examples, openapi
-from costline.server.api.parsing.bodies import read_request
 from costline.server.api.parsing.queries import Cascade, SearchQuery
 from costline.server.api.permissions import allow
+from costline.server.api.route_class import StrictRoute
 from costline.server.api.routes.jobs import PrefersAJob, make_or_queue
 from costline.server.api.service import CurrentCaller, CurrentService
 from costline.server.operations import catalog
 from costline.server.schemas.common import Page
 from costline.server.schemas.models import Comparison, ComparisonRequest
 
-router = APIRouter(prefix="/v1/comparisons", tags=["Comparisons"])
+router = APIRouter(prefix="/v1/comparisons", tags=["Comparisons"], route_class=StrictRoute)
 
 
-@router.post(
-    "",
-    status_code=201,
-    response_model=Comparison,
-    responses=openapi.QUEUED,
-    openapi_extra=openapi.json_body(ComparisonRequest, examples.COMPARISONS),
-)
+@router.post("", status_code=201, response_model=Comparison, responses=openapi.QUEUED)
 @allow("write")
-async def compare(request: Request, service: CurrentService, as_job: PrefersAJob) -> Response:
+async def compare(
+    spec: Annotated[ComparisonRequest, openapi.body(examples.COMPARISONS)], service: CurrentService, as_job: PrefersAJob
+) -> Response:
     """Rank candidates on the same folds, and store the recommended model, ready to predict."""
-    spec = await read_request(request, ComparisonRequest, service.settings)
     return await make_or_queue(service, spec, as_job)
 
 

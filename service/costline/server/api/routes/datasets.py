@@ -1,24 +1,25 @@
 """Routes for datasets."""
 
-from typing import Any
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Request, Response
 
 from costline.server.api import responses
 from costline.server.api.docs import examples, openapi
-from costline.server.api.parsing.bodies import Payload, parse_request, read_data, read_request
+from costline.server.api.parsing.bodies import Payload, parse_request, read_data
 from costline.server.api.parsing.queries import Cascade, NameQuery, PagingQuery, options
 from costline.server.api.permissions import allow
+from costline.server.api.route_class import StrictRoute
 from costline.server.api.service import CurrentCaller, CurrentService, Service
 from costline.server.operations import catalog, datasets
+from costline.server.operations.rows import page_of_rows
 from costline.server.operations.workspace import new_id
-from costline.server.resources import needs
 from costline.server.schemas.common import Page
 from costline.server.schemas.datasets import Dataset, DatasetRequest
 from costline.specs.preparation import DerivationRequest
 from costline.specs.reading import UploadOptions
 
-router = APIRouter(prefix="/v1/datasets", tags=["Datasets"])
+router = APIRouter(prefix="/v1/datasets", tags=["Datasets"], route_class=StrictRoute)
 
 
 @router.post(
@@ -45,16 +46,12 @@ def _create(service: Service, id: str, body: Payload, chosen: UploadOptions) -> 
     return datasets.create_from_json(service.workspace, id, chosen.name, body.content, data, chosen, chosen.label)
 
 
-@router.post(
-    "/{dataset_id}/derivations",
-    status_code=201,
-    response_model=Dataset,
-    openapi_extra=openapi.json_body(DerivationRequest, examples.DERIVATIONS),
-)
+@router.post("/{dataset_id}/derivations", status_code=201, response_model=Dataset)
 @allow("write")
-async def derive_dataset(dataset_id: str, request: Request, service: CurrentService) -> Response:
+async def derive_dataset(
+    dataset_id: str, spec: Annotated[DerivationRequest, openapi.body(examples.DERIVATIONS)], service: CurrentService
+) -> Response:
     """Store a new dataset, made from this one by filters, formulas, inflation and other steps."""
-    spec = await read_request(request, DerivationRequest, service.settings)
     id = new_id()
     document = await service.files.run(lambda: datasets.derive_dataset(service.workspace, dataset_id, spec, id))
     return responses.created("dataset", id, document)
@@ -80,9 +77,8 @@ async def list_rows(dataset_id: str, paging: PagingQuery, service: CurrentServic
     offset = paging.position or 0
 
     def page() -> Response:
-        table = service.workspace.table(dataset_id)
-        limit = needs.claim_page_of_rows(table, offset, paging.limit)
-        return responses.rows_page(table.rows(offset, limit), offset, table.row_count)
+        rows, total = page_of_rows(service.workspace, dataset_id, offset, paging.limit)
+        return responses.rows_page(rows, offset, total)
 
     return await service.files.run(page)
 

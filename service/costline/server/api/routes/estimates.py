@@ -1,13 +1,15 @@
 """Routes for estimates."""
 
-from fastapi import APIRouter, Request, Response
+from typing import Annotated
+
+from fastapi import APIRouter, Response
 from starlette.concurrency import run_in_threadpool
 
 from costline.server.api import responses
 from costline.server.api.docs import examples, openapi
-from costline.server.api.parsing.bodies import read_request
 from costline.server.api.parsing.queries import Cascade, NameQuery
 from costline.server.api.permissions import allow
+from costline.server.api.route_class import StrictRoute
 from costline.server.api.routes.jobs import PrefersAJob, make_or_queue
 from costline.server.api.service import CurrentCaller, CurrentService
 from costline.server.operations import catalog, estimates
@@ -15,30 +17,24 @@ from costline.server.schemas.common import Page
 from costline.server.schemas.estimates import Estimate, EstimatePreview
 from costline.specs.estimates import EstimateRequest
 
-router = APIRouter(prefix="/v1/estimates", tags=["Estimates"])
+router = APIRouter(prefix="/v1/estimates", tags=["Estimates"], route_class=StrictRoute)
 
 
-@router.post(
-    "",
-    status_code=201,
-    response_model=Estimate,
-    responses=openapi.QUEUED,
-    openapi_extra=openapi.json_body(EstimateRequest, examples.ESTIMATES),
-)
+@router.post("", status_code=201, response_model=Estimate, responses=openapi.QUEUED)
 @allow("write")
-async def create_estimate(request: Request, service: CurrentService, as_job: PrefersAJob) -> Response:
+async def create_estimate(
+    spec: Annotated[EstimateRequest, openapi.body(examples.ESTIMATES)], service: CurrentService, as_job: PrefersAJob
+) -> Response:
     """Simulate a whole project's cost from its work breakdown, and store it. Only `elements` is required."""
-    spec = await read_request(request, EstimateRequest, service.settings)
     return await make_or_queue(service, await run_in_threadpool(estimates.pin, service.workspace, spec), as_job)
 
 
-@router.post(
-    "/previews", response_model=EstimatePreview, openapi_extra=openapi.json_body(EstimateRequest, examples.ESTIMATES)
-)
+@router.post("/previews", response_model=EstimatePreview)
 @allow("estimate")
-async def preview_estimate(request: Request, service: CurrentService, caller: CurrentCaller) -> Response:
+async def preview_estimate(
+    spec: Annotated[EstimateRequest, openapi.body(examples.ESTIMATES)], service: CurrentService, caller: CurrentCaller
+) -> Response:
     """The same figures, with nothing stored. An `estimate` key may ask for one that has no `index`."""
-    spec = await read_request(request, EstimateRequest, service.settings)
     return responses.document(await service.fit(lambda: estimates.preview(service.workspace, caller, spec)))
 
 

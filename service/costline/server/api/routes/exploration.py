@@ -2,20 +2,20 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Query, Request, Response
+from fastapi import APIRouter, Query, Response
 from fastapi.responses import HTMLResponse
 
 from costline.documents.exploration import Drivers
 from costline.server.api import responses
 from costline.server.api.docs import examples, openapi
-from costline.server.api.parsing.bodies import read_request
 from costline.server.api.permissions import allow
+from costline.server.api.route_class import StrictRoute
 from costline.server.api.service import CurrentService
 from costline.server.operations import exploration, models
 from costline.server.schemas.models import Analogies
 from costline.specs.predictions import AnalogyRequest
 
-router = APIRouter(prefix="/v1", tags=["Exploration"])
+router = APIRouter(prefix="/v1", tags=["Exploration"], route_class=StrictRoute)
 
 _TARGET = Query(max_length=2_000, description="The column to be estimated")
 
@@ -38,14 +38,11 @@ async def dataset_report(
     return responses.report("dataset", dataset_id, page)
 
 
-@router.post(
-    "/models/{model_id}/analogies",
-    response_model=Analogies,
-    openapi_extra=openapi.json_body(AnalogyRequest, examples.ANALOGIES),
-)
+@router.post("/models/{model_id}/analogies", response_model=Analogies)
 @allow("write")
-async def find_analogies(model_id: str, request: Request, service: CurrentService) -> Response:
+async def find_analogies(
+    model_id: str, asked: Annotated[AnalogyRequest, openapi.body(examples.ANALOGIES)], service: CurrentService
+) -> Response:
     """The past projects nearest to a new one, each with its cost moved to the new inputs."""
-    asked = await read_request(request, AnalogyRequest, service.settings)
     nearest = await service.files.run(lambda: models.nearest_projects(service.workspace, model_id, asked))
     return responses.document(nearest.model_dump_json().encode())

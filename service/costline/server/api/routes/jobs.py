@@ -8,12 +8,13 @@ from starlette.concurrency import run_in_threadpool
 
 from costline.server.api import responses
 from costline.server.api.permissions import allow
+from costline.server.api.route_class import StrictRoute
 from costline.server.api.service import CurrentService, Service
 from costline.server.operations import jobs
 from costline.server.operations.workspace import new_id
 from costline.server.schemas.jobs import TASKS, Job, JobRequest, kind_made_by
 
-router = APIRouter(prefix="/v1/jobs", tags=["Jobs"])
+router = APIRouter(prefix="/v1/jobs", tags=["Jobs"], route_class=StrictRoute)
 
 _RESPOND_ASYNC = re.compile(r"(^|,)\s*respond-async\s*($|[,;])", re.IGNORECASE)
 

@@ -8,9 +8,9 @@ from starlette.concurrency import run_in_threadpool
 from costline.server.api import responses
 from costline.server.api.docs import examples, openapi
 from costline.server.api.middleware.access import bearer_key, spreadsheet_token
-from costline.server.api.parsing.bodies import read_request
 from costline.server.api.parsing.queries import SearchQuery
 from costline.server.api.permissions import allow
+from costline.server.api.route_class import StrictRoute
 from costline.server.api.routes.jobs import PrefersAJob, make_or_queue
 from costline.server.api.service import CurrentCaller, CurrentService
 from costline.server.operations import library, models
@@ -29,7 +29,7 @@ from costline.server.schemas.library import (
 from costline.server.schemas.models import Changes, Model, RefitRequest, Scorecard, ScoreRequest
 from costline.specs.priors import LONGEST_REFERENCE, ModelReference
 
-router = APIRouter(prefix="/v1", tags=["Library"])
+router = APIRouter(prefix="/v1", tags=["Library"], route_class=StrictRoute)
 
 _From = Annotated[
     str | None,
@@ -41,23 +41,26 @@ _From = Annotated[
 ]
 
 
-@router.post(
-    "/library/{name}/versions", status_code=201, openapi_extra=openapi.json_body(VersionRequest, examples.VERSIONS)
-)
+@router.post("/library/{name}/versions", status_code=201)
 @allow("write")
-async def file_version(name: str, request: Request, response: Response, service: CurrentService) -> Version:
+async def file_version(
+    name: str,
+    asked: Annotated[VersionRequest, openapi.body(examples.VERSIONS)],
+    response: Response,
+    service: CurrentService,
+) -> Version:
     """File a model as the name's next version. It can then be called as `name@1`, and as `name@latest`."""
-    asked = await read_request(request, VersionRequest, service.settings)
     filed = await run_in_threadpool(library.file_version, service.workspace, name, asked)
     response.headers["Location"] = f"/v1/models/{filed.name}@{filed.version}"
     return filed
 
 
-@router.put("/library/{name}/aliases/{alias}", openapi_extra=openapi.json_body(AliasRequest, examples.ALIASES))
+@router.put("/library/{name}/aliases/{alias}")
 @allow("write")
-async def point_alias(name: str, alias: str, request: Request, service: CurrentService) -> Move:
+async def point_alias(
+    name: str, alias: str, asked: Annotated[AliasRequest, openapi.body(examples.ALIASES)], service: CurrentService
+) -> Move:
     """Point `name@alias` at a version. Every replica follows within 2 seconds."""
-    asked = await read_request(request, AliasRequest, service.settings)
     return await run_in_threadpool(library.point_alias, service.workspace, name, alias, asked)
 
 
@@ -99,17 +102,15 @@ def read_spreadsheet_token(
     return SpreadsheetToken(model=model, access_token=token)
 
 
-@router.post(
-    "/models/{model_id}/refits",
-    status_code=201,
-    response_model=Model,
-    responses=openapi.QUEUED,
-    openapi_extra=openapi.json_body(RefitRequest, examples.REFITS),
-)
+@router.post("/models/{model_id}/refits", status_code=201, response_model=Model, responses=openapi.QUEUED)
 @allow("write")
-async def refit_model(model_id: str, request: Request, service: CurrentService, as_job: PrefersAJob) -> Response:
+async def refit_model(
+    model_id: str,
+    asked: Annotated[RefitRequest, openapi.body(examples.REFITS)],
+    service: CurrentService,
+    as_job: PrefersAJob,
+) -> Response:
     """Store the same model fitted to other data. Exclusions and test rows follow their projects."""
-    asked = await read_request(request, RefitRequest, service.settings)
     return await make_or_queue(service, OriginalAndRefit(original_id=model_id, refit=asked), as_job)
 
 
@@ -120,13 +121,10 @@ async def read_changes(model_id: str, service: CurrentService, before: _From = N
     return await service.files.run(lambda: models.changes(service.workspace, before, model_id))
 
 
-@router.post(
-    "/models/{model_id}/scores",
-    response_model=Scorecard,
-    openapi_extra=openapi.json_body(ScoreRequest, examples.SCORES),
-)
+@router.post("/models/{model_id}/scores", response_model=Scorecard)
 @allow("write")
-async def score_model(model_id: str, request: Request, service: CurrentService) -> Response:
+async def score_model(
+    model_id: str, asked: Annotated[ScoreRequest, openapi.body(examples.SCORES)], service: CurrentService
+) -> Response:
     """How a stored model does on new actuals, with the warning `drift` if it misses by more than it should."""
-    asked = await read_request(request, ScoreRequest, service.settings)
     return responses.document(await service.files.run(lambda: models.scorecard(service.workspace, model_id, asked)))

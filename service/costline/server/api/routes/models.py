@@ -1,13 +1,15 @@
 """Routes for models."""
 
-from fastapi import APIRouter, Request, Response
+from typing import Annotated
+
+from fastapi import APIRouter, Response
 
 from costline.documents.models import Diagnostic
 from costline.server.api import responses
 from costline.server.api.docs import examples, openapi
-from costline.server.api.parsing.bodies import read_request
 from costline.server.api.parsing.queries import Cascade, PagingQuery, SearchQuery
 from costline.server.api.permissions import allow
+from costline.server.api.route_class import StrictRoute
 from costline.server.api.routes.jobs import PrefersAJob, make_or_queue
 from costline.server.api.service import CurrentCaller, CurrentService
 from costline.server.operations import catalog, models
@@ -17,36 +19,26 @@ from costline.server.schemas.models import Model, ModelRequest
 from costline.specs.fitting import EquationRequest
 from costline.specs.priors import UpdateRequest
 
-router = APIRouter(prefix="/v1/models", tags=["Models"])
+router = APIRouter(prefix="/v1/models", tags=["Models"], route_class=StrictRoute)
 
 _MOST_DIAGNOSTICS = 50_000
 
 
-@router.post(
-    "",
-    status_code=201,
-    response_model=Model,
-    responses=openapi.QUEUED,
-    openapi_extra=openapi.json_body(ModelRequest, examples.MODELS),
-)
+@router.post("", status_code=201, response_model=Model, responses=openapi.QUEUED)
 @allow("write")
-async def fit_model(request: Request, service: CurrentService, as_job: PrefersAJob) -> Response:
+async def fit_model(
+    spec: Annotated[ModelRequest, openapi.body(examples.MODELS)], service: CurrentService, as_job: PrefersAJob
+) -> Response:
     """Fit, validate and store a model. Only `dataset_id`, `target` and `predictors` are required."""
-    spec = await read_request(request, ModelRequest, service.settings)
     return await make_or_queue(service, spec, as_job)
 
 
-@router.post(
-    "/from-equation",
-    status_code=201,
-    response_model=Model,
-    responses=openapi.QUEUED,
-    openapi_extra=openapi.json_body(EquationRequest, examples.EQUATIONS),
-)
+@router.post("/from-equation", status_code=201, response_model=Model, responses=openapi.QUEUED)
 @allow("write")
-async def publish_equation(request: Request, service: CurrentService, as_job: PrefersAJob) -> Response:
+async def publish_equation(
+    spec: Annotated[EquationRequest, openapi.body(examples.EQUATIONS)], service: CurrentService, as_job: PrefersAJob
+) -> Response:
     """Store a published equation as a model. Without `sigma` and `n` it gives no interval."""
-    spec = await read_request(request, EquationRequest, service.settings)
     return await make_or_queue(service, spec, as_job)
 
 
@@ -70,17 +62,15 @@ def delete_model(model_id: str, service: CurrentService, cascade: Cascade = Fals
     catalog.delete(service.workspace, "model", model_id, cascade=cascade)
 
 
-@router.post(
-    "/{model_id}/updates",
-    status_code=201,
-    response_model=Model,
-    responses=openapi.QUEUED,
-    openapi_extra=openapi.json_body(UpdateRequest, examples.UPDATES),
-)
+@router.post("/{model_id}/updates", status_code=201, response_model=Model, responses=openapi.QUEUED)
 @allow("write")
-async def update_model(model_id: str, request: Request, service: CurrentService, as_job: PrefersAJob) -> Response:
+async def update_model(
+    model_id: str,
+    spec: Annotated[UpdateRequest, openapi.body(examples.UPDATES)],
+    service: CurrentService,
+    as_job: PrefersAJob,
+) -> Response:
     """Add evidence from outside the data. The result is a new model with this one as its parent."""
-    spec = await read_request(request, UpdateRequest, service.settings)
     return await make_or_queue(service, ParentAndUpdate(parent_id=model_id, update=spec), as_job)
 
 

@@ -7,6 +7,7 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
 from costline.server.api.permissions import allow
 from costline.server.api.service import CurrentService
+from costline.server.operations.health import require_ready
 from costline.version import __version__
 
 router = APIRouter(tags=["Operations"])
@@ -37,7 +38,7 @@ async def health() -> dict[str, str]:
 @allow("anyone")
 def ready(service: CurrentService) -> dict[str, str]:
     """Answers while the database does."""
-    service.workspace.database.ping()
+    require_ready(service.workspace)
     return {"status": "ok"}
 
 

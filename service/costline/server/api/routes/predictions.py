@@ -1,6 +1,5 @@
-"""The routes for predictions, and a shortcut that keeps a one-row answer cheap."""
+"""The routes for predictions."""
 
-import asyncio
 import re
 from collections.abc import Sequence
 from functools import lru_cache
@@ -9,23 +8,20 @@ from typing import Annotated
 import orjson
 from fastapi import APIRouter, Path, Request, Response
 from fastapi.responses import PlainTextResponse
-from fastapi.routing import APIRoute
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from costline.documents.common import Notice
 from costline.errors import Refusal
 from costline.estimation.prediction.forecast import NamedModel
 from costline.estimation.prediction.inputs import Items
 from costline.server.api.docs import examples, openapi
-from costline.server.api.middleware.admission import Admission
-from costline.server.api.middleware.references import resolve_path
 from costline.server.api.parsing.bodies import SEND_A_FILE, SMALL_BYTES, Payload, header, read_data
 from costline.server.api.parsing.one_number import FIELDS, Question
 from costline.server.api.parsing.queries import options
 from costline.server.api.parsing.strict_json import parse_object
 from costline.server.api.permissions import allow
 from costline.server.api.responses import JSON
-from costline.server.api.service import CurrentService, Service
+from costline.server.api.route_class import StrictRoute
+from costline.server.api.service import CurrentService
 from costline.server.operations.predictions.replies import Reply
 from costline.server.operations.predictions.requests import answer_file, answer_json, answer_quickly, is_quick, items_in
 from costline.server.resources import memory
@@ -36,7 +32,7 @@ from costline.specs.checking import validated
 from costline.specs.predictions import PredictionOptions
 from costline.specs.reading import ReadOptions
 
-router = APIRouter(prefix="/v1/models", tags=["Predictions"])
+router = APIRouter(prefix="/v1/models", tags=["Predictions"], route_class=StrictRoute)
 
 _MEDIA_TYPES = {"json": JSON, "csv": "text/csv", "parquet": "application/vnd.apache.parquet"}
 _OUTPUTS: dict[str, Output] = {
@@ -71,7 +67,7 @@ async def predict(model_id: str, request: Request, service: CurrentService) -> R
     `Accept` chooses JSON, CSV or Parquet. The query's options are for files: with JSON, they go in the body.
     """
     body = await read_data(request, service.settings)
-    served = service.served.ready(model_id) or await service.load_model(model_id)
+    served = await service.served_model(model_id)
     output = _output(header(request, b"accept"))
     query = request.query_params.multi_items() if request.scope["query_string"] else ()
     if body.is_json and query:
@@ -91,7 +87,7 @@ async def predict_one_number(
     model_id: str, field: Annotated[str, Path(description=FIELDS)], request: Request, service: CurrentService
 ) -> Response:
     """One number as plain text, for a spreadsheet's `WEBSERVICE`. The query gives the model's inputs by name."""
-    served = service.served.ready(model_id) or await service.load_model(model_id)
+    served = await service.served_model(model_id)
     question = Question.read(served.forecaster.model, field, request.query_params.multi_items())
     items = items_in([question.inputs], None, service.settings)
     answer = orjson.loads(answer_quickly(served, items, question.options, service.settings).content)
@@ -102,65 +98,6 @@ async def predict_one_number(
 
 def _warning_header(warnings: Sequence[Notice]) -> dict[str, str]:
     return {"X-Costline-Warnings": ", ".join(sorted({one.code for one in warnings}))} if warnings else {}
-
-
-class Shortcut(Admission):
-    """Admits every request, and takes predictions past the routing, which would cost more than a small one."""
-
-    def __init__(self, app: ASGIApp, service: Service) -> None:
-        super().__init__(app, service.workspace, service.metrics)
-        self._service, self._settings = service, service.settings
-        self._small_bytes = min(SMALL_BYTES, service.settings.max_body_bytes)
-        (self._route,) = (route for route in router.routes if isinstance(route, APIRoute) and route.endpoint is predict)
-
-    async def dispatch(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if "@" in scope["path"]:
-            await resolve_path(scope, self._service)
-        match = scope["method"] == "POST" and self._route.path_regex.match(scope["path"])
-        if not match:
-            return await super().dispatch(scope, receive, send)
-        scope["route"] = self._route
-        model_id, service = match["model_id"], self._service
-        if self._is_small_json(scope):
-            message = await receive()
-            if message["type"] == "http.request" and not message.get("more_body"):
-                served = service.served.ready(model_id) or await service.load_model(model_id)
-                items, chosen = _parsed(message.get("body", b""), self._settings)
-                if is_quick(served, items, chosen):
-                    # Requests that came together take each stage together, while its code is in the processor's cache.
-                    await asyncio.sleep(0)
-                    reply = answer_quickly(served, items, chosen, self._settings)
-                    await asyncio.sleep(0)
-                    return await _send_json(reply.content, send)
-            receive = _after(message, receive)
-        response = await predict(model_id, Request(scope, receive), service)
-        await response(scope, receive, send)
-
-    def _is_small_json(self, scope: Scope) -> bool:
-        """The usual one-row request, which is spared even the making of a `Request` and a `Response`."""
-        headers = dict(scope["headers"])
-        return (
-            headers.get(b"content-type") == b"application/json"
-            and headers.get(b"accept") in (None, b"*/*", b"application/json")
-            and 0 < int(headers.get(b"content-length", 0)) <= self._small_bytes
-            and not scope["query_string"]
-        )
-
-
-async def _send_json(content: bytes, send: Send) -> None:
-    headers = [(b"content-length", b"%d" % len(content)), (b"content-type", b"application/json")]
-    await send({"type": "http.response.start", "status": 200, "headers": headers})
-    await send({"type": "http.response.body", "body": content})
-
-
-def _after(first: Message, receive: Receive) -> Receive:
-    """Puts back a message that was taken."""
-    taken = [first]
-
-    async def again() -> Message:
-        return taken.pop() if taken else await receive()
-
-    return again
 
 
 def _answer_if_quick(served: NamedModel, content: bytes, settings: Settings) -> Reply | None:

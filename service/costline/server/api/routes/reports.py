@@ -8,12 +8,13 @@ from fastapi.responses import HTMLResponse
 from costline.server.api import responses
 from costline.server.api.docs import openapi
 from costline.server.api.permissions import allow
+from costline.server.api.route_class import StrictRoute
 from costline.server.api.service import CurrentService, Service
 from costline.server.operations import estimate_reports, reports
 from costline.server.operations.workspace import Workspace
 from costline.server.storage.store import Kind
 
-router = APIRouter(prefix="/v1", tags=["Reports"])
+router = APIRouter(prefix="/v1", tags=["Reports"], route_class=StrictRoute)
 
 
 @router.get("/models/{model_id}/report", response_class=HTMLResponse, openapi_extra=openapi.ITEM_TO_REPORT_ON)

@@ -4,8 +4,8 @@ from pydantic import ValidationError
 from costline.server.api.docs import examples
 from costline.server.schemas.datasets import DatasetRequest
 from costline.server.schemas.models import ComparisonRequest, ModelRequest
-from costline.specs.fail_fast import validator
 from costline.specs.fitting import EquationRequest
+from costline.specs.large_requests import stopping_early
 from costline.specs.priors import UpdateRequest
 from tests.support.calls import study
 
@@ -22,8 +22,9 @@ UNKNOWN = {f"k{number}": 0 for number in range(1000)}
         (UpdateRequest, examples.UPDATES),
     ],
 )
-def test_a_sound_body_gives_the_same_request(schema, bodies):
-    assert list(map(validator(schema), bodies.values())) == list(map(schema.model_validate, bodies.values()))
+def test_a_sound_body_passes_the_first_check_unchanged(schema, bodies):
+    for body in bodies.values():
+        assert stopping_early(schema).model_validate(body).model_dump() == schema.model_validate(body).model_dump()
 
 
 @pytest.mark.parametrize(
@@ -42,7 +43,7 @@ def test_a_sound_body_gives_the_same_request(schema, bodies):
 )
 def test_few_errors_are_collected_however_deep_the_mistakes_lie(change):
     with pytest.raises(ValidationError) as error:
-        validator(ModelRequest)(study("any") | change)
+        stopping_early(ModelRequest).model_validate(study("any") | change)
 
     assert error.value.error_count() < 50
     assert "missing" not in {fault["type"] for fault in error.value.errors()}
