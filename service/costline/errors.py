@@ -83,8 +83,8 @@ class Refusal(Exception):
         super().__init__(code, message)
         self.code, self.message = code, Message.of(message)
         self.path, self.rows, self.cell, self.limit = path, [int(row) for row in rows], cell, limit
-        # In words, from the outside in: "Step 2 (filter)", "At position 7 of the formula".
-        self.places: tuple[str, ...] = ()
+        # From the outside in, such as "Step 2 (filter)", each with its path if it has one.
+        self._places: list[tuple[str, FieldPath]] = []
 
     @property
     def field(self) -> str | None:
@@ -92,12 +92,18 @@ class Refusal(Exception):
 
     @property
     def detail(self) -> Message:
-        return "".join(f"{place}: " for place in self.places) + self.message
+        return self.detail_beside(())
+
+    def detail_beside(self, shown: FieldPath) -> Message:
+        """For showing beside the value at that path, so without the places that lead there."""
+        places = (place for place, path in self._places if not path or path != shown[: len(path)])
+        return "".join(f"{place}: " for place in places) + self.message
 
     def within(self, *path: str | int, place: str = "") -> Self:
         """The same fault, as seen from a request that holds the faulty one at `path`."""
         outer = copy(self)
-        outer.path, outer.places = path + self.path, (place, *self.places) if place else self.places
+        outer.path, outer._places = path + self.path, [(place, path)] if place else []
+        outer._places += [(inner, own and path + own) for inner, own in self._places]
         return outer
 
     def __str__(self) -> str:

@@ -49,13 +49,21 @@ class Message(str):
         return "".join([*pieces, self[done:]])
 
     def in_python(self) -> str:
-        return self.worded(lambda one: None if one.value is None else f"{one.name}={one.value!r}")
+        def as_argument(one: Mention) -> str | None:
+            is_a_setting = one.value is not None and one.name in self[one.start : one.end]
+            return f"{one.name}={one.value!r}" if is_a_setting else None
+
+        return self.worded(as_argument)
 
 
 def option(name: str, written: str | None = None, value: str | bool | int | None = None) -> Message:
     """An option's name for a message. `written` is how the API spells it, where that is not in backticks."""
     written = written or f"`{name}`"
     return Message.of(written, [Mention(name, 0, len(written), value)])
+
+
+def quoted_option(name: str) -> Message:
+    return option(name, f"'{name}'")
 
 
 def joined(parts: Iterable[str], separator: str = " ") -> Message:

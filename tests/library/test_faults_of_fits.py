@@ -79,7 +79,7 @@ def test_options_keep_their_place_after_a_list_of_rows():
 
 def test_a_prior_is_placed_apart_from_what_is_wrong_with_it(model):
     refusal = refusal_of(model.update, [LEVEL, ON_NO_TERM])
-    assert (refusal.field, refusal.places) == ("priors.1.term", ("Prior 2",))
+    assert (refusal.field, refusal.detail) == ("priors.1.term", "Prior 2: " + refusal.message)
     assert refusal.message.startswith("There is no term 'mass'")
 
 

@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, Discriminator, Field, StrictBool, Tag, field_validator, model_validator
 
+from costline.messages import quoted_option
 from costline.specs.common import Name, NonNegative, Number, Positive, Request, Unit, Year
 from costline.specs.preparation import NewName, PriceIndex
 
@@ -23,9 +24,9 @@ class _Range(Request):
     @model_validator(mode="after")
     def _is_in_order(self) -> Self:
         if self.low > self.high:
-            raise ValueError("'low' is above 'high'")
+            raise ValueError(quoted_option("low") + " is above " + quoted_option("high"))
         if not self.bounds_at[0] < 50 < self.bounds_at[1]:
-            raise ValueError("'bounds_at' is a percentile below 50 and one above, such as [15, 85]")
+            raise ValueError(quoted_option("bounds_at") + " is a percentile below 50 and one above, such as [15, 85]")
         return self
 
 
@@ -40,7 +41,9 @@ class ThreePoint(_Range):
     @model_validator(mode="after")
     def _has_its_mode_inside(self) -> Self:
         if not self.low <= self.mode <= self.high:
-            raise ValueError("'mode' must lie between 'low' and 'high'")
+            raise ValueError(
+                quoted_option("mode") + " must lie between " + quoted_option("low") + " and " + quoted_option("high")
+            )
         return self
 
 
@@ -59,7 +62,7 @@ class Lognormal(Request):
     @model_validator(mode="after")
     def _has_one_centre(self) -> Self:
         if (self.mean is None) == (self.median is None):
-            raise ValueError("Give one of 'mean' and 'median'")
+            raise ValueError("Give one of " + quoted_option("mean") + " and " + quoted_option("median"))
         return self
 
 
@@ -92,11 +95,15 @@ class Spend(Request):
     def _fills_its_years(self) -> Self:
         if isinstance(self.profile, str):
             if self.years is None:
-                raise ValueError("Give 'years', or a list of shares as 'profile'")
+                raise ValueError(
+                    "Give " + quoted_option("years") + ", or a list of shares as " + quoted_option("profile")
+                )
         elif self.years not in (None, len(self.profile)):
-            raise ValueError(f"'profile' has {len(self.profile)} shares for {self.years} years")
+            raise ValueError(quoted_option("profile") + f" has {len(self.profile)} shares for {self.years} years")
         elif abs(sum(self.profile) - 1) > _ROUNDING_OF_SHARES:
-            raise ValueError(f"The shares in 'profile' add up to {sum(self.profile):g}, and not to 1")
+            raise ValueError(
+                "The shares in " + quoted_option("profile") + f" add up to {sum(self.profile):g}, and not to 1"
+            )
         return self
 
 
@@ -117,9 +124,16 @@ class Element(Request):
     @model_validator(mode="after")
     def _has_one_source(self) -> Self:
         if self.model is not None and self.cost is not None:
-            raise ValueError(f"'{self.name}' has both 'model' and 'cost'")
+            raise ValueError(f"'{self.name}' has both " + quoted_option("model") + " and " + quoted_option("cost"))
         if self.model is None and (self.inputs or self.rows):
-            raise ValueError(f"'{self.name}' has 'inputs' or 'rows', which go with a 'model'")
+            raise ValueError(
+                f"'{self.name}' has "
+                + quoted_option("inputs")
+                + " or "
+                + quoted_option("rows")
+                + ", which go with a "
+                + quoted_option("model")
+            )
         return self
 
 

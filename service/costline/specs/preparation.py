@@ -4,6 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, StrictBool, StrictFloat, StrictInt, StrictStr, model_validator
 
+from costline.messages import quoted_option
 from costline.specs.common import Count, Name, Reference, Request, Unit, Year
 
 NewName = Annotated[str, Field(min_length=1, max_length=500)]
@@ -60,7 +61,7 @@ class CorrectStep(_Step):
     @model_validator(mode="after")
     def _names_a_row(self) -> Self:
         if self.row is None and self.label is None:
-            raise ValueError("Give 'row' or 'label'")
+            raise ValueError("Give " + quoted_option("row") + " or " + quoted_option("label"))
         return self
 
 
@@ -73,7 +74,7 @@ class DescribeStep(_Step):
     @model_validator(mode="after")
     def _says_something(self) -> Self:
         if self.unit is None and self.base_year is None:
-            raise ValueError("Give 'unit', 'base_year' or both")
+            raise ValueError("Give " + quoted_option("unit") + ", " + quoted_option("base_year") + " or both")
         return self
 
 

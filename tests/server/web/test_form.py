@@ -1,6 +1,7 @@
 import pytest
 
-from costline.errors import Refusal
+from costline.errors import Refusal, within
+from costline.messages import option
 from costline.server.web.draft import Draft
 from costline.server.web.html_form import HtmlForm, path
 from costline.specs.estimates import Element
@@ -46,20 +47,31 @@ def test_a_schemas_fault_finds_its_field():
 
 
 @pytest.mark.parametrize(
-    ("detail", "field"),
+    ("path", "field"),
     [
-        ("Give `year` as 2020.", "steps.0.year"),
-        ("'cum.n' must be positive.", "inputs.cum%2En"),
-        ("The column 'name' is text.", "target"),
-        ("Nothing is quoted.", ""),
+        (("steps", 0, "year"), "steps.0.year"),
+        (("inputs", "cum.n"), "inputs.cum%2En"),
+        (("target", "part"), "target"),
+        (("steps", 0, "not_on_this_form"), "steps.0"),
+        ((), ""),
     ],
 )
-def test_a_refusal_stands_beside_the_field_that_it_speaks_of(detail, field):
+def test_a_refusal_stands_beside_the_field_at_fault_whatever_it_says(path, field):
+    detail = "The column 'name' is text: give `year`."
     form = HtmlForm([("name", "Mine"), ("target", "name"), ("steps.0.year", "year"), ("inputs.cum%2En", "0")])
     with form.keeping_faults():
-        raise Refusal("invalid_request", detail)
+        raise Refusal("invalid_request", detail, path=path)
 
     assert form.take_fault(field) == detail
+
+
+def test_a_form_names_options_by_its_labels_and_omits_the_place_that_its_field_shows():
+    form = HtmlForm([("steps.0.where", "x")])
+    with form.keeping_faults(), within("steps", 0, place="Step 1"), within("where"), within(place="At position 3"):
+        raise Refusal("invalid_request", "'keep_totals' is a column. Set " + option("keep_totals") + ".")
+
+    said = "At position 3: 'keep_totals' is a column. Set “Keep totals as projects”."
+    assert form.take_fault("steps.0.where") == said
 
 
 def draft(**parents):

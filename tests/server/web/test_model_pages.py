@@ -101,11 +101,11 @@ def test_a_refused_fit_is_explained_in_the_forms_words(site, dataset, fields, pl
     assert fit_form(site, dataset, "mass").fill(fields).press("Fit").faults[place].startswith(words)
 
 
-def test_a_refused_prior_is_shown_at_its_row(site, dataset):
+def test_a_refused_prior_is_shown_at_its_field(site, dataset):
     page = Plain(site, f"/app/models/{fit(site, dataset, predictors=['mass'], form='power')}/priors")
     page.choose("I know", "level").fill({"Its y": "(80)", "Give or take": "20%"}).press("Update the model")
 
-    assert page.faults == {"Evidence 1": "The level must be positive in a power form."}
+    assert page.faults == {"Its y": "The level must be positive in a power form."}
 
 
 def test_a_published_learning_curve_takes_its_slope(site):

@@ -19,6 +19,10 @@ def newest(
     return workspace.store.page(kind, limit, before, search, named=caller.may_see_data)
 
 
+def name_of(workspace: Workspace, kind: Kind, id: str) -> str:
+    return Search.in_document(workspace.store.document(kind, id, named=False)).name or id
+
+
 def exists(workspace: Workspace, kind: Kind, id: str) -> bool:
     return workspace.store.holds(kind, id)
 

@@ -25,3 +25,13 @@ def create_comparison(workspace: Workspace, request: ComparisonRequest, comparis
 
 def load(workspace: Workspace, comparison_id: str) -> Comparison:
     return Comparison.model_validate_json(workspace.store.document("comparison", comparison_id))
+
+
+def recommended_model_id(workspace: Workspace, comparison_id: str) -> str:
+    return workspace.store.recommended_model_id(comparison_id)
+
+
+def recommending(workspace: Workspace, model_id: str) -> Comparison | None:
+    """The comparison that made the model, if that is still stored."""
+    comparison_id = workspace.store.recommended_by(model_id)
+    return load(workspace, comparison_id) if comparison_id else None

@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field
 
 from costline.documents.common import Mentions
 from costline.errors import ErrorCode, Refusal
+from costline.messages import Message
 from costline.server.errors import status_of
 from costline.specs.common import if_given
 
@@ -40,6 +41,10 @@ class Problem(BaseModel):
             options=refusal.detail.options,
             rows=refusal.rows[:_MOST_ROWS],
         )
+
+    @property
+    def text(self) -> Message:
+        return Message.of(self.detail, self.options)
 
     @classmethod
     def internal(cls, detail: str) -> Self:

@@ -7,10 +7,10 @@ from typing import Any
 import orjson
 
 from costline.server.api.parsing.queries import NameSearch, options
-from costline.server.operations import examples
+from costline.server.operations import catalog, examples, library
+from costline.server.operations.caller import Caller
+from costline.server.operations.catalog import Kind, Search
 from costline.server.operations.workspace import Workspace
-from costline.server.storage.search import EVERYTHING, Search
-from costline.server.storage.store import Kind
 from costline.server.web.html_form import HtmlForm
 
 Document = dict[str, Any]
@@ -18,7 +18,10 @@ Document = dict[str, Any]
 Choices = list[tuple[str, str]]
 
 PAGE_LENGTH = 50
+_EVERYTHING = Search()
 _MOST_CHOICES = 200
+# No list shows a project's name, so every role gets the same.
+_ANYONE = Caller(None)
 
 
 @dataclass(frozen=True)
@@ -34,15 +37,14 @@ def wanted_page(form: HtmlForm) -> tuple[int, int | None, Search]:
 
 
 def newest(
-    workspace: Workspace, kind: Kind, limit: int, before: int | None = None, search: Search = EVERYTHING
+    workspace: Workspace, kind: Kind, limit: int, before: int | None = None, search: Search = _EVERYTHING
 ) -> Listed:
-    """No list shows a project's name, so every role gets the same."""
-    documents, following = workspace.store.page(kind, limit, before, search, named=False)
+    documents, following = catalog.newest(workspace, _ANYONE, kind, limit, before, search)
     return Listed(list(map(orjson.loads, documents)), following)
 
 
 def dataset_choices(workspace: Workspace, chosen: str | None) -> Choices:
-    return _choices(workspace, "dataset", chosen, EVERYTHING)
+    return _choices(workspace, "dataset", chosen, _EVERYTHING)
 
 
 def index_choices(workspace: Workspace, chosen: str | None) -> Choices:
@@ -54,7 +56,7 @@ def index_choices(workspace: Workspace, chosen: str | None) -> Choices:
 def model_choices(workspace: Workspace, chosen: str | None, name: str | None = None) -> Choices:
     """The library's names first. `name` narrows both lists."""
     search = Search(name=name)
-    filed, _ = workspace.library.page(_MOST_CHOICES, None, search)
+    filed, _ = library.newest(workspace, _MOST_CHOICES, None, search)
     references = [f"{one.name}@{alias}" for one in filed for alias in one.aliases or ["latest"]]
     is_filed = bool(chosen and "@" in chosen)
     first = dict.fromkeys([*([chosen] if chosen and is_filed else []), *references])
@@ -65,8 +67,8 @@ def model_choices(workspace: Workspace, chosen: str | None, name: str | None = N
 def _choices(workspace: Workspace, kind: Kind, chosen: str | None, search: Search) -> Choices:
     """The newest, and the `chosen` one however old. Those of one name are told apart by when they were made."""
     found: dict[str, Document] = {one["id"]: one for one in newest(workspace, kind, _MOST_CHOICES, None, search).items}
-    if chosen and chosen not in found and workspace.store.holds(kind, chosen):
-        found[chosen] = orjson.loads(workspace.store.document(kind, chosen, named=False))
+    if chosen and chosen not in found and catalog.exists(workspace, kind, chosen):
+        found[chosen] = orjson.loads(catalog.document(workspace, _ANYONE, kind, chosen))
     uses = Counter(one["name"] for one in found.values())
     return [
         (id, one["name"] if uses[one["name"]] == 1 else f"{one['name']} ({one['created_at'][:19].replace('T', ' ')})")

@@ -1,15 +1,14 @@
 """The form that builds a project's estimate: its draft, the part that is open, and what each button does."""
 
-import re
 from typing import Self
-
-import orjson
 
 from costline.columns import Names, folded
 from costline.documents.models import ModelInput
+from costline.errors import Refusal
 from costline.estimation.fit import Fit
 from costline.server.api.parsing.bodies import parse_request
 from costline.server.errors import ignoring_not_found
+from costline.server.operations import catalog, library
 from costline.server.operations.stored_models import load_model
 from costline.server.operations.workspace import Workspace
 from costline.server.web.draft import Draft
@@ -24,9 +23,7 @@ from costline.server.web.reading.project import (
 )
 from costline.server.web.reading.values import show_value
 from costline.server.web.wording import spoken
-from costline.specs.estimates import Element, EstimateRequest
-
-_ABOUT_A_PART = re.compile(r"(?:Element|Input) '(?P<name>.+?)': |(?:Element|The model of) '(?P<owner>.+?)' ")
+from costline.specs.estimates import EstimateRequest
 
 
 class Editor:
@@ -67,23 +64,19 @@ class Editor:
         else:
             self.form.fill(f"{PART}.source", "cost")
 
-    def refuse(self, detail: str) -> None:
+    def refuse(self, refusal: Refusal) -> None:
         """Opens the part that a refusal is about, to show it there."""
-        about = _ABOUT_A_PART.match(detail)
-        name = about and self.draft.spelling(about["name"] or about["owner"])
-        if not (about and name):
-            return self.form.refuse(detail)
-        element = self.draft.element(name)
-        self.open("element" if element else "input", name)
-        said = detail[about.end() :] if about["name"] else detail
-        self.form.find_fault(self._field_meant(element, said) if element else PART, spoken(said))
-
-    def _field_meant(self, element: Element, said: str) -> str:
-        by_row = self.inputs_by_row(element.model)
-        for known in self.inputs_of(element.model):
-            if said.startswith((f"For '{known.name}'", f"Its model needs '{known.name}'")) and known not in by_row:
-                return path(f"{PART}.inputs", known.name)
-        return f"{PART}.cost" if isinstance(element.cost, str) and element.times is None else PART
+        match refusal.path:
+            case ("elements", int(place), *steps) if place < len(self.draft.elements):
+                self.open("element", self.draft.elements[place].name)
+            case ("inputs", str(name), *steps):
+                self.open("input", name)
+            case _:
+                return self.form.refuse(refusal)
+        # A value is one field, or a group of them, whatever is inside it.
+        depth = {"inputs": 2, "rows": 3}.get(str(steps[0]), 1) if steps else 0
+        field = path(PART, *steps[:depth]) if refusal.path[0] == "elements" else f"{PART}.value"
+        self.form.find_fault(field, spoken(refusal.detail_beside(refusal.path[: 2 + depth])))
 
     def request(self) -> EstimateRequest:
         if not self.draft.elements:
@@ -96,7 +89,7 @@ class Editor:
         if reference and reference not in self._models:
             self._models[reference] = None
             with ignoring_not_found():
-                self._models[reference] = load_model(self._workspace, self._workspace.library.model_id(reference))
+                self._models[reference] = load_model(self._workspace, library.resolve(self._workspace, reference)[0])
         return self._models.get(reference or "")
 
     def model_name(self, reference: str) -> str:
@@ -104,8 +97,7 @@ class Editor:
         if "@" not in reference and reference not in self._model_names:
             self._model_names[reference] = "A model that has been deleted"
             with ignoring_not_found():
-                document = self._workspace.store.document("model", reference, named=False)
-                self._model_names[reference] = orjson.loads(document)["name"]
+                self._model_names[reference] = catalog.name_of(self._workspace, "model", reference)
         return self._model_names.get(reference, reference)
 
     def inputs_of(self, reference: str | None) -> list[ModelInput]:

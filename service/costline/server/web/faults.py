@@ -1,28 +1,32 @@
 """A schema's faults, each as a sentence that can stand beside its field."""
 
-import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
-from costline.specs.checking import Fault, steps_to
+from costline.errors import FieldPath
+from costline.server.web.wording import spoken
+from costline.specs.checking import Predicate, faults_in
 
 FILL_IN = "Fill this in."
 
+# By pydantic's type of error, where the API's words would not suit a form.
+_SENTENCES = {
+    "missing": FILL_IN,
+    **dict.fromkeys(("literal_error", "union_tag_invalid", "union_tag_not_found"), "Choose one of these."),
+    "greater_than_equal": "This should be at least {ge:,.12g}.",
+    "less_than_equal": "This should be at most {le:,.12g}.",
+}
 
-def faults_in(error: ValidationError, body: dict[str, Any]) -> Iterator[tuple[list[str | int], str]]:
-    for fault in error.errors(include_url=False, include_input=False):
-        yield [step for step, _ in steps_to(fault, body)], _sentence(fault)
+
+def sentences_for(error: ValidationError, schema: type[BaseModel], body: Any) -> Iterator[tuple[FieldPath, str]]:
+    for (path, predicate), fault in zip(faults_in(error, schema, body), error.errors(), strict=False):
+        yield path, _sentence(predicate, fault.get("ctx", {}))
 
 
-def _sentence(fault: Fault) -> str:
-    if fault["type"] == "missing":
-        return FILL_IN
-    if fault["type"] in ("literal_error", "union_tag_invalid", "union_tag_not_found"):
-        return "Choose one of these."
-    # A schema quotes nothing but its own fields.
-    said = re.sub(r"'(\w+)'", r"`\1`", fault["msg"].removeprefix("Value error, ").rstrip("."))
-    said = said.replace("less than or equal to", "at most").replace("greater than or equal to", "at least")
-    subject, should, rest = said.partition(" should ")
-    return f"This should {rest}." if should and " " not in subject else f"{said[0].upper()}{said[1:]}."
+def _sentence(predicate: Predicate, context: Mapping[str, Any]) -> str:
+    if predicate.type in _SENTENCES:
+        return _SENTENCES[predicate.type].format(**context)
+    said = spoken(predicate.reason or "This " + predicate).rstrip(".")
+    return f"{said[0].upper()}{said[1:]}."

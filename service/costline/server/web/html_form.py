@@ -14,20 +14,17 @@ from urllib.parse import unquote
 
 from pydantic import BaseModel, ValidationError
 
-from costline.errors import Refusal
+from costline.errors import FieldPath, Refusal
 from costline.server.errors import status_of
-from costline.server.web.faults import FILL_IN, faults_in
+from costline.server.web.faults import FILL_IN, sentences_for
 from costline.server.web.wording import spoken
 from costline.specs.checking import Schema
 
 Read = TypeVar("Read")
 
-_QUOTED = re.compile(r"[`']([^`']+)[`']")
 _PLACE = re.compile(r"0|[1-9][0-9]{0,8}")
 # No request is nested deeper. Further dots stay in the last step.
 _DEEPEST = 10
-# A form takes one step at a time.
-_ONLY_STEP = re.compile(r"^Step 1 \(\w+\): ")
 
 
 class _Mistyped(Exception):
@@ -38,6 +35,11 @@ def path(within: str, *steps: str | int) -> str:
     """The name of a field. A step may be a user's name, with dots of its own."""
     escaped = (str(step).replace("%", "%25").replace(".", "%2E") for step in steps)
     return ".".join(filter(None, [within, *escaped]))
+
+
+def steps_in(name: str) -> FieldPath:
+    """Undoes `path`."""
+    return tuple(int(step) if _PLACE.fullmatch(step) else unquote(step) for step in name.split(".") if name)
 
 
 def as_typed(value: object) -> str:
@@ -59,12 +61,6 @@ class _Field:
     @property
     def is_blank(self) -> bool:
         return not any(map(str.strip, self.texts)) and all(one.is_blank for one in self.within.values())
-
-    def named(self, name: str = "") -> Iterator[tuple[str, list[str]]]:
-        if self.texts:
-            yield name, self.texts
-        for step, one in self.within.items():
-            yield from one.named(f"{name}.{step}" if name else step)
 
 
 class HtmlForm:
@@ -158,10 +154,10 @@ class HtmlForm:
         try:
             return schema.model_validate(body)
         except ValidationError as error:
-            for steps, message in faults_in(error, body):
+            for steps, message in sentences_for(error, schema, body):
                 # One field may hold a whole list.
                 names = [path(within, *steps[: depth + 1]) for depth in range(len(steps))]
-                self.find_fault(next(filter(self.text, names), path(within, *steps)), spoken(message))
+                self.find_fault(next(filter(self.text, names), path(within, *steps)), message)
             raise _Mistyped from None
 
     def compact(self, name: str) -> list[str]:
@@ -171,25 +167,25 @@ class HtmlForm:
         return [path(name, place) for place in range(len(kept))]
 
     @contextmanager
-    def keeping_faults(self, otherwise: str = "", refuse: Callable[[str], None] | None = None) -> Iterator[None]:
+    def keeping_faults(self, otherwise: str = "", refuse: Callable[[Refusal], None] | None = None) -> Iterator[None]:
         """Ends the block at a fault or a refusal, which is kept to be shown with the form, or given to `refuse`."""
         try:
             yield
         except _Mistyped:
             pass
         except Refusal as refusal:
-            (refuse or partial(self.refuse, otherwise=otherwise))(refusal.detail)
+            (refuse or partial(self.refuse, otherwise=otherwise))(refusal)
             self.status = status_of(refusal)
 
-    def refuse(self, detail: str, otherwise: str = "") -> None:
-        """Beside the first field whose name it quotes, or else the field `otherwise`, or one whose value it quotes."""
-        words, fields = _QUOTED.findall(detail), dict(self._root.named())
-        holders = {text: name for name, texts in reversed(fields.items()) for text in texts}
-        by_name = {key: name for name in reversed(fields) for key in (name, unquote(name.rpartition(".")[2]))}
-        # A column may be called `name` or `weights`. Then a field holds that word.
-        named = [by_name.get(word) for word in words if word not in holders or f"`{word}`" in detail]
-        beside = next(filter(None, [*named, otherwise, *map(holders.get, words)]), "")
-        self.find_fault(beside, spoken(_ONLY_STEP.sub("", detail)))
+    def refuse(self, refusal: Refusal, otherwise: str = "") -> None:
+        """Beside the field at fault, or else the field `otherwise`, or else the nearest group that holds the value."""
+        outwards = [refusal.path[:depth] for depth in range(len(refusal.path), 0, -1)]
+        # An item's fields have its inputs' own names, unescaped, as in the API's query.
+        names = [name for steps in outwards for name in (path("", *steps), ".".join(map(str, steps)))]
+        fields = [name for name in names if self._found(name).texts]
+        groups = [name for name in names if self._found(name).within]
+        beside = next(filter(None, [*fields, otherwise, *groups]), "")
+        self.find_fault(beside, spoken(refusal.detail_beside(steps_in(beside))))
 
     def take_fault(self, name: str) -> str | None:
         """For the field that shows it. What no field takes is shown above the form."""

@@ -9,10 +9,10 @@ from starlette.concurrency import run_in_threadpool
 
 from costline import progress
 from costline.errors import Refusal
-from costline.server.operations import jobs
+from costline.server.operations import comparisons, jobs
 from costline.server.operations.workspace import Workspace
 from costline.server.schemas.jobs import TASKS, JobKind, JobRequest, kind_made_by
-from costline.server.web.html_form import HtmlForm
+from costline.server.web.html_form import HtmlForm, steps_in
 from costline.server.web.page_context import CurrentPage, id_for
 
 Asked = TypeVar("Asked")
@@ -51,7 +51,7 @@ async def make(page: CurrentPage, form: HtmlForm, request: JobRequest) -> Respon
 def result_page(workspace: Workspace, kind: JobKind, id: str) -> str:
     """What an analyst wants of a comparison is the model that won it."""
     if kind == "comparison":
-        return f"/app/models/{workspace.store.recommended_model_id(id)}"
+        return f"/app/models/{comparisons.recommended_model_id(workspace, id)}"
     return f"/app/{kind}s/{id}"
 
 
@@ -62,11 +62,14 @@ def request_of_job(workspace: Workspace, job_id: str, schema: type[Asked]) -> As
     return request
 
 
-def how_it_ended(workspace: Workspace, job_id: str) -> str:
+def how_it_ended(workspace: Workspace, job_id: str) -> Refusal:
+    """For a job that gave no result."""
     job = jobs.status(workspace, job_id)
     if job.status == "cancelled":
-        return "The work was cancelled, and nothing was stored."
-    return job.error.detail if job.error else "This has been asked for already."
+        return Refusal("invalid_request", "The work was cancelled, and nothing was stored.")
+    if job.error is None:
+        return Refusal("invalid_request", "This has been asked for already.")
+    return Refusal("invalid_request", job.error.text, path=steps_in(job.error.field or ""))
 
 
 def tell_how_it_ended(workspace: Workspace, job_id: str, form: HtmlForm) -> HtmlForm:

@@ -1,8 +1,8 @@
 """An analyst's words for the API's names."""
 
-import re
 from typing import get_args
 
+from costline.messages import Mention, Message
 from costline.reports.titles import titled, without_codes
 from costline.specs.fitting import FormName
 from costline.specs.methods import MethodName
@@ -38,10 +38,7 @@ _LABELS = READING_OPTIONS | {
     "unit": "Unit",
     "weighted": "Its weighted index",
 }
-# A column may have one of the plainer names, so those count only where they are plainly an option.
-_OPTION = re.compile(r"`(\w+)`|'(\w+_\w+)'|(?:(?<=[Ss]et )|(?<=unless ))'(\w+)'")
-# What is in quotes is the user's own.
-_UNQUOTED = re.compile(r"(?<!\w)'[^']*'|(\w+)")
+
 KINDS = {
     "dataset": "data",
     "model": "model",
@@ -68,13 +65,14 @@ DISTRIBUTIONS = [
 
 
 def spoken(message: str) -> str:
-    """With each option of the API under the label that it has in a form."""
+    """With each option under the label that it has in a form, and each form or method in words."""
 
-    def label(found: re.Match[str]) -> str:
-        name = found[1] or found[2] or found[3]
-        return f"“{_LABELS[name]}”" if name in _LABELS else found[0]
+    def label(option: Mention) -> str | None:
+        if option.name in ("form", "method") and isinstance(option.value, str):
+            return without_codes(option.value)
+        return f"“{_LABELS[option.name]}”" if option.name in _LABELS and option.value is None else None
 
-    return _UNQUOTED.sub(lambda found: without_codes(found[0]) if found[1] else found[0], _OPTION.sub(label, message))
+    return Message.of(message).worded(label)
 
 
 FORM_CHOICES = [(name, titled(name)) for name in get_args(FormName)]

@@ -3,7 +3,7 @@
 from typing import Any
 
 from costline.columns import Names
-from costline.server.operations import datasets, examples
+from costline.server.operations import catalog, datasets, examples
 from costline.server.operations.workspace import Workspace
 from costline.server.web.choices import index_choices
 from costline.server.web.html_form import HtmlForm, given
@@ -29,7 +29,7 @@ def index_fields(workspace: Workspace, form: HtmlForm, name: str) -> dict[str, A
     chosen, columns = form.text(f"{name}.dataset_id"), []
     if chosen == examples.PRICES.id:
         columns = _SHIPPED_COLUMNS
-    elif chosen and workspace.store.holds("dataset", chosen):
+    elif chosen and catalog.exists(workspace, "dataset", chosen):
         columns = [column.name for column in datasets.load(workspace, chosen).columns]
     # Another index has been chosen, and these were the last one's.
     for field in (f"{name}.{column}" for column in ("year", "raw", "weighted")):

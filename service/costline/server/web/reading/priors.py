@@ -1,13 +1,11 @@
 """What an analyst knows beyond the data."""
 
-import re
 from typing import Any
 
 from costline.server.schemas.models import Model
 from costline.server.web.html_form import HtmlForm, given
 from costline.server.web.reading.item import item_in
 from costline.server.web.typed_numbers import as_percentage, number, share
-from costline.server.web.wording import spoken
 from costline.specs.priors import UpdateRequest
 
 # The numbers that each kind needs.
@@ -41,14 +39,6 @@ def _prior(form: HtmlForm, row: str, model: Model) -> dict[str, Any]:
     elif kind == "model":
         prior |= given(model_id=form.text(f"{row}.model_id"), weight=form.read(f"{row}.weight", share))
     return prior
-
-
-def refuse_prior(form: HtmlForm, detail: str) -> None:
-    """Beside the prior that it numbers."""
-    if numbered := re.match(r"Prior ([0-9]+): ", detail):
-        form.find_fault(f"priors.{int(numbered[1]) - 1}", spoken(detail[numbered.end() :]))
-    else:
-        form.refuse(detail)
 
 
 def form_holding(request: UpdateRequest) -> HtmlForm:

@@ -8,8 +8,8 @@ from costline.reports.source_listings import skipped_lines
 from costline.server.api.parsing.queries import PagingQuery
 from costline.server.api.permissions import allow
 from costline.server.operations import datasets, exploration, suggestions
+from costline.server.operations.catalog import Search
 from costline.server.resources import needs
-from costline.server.storage.search import Search
 from costline.server.web.choices import newest, wanted_page
 from costline.server.web.html_form import HtmlForm
 from costline.server.web.page_context import CurrentPage

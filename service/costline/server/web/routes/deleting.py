@@ -1,7 +1,7 @@
 """Deleting, which first shows all that would go."""
 
 from hashlib import sha256
-from typing import Literal
+from typing import Literal, get_args
 
 import orjson
 from fastapi import APIRouter, Response
@@ -10,8 +10,7 @@ from starlette.concurrency import run_in_threadpool
 from costline.server.api.permissions import allow
 from costline.server.errors import ignoring_not_found
 from costline.server.operations import catalog, library
-from costline.server.storage.dependents import KindsAndIds
-from costline.server.storage.store import TABLES, Kind
+from costline.server.operations.catalog import Kind, KindsAndIds
 from costline.server.web.page_context import CurrentPage
 
 router = APIRouter()
@@ -24,7 +23,7 @@ _MOST_NAMED = 30
 @router.get("/library/{name}/delete")
 @allow("write")
 def confirm_removal(name: str, page: CurrentPage) -> Response:
-    return page.show("remove_name", entry=page.workspace.library.entry(name, with_notes=False))
+    return page.show("remove_name", entry=library.entry(page.workspace, page.caller, name))
 
 
 @router.post("/library/{name}/delete")
@@ -38,12 +37,12 @@ def remove_name(name: str, page: CurrentPage) -> Response:
 @router.get("/{collection}/{id}/delete")
 @allow("write")
 def confirm(collection: Collection, id: str, page: CurrentPage) -> Response:
-    kind, store = _KINDS[collection], page.workspace.store
+    kind, workspace = _KINDS[collection], page.workspace
 
     def name_of(kind: str, id: str) -> str:
-        return next((orjson.loads(store.document(one, id))["name"] for one in TABLES if one == kind), id)
+        return next((catalog.name_of(workspace, one, id) for one in get_args(Kind) if one == kind), id)
 
-    dependents = store.dependents(kind, id)
+    dependents = catalog.dependents(workspace, kind, id)
     return page.show(
         "delete",
         kind=kind,
@@ -58,13 +57,13 @@ def confirm(collection: Collection, id: str, page: CurrentPage) -> Response:
 @router.post("/{collection}/{id}/delete")
 @allow("write")
 async def delete(collection: Collection, id: str, page: CurrentPage) -> Response:
-    kind, form, store = _KINDS[collection], await page.posted(), page.workspace.store
+    kind, form, workspace = _KINDS[collection], await page.posted(), page.workspace
 
     def work() -> Response:
         # A second click finds it gone, which is what was wanted.
         with ignoring_not_found():
-            dependents = store.dependents(kind, id)
-            if store.holds(kind, id) and _fingerprint(dependents) != form.text("shown"):
+            dependents = catalog.dependents(workspace, kind, id)
+            if catalog.exists(workspace, kind, id) and _fingerprint(dependents) != form.text("shown"):
                 # Someone has built on it since the question was asked.
                 return confirm(collection, id, page)
             catalog.delete(page.workspace, kind, id, cascade=bool(dependents))

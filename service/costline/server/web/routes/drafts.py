@@ -5,7 +5,7 @@ from markupsafe import Markup
 
 from costline.reports.estimate import stated
 from costline.server.api.permissions import allow
-from costline.server.operations import estimate_reports, estimates
+from costline.server.operations import catalog, estimate_reports, estimates
 from costline.server.schemas.estimates import Estimate
 from costline.server.schemas.jobs import PinnedEstimate
 from costline.server.web.choices import model_choices
@@ -37,8 +37,8 @@ async def copy_estimate(estimate_id: str, page: CurrentPage) -> Response:
     workspace = page.workspace
 
     def work() -> Response:
-        if workspace.store.holds("estimate", estimate_id):
-            spec = Estimate.model_validate_json(workspace.store.document("estimate", estimate_id)).spec
+        if catalog.exists(workspace, "estimate", estimate_id):
+            spec = Estimate.model_validate_json(catalog.document(workspace, page.caller, "estimate", estimate_id)).spec
             return _draft_page(page, Editor.holding(workspace, spec))
         editor = Editor.holding(workspace, request_of_job(workspace, estimate_id, PinnedEstimate).request)
         editor.refuse(how_it_ended(workspace, estimate_id))

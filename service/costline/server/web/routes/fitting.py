@@ -8,7 +8,7 @@ from costline.data.tables import Table
 from costline.errors import Refusal
 from costline.reports.titles import in_plain_words
 from costline.server.api.permissions import allow
-from costline.server.operations import datasets
+from costline.server.operations import comparisons, datasets
 from costline.server.schemas.datasets import Dataset
 from costline.server.schemas.models import Comparison
 from costline.server.web.html_form import HtmlForm
@@ -79,13 +79,13 @@ def _data(page: CurrentPage, dataset_id: str) -> tuple[Dataset, Table]:
 @router.get("/comparisons/{comparison_id}")
 @allow("write")
 async def read_comparison(comparison_id: str, page: CurrentPage) -> Response:
-    return await page.work(lambda: _comparison_page(page, shown_comparison(page, comparison_id), HtmlForm()))
+    return await page.work(lambda: _comparison_page(page, _shown(page, comparison_id), HtmlForm()))
 
 
 @router.post("/comparisons/{comparison_id}")
 @allow("write")
 async def keep_candidate(comparison_id: str, page: CurrentPage) -> Response:
-    form, comparison = await page.posted(), await run_in_threadpool(shown_comparison, page, comparison_id)
+    form, comparison = await page.posted(), await run_in_threadpool(_shown, page, comparison_id)
     with form.keeping_faults(otherwise="rank"):
         chosen = next((one for one in comparison.ranking if str(one.rank) == form.text("rank")), None)
         if chosen is None:
@@ -95,8 +95,8 @@ async def keep_candidate(comparison_id: str, page: CurrentPage) -> Response:
     return await page.work(lambda: _comparison_page(page, comparison, form))
 
 
-def shown_comparison(page: CurrentPage, comparison_id: str) -> Comparison:
-    return in_plain_words(Comparison.model_validate_json(page.workspace.store.comparison_document(comparison_id)))
+def _shown(page: CurrentPage, comparison_id: str) -> Comparison:
+    return in_plain_words(comparisons.load(page.workspace, comparison_id))
 
 
 @np.errstate(all="ignore")

@@ -7,7 +7,6 @@ from costline.server.api.permissions import allow
 from costline.server.errors import ignoring_not_found
 from costline.server.operations import library
 from costline.server.operations.stored_models import document_of
-from costline.server.operations.workspace import Workspace
 from costline.server.schemas.library import AliasRequest, LibraryEntry, VersionRequest
 from costline.server.schemas.models import Model
 from costline.server.web.choices import PAGE_LENGTH, Listed, wanted_page
@@ -24,7 +23,7 @@ APPROVED = "approved"
 @allow("estimate")
 def list_library(page: CurrentPage) -> Response:
     form = page.asked()
-    return page.show("library", form, listed=Listed(*page.workspace.library.page(*wanted_page(form))))
+    return page.show("library", form, listed=Listed(*library.newest(page.workspace, *wanted_page(form))))
 
 
 @router.get("/library/{name}")
@@ -45,7 +44,7 @@ async def approve_version(name: str, page: CurrentPage) -> Response:
 
 
 def _name_page(page: CurrentPage, name: str, form: HtmlForm) -> Response:
-    entry = page.workspace.library.entry(name, with_notes=page.writes)
+    entry = library.entry(page.workspace, page.caller, name)
     current = entry.aliases.get(APPROVED, entry.versions[-1].version)
     versions = [
         one for place, one in enumerate(reversed(entry.versions)) if place < PAGE_LENGTH or one.version == current
@@ -59,7 +58,7 @@ def _name_page(page: CurrentPage, name: str, form: HtmlForm) -> Response:
 def approval_form(model_id: str, page: CurrentPage) -> Response:
     document = document_of(page.workspace, model_id)
     earlier = [id for id in (document.id, document.refit_of, document.parent_id) if id]
-    filed = page.workspace.library.last_filed_as(earlier)
+    filed = library.last_filed_as(page.workspace, earlier)
     name = next((filed[id].partition("@")[0] for id in earlier if id in filed), None)
     return _approval_page(page, document, HtmlForm.holding({"name": name, "approve": True}))
 
@@ -71,7 +70,7 @@ async def file_model(model_id: str, page: CurrentPage) -> Response:
 
     def work() -> Response:
         document, name = document_of(workspace, model_id), form.text("name") or ""
-        standing = _entry(workspace, name)
+        standing = _entry(page, name)
         # Other tools call that name, so its owner is first shown what it means now.
         is_unaware = standing and form.text("shown") != name and standing.versions[-1].model_id != model_id
         if not is_unaware:
@@ -87,14 +86,14 @@ async def file_model(model_id: str, page: CurrentPage) -> Response:
 
 
 def _approval_page(page: CurrentPage, document: Model, form: HtmlForm) -> Response:
-    standing = _entry(page.workspace, form.text("name") or "")
+    standing = _entry(page, form.text("name") or "")
     latest = document_of(page.workspace, standing.versions[-1].model_id) if standing else None
     return page.show("approval", form, document=document, standing=standing, latest=latest)
 
 
-def _entry(workspace: Workspace, name: str) -> LibraryEntry | None:
+def _entry(page: CurrentPage, name: str) -> LibraryEntry | None:
     with ignoring_not_found():
-        return workspace.library.entry(name, with_notes=False)
+        return library.entry(page.workspace, page.caller, name)
     return None
 
 

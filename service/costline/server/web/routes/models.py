@@ -8,16 +8,16 @@ from costline.reports.explanation import explanation
 from costline.reports.hand_equation import hand_equation
 from costline.reports.html.examined import Examined
 from costline.reports.item import Item
+from costline.reports.titles import in_plain_words
 from costline.reports.wording import input_text
 from costline.server.api.permissions import allow
-from costline.server.operations import reports
+from costline.server.operations import comparisons, library, reports
 from costline.server.operations.models import changes_of_refit
 from costline.server.operations.stored_models import stored
 from costline.server.web.choices import newest, wanted_page
 from costline.server.web.html_form import HtmlForm
 from costline.server.web.page_context import CurrentPage
 from costline.server.web.reading.item import Cells, item_in
-from costline.server.web.routes.fitting import shown_comparison
 from costline.server.web.typed_numbers import number
 
 router = APIRouter(prefix="/models")
@@ -28,7 +28,7 @@ router = APIRouter(prefix="/models")
 def list_models(page: CurrentPage) -> Response:
     form = page.asked()
     listed = newest(page.workspace, "model", *wanted_page(form))
-    filed = page.workspace.library.last_filed_as(one["id"] for one in listed.items)
+    filed = library.last_filed_as(page.workspace, (one["id"] for one in listed.items))
     return page.show("models", form, listed=listed, filed=filed)
 
 
@@ -45,7 +45,7 @@ def _model_page(page: CurrentPage, reference: str) -> Response:
     from costline.reports.html.charts.line import line_charts, s_curve
 
     workspace = page.workspace
-    model_id, version = workspace.library.meaning(reference)
+    model_id, version = library.resolve(workspace, reference)
     fit = reports.model_to_show(workspace, page.caller, model_id)
     is_asked = bool(page.request.query_params)
     form = page.asked() if is_asked else _typical(fit)
@@ -56,12 +56,12 @@ def _model_page(page: CurrentPage, reference: str) -> Response:
             cells = _cells(form, fit)
             item = Item.of(fit, [(name, str(value)) for name, value in cells.items()])
     changes = changes_of_refit(workspace, stored(fit.document)) if page.writes else None
-    comparison_id = workspace.store.recommended_by(model_id) if page.writes else None
+    comparison = comparisons.recommending(workspace, model_id) if page.writes else None
     return page.show(
         "model",
         form,
         reference=reference,
-        version=version or workspace.library.last_filed_as([model_id]).get(model_id),
+        version=version or library.last_filed_as(workspace, [model_id]).get(model_id),
         fit=fit,
         document=fit.document,
         is_asked=is_asked,
@@ -73,7 +73,7 @@ def _model_page(page: CurrentPage, reference: str) -> Response:
         explanation=explanation(fit),
         line_charts=list(line_charts(fit, Examined.of(fit))),
         changes=changes_section(changes) if changes else None,
-        comparison=shown_comparison(page, comparison_id) if comparison_id else None,
+        comparison=in_plain_words(comparison) if comparison else None,
     )
 
 

@@ -1,7 +1,5 @@
 """Bringing a model up to date: with new actuals, or with what an analyst knows."""
 
-from functools import partial
-
 from fastapi import APIRouter, Response
 
 from costline.server.api.permissions import allow
@@ -12,7 +10,7 @@ from costline.server.schemas.models import RefitRequest, Scorecard, ScoreRequest
 from costline.server.web.choices import dataset_choices, model_choices
 from costline.server.web.html_form import HtmlForm, given
 from costline.server.web.page_context import CurrentPage
-from costline.server.web.reading.priors import form_holding, refuse_prior, update_in
+from costline.server.web.reading.priors import form_holding, update_in
 from costline.server.web.submit import make, request_of_job, tell_how_it_ended
 
 router = APIRouter(prefix="/models/{model_id}")
@@ -66,7 +64,7 @@ def priors_form(model_id: str, page: CurrentPage, job: str | None = None) -> Res
 async def update(model_id: str, page: CurrentPage) -> Response:
     form = await page.posted()
     if not form.text("again"):
-        with form.keeping_faults(refuse=partial(refuse_prior, form)):
+        with form.keeping_faults():
             request = await page.work(lambda: update_in(form, document_of(page.workspace, model_id)))
             return await make(page, form, ParentAndUpdate(parent_id=model_id, update=request))
     return await page.work(lambda: _priors_page(page, model_id, form))

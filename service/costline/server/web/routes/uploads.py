@@ -26,7 +26,7 @@ def upload_page(page: CurrentPage) -> Response:
 @allow("write")
 async def upload(page: CurrentPage) -> Response:
     body = await read_data(page.request, page.service.settings)
-    # Blank fields are listed too, since a refusal goes beside the option that it names.
+    # Blank fields are listed too, since a refusal goes beside the field at fault.
     form = HtmlForm([*body.form_fields, *((name, "") for name in READING_OPTIONS)])
 
     def store() -> str:
