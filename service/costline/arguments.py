@@ -64,10 +64,10 @@ class Supplied:
         return name
 
 
-def warn(notices: Iterable[Notice], depth: int = 0) -> None:
-    """Each points at the line that called the public function, which is `depth` calls above this one's caller."""
+def warn(notices: Iterable[Notice]) -> None:
+    """For a public function to call, so that each points at its caller's line."""
     for notice in notices:
-        warnings.warn(CostlineWarning(notice.text.in_python(), notice.code), stacklevel=3 + depth)
+        warnings.warn(CostlineWarning(notice.text.in_python(), notice.code), stacklevel=3)
 
 
 def written(content: Content, path: FilePath | None) -> Content | None:

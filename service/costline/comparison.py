@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from costline.arguments import FilePath, Supplied, written
-from costline.dataset import Data, as_dataset
+from costline.arguments import FilePath, Supplied, warn, written
+from costline.dataset import Data, as_dataset, unseen_warnings
 from costline.documents.common import Notice
 from costline.documents.comparisons import ComparisonDocument, RankedCandidate
 from costline.fitting import Predictors
@@ -105,4 +105,5 @@ def compare(
     )
     cited = references(supplied, priors_of(candidate.method for candidate in spec.candidates or ()))
     document, fit = compare_models(dataset.table, spec, cited, limits)
+    warn(unseen_warnings(data, dataset, fit.columns_read))
     return Comparison(document, Model(replace(fit, history=dataset.history), limits))

@@ -1,8 +1,7 @@
 """Past projects, read from a file or a frame."""
 
 import hashlib
-from collections.abc import Mapping, Sequence
-from functools import cache
+from collections.abc import Collection, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -19,7 +18,7 @@ from costline.documents.common import Notice
 from costline.documents.datasets import ColumnSummary, DatasetDocument
 from costline.errors import Refusal
 from costline.limits import DEFAULT_LIMITS, Limits
-from costline.specs.preparation import DerivationRequest
+from costline.specs.preparation import DerivationRequest, dataset_named
 from costline.specs.reading import UploadOptions
 
 # A Dataset, a frame of pandas, polars or pyarrow, a file's path, a dict of columns, or a list of rows.
@@ -102,16 +101,20 @@ class Dataset:
         """
         supplied = Supplied()
         request = supplied.spec(DerivationRequest, {"steps": steps, "name": name})
-        other = cache(lambda reference: as_dataset(supplied.find(reference), self.limits))
+        others = {
+            reference: as_dataset(supplied.find(reference), self.limits)
+            for reference in filter(None, map(dataset_named, request.steps))
+        }
         table, history = derive(
             self.table,
             self.history,
             name or f"{self.document.name}, prepared",
             request.steps,
-            lambda reference: other(reference).table,
-            lambda reference: other(reference).history,
+            lambda reference: others[reference].table,
+            lambda reference: others[reference].history,
             self.limits,
         )
+        warn(warning for name, other in others.items() for warning in unseen_warnings(supplied.find(name), other))
         warn(warning for effect in history.document.effects for warning in effect.warnings)
         ratings = {name: levels for name, levels in self.ratings.items() if not table.whole(name).made_from}
         return Dataset(table, history, ratings, self.limits)
@@ -173,12 +176,13 @@ def read(source: Data, *, limits: Limits = DEFAULT_LIMITS, **options: Any) -> Da
 
 
 def as_dataset(data: Data, limits: Limits) -> Dataset:
-    """For an argument that may be a dataset already."""
-    if isinstance(data, Dataset):
-        return data
-    dataset = _read(data, UploadOptions(), limits)
-    warn(dataset.warnings, depth=1)
-    return dataset
+    return data if isinstance(data, Dataset) else _read(data, UploadOptions(), limits)
+
+
+def unseen_warnings(data: Data, dataset: Dataset, columns: Collection[str] | None = None) -> list[Notice]:
+    """From reading an argument that was no `Dataset` yet, but for those about other `columns`."""
+    unseen = [] if dataset is data else dataset.warnings
+    return [one for one in unseen if columns is None or one.column is None or one.column in columns]
 
 
 def _read(source: Data, options: UploadOptions, limits: Limits) -> Dataset:

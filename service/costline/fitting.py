@@ -5,8 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from costline.arguments import FilePath, Supplied
-from costline.dataset import Data, as_dataset
+from costline.arguments import FilePath, Supplied, warn
+from costline.dataset import Data, as_dataset, unseen_warnings
 from costline.limits import DEFAULT_LIMITS, Limits
 from costline.model import Model, references
 from costline.modelling import saving
@@ -56,6 +56,7 @@ def fit(data: Data, target: str, predictors: Predictors, *, limits: Limits | Non
     limits = limits or dataset.limits
     spec = rated(supplied.spec(FitSpec, {"target": target, "predictors": predictors, **options}), dataset.ratings)
     fitted = fit_model(dataset.table, spec, references(supplied, priors_of([spec.method])), limits)
+    warn(unseen_warnings(data, dataset, fitted.columns_read))
     return Model(replace(fitted, history=dataset.history), limits)
 
 

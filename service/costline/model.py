@@ -8,7 +8,7 @@ import numpy as np
 
 from costline.arguments import FilePath, Supplied, warn, written
 from costline.data import frames
-from costline.dataset import Data, as_dataset
+from costline.dataset import Data, as_dataset, unseen_warnings
 from costline.documents.changes import ModelChanges
 from costline.documents.common import Notice
 from costline.documents.exploration import NearestProjects
@@ -181,8 +181,9 @@ class Model:
         >>> model.score([{"cap": 900, "date": 69, "cost": 540}]).covered
         1.0
         """
-        is_rows = isinstance(actuals, list)
-        given = list(map(frames.as_row, actuals)) if is_rows else as_dataset(actuals, self._limits).table
+        dataset = None if isinstance(actuals, list) else as_dataset(actuals, self._limits)
+        warn(unseen_warnings(actuals, dataset, self.fit.columns_read) if dataset else ())
+        given = dataset.table if dataset else list(map(frames.as_row, actuals))
         scored = scoring.score_actuals(self.fit, given, only_new, self._limits)
         rows = frames.frame_like(actuals, scored.rows, scored.rows["row"] - 1)
         return Scorecard(scored.metrics, scored.covered, rows, scored.warnings)
@@ -209,6 +210,7 @@ class Model:
         """
         dataset, spec = as_dataset(data, self._limits), Supplied().spec(RefitSpec, options)
         fit = refitting.refit(self.fit, dataset.table, spec, self._limits)[-1]
+        warn(unseen_warnings(data, dataset, fit.columns_read))
         return Model(replace(fit, history=dataset.history), self._limits, refit_of=self)
 
     def update(self, priors: Sequence[Mapping[str, Any]], *, name: str | None = None) -> "Model":

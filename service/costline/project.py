@@ -6,9 +6,9 @@ from typing import Any
 
 import orjson
 
-from costline.arguments import FilePath, Supplied, written
+from costline.arguments import FilePath, Supplied, warn, written
 from costline.clock import now
-from costline.dataset import Data, as_dataset
+from costline.dataset import Data, as_dataset, unseen_warnings
 from costline.documents.estimates import (
     CostDriver,
     ElementCost,
@@ -137,6 +137,8 @@ def estimate(
     check_size(request, limits)
     named, fits = _models_of(request, supplied)
     index = as_dataset(supplied.find(request.index.dataset), limits) if request.index else None
+    if request.index and index:
+        warn(unseen_warnings(supplied.find(request.index.dataset), index))
     costing = cost_of(request, named, index.table if index else None, limits)
     document = EstimateDocument(**vars(costing), created_at=now(), software_version=__version__)
     return Estimate(document, dict(list(fits.items())[:MOST_MODELS]), index.document.name if index else None)

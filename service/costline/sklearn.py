@@ -47,6 +47,11 @@ class CostRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     feature_names_in_ : ndarray of str
         Where ``X`` was a frame.
 
+    Notes
+    -----
+    It passes scikit-learn's ``check_estimator``, but for ``check_sample_weight_equivalence_on_dense_data``. That check
+    fits 30 columns to 15 rows, which least squares refuses, since any of many lines would pass through every row.
+
     Examples
     --------
     >>> import polars as pl
@@ -83,6 +88,8 @@ class CostRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
             Where `costline.fit` would refuse, with the `Refusal` as its cause.
         """
         frame = self._frame(X, y)
+        if sample_weight is not None and not np.asarray(sample_weight).any():
+            raise ValueError("Every sample weight is zero.")
         extras = {"target": y} if sample_weight is None else {"target": y, "weights": sample_weight}
         options = {name: value for name, value in self.get_params().items() if value is not None}
         try:

@@ -81,7 +81,7 @@ def read_frame(frame: Any, options: ReadOptions, limits: Limits) -> tuple[Upload
         if (levels := _categories(frame, at)) is not None:
             table = table.with_columns(WholeColumn(table.column(name, as_category=True)))
             ratings[name] = levels
-    if is_pandas(frame, "DataFrame") and not frame.index.equals(sys.modules["pandas"].RangeIndex(len(frame))):
+    if is_pandas(frame, "DataFrame") and _names_the_rows(frame.index, table):
         table = _labelled_by_index(table, frame.index)
     return replace(upload, table=table), {name: levels for name, levels in ratings.items() if len(levels) > 1}
 
@@ -122,6 +122,13 @@ def _categories(frame: Any, at: int) -> list[Cell] | None:
         return None
     levels = pa.chunked_array(frame.column(at)).combine_chunks().dictionary if arrow_type.ordered else ()
     return [as_cell(level.as_py()) for level in levels]
+
+
+def _names_the_rows(index: Any, table: Table) -> bool:
+    """Unnamed integers may be what a filter left of a count, so they give way to a column of names."""
+    if index.name is not None or index.dtype.kind not in "iu":
+        return True
+    return table.label is None and not np.array_equal(index, np.arange(len(index)))
 
 
 def _labelled_by_index(table: Table, index: Any) -> Table:

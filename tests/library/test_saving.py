@@ -1,0 +1,97 @@
+"""A saved model predicts as before, and holds none of its projects."""
+
+import json
+
+import pytest
+
+import costline
+
+ITEM = {"cap": 900, "date": 69}
+ANALOGY = {"kind": "analogy", "inputs": {"cap": 812.3456, "date": 68}, "actual": 471.2345, "cv": 0.2}
+
+
+@pytest.fixture
+def file(tmp_path):
+    return tmp_path / "plant.costline"
+
+
+@pytest.fixture(params=["fit", "bayes", "update", "comparison"])
+def model(request, plants):
+    plants.loc["Plant-107", "cost"] = None
+    plants.loc["Plant-110", "cost"] = 3456.789
+    data = costline.read(plants, name="Secret programme")
+    options = {"exclude": [{"label": "Plant-103", "reason": "Shared tooling with Blackbird"}]}
+    if request.param == "comparison":
+        return costline.compare(data, "cost", ["cap", "date"], **options).model
+    method = {"name": "bayes", "priors": [ANALOGY]} if request.param == "bayes" else "ols"
+    fitted = costline.fit(data, "cost", ["cap", "date"], form="power", method=method, **options)
+    return fitted.update([ANALOGY]) if request.param == "update" else fitted
+
+
+def test_a_loaded_model_gives_the_same_numbers(model, file):
+    model.save(file)
+    loaded = costline.load(file)
+
+    assert loaded.predict(ITEM, percentiles=[80], explain=True) == model.predict(ITEM, percentiles=[80], explain=True)
+    assert loaded.total([ITEM] * 3) == model.total([ITEM] * 3)
+    assert (loaded.equation, loaded.coefficients, loaded.metrics) == (model.equation, model.coefficients, model.metrics)
+
+
+def test_neither_the_file_nor_its_report_holds_a_project(model, file, plants):
+    model.save(file)
+    marks = ["Plant-1", "Blackbird", "Secret", "812.3456", "471.2345", "3456.789"]
+    marks += [f":{cost}," for cost in plants["cost"].dropna()]
+
+    assert "Plant-107" in model.document.model_dump_json()
+    for text in file.read_text(encoding="utf-8"), costline.load(file).report():
+        assert [mark for mark in marks if mark in text] == []
+
+
+@pytest.mark.parametrize(
+    "ask",
+    [
+        lambda model, data: model.refit(data),
+        lambda model, data: model.update([ANALOGY]),
+        lambda model, data: model.analogies(ITEM),
+        lambda model, data: model.diagnostics(),
+    ],
+)
+def test_what_needs_the_past_projects_is_refused(plants, file, ask):
+    costline.fit(plants, "cost", ["cap", "date"]).save(file)
+    with pytest.raises(costline.Refusal, match="saved without its past projects"):
+        ask(costline.load(file), plants)
+
+
+def test_a_published_equation_can_still_be_updated_after_loading(file):
+    terms = [{"column": "cap", "estimate": 0.5, "center": 800, "std_error": 0.1}]
+    model = costline.from_equation("cost", intercept={"estimate": 450, "std_error": 20}, terms=terms, sigma=90, n=30)
+    model.save(file)
+    prior = [{"kind": "coefficient", "term": "cap", "mean": 0.7, "sd": 0.1}]
+
+    assert costline.load(file).update(prior).coefficients[1].estimate == pytest.approx(0.6)
+
+
+@pytest.mark.parametrize(
+    ("damage", "cause"),
+    [
+        (lambda text: text[:-40], "cut short"),
+        (lambda text: text.replace('"signed":false', '"signed":true'), "has been changed"),
+        (lambda text: text.replace('"version":1', '"version":2', 1), "later format"),
+        (lambda text: "[1, 2]", "not a saved model"),
+    ],
+)
+def test_a_damaged_file_is_refused_with_the_cause(plants, file, damage, cause):
+    costline.fit(plants, "cost", ["cap"]).save(file)
+    file.write_text(damage(file.read_text(encoding="utf-8")), encoding="utf-8")
+
+    with pytest.raises(costline.Refusal, match=cause) as raised:
+        costline.load(file)
+    assert raised.value.code == "unreadable_file"
+
+
+def test_a_file_that_was_only_reformatted_loads(plants, file):
+    model = costline.fit(plants, "cost", ["cap"])
+    model.save(file)
+    file.write_text(json.dumps(json.loads(file.read_bytes()), indent=2, sort_keys=True))
+
+    assert costline.load(file).predict(ITEM) == model.predict(ITEM)
