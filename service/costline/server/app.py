@@ -46,8 +46,6 @@ from costline.version import __version__
 
 # How long a fit's thread may keep the event loop waiting. Python's default is 5 ms, at every turn.
 _SWITCH_SECONDS = 0.0005
-# At Python's default of 700, collections would walk a large JSON body's rows again and again as it is parsed.
-_ALLOCATIONS_PER_COLLECTION = 20_000
 
 
 def create_app(settings: Settings) -> FastAPI:
@@ -105,7 +103,6 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
         async with contextmanager_in_threadpool(worker):
             # A full collection would otherwise walk every imported module, and stall a request for 100 ms.
             gc.freeze()
-            gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
             yield
 
 

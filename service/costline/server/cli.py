@@ -22,7 +22,6 @@ from costline.server.resources import allocator
 from costline.server.settings import HOW_TO_SET_A_KEY, Settings
 from costline.server.storage.backup import NoBackup, back_up
 from costline.server.storage.database import Database, Unavailable
-from costline.server.storage.migrate import NewerDatabase, migrate
 from costline.version import __version__
 
 log = logging.getLogger("costline")
@@ -136,11 +135,14 @@ def _set_up_process(settings: Settings) -> None:
     # loads, which is why this module imports the app and the worker late.
     for variable in ("OMP_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
         os.environ.setdefault(variable, "1")
-    allocator.use_one_pool()
+    allocator.tune()
     configure_logging(settings.log_level)
 
 
 def _migrate_or_exit(settings: Settings) -> None:
+    # Alembic is slow to import, and uvicorn's worker processes do not need it.
+    from costline.server.storage.migrate import NewerDatabase, migrate
+
     try:
         with closing(Database(settings.database_url)) as database:
             log.info("Database: %s", database.location)
