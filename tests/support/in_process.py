@@ -17,7 +17,7 @@ from costline.server.storage.migrate import migrate
 def migrated_app(database_url, **settings):
     """Jobs wait until the test runs them, unless `run_jobs` is set."""
     settings = Settings(**{"database_url": database_url, "run_jobs": False, **settings})
-    allocator.use_one_pool()
+    allocator.tune()
     with closing(Database(settings.database_url)) as database:
         if database.is_sqlite and not (file := Path(database.location)).stat().st_size:
             file.write_bytes(_migrated_sqlite_file())

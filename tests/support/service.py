@@ -11,6 +11,7 @@ from contextlib import contextmanager, suppress
 import httpx2
 import psutil
 
+from tests.support.forked import ForkedCommand
 from tests.support.tools import free_port
 
 WRITE_KEY = "write-key-for-tests-only"
@@ -53,7 +54,7 @@ def listening(command, port, **options):
 def serving(folder, **settings):
     """A server for several tests to share, with keys unless told otherwise."""
     settings = {"database_url": f"sqlite:///{folder / 'costline.db'}", "api_keys": KEYS, **settings}
-    server = Server(folder / "serve.log", **settings)
+    server = Server(folder / "serve.log", forked=True, **settings)
     try:
         yield server.ready()
     finally:
@@ -61,18 +62,18 @@ def serving(folder, **settings):
 
 
 class Process:
-    """`costline ARGUMENTS`, with `settings` as COSTLINE_* variables."""
+    """`costline ARGUMENTS`, with `settings` as COSTLINE_* variables. Unless `forked`, it starts a new interpreter."""
 
-    def __init__(self, log_path, *arguments, **settings):
+    def __init__(self, log_path, *arguments, forked=False, **settings):
         self._log_path = log_path
-        variables = {f"COSTLINE_{name.upper()}": str(value) for name, value in settings.items()}
+        environment = {**os.environ, **{f"COSTLINE_{name.upper()}": str(value) for name, value in settings.items()}}
         with log_path.open("wb") as log:
-            self.system = psutil.Popen(
-                [sys.executable, "-m", "costline", *arguments],
-                env={**os.environ, **variables},
-                stdout=log,
-                stderr=subprocess.STDOUT,
-            )
+            if forked:
+                self._child = ForkedCommand(arguments, environment, log_path)
+                self.system = psutil.Process(self._child.pid)
+            else:
+                command = [sys.executable, "-m", "costline", *arguments]
+                self._child = self.system = psutil.Popen(command, env=environment, stdout=log, stderr=log)
 
     @property
     def output(self):
@@ -83,7 +84,7 @@ class Process:
         return [json.loads(line) for line in self.output.splitlines()]
 
     def exit_code(self):
-        return self.system.wait(PATIENCE_SECONDS)
+        return self._child.wait(PATIENCE_SECONDS)
 
     def kill(self):
         with suppress(psutil.NoSuchProcess):
@@ -103,7 +104,7 @@ class Server(Process):
 
     def ready(self):
         def answers():
-            assert self.system.poll() is None, self.output
+            assert self._child.poll() is None, self.output
             with suppress(httpx2.TransportError):
                 return self.client.get("/ready").is_success
 

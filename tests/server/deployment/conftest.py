@@ -12,7 +12,7 @@ def start(tmp_path, sqlite_url):
 
     def launch(command, *arguments, **settings):
         log_path = tmp_path / f"{command}-{next(numbers)}.log"
-        settings = {"database_url": sqlite_url, "api_keys": KEYS, **settings}
+        settings = {"database_url": sqlite_url, "api_keys": KEYS, "forked": True, **settings}
         if command == "serve":
             started.append(Server(log_path, *arguments, **settings))
         else:

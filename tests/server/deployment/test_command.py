@@ -21,7 +21,7 @@ from tests.support.tools import require
 def test_with_nothing_set_it_serves_from_a_private_file_and_says_where(start, tmp_path, monkeypatch):
     require(sys.platform == "linux", "Linux's data folder")
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "home"))
-    server = start("serve", database_url="", api_keys="").ready()
+    server = start("serve", database_url="", api_keys="", forked=False).ready()
     file = tmp_path / "home" / "costline" / "costline.db"
 
     assert estimate(server.client, fit(server.client, upload(server.client))) == pytest.approx(30.8)
@@ -138,7 +138,7 @@ def test_a_tilde_is_the_home_folder(start, tmp_path, monkeypatch):
 
 
 def test_sigterm_finishes_the_request_in_hand(start):
-    server = start("serve").ready()
+    server = start("serve", forked=False).ready()
     head = (
         f"POST /v1/datasets HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {WRITE_KEY}\r\n"
         f"Expect: 100-continue\r\nContent-Length: {len(LINE_CSV)}\r\n\r\n"

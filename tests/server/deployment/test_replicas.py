@@ -31,7 +31,7 @@ def test_replicas_start_together_and_share_models_aliases_and_deletions(start, d
 
 
 def test_sixteen_writers_on_two_workers_all_succeed_and_are_all_counted(start, database_url):
-    server = start("serve", "--workers", "2", database_url=database_url, max_concurrent_fits=16).ready()
+    server = start("serve", "--workers", "2", forked=False, database_url=database_url, max_concurrent_fits=16).ready()
     eventually(lambda: server.output.count("startup complete") == 2)
 
     def write(_):

@@ -53,7 +53,7 @@ def test_a_killed_job_is_finished_by_another_worker(start, postgres):
 
 
 def test_sigterm_hands_a_job_back_to_the_queue(start):
-    worker = start("worker")
+    worker = start("worker", forked=False)
     client = start("serve", run_jobs=False).ready().client
     job = submit(client, slow_comparison(client, FEW_FOLDS))
     part_done(client, job)

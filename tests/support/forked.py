@@ -1,0 +1,34 @@
+"""The `costline` command in a process forked from one that has imported it. That saves over a second per start."""
+
+import multiprocessing
+import os
+
+_CONTEXT = multiprocessing.get_context("spawn" if os.name == "nt" else "forkserver")
+_CONTEXT.set_forkserver_preload(["costline.server.cli", "costline.server.app", "costline.server.storage.migrate"])
+
+
+class ForkedCommand(_CONTEXT.Process):
+    """Has `poll` and `wait`, like a `subprocess.Popen`. It has no stdin, which `serve --workers` needs."""
+
+    def __init__(self, arguments, environment, log_path):
+        super().__init__(target=_run, args=(arguments, environment, log_path))
+        self.start()
+
+    def poll(self):
+        return self.exitcode
+
+    def wait(self, timeout):
+        self.join(timeout)
+        assert self.exitcode is not None, "the process did not exit"
+        return self.exitcode
+
+
+def _run(arguments, environment, log_path):
+    os.environ.clear()
+    os.environ.update(environment)
+    with log_path.open("ab") as log:
+        for stream in (1, 2):
+            os.dup2(log.fileno(), stream)
+    from costline.server.cli import app
+
+    app(arguments, prog_name="costline")
