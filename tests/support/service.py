@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager, suppress
+from functools import cached_property
 
 import httpx2
 import psutil
@@ -70,10 +71,14 @@ class Process:
         with log_path.open("wb") as log:
             if forked:
                 self._child = ForkedCommand(arguments, environment, log_path)
-                self.system = psutil.Process(self._child.pid)
             else:
                 command = [sys.executable, "-m", "costline", *arguments]
-                self._child = self.system = psutil.Popen(command, env=environment, stdout=log, stderr=log)
+                self._child = psutil.Popen(command, env=environment, stdout=log, stderr=log)
+
+    @cached_property
+    def system(self):
+        """The process, as psutil has it."""
+        return psutil.Process(self._child.pid) if isinstance(self._child, ForkedCommand) else self._child
 
     @property
     def output(self):
@@ -87,9 +92,10 @@ class Process:
         return self._child.wait(PATIENCE_SECONDS)
 
     def kill(self):
-        with suppress(psutil.NoSuchProcess):
-            for member in [self.system, *self.system.children(recursive=True)]:
-                member.kill()
+        if self._child.poll() is None:
+            with suppress(psutil.NoSuchProcess):
+                for member in [self.system, *self.system.children(recursive=True)]:
+                    member.kill()
         self.exit_code()
 
 
