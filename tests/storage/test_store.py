@@ -46,7 +46,7 @@ def test_what_is_stored_comes_back_byte_for_byte(store):
     store.add_model(model("parent"))
     store.add_model(model("child", None, ("parent",)))
 
-    assert store.dataset_document("other") == AWKWARD
+    assert store.document("dataset", "other") == AWKWARD
     assert store.dataset_parquet("other") == bytes(range(251)) * 10_000
     assert store.model("child") == model("child", None, ("parent",))
 

@@ -20,7 +20,7 @@ from costline.server.api.middleware.access import is_loopback
 from costline.server.api.middleware.logs import configure_logging
 from costline.server.resources import allocator
 from costline.server.settings import HOW_TO_SET_A_KEY, Settings
-from costline.server.storage.backup import NoBackup, back_up
+from costline.server.storage.backup import BackupFailed, back_up
 from costline.server.storage.database import Database, Unavailable
 from costline.version import __version__
 
@@ -98,7 +98,7 @@ def backup(file: Annotated[Path, typer.Argument(help="A file that does not exist
     """Copy the SQLite database. The service may be running."""
     try:
         back_up(_settings().database_url, file.expanduser())
-    except NoBackup as error:
+    except BackupFailed as error:
         _fail(str(error))
     typer.echo(f"Backed up to {file}")
 
@@ -110,7 +110,7 @@ def version() -> None:
 
 
 def served_app() -> object:
-    """What each of uvicorn's processes serves."""
+    """The app factory, which uvicorn calls in each of its processes."""
     settings = Settings()
     _set_up_process(settings)
     from costline.server.app import create_app

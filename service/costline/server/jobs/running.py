@@ -1,4 +1,4 @@
-"""One job's life: run with its progress reported, and ended exactly once."""
+"""Runs one job, reports its progress and records its outcome exactly once."""
 
 import logging
 import threading
@@ -31,7 +31,7 @@ class _ShuttingDown(progress.Stopped):
 
 
 def run(workspace: Workspace, job_id: str, shutting_down: threading.Event) -> None:
-    """Take a job to its end, waiting out any time that the database is away or the memory is taken."""
+    """Run a job, and retry while the database is down or the memory budget is full."""
     while True:
         try:
             return _attempt(workspace, job_id, shutting_down)
@@ -39,7 +39,7 @@ def run(workspace: Workspace, job_id: str, shutting_down: threading.Event) -> No
             if shutting_down.wait(_RETRY_SECONDS):
                 raise
         except NoRoom:
-            # At shutdown, the next attempt hands the job back.
+            # At shutdown, the next attempt puts the job back in the queue.
             shutting_down.wait(_RETRY_SECONDS)
 
 
@@ -60,7 +60,7 @@ def _attempt(workspace: Workspace, job_id: str, shutting_down: threading.Event) 
     except _Ended:
         pass
     except _ShuttingDown:
-        jobs.hand_back(job_id)
+        jobs.requeue(job_id)
     except (Unavailable, NoRoom):
         raise
     except progress.Halted as halted:
@@ -85,13 +85,13 @@ def _charge_for_reading(request: str) -> None:
 def _reporter(workspace: Workspace, job_id: str, shutting_down: threading.Event) -> progress.Watcher:
     furthest, reported_at = 0.0, time.monotonic()
     # A simulation calls from several threads, whose reports must not overtake each other.
-    turn = threading.Lock()
+    lock = threading.Lock()
 
     def report(done: float | None) -> None:
         nonlocal furthest, reported_at
         if shutting_down.is_set():
             raise _ShuttingDown
-        with turn:
+        with lock:
             # 1 is kept for a result that is stored.
             furthest = min(max(furthest, done or 0), 0.99)
             if time.monotonic() - reported_at > _REPORT_SECONDS:

@@ -90,7 +90,7 @@ def _store(workspace: Workspace, dataset: Dataset, table: Table) -> bytes:
 
 
 def load(workspace: Workspace, id: str) -> Dataset:
-    return Dataset.model_validate_json(workspace.store.dataset_document(id))
+    return Dataset.model_validate_json(workspace.store.document("dataset", id))
 
 
 def history(workspace: Workspace, id: str, known: dict[str, History] | None = None) -> History:

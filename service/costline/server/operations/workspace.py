@@ -26,7 +26,7 @@ def new_id() -> str:
 
 
 def id_made_from(seed: str) -> str:
-    """For what a job stores beside its result, so that a job that runs twice stores it once."""
+    """The same id for the same seed, so that work which runs twice stores its result once."""
     return sha256(seed.encode()).hexdigest()[:32]
 
 
@@ -59,11 +59,11 @@ class Workspace:
         return table
 
     def _load_table(self, dataset_id: str) -> Table:
-        dataset = Dataset.model_validate_json(self.store.dataset_document(dataset_id))
+        dataset = Dataset.model_validate_json(self.store.document("dataset", dataset_id))
         labels = sum(column.distinct or 0 for column in dataset.columns)
         expected = 8 * dataset.row_count * len(dataset.columns) + _LABEL_BYTES * labels
         memory.hold(expected, "this dataset", _SMALLER_DATASET)
-        # The file's parts and their join; then the file, and the columns as polars decodes them.
+        # The peak is two copies of the file while its parts are joined, or one copy and the decoded columns.
         stored = self.store.parquet_bytes(dataset_id)
         memory.claim(stored + max(stored, expected), "loading this dataset", _SMALLER_DATASET)
         table = from_bytes(self.store.dataset_parquet(dataset_id))
@@ -73,7 +73,7 @@ class Workspace:
         return table
 
     def forget_aliases(self) -> None:
-        """After a change to the library. A load that began before it fills only the cache that is thrown away."""
+        """Call after a change to the library. The cache is replaced, so a load in progress cannot leave it stale."""
         self.aliases = ServedAliases(self.library)
 
     def close(self) -> None:

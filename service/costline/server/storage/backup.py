@@ -11,20 +11,22 @@ import sqlalchemy as sa
 from costline.server.storage.database import LOCK_WAIT_SECONDS
 
 
-class NoBackup(Exception):
-    """Says why, and what to do."""
+class BackupFailed(Exception):
+    """Its message gives the cause and what to do."""
 
 
 def back_up(database_url: str, destination: Path) -> None:
     """The database is only read, and never migrated, so a copy made before an upgrade suits the old version."""
     url = sa.make_url(database_url)
     if url.get_backend_name() != "sqlite":
-        raise NoBackup("This command copies SQLite. For Postgres, run: pg_dump --format=custom --file=FILE URL")
+        raise BackupFailed("This command copies SQLite. For Postgres, run: pg_dump --format=custom --file=FILE URL")
     source = Path(str(url.database)).resolve()
     if not source.is_file():
-        raise NoBackup(f"There is no database at {source}. Give COSTLINE_DATABASE_URL the value that the service has.")
+        raise BackupFailed(
+            f"There is no database at {source}. Give COSTLINE_DATABASE_URL the value that the service has."
+        )
     if destination.exists():
-        raise NoBackup(f"{destination} already exists. Name a new file.")
+        raise BackupFailed(f"{destination} already exists. Name a new file.")
     try:
         # The copy takes its name only once it is whole.
         with tempfile.TemporaryDirectory(prefix=".costline-backup-", dir=destination.parent) as folder:
@@ -32,7 +34,7 @@ def back_up(database_url: str, destination: Path) -> None:
             _copy(source, copy)
             copy.rename(destination)
     except (OSError, sqlite3.Error) as error:
-        raise NoBackup(f"{source} could not be copied to {destination}: {error}") from error
+        raise BackupFailed(f"{source} could not be copied to {destination}: {error}") from error
 
 
 def _copy(source: Path, copy: Path) -> None:

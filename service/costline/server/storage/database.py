@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 _OUTAGES = (sa.exc.OperationalError, sa.exc.InterfaceError, sa.exc.InternalError, sa.exc.TimeoutError)
 LOCK_WAIT_SECONDS = 60
 # The timeout frees the lock from a replica that froze or lost its network while holding it.
-_BEGIN_ALONE = (
+_BEGIN_EXCLUSIVE = (
     "BEGIN; SET LOCAL idle_in_transaction_session_timeout = '30s'; "
     f"SELECT pg_advisory_xact_lock({int.from_bytes(b'costline')})"
 )
@@ -59,8 +59,8 @@ class Database:
         self.url = sa.make_url(url)
         self.is_sqlite = self.url.get_backend_name() == "sqlite"
         self.engine = self._sqlite_engine() if self.is_sqlite else self._postgres_engine()
-        # SQLite's own wait for its one writer sleeps in long steps, so threads queue here instead.
-        self._turn: AbstractContextManager[Any] = threading.Lock() if self.is_sqlite else nullcontext()
+        # SQLite has one writer, and its busy handler sleeps in long steps, so threads wait on this lock instead.
+        self._write_lock: AbstractContextManager[Any] = threading.Lock() if self.is_sqlite else nullcontext()
         self._checkpointer = ThreadPoolExecutor(1, "checkpoint")
         self._checkpointing: Future[None] | None = None
 
@@ -91,25 +91,28 @@ class Database:
             raise Unavailable from cause
 
     @contextmanager
-    def write(self, *, alone: bool = False, large: bool = False) -> Iterator[sa.Connection]:
-        """One transaction. Those that ask to be `alone` take turns, across all replicas."""
+    def write(self, *, exclusive: bool = False, large: bool = False) -> Iterator[sa.Connection]:
+        """One transaction. `exclusive` ones run one at a time, across all replicas. `large` defers the checkpoint."""
         with (
-            self._turn,
+            self._write_lock,
             self.read() as connection,
-            self._checkpointed_later(connection) if large and self.is_sqlite else nullcontext(),
+            self._deferred_checkpoint(connection) if large and self.is_sqlite else nullcontext(),
         ):
             if self.is_sqlite:
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
             else:
-                connection.exec_driver_sql(_BEGIN_ALONE if alone else "BEGIN")
+                connection.exec_driver_sql(_BEGIN_EXCLUSIVE if exclusive else "BEGIN")
             yield connection
             connection.commit()
 
     @contextmanager
-    def _checkpointed_later(self, connection: sa.Connection) -> Iterator[None]:
-        """A commit is durable once it is in the log, so its caller need not wait while it is copied into the file."""
+    def _deferred_checkpoint(self, connection: sa.Connection) -> Iterator[None]:
+        """A commit is durable once it is in the write-ahead log, so a thread copies it into the file afterwards.
+
+        That takes 15% or more off the wait for a large upload.
+        """
         if self._checkpointing:
-            # Or one large write after another would grow the log without end.
+            # Otherwise consecutive large writes would grow the log without limit.
             wait([self._checkpointing])
         # The driver's own connection still answers after a commit has failed.
         sqlite = connection.connection.driver_connection
@@ -127,14 +130,14 @@ class Database:
             connection.exec_driver_sql("PRAGMA wal_checkpoint(PASSIVE)").close()
 
     @contextmanager
-    def turn_to_migrate(self) -> Iterator[None]:
-        """Keeps other replicas out while other connections change the schema. SQLite's one writer does so already."""
+    def migration_lock(self) -> Iterator[None]:
+        """Lets one replica at a time migrate Postgres. SQLite needs no lock, since it has only one writer."""
         if self.is_sqlite:
             yield
             return
         while True:
             with self.write() as connection:
-                # Asked again and again, since CREATE INDEX CONCURRENTLY waits for any statement that is waiting.
+                # Polled, since a statement that blocked on the lock would deadlock with CREATE INDEX CONCURRENTLY.
                 if connection.exec_driver_sql(_TRY_MIGRATION_LOCK).scalar():
                     connection.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = '10min'")
                     yield

@@ -1,4 +1,4 @@
-"""Jobs as users see them, their place in the DBOS queue, and the heartbeats of those who run them."""
+"""Jobs as users see them, their place in the DBOS queue, and the workers' heartbeats."""
 
 from typing import Any
 from uuid import uuid4
@@ -33,17 +33,17 @@ class JobStore:
             lazy=True,
         )
 
-    def add(self, id: str, task: Task, request: bytes, created_at: str, most_queued: int) -> None:
+    def add(self, id: str, task: Task, request: bytes, created_at: str, max_queued: int) -> None:
         """Adding an id again changes nothing, since a form may be sent twice."""
         queued = sa.select(sa.func.count()).where(jobs.c.status == "queued")
         row = {"id": id, "kind": task, "request": request.decode(), "created_at": created_at}
-        with self._database.write(alone=True) as connection:
+        with self._database.write(exclusive=True) as connection:
             if connection.scalar(sa.select(jobs.c.id).where(jobs.c.id == id)):
                 return
-            if connection.execute(queued).scalar_one() >= most_queued:
+            if connection.execute(queued).scalar_one() >= max_queued:
                 raise Refusal(
                     "busy",
-                    f"The queue is at its limit of {most_queued:,} jobs (COSTLINE_MAX_QUEUED_JOBS). "
+                    f"The queue is at its limit of {max_queued:,} jobs (COSTLINE_MAX_QUEUED_JOBS). "
                     "Try again when some have started, or cancel some.",
                 )
             connection.execute(jobs.insert(), {**row, "status": "queued", "progress": 0})
@@ -84,27 +84,27 @@ class JobStore:
                 error=error and error.model_dump_json(),
             )
 
-    def hand_back(self, id: str) -> None:
+    def requeue(self, id: str) -> None:
         """Queue a running job again, without counting that as a crash."""
         with self._database.write() as connection:
             if _update_unfinished(connection, id, status="queued", progress=0):
                 self._enqueue(connection, id)
 
-    def forget_ended(self, created_before: str) -> None:
+    def delete_ended(self, created_before: str) -> None:
         with self._database.write() as connection:
             connection.execute(jobs.delete().where(~_UNFINISHED, jobs.c.created_at < created_before))
 
-    def beat(self, worker_id: str) -> None:
-        another = workers.update().where(workers.c.id == worker_id).values(heartbeats=workers.c.heartbeats + 1)
+    def record_heartbeat(self, worker_id: str) -> None:
+        increment = workers.update().where(workers.c.id == worker_id).values(heartbeats=workers.c.heartbeats + 1)
         with self._database.write() as connection:
-            if not connection.execute(another).rowcount:
+            if not connection.execute(increment).rowcount:
                 connection.execute(workers.insert(), {"id": worker_id, "heartbeats": 1})
 
     def heartbeats(self) -> dict[str, int]:
         with self._database.read() as connection:
             return {row.id: row.heartbeats for row in connection.execute(workers.select())}
 
-    def forget_worker(self, worker_id: str) -> None:
+    def delete_worker(self, worker_id: str) -> None:
         with self._database.write() as connection:
             connection.execute(workers.delete().where(workers.c.id == worker_id))
 

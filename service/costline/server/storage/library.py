@@ -22,11 +22,11 @@ from costline.server.storage.search import Search
 
 LATEST = "latest"
 
-_WORD = re.compile(r"[\w-]{1,100}", re.ASCII)
-# A version or a move, with its longest note, as a row, an object and JSON.
+_VALID_NAME = re.compile(r"[\w-]{1,100}", re.ASCII)
+# Memory for one version or move with the longest note: as a row, as an object and as JSON.
 _ENTRY_BYTES = 10_000
 # A name's row outlives its versions, so that their numbers are never used again.
-_IS_FILED = sa.exists().where(versions.c.name == names.c.name).correlate(names)
+_HAS_VERSIONS = sa.exists().where(versions.c.name == names.c.name).correlate(names)
 
 
 class Library:
@@ -34,9 +34,9 @@ class Library:
         self._database = database
 
     def file(self, name: str, model_id: str, note: str | None, *, once: bool = False) -> Version:
-        """With `once`, a model that the name already holds keeps its version."""
-        _require_word(name, "A name")
-        with self._database.write(alone=True) as connection:
+        """Add the model as the name's next version. With `once`, return its version if it has one under this name."""
+        _require_valid_name(name, "A name")
+        with self._database.write(exclusive=True) as connection:
             find(connection, models, model_id)
             holding = versions.select().where(versions.c.name == name, versions.c.model_id == model_id)
             if held := once and connection.execute(holding.order_by(versions.c.version.desc())).mappings().first():
@@ -49,13 +49,13 @@ class Library:
         return filed
 
     def point(self, name: str, alias: str, version: int, note: str | None, *, once: bool = False) -> Move:
-        """With `once`, an alias that is there already adds nothing to the history."""
-        _require_word(alias, "An alias")
+        """Move an alias to a version. With `once`, record no move if it points there already."""
+        _require_valid_name(alias, "An alias")
         if alias.isdigit() or alias.lower() == LATEST:
             raise Refusal(
                 "invalid_request", f"'{name[:100]}@{alias}' already means a version. Use a word such as 'approved'."
             )
-        with self._database.write(alone=True) as connection:
+        with self._database.write(exclusive=True) as connection:
             _model_at(connection, name, version, _latest(connection, name))
             own = moves.select().where(moves.c.name == name, moves.c.alias == alias).order_by(moves.c.position.desc())
             if once and (last := connection.execute(own.limit(1)).mappings().first()) and last["version"] == version:
@@ -63,13 +63,13 @@ class Library:
             return _move(connection, name, alias, version, note)
 
     def remove_alias(self, name: str, alias: str) -> None:
-        with self._database.write(alone=True) as connection:
+        with self._database.write(exclusive=True) as connection:
             _latest(connection, name)
             _version_of(connection, name, alias)
             _move(connection, name, alias, None, None)
 
     def remove(self, name: str) -> None:
-        with self._database.write(alone=True) as connection:
+        with self._database.write(exclusive=True) as connection:
             _latest(connection, name)
             for table in (moves, aliases, versions):
                 connection.execute(table.delete().where(table.c.name == name))
@@ -85,7 +85,7 @@ class Library:
             return reference, None
         with self._database.read() as connection:
             version = latest = _latest(connection, name)
-            if which.isdigit() and _WORD.fullmatch(which):
+            if which.isdigit() and _VALID_NAME.fullmatch(which):
                 version = int(which)
             elif which != LATEST:
                 version = _version_of(connection, name, which)
@@ -94,9 +94,9 @@ class Library:
             return _model_at(connection, name, version, latest), f"{name}@{version}"
 
     def last_filed_as(self, model_ids: Iterable[str]) -> dict[str, str]:
-        """By id, for those of the models that are in the library: the newest version that holds each, as `name@2`."""
-        possible = list(filter(_WORD.fullmatch, model_ids))
-        query = versions.select().where(versions.c.model_id.in_(possible)).order_by("created_at", "name", "version")
+        """Each model's newest version, as `name@2`, by its id. Models that are not in the library are left out."""
+        valid_ids = list(filter(_VALID_NAME.fullmatch, model_ids))
+        query = versions.select().where(versions.c.model_id.in_(valid_ids)).order_by("created_at", "name", "version")
         with self._database.read() as connection:
             return {row.model_id: f"{row.name}@{row.version}" for row in connection.execute(query)}
 
@@ -111,20 +111,20 @@ class Library:
                 return connection.execute(query).mappings().all()
 
         with self._database.read() as connection:
-            latest, pointing = _latest(connection, name), _aliases(connection, [name])[name]
+            latest, its_aliases = _latest(connection, name), _aliases(connection, [name])[name]
         # Versions come last, so that whatever an alias or a move points at is among them.
         history, filed = rows_of(moves, "position"), rows_of(versions, "version")
         return LibraryEntry(
             name=name,
             latest=max([latest, *(row["version"] for row in filed)]),
-            aliases=pointing,
+            aliases=its_aliases,
             versions=[Version(**row) for row in filed],
             history=[Move(**row) for row in history],
         )
 
     def page(self, limit: int, before: int | None, search: Search) -> tuple[list[LibraryName], int | None]:
         """Newest first, and the `before` of the next page. A name has the target and dataset of any of its versions."""
-        query = names.select().where(_IS_FILED).order_by(names.c.position.desc()).limit(limit + 1)
+        query = names.select().where(_HAS_VERSIONS).order_by(names.c.position.desc()).limit(limit + 1)
         if before is not None:
             query = query.where(names.c.position < before)
         if search.name:
@@ -135,19 +135,21 @@ class Library:
             query = query.where(names.c.name.in_(having))
         with self._database.read() as connection:
             rows = connection.execute(query).all()
-            pointing = _aliases(connection, [row.name for row in rows])
-        items = [LibraryName(name=row.name, latest=row.latest, aliases=pointing[row.name]) for row in rows[:limit]]
+            aliases_by_name = _aliases(connection, [row.name for row in rows])
+        items = [
+            LibraryName(name=row.name, latest=row.latest, aliases=aliases_by_name[row.name]) for row in rows[:limit]
+        ]
         return items, rows[limit - 1].position if len(rows) > limit else None
 
 
-def filed_as(connection: sa.Connection, model_ids: sa.Select[str]) -> list[str]:
+def versions_of(connection: sa.Connection, model_ids: sa.Select[str]) -> list[str]:
     """Each version that holds one of these models, as `name@2`."""
     query = versions.select().where(versions.c.model_id.in_(model_ids)).order_by("name", "version")
     return [f"{row.name}@{row.version}" for row in connection.execute(query)]
 
 
-def withdraw(connection: sa.Connection, model_ids: sa.Select[str]) -> None:
-    """Removes these models' versions. Their aliases go too: falling back to another model would be a silent change."""
+def delete_versions_of(connection: sa.Connection, model_ids: sa.Select[str]) -> None:
+    """Their aliases are deleted too, since falling back to another model would be a silent change."""
     held = versions.c.model_id.in_(model_ids)
     its_version = (versions.c.name == aliases.c.name) & (versions.c.version == aliases.c.version)
     for row in connection.execute(aliases.select().join(versions, its_version).where(held)).all():
@@ -155,16 +157,16 @@ def withdraw(connection: sa.Connection, model_ids: sa.Select[str]) -> None:
     connection.execute(versions.delete().where(held))
 
 
-def _require_word(word: str, what: str) -> None:
-    if not _WORD.fullmatch(word):
+def _require_valid_name(name: str, what: str) -> None:
+    if not _VALID_NAME.fullmatch(name):
         raise Refusal(
-            "invalid_request", f"{what} is up to 100 of A to Z, a to z, 0 to 9, - and _, and {word[:101]!r} is not."
+            "invalid_request", f"{what} is up to 100 of A to Z, a to z, 0 to 9, - and _, and {name[:101]!r} is not."
         )
 
 
 def _latest(connection: sa.Connection, name: str) -> int:
-    query = sa.select(names.c.latest).where(names.c.name == name, _IS_FILED)
-    latest = connection.scalar(query) if _WORD.fullmatch(name) else None
+    query = sa.select(names.c.latest).where(names.c.name == name, _HAS_VERSIONS)
+    latest = connection.scalar(query) if _VALID_NAME.fullmatch(name) else None
     if latest is None:
         raise Refusal("not_found", f"The library has no name {name[:100]!r}. GET /v1/library lists those that it has.")
     return latest

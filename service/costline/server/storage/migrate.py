@@ -34,11 +34,11 @@ def migrate(database: Database) -> None:
     if database.is_sqlite:
         _refuse_newer_sqlite(database)
     database.use_write_ahead_log()
-    with database.write(alone=True) as connection:
+    with database.write(exclusive=True) as connection:
         config.attributes["connection"] = connection
         command.upgrade(config, "head")
     # DBOS's own lock belongs to a session, which means nothing behind PgBouncer.
-    with database.turn_to_migrate():
+    with database.migration_lock():
         DBOS.migrate(database.secret_url)
 
 

@@ -12,9 +12,9 @@ class ModelRecord:
     fitted: bytes
     # A parent, and any model that served as a prior.
     refers_to: tuple[str, ...] = ()
-    # The document without its projects' names, if it has any. It is written with the record, and read apart from it.
+    # The document without its projects' names, if it has any. `Store.model` does not load it.
     unnamed_document: bytes | None = None
-    # JSON that says which parts of a fit's spec were the caller's. It too is read apart.
+    # JSON that says which parts of a fit's spec were requested. `Store.asked` loads it, and `Store.model` does not.
     asked: bytes | None = None
 
 

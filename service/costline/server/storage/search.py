@@ -9,7 +9,7 @@ from costline.columns import folded
 
 
 class Search(BaseModel, frozen=True):
-    """What a list is asked for, or the same fields of one document. Letter case and stray spaces never count."""
+    """A list's filters, or the same fields of one document. Letter case and extra spaces are ignored."""
 
     name: str | None = None
     target: str | None = None

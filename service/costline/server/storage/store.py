@@ -43,22 +43,22 @@ class Store:
                 raise
 
     def _add_dataset(self, id: str, document: bytes, parquet: Parquet, refers_to: Collection[str]) -> None:
-        with self._database.write(alone=bool(refers_to), large=callable(parquet)) as connection:
+        with self._database.write(exclusive=bool(refers_to), large=callable(parquet)) as connection:
             _insert(connection, datasets, id, document)
-            for referent in set(refers_to):
-                find(connection, datasets, referent)
-                connection.execute(dataset_references.insert(), {"dataset_id": id, "refers_to": referent})
+            for used_id in set(refers_to):
+                find(connection, datasets, used_id)
+                connection.execute(dataset_references.insert(), {"dataset_id": id, "refers_to": used_id})
             insert_parts(connection, id, parquet)
 
     def add_model(self, *lineage: ModelRecord) -> None:
         """All or none, parents first. Adding an id again changes nothing, since an interrupted job runs again."""
-        with self._database.write(alone=True) as connection:
+        with self._database.write(exclusive=True) as connection:
             for record in lineage:
                 _insert_model(connection, record)
 
     def add_comparison(self, record: ComparisonRecord) -> None:
-        with self._database.write(alone=True) as connection:
-            if _holds(connection, comparisons, record.id):
+        with self._database.write(exclusive=True) as connection:
+            if _exists(connection, comparisons, record.id):
                 return
             find(connection, datasets, record.dataset_id)
             _insert_model(connection, record.recommended)
@@ -66,8 +66,8 @@ class Store:
             _insert(connection, comparisons, record.id, record.document, **links)
 
     def add_estimate(self, record: EstimateRecord) -> None:
-        with self._database.write(alone=True) as connection:
-            if _holds(connection, estimates, record.id):
+        with self._database.write(exclusive=True) as connection:
+            if _exists(connection, estimates, record.id):
                 return
             if record.index_id is not None:
                 find(connection, datasets, record.index_id)
@@ -91,12 +91,6 @@ class Store:
         with self._database.read() as connection:
             return find(connection, TABLES[kind], id, _document(kind, named)).document.encode()
 
-    def dataset_document(self, id: str) -> bytes:
-        return self.document("dataset", id)
-
-    def comparison_document(self, id: str) -> bytes:
-        return self.document("comparison", id)
-
     def recommended_model_id(self, comparison_id: str) -> str:
         with self._database.read() as connection:
             return find(connection, comparisons, comparison_id, "model_id").model_id
@@ -119,10 +113,10 @@ class Store:
         return b"".join(parts)
 
     def model(self, id: str) -> ModelRecord:
-        referents = sa.select(model_references.c.refers_to).where(model_references.c.model_id == id)
+        used_ids = sa.select(model_references.c.refers_to).where(model_references.c.model_id == id)
         with self._database.read() as connection:
             row = find(connection, models, id, "dataset_id", "document", "fitted")
-            refers_to = tuple(sorted(connection.scalars(referents)))
+            refers_to = tuple(sorted(connection.scalars(used_ids)))
         return ModelRecord(id, row.dataset_id, row.document.encode(), row.fitted.encode(), refers_to)
 
     def page(
@@ -140,15 +134,15 @@ class Store:
 
     def delete(self, kind: Kind, id: str, *, cascade: bool = False) -> list[str]:
         """Return the ids of all that was deleted."""
-        found = Dependents(kind, id)
-        with self._database.write(alone=True) as connection:
+        dependents = Dependents(kind, id)
+        with self._database.write(exclusive=True) as connection:
             find(connection, TABLES[kind], id)
-            dependents = found.listed(connection)
+            listed = dependents.listed(connection)
             if not cascade:
-                _refuse_if_in_use(kind, dependents)
-            found.delete(connection)
+                _refuse_if_in_use(kind, listed)
+            dependents.delete(connection)
             connection.execute(TABLES[kind].delete().where(TABLES[kind].c.id == id))
-        return [id, *(own for other, own in dependents if other in TABLES)]
+        return [id, *(its_id for its_kind, its_id in listed if its_kind in TABLES)]
 
 
 def newest(kind: Kind, limit: int, before: int | None, search: Search) -> sa.Select[int]:
@@ -169,7 +163,7 @@ def _document(kind: Kind, named: bool) -> sa.Label[str]:
     )
 
 
-def _holds(connection: sa.Connection, table: sa.Table, id: str) -> bool:
+def _exists(connection: sa.Connection, table: sa.Table, id: str) -> bool:
     return connection.scalar(sa.select(table.c.id).where(table.c.id == id)) is not None
 
 
@@ -182,20 +176,20 @@ def _insert(connection: sa.Connection, table: sa.Table, id: str, document: bytes
 
 
 def _insert_model(connection: sa.Connection, record: ModelRecord) -> None:
-    if _holds(connection, models, record.id):
+    if _exists(connection, models, record.id):
         return
     if record.dataset_id is not None:
         find(connection, datasets, record.dataset_id)
     texts = {"fitted": record.fitted, "unnamed_document": record.unnamed_document, "asked": record.asked}
     columns = {name: text.decode() for name, text in texts.items() if text is not None}
     _insert(connection, models, record.id, record.document, dataset_id=record.dataset_id, **columns)
-    for referent in set(record.refers_to):
-        find(connection, models, referent)
-        connection.execute(model_references.insert(), {"model_id": record.id, "refers_to": referent})
+    for used_id in set(record.refers_to):
+        find(connection, models, used_id)
+        connection.execute(model_references.insert(), {"model_id": record.id, "refers_to": used_id})
 
 
 def _refuse_if_in_use(kind: Kind, dependents: KindsAndIds) -> None:
-    if users := [f"{other} {own}" for other, own in dependents]:
+    if users := [f"{its_kind} {its_id}" for its_kind, its_id in dependents]:
         raise Refusal(
             "in_use",
             f"This {kind} is used by {listing(users, 5)}. "

@@ -139,8 +139,8 @@ def test_only_jobs_that_have_ended_are_forgotten(any_client):
     result_url = work(any_client, ended)["result_url"]
     store = any_client.app.state.service.workspace.jobs
 
-    store.forget_ended("2000-01-01T00:00:00Z")
+    store.delete_ended("2000-01-01T00:00:00Z")
     ok(any_client.get(f"/v1/jobs/{ended}"))
-    store.forget_ended("9999-01-01T00:00:00Z")
+    store.delete_ended("9999-01-01T00:00:00Z")
     assert [any_client.get(f"/v1/jobs/{id}").status_code for id in (waiting, ended)] == [200, 404]
     ok(any_client.get(result_url))
