@@ -1,4 +1,4 @@
-"""What is said of a comparison."""
+"""The document that describes a comparison, and its parts."""
 
 from pydantic import BaseModel, Field
 

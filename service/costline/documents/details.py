@@ -1,4 +1,4 @@
-"""What a method chose, and what an analyst reads off a model. A field with a title is listed in reports."""
+"""A model's `details`: what its method chose, and derived figures. Reports list the fields that have a title."""
 
 from typing import Any, ClassVar, Literal
 

@@ -1,4 +1,4 @@
-"""What is said of a model."""
+"""The document that describes a model, and its parts."""
 
 from typing import Literal
 

@@ -35,58 +35,59 @@ def pieces(count: int, width: int, budget: int = BATCH) -> Iterator[slice]:
 
 
 def blocks(rows: int, width: int) -> Iterator[slice]:
-    """Runs of rows that stay in the cache, or that are at least long enough for quick loops."""
+    """Slices of rows that fit the cache, but are long enough for numpy to loop over quickly."""
     return pieces(rows, width, min(max(BLOCK, _LONG_LOOP * width), BATCH // 4))
 
 
 def by_blocks(work: Callable[[slice], Result], rows: int, width: int) -> list[Result]:
-    """`work` on each block of rows, side by side."""
+    """Runs `work` on each block of rows, in threads."""
     return in_threads(work, list(blocks(rows, width))) if rows * width > BLOCK else [work(slice(0, rows))]
 
 
 def by_columns(work: Callable[[slice], list[Result]], columns: int, rows: int) -> list[Result]:
-    """`work` on runs of whole columns, side by side. It gives a list for each run, and these are joined."""
+    """Runs `work` on groups of columns, in threads, and joins the lists that it returns."""
     return list(chain.from_iterable(in_threads(work, list(pieces(columns, rows, BLOCK)))))
 
 
 def summed(work: Callable[[slice], Floats], rows: int, width: int, size: int) -> Floats:
-    """The sum of `work` over a few long runs of rows, side by side: so few that results of this `size` fit a batch."""
+    """Sums `work` over a few ranges of rows, in threads. Each result has `size` elements, which limits their number."""
     count = max(1, min(_MOST_PARTS, rows * width // (2 * BLOCK), BATCH // size))
     parts = [slice(rows * part // count, rows * (part + 1) // count) for part in range(count)]
     return reduce(iadd, in_threads(work, parts))
 
 
 def by_items(work: Callable[[Item], Result], items: Sequence[Item], rows: int) -> list[Result]:
-    """`work` goes over these rows for each item: side by side, where there are enough."""
+    """Maps `work` over the items, in threads if each passes over enough `rows` to repay one."""
     return in_threads(work, items) if rows > ROWS_WORTH_A_THREAD else list(map(work, items))
 
 
-def both(first: Callable[[], Result], second: Callable[[], Other], rows: int) -> tuple[Result, Other]:
+def run_both(first: Callable[[], Result], second: Callable[[], Other], rows: int) -> tuple[Result, Other]:
+    """Calls two functions, in threads if there are enough rows."""
     jobs: list[Callable[[], Any]] = [first, second]
     one, other = by_items(call, jobs, rows)
     return one, other
 
 
 def scattered(count: int, most: int) -> Ints:
-    """At most `most` of `count` positions, ascending. A stride could fall in step with a pattern in the rows."""
+    """A seeded random sample of at most `most` positions, ascending. A stride could match a pattern in the rows."""
     if count <= most:
         return np.arange(count)
     return np.sort(np.random.default_rng(0).choice(count, most, replace=False))
 
 
 def renumbered(keys: Ints) -> tuple[Ints, Ints]:
-    """Small whole numbers counted from 0 without gaps, and those that were present. `np.unique` would sort them."""
+    """The keys renumbered from 0 without gaps, and the distinct keys. Unlike `np.unique`, this needs no sort."""
     present = np.bincount(keys) > 0
     return (np.cumsum(present) - 1)[keys], np.flatnonzero(present)
 
 
 def has_two_values(values: Floats) -> bool:
-    """Or only one."""
+    """Whether there are at most two distinct values."""
     return bool(((values == values.min()) | (values == values.max())).all())
 
 
 def ratio(top: Floats | float, bottom: Floats, where: Mask) -> Floats:
-    """top / bottom, and zero elsewhere."""
+    """top / bottom where `where` holds, and zero elsewhere."""
     return np.divide(top, bottom, out=np.zeros(np.broadcast(top, bottom, where).shape), where=where)
 
 
@@ -101,7 +102,7 @@ def times_upper(columns: Floats, matrix: Floats) -> Floats:
 
 
 def squared_lengths(x: Floats, root: Floats) -> Floats:
-    """|[1, x] @ root|² for each row: a leverage or a variance, by what `root` is."""
+    """|[1, x] @ root|² for each row: its leverage, or its line's variance, depending on `root`."""
     if x.size <= BLOCK:
         scores = x.dot(root[1:]) + root[:1]
         return np.vecdot(scores, scores)

@@ -34,7 +34,7 @@ class _FoldCells(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Batcher:
-    """`x` is rows by terms. It keeps its cells and small batches, for the next method that is given the same rows."""
+    """Makes the batches of one problem, and caches the small ones for the next method. `x` is rows by terms."""
 
     terms: Terms
     x: Floats

@@ -26,7 +26,7 @@ def method_of(spec: FitSpec) -> tuple[Method, MethodOptions]:
     return METHODS[options.name], options
 
 
-def completed(request: FitSpec) -> FitSpec:
+def with_defaults(request: FitSpec) -> FitSpec:
     form, (method, options) = FORMS[request.form], method_of(request)
     if conflict := next(_conflicts(request, form, method), None):
         raise conflict

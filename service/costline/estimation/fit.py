@@ -1,4 +1,4 @@
-"""A fitted model with all that it rests on: what is said of it, its past projects and its priors."""
+"""A fitted model together with its documents, its training data and the models that its priors cite."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -21,13 +21,12 @@ from costline.estimation.model.fitted import FittedModel
 from costline.estimation.model.priors import References
 from costline.estimation.model.typical import typical_item
 from costline.estimation.prediction.forecast import Forecast, Forecaster
-from costline.estimation.results.observations import testing_rows, training_rows
 from costline.specs.fitting import ComparisonSpec, FitSpec, Study
 from costline.specs.priors import Prior, UpdateRequest
 
 
 def priors_in(document: ModelDocument) -> Sequence[Prior]:
-    """In the order of their evidence."""
+    """A model's priors, in the same order as the `evidence` in its details."""
     match document.spec:
         case UpdateRequest():
             return document.spec.priors
@@ -43,7 +42,7 @@ def evidence_in(document: ModelDocument) -> list[tuple[Prior, Evidence]]:
 
 
 class Asked(BaseModel):
-    """The parts of a fit's spec that were asked for. Costline filled in the rest, and a refit chooses those again."""
+    """What the caller set in a spec, as opposed to the defaults that were filled in. A refit chooses those again."""
 
     folds: int | Literal["loo"] | None
     # How many of the spec's exclusions are the caller's. A comparison puts its own after them.
@@ -82,7 +81,7 @@ class Fit:
         return [model.target, *(known.name for known in model.terms.inputs), *weights]
 
     def past_projects(self, if_published: str) -> Table:
-        """Refuses a model that has none. `if_published` says what follows for a published equation."""
+        """The table that it was fitted to, or a refusal. `if_published` ends the message for a published equation."""
         if self.table:
             return self.table
         if self.document.rows:
@@ -114,11 +113,15 @@ class Fit:
 
     @cached_property
     def train(self) -> Ints:
-        return training_rows(self.document.rows) if self.document.rows else np.arange(0)
+        """The training rows' positions in the table, from 0."""
+        if not (account := self.document.rows):
+            return np.arange(0)
+        others = [row for entry in account.left_out for row in entry.rows] + account.test_rows
+        return np.delete(np.arange(account.uploaded), np.array(others, dtype=np.intp) - 1)
 
     @cached_property
     def test(self) -> Ints:
-        return testing_rows(self.document.rows) if self.document.rows else np.arange(0)
+        return np.array(self.document.rows.test_rows if self.document.rows else [], dtype=np.intp) - 1
 
     @cached_property
     def typical(self) -> Floats:

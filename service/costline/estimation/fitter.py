@@ -7,12 +7,12 @@ import numpy as np
 from costline.documents.common import Notice
 from costline.documents.models import Advice
 from costline.errors import Refusal, row_list, within
-from costline.estimation.arrays import Floats, both
+from costline.estimation.arrays import Floats, run_both
 from costline.estimation.defaults import method_of
 from costline.estimation.faults import invalid
 from costline.estimation.methods import constrained
 from costline.estimation.model import priors
-from costline.estimation.model.assembly import assemble, calibrated, sized
+from costline.estimation.model.assembly import assemble, with_errors_by_size, with_held_out_sigma
 from costline.estimation.model.fitted import Classes, FittedModel
 from costline.estimation.problem import FitProblem, Solution
 from costline.estimation.problem_builder import ProblemBuilder
@@ -21,7 +21,7 @@ from costline.estimation.results.coefficients import variance_inflation
 from costline.estimation.results.description import Description, Inference, Scored, describe
 from costline.estimation.results.observations import Observations
 from costline.estimation.results.residuals import Residuals
-from costline.estimation.sample.rows import Sample
+from costline.estimation.sample.rows import FitSample
 from costline.estimation.sample.wild_rows import SUSPECT_FACTOR, WILD_FACTOR, wild_rows
 from costline.estimation.validation.cross_validation import HeldOut, cross_validate
 from costline.limits import Limits
@@ -51,11 +51,11 @@ class _Solved:
 class Fitter:
     """Fits requests to one sample."""
 
-    def __init__(self, sample: Sample, references: priors.References, limits: Limits) -> None:
+    def __init__(self, sample: FitSample, references: priors.References, limits: Limits) -> None:
         self.sample, self.builder, self._references = sample, ProblemBuilder(sample, limits), references
 
     def fit(self, request: FitSpec) -> tuple[FitResult, Scored]:
-        """The fit, and the rows beside it, which a caller should not hold on to."""
+        """The result, and the model's values on its rows. The second is large, so a caller should not keep it."""
         # Results are checked for being finite, so the warnings along the way say nothing.
         with np.errstate(all="ignore"):
             try:
@@ -93,7 +93,9 @@ class Fitter:
             return _Solved(solution, model, residuals)
         with within("method"):
             update = priors.update(model, beliefs, self._references, problem.purpose == "fold")
-            return _Solved(solution, *priors.rescattered(update, self._observed(problem, model), residuals), update)
+            return _Solved(
+                solution, *priors.with_new_scatter(update, self._observed(problem, model), residuals), update
+            )
 
     def _observed(self, problem: FitProblem, model: FittedModel, line: Floats | None = None) -> Observations:
         design, row_numbers = problem.design, self.sample.train + 1
@@ -101,7 +103,10 @@ class Fitter:
         return Observations(model, row_numbers, problem.values, design, problem.actual, estimate, problem.weights)
 
     def _refuse_wild_rows(self, problem: FitProblem, spec: FitSpec) -> None:
-        """One such row multiplies every estimate of a fit in percentages. A median alone withstands it."""
+        """In a fit of percentage errors, one gross outlier inflates every estimate.
+
+        Only an uncorrected median is safe.
+        """
         is_relative = method_of(spec)[0].loss.is_relative
         in_percentages = is_relative or problem.form.link.multiplies or spec.interval == "by_size"
         if not in_percentages or spec.bias_correction == "none" or problem.actual.min() <= 0:
@@ -137,7 +142,7 @@ class Fitter:
             precise=solution.refined.parameters if solution.refined and from_data_alone else None,
             details=solved.update.details if solved.update else solution.details,
         )
-        description, of_residuals = both(
+        description, of_residuals = run_both(
             lambda: describe(model, scored, inference), lambda: list(warnings.about_the_residuals(scored)), problem.rows
         )
         advised = advice.advise(problem, model)
@@ -158,7 +163,7 @@ class Fitter:
 
 
 def _refuse_names_as_levels(problem: FitProblem, label: str | None) -> None:
-    """They would say nothing of a new project, and would put every name in the equation."""
+    """Projects' names say nothing of a new project, and as levels they would all appear in the equation."""
     inputs = problem.terms.inputs
     for index, term in enumerate(problem.terms.terms):
         if any(factor.level is not None and inputs[factor.input].name == label for factor in term.factors):
@@ -166,7 +171,7 @@ def _refuse_names_as_levels(problem: FitProblem, label: str | None) -> None:
 
 
 def _has_a_large_miss(solved: _Solved, problem: FitProblem) -> bool:
-    """Without one, no row can be wild, and the search for those is spared."""
+    """A cheap test that spares the search for wild rows: there are none without a large leave-one-out residual."""
     if problem.actual.min() <= 0:
         return False
     estimate = solved.model.estimate((solved.solution.narrowed or problem).design, solved.residuals.line)
@@ -175,19 +180,21 @@ def _has_a_large_miss(solved: _Solved, problem: FitProblem) -> bool:
 
 
 def _with_interval(problem: FitProblem, spec: FitSpec, solved: _Solved, held_out: HeldOut | None) -> FittedModel:
-    """The model, with whatever its interval must learn from held-out errors."""
+    """The model, with its interval calibrated on held-out errors where the method or the spec calls for that."""
     solution, model, residuals = solved.solution, solved.model, solved.residuals
     if solution.inference == "held_out":
         error = float(problem.shares @ (problem.y - held_out.line) ** 2) if held_out else solution.tuning_error
         if error is not None and np.isfinite(error):
-            model = calibrated(model, residuals, error * problem.mean_weight)
+            model = with_held_out_sigma(model, residuals, error * problem.mean_weight)
     if spec.interval != "by_size":
         return model
     if held_out:
-        return sized(model, residuals, problem.actual, held_out.estimate)
+        return with_errors_by_size(model, residuals, problem.actual, held_out.estimate)
     # Where a fold cannot be fitted, each row's leverage still says where the line would lie without it.
     line = problem.y - residuals.raw * residuals.inflation_when_left_out
-    return sized(model, residuals, problem.actual, model.estimate((solution.narrowed or problem).design, line))
+    return with_errors_by_size(
+        model, residuals, problem.actual, model.estimate((solution.narrowed or problem).design, line)
+    )
 
 
 def _parameter_count(model: FittedModel, solution: Solution) -> int:

@@ -1,4 +1,4 @@
-"""The base of everything that is stored inside a fitted model."""
+"""The immutable, JSON-serialisable base of everything that a fitted model stores."""
 
 from typing import Annotated
 

@@ -1,4 +1,4 @@
-"""The scale of a model's line, and the way back from it to the target's units."""
+"""Link functions: from the target's units to the scale of the linear predictor, and back."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""What a method is given, and what it gives back."""
+"""`FitProblem`, which a method solves, and the `Solution` that it returns."""
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -70,7 +70,7 @@ class FitProblem:
 
     @property
     def free(self) -> "FitProblem":
-        """What is left to fit once the fixed terms are an offset."""
+        """The problem without its fixed terms, which become an offset."""
         return self._without_fixed if self.terms.is_fixed.any() else self
 
     @cached_property
@@ -93,6 +93,7 @@ class FitProblem:
 
     @cached_property
     def shares(self) -> Floats:
+        """The rows' weights, scaled to sum to 1."""
         return np.full(self.rows, 1 / self.rows) if self.weights is None else self.weights / self.weights.sum()
 
     def shares_without(self, folds: Ints) -> Floats:
@@ -105,7 +106,7 @@ class FitProblem:
 
     @cached_property
     def constant(self) -> Mask:
-        """Terms that tell no row from another, to rounding. Without an intercept, those that are zero."""
+        """Marks the terms that are constant, to rounding. Without an intercept, those that are zero."""
         x = self.design.x
         # A few rows clear nearly every term.
         constant = _is_constant(x[:: 1 + self.rows // _ROWS_PROBED], self.intercept)
@@ -125,7 +126,7 @@ class FitProblem:
 
     @cached_property
     def scaled_rows(self) -> Floats:
-        """Few rows with the same cross-products as [x, y], about their means where there is an intercept, over n."""
+        """A small matrix M whose M.T @ M is the covariance of [x, y], uncentred if there is no intercept."""
         if self.is_tall:
             return self.decomposition.r[1:, 1:] / np.sqrt(self.rows * self.mean_weight)
         table = np.column_stack([self.design.x, self.y])
@@ -133,12 +134,12 @@ class FitProblem:
 
     @cached_property
     def deviations(self) -> Floats:
-        """Of the terms."""
+        """The terms' standard deviations."""
         return np.linalg.norm(self.scaled_rows[:, :-1], axis=0)
 
     @property
     def correlations(self) -> Floats:
-        """Of each term with the target."""
+        """Each term's correlation with the target."""
         x, y = self.scaled_rows[:, :-1], self.scaled_rows[:, -1]
         return y @ x / (self.deviations * np.linalg.norm(y))
 
@@ -153,7 +154,7 @@ class FitProblem:
 
     @cached_property
     def leverage(self) -> Floats:
-        """Each row's, before its weight."""
+        """Each row's leverage, before it is multiplied by the row's weight."""
         return squared_lengths(self.design.x, self.decomposition.root)
 
     def require_variation(self, target: str) -> None:

@@ -1,4 +1,4 @@
-"""Poses a request as a problem on a sample: its terms bound, and its values checked."""
+"""Turns a spec and a sample into a `FitProblem`: builds the terms, and checks their values."""
 
 from typing import Any
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from costline.errors import Refusal, within
 from costline.estimation.arrays import Floats, Ints
-from costline.estimation.defaults import completed, method_of
+from costline.estimation.defaults import method_of, with_defaults
 from costline.estimation.faults import form_code, method_code, moved_to
 from costline.estimation.forms import FORMS
 from costline.estimation.links import IDENTITY
@@ -14,7 +14,7 @@ from costline.estimation.model.fitted import Classes
 from costline.estimation.problem import FitProblem
 from costline.estimation.sample import exclusions, targets
 from costline.estimation.sample.checks import checked_design, refuse_overlaps, within_limits
-from costline.estimation.sample.rows import Sample
+from costline.estimation.sample.rows import FitSample
 from costline.estimation.terms.binding import Binder, Coding
 from costline.estimation.terms.columns_read import columns_of, field_reading, input_values
 from costline.estimation.terms.design import Design, Terms
@@ -26,15 +26,15 @@ from costline.specs.methods import Logistic
 
 
 class ProblemBuilder:
-    """Requests in a row that share their terms share one problem, and so the work on it."""
+    """Caches the last problem, so consecutive candidates with the same terms share its factorisations."""
 
-    def __init__(self, sample: Sample, limits: Limits) -> None:
+    def __init__(self, sample: FitSample, limits: Limits) -> None:
         self.sample, self._limits = sample, limits
         self._last: tuple[object, FitProblem] | None = None
 
     def resolved(self, request: FitSpec) -> tuple[FitSpec, Classes]:
         """With every default filled in, and each name as the table spells it."""
-        spec, sample, classes = completed(request), self.sample, None
+        spec, sample, classes = with_defaults(request), self.sample, None
         update: dict[str, Any] = {
             "target": sample.target.name,
             "weights": sample.weights and sample.weights.name,

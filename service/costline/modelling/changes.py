@@ -6,16 +6,14 @@ import numpy as np
 
 from costline.columns import folded
 from costline.documents.changes import MetricChanges, ModelChanges, RowChanges, TypicalChange
-from costline.documents.models import ModelDocument
 from costline.errors import Refusal
-from costline.estimation.arrays import Mask
 from costline.estimation.fit import Fit
 from costline.estimation.model.fitted import FittedModel
 from costline.estimation.model.typical import typical_item
 from costline.estimation.prediction.forecast import Forecaster
 from costline.estimation.prediction.inputs import one_row
 from costline.estimation.results.changes import coefficient_changes, comparable_terms
-from costline.estimation.sample.matching import NOWHERE, TablePair
+from costline.estimation.sample.matching import TablePair
 from costline.estimation.sample.meanings import MoneyChange, money_changes, money_of, money_warnings
 from costline.reports.wording import estimated, input_text
 from costline.specs.predictions import TAIL
@@ -41,24 +39,17 @@ def changes_between(before: Fit, after: Fit) -> ModelChanges:
 
 
 def _rows(before: Fit, after: Fit) -> RowChanges:
-    used_before, used_after = _used(before.document), _used(after.document)
+    used_before, used_after = np.union1d(before.train, before.test), np.union1d(after.train, after.test)
     kept = changed = 0
     if before.document.rows and after.document.rows:
         earlier, later = before.past_projects("it has no rows."), after.past_projects("it has no rows.")
         tables = TablePair(earlier, later, earlier.names, later.names)
         now = tables.match(after.model.target).later
-        in_both = np.flatnonzero(used_before & (now != NOWHERE) & used_after[now])
+        in_both = used_before[np.isin(now[used_before], used_after)]
         kept = len(in_both)
         changed = int(tables.differ([*before.columns_read, *after.columns_read], in_both, now[in_both]).sum())
-    added, removed = int(used_after.sum()) - kept, int(used_before.sum()) - kept
+    added, removed = len(used_after) - kept, len(used_before) - kept
     return RowChanges(added=added, removed=removed, changed=changed, unchanged=kept - changed)
-
-
-def _used(document: ModelDocument) -> Mask:
-    used = np.ones(document.rows.uploaded if document.rows else 0, dtype=bool)
-    for entry in document.rows.left_out if document.rows else ():
-        used[np.array(entry.rows) - 1] = False
-    return used
 
 
 def _typical(before: FittedModel, after: FittedModel, in_other_money: list[MoneyChange]) -> TypicalChange:

@@ -9,7 +9,7 @@ from costline.estimation.comparison.compare import compare
 from costline.estimation.fit import Asked, Fit
 from costline.estimation.model.priors import References
 from costline.limits import Limits
-from costline.modelling.fitting import documented
+from costline.modelling.fitting import documented_fit
 from costline.modelling.project_names import named_account, named_warnings
 from costline.reports.titles import without_codes
 from costline.reports.wording import clipped
@@ -40,4 +40,4 @@ def compare_models(
     if not (spec.name or any(candidate.name for candidate in spec.candidates or ())):
         name = f"{clipped(outcome.spec.target, 100)}: {without_codes(outcome.name)}"
         result = replace(result, spec=result.spec.model_copy(update={"name": name}))
-    return document, documented(result, table, outcome.sample.account, references, Asked.of(spec))
+    return document, documented_fit(result, table, outcome.sample.account, references, Asked.of(spec))

@@ -22,7 +22,7 @@ from costline.estimation.model.published import published_model, published_warni
 from costline.estimation.results.description import Description, Inference, Scored, describe
 from costline.estimation.results.observations import Observations
 from costline.estimation.results.warnings import about_the_parameters
-from costline.estimation.sample.rows import Sample, draw_sample
+from costline.estimation.sample.rows import FitSample, draw_sample
 from costline.estimation.terms.columns_read import columns_of
 from costline.limits import Limits
 from costline.modelling.project_names import named_account, named_warnings
@@ -32,7 +32,7 @@ from costline.specs.methods import MethodOptions
 from costline.specs.priors import ModelPrior, Prior, UpdateRequest
 from costline.version import __version__
 
-# These speak of the parent's data, so they hold for its update too.
+# These are about the parent's data, so they hold for its update too.
 _INHERITED_WARNINGS = (
     "rows_dropped",
     "wide_range",
@@ -49,14 +49,14 @@ def fit_model(table: Table, spec: FitSpec, references: References, limits: Limit
         limits.check("max_terms", len(spec.predictors), "terms", "Use fewer predictors.")
     sample = sample_for(table, spec, limits)
     result, _ = Fitter(sample, references, limits).fit(spec)
-    return documented(result, table, sample.account, references, Asked.of(spec))
+    return documented_fit(result, table, sample.account, references, Asked.of(spec))
 
 
-def sample_for(table: Table, spec: FitSpec, limits: Limits) -> Sample:
+def sample_for(table: Table, spec: FitSpec, limits: Limits) -> FitSample:
     return draw_sample(table, spec, columns_of(table, spec.predictors, spec.lots).values(), limits)
 
 
-def documented(result: FitResult, table: Table, rows: RowAccount, references: References, asked: Asked) -> Fit:
+def documented_fit(result: FitResult, table: Table, rows: RowAccount, references: References, asked: Asked) -> Fit:
     spec = result.spec
     assert spec.method
     names = table.row_names if rows.left_out or any(warning.rows for warning in result.warnings) else None
@@ -94,7 +94,7 @@ def publish_equation(spec: EquationRequest, limits: Limits) -> Fit:
 def update_model(parent: Fit, spec: UpdateRequest, references: References) -> Fit:
     before = parent.document
     update = priors.update(parent.model, spec.priors, references)
-    scored = _on_the_data(parent, update)
+    scored = _scored_on_parent_rows(parent, update)
     model = scored.train.model if scored else update.model
     inherited = [warning for warning in parent.unnamed_warnings if warning.code in _INHERITED_WARNINGS]
     warnings = [*inherited, *about_the_parameters(model), *update.warnings]
@@ -118,14 +118,14 @@ def update_model(parent: Fit, spec: UpdateRequest, references: References) -> Fi
     )
 
 
-def _on_the_data(parent: Fit, update: priors.Update) -> Scored | None:
-    """An updated model beside its parent's rows, if that has any."""
+def _scored_on_parent_rows(parent: Fit, update: priors.Update) -> Scored | None:
+    """The updated model on its parent's rows. None for a published equation, which has none."""
     document = parent.document
     if not (document.rows and document.statistics.df):
         return None
     table = parent.past_projects("it has no rows.")
     train = Observations.of(parent.model, table, parent.train)
-    model, residuals = priors.rescattered(update, train, train.residuals(document.statistics.df))
+    model, residuals = priors.with_new_scatter(update, train, train.residuals(document.statistics.df))
     test = Observations.of(model, table, parent.test) if document.rows.test else None
     return Scored(train.under(model), residuals, test, len(document.coefficients))
 

@@ -1,4 +1,4 @@
-"""A model beside the projects that it was fitted to."""
+"""Diagnostics of a model's training rows, and the ones nearest to a new item."""
 
 import numpy as np
 

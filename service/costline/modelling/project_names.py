@@ -1,4 +1,4 @@
-"""Adds projects' names to what speaks of their rows."""
+"""Adds projects' names to the warnings and row accounts that list their rows."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""Repeats a model on other data: what its caller asked of the first fit, and then each update."""
+"""Refits a model to other data: repeats its first fit as it was asked for, and then each update."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,9 +8,9 @@ import numpy as np
 from costline.data.tables import Table
 from costline.documents.common import Notice
 from costline.documents.models import ModelDocument
-from costline.errors import Refusal, listing, row_list
+from costline.errors import Refusal, listing
 from costline.estimation.comparison import unusable_rows
-from costline.estimation.comparison.candidates import Drivers
+from costline.estimation.comparison.candidates import PredictorVariants
 from costline.estimation.faults import method_code, moved_to
 from costline.estimation.fit import Asked, Fit, priors_in
 from costline.estimation.fitter import Fitter
@@ -28,7 +28,7 @@ from costline.estimation.sample.meanings import (
 from costline.estimation.terms.columns_read import columns_of
 from costline.limits import Limits
 from costline.messages import option
-from costline.modelling.fitting import documented, sample_for, update_model
+from costline.modelling.fitting import documented_fit, sample_for, update_model
 from costline.specs.fitting import Exclusion, FitSpec, RefitSpec
 from costline.specs.priors import UpdateRequest
 
@@ -38,7 +38,7 @@ _IN_OTHER_MONEY = (
 
 
 def refit(original: Fit, table: Table, request: RefitSpec, limits: Limits) -> list[Fit]:
-    """One for each of the original's lineage."""
+    """One new fit for each model in the original's lineage."""
     first, *updates = original.lineage
     earlier = original.past_projects(
         "there is no fit to repeat. Score it on the new data, or fit that data by the "
@@ -58,13 +58,14 @@ def _refitted(
 ) -> Fit:
     first, asked = original.lineage[0], original.asked
     assert isinstance(first.spec, FitSpec) and asked
-    spec = _carried_over(first.spec, asked, earlier, table, request)
+    spec = _spec_for_new_table(first.spec, asked, earlier, table, request)
     asked = asked.model_copy(update={"exclusions": len(spec.exclude)})
     try:
         if asked.screens_costs and not original.model.classes:
             spec = _without_unusable_costs(spec, table, limits)
         sample = sample_for(table, spec, limits)
-        left_out = _left_out(spec.exclude[asked.exclusions :], spec.target)
+        way_out = "Correct that, and the next refit will take it in."
+        left_out = unusable_rows.warnings(spec.exclude[asked.exclusions :], spec.target, "refit", way_out)
         sample = replace(sample, notices=[*warnings, *sample.notices, *left_out])
         result, _ = Fitter(sample, original.references, limits).fit(spec)
     except Refusal as refusal:
@@ -73,7 +74,7 @@ def _refitted(
             case ("exclude", int(place)):
                 raise moved_to(refusal, "exclude", place - asked.exclusions + len(request.exclude)) from None
         raise moved_to(refusal) from None
-    return documented(result, table, sample.account, original.references, asked)
+    return documented_fit(result, table, sample.account, original.references, asked)
 
 
 def _updated_again(parent: Fit, update: ModelDocument, request: RefitSpec) -> Fit:
@@ -87,7 +88,7 @@ def _updated_again(parent: Fit, update: ModelDocument, request: RefitSpec) -> Fi
         raise Refusal(refusal.code, message, rows=refusal.rows) from None
 
 
-def _carried_over(spec: FitSpec, asked: Asked, earlier: Table, table: Table, request: RefitSpec) -> FitSpec:
+def _spec_for_new_table(spec: FitSpec, asked: Asked, earlier: Table, table: Table, request: RefitSpec) -> FitSpec:
     """The request that the first caller would have made of this table."""
     before = columns_of(earlier, spec.predictors, spec.lots)
     try:
@@ -98,7 +99,7 @@ def _carried_over(spec: FitSpec, asked: Asked, earlier: Table, table: Table, req
     forgotten = set(request.forget_rows)
     excluded = [one for one in spec.exclude[: asked.exclusions] if one.row not in forgotten]
     tested = [row for row in spec.validation.test_rows or () if row not in forgotten]
-    now = _followed([one.row for one in excluded if one.row], tested, earlier, table, spec.target)
+    now = _rows_in_new_table([one.row for one in excluded if one.row], tested, earlier, table, spec.target)
     validation = {"folds": asked.folds, "test_rows": [now[row] for row in tested] or None}
     exclude = [Exclusion(row=now[one.row], reason=one.reason) for one in excluded if one.row]
     return spec.model_copy(
@@ -110,7 +111,9 @@ def _carried_over(spec: FitSpec, asked: Asked, earlier: Table, table: Table, req
     )
 
 
-def _followed(excluded: list[int], tested: list[int], earlier: Table, table: Table, target: str) -> dict[int, int]:
+def _rows_in_new_table(
+    excluded: list[int], tested: list[int], earlier: Table, table: Table, target: str
+) -> dict[int, int]:
     """The row of `table` that each of these earlier rows has become."""
     if not (rows := sorted({*excluded, *tested})):
         return {}
@@ -138,39 +141,23 @@ def _followed(excluded: list[int], tested: list[int], earlier: Table, table: Tab
 
 @np.errstate(all="ignore")
 def _without_unusable_costs(spec: FitSpec, table: Table, limits: Limits) -> FitSpec:
-    """As the comparison that recommended it would choose them among these rows."""
+    """Excludes the zero and wild costs that a default comparison would exclude from these rows."""
 
     def without(rows: list[Exclusion]) -> FitSpec:
         return spec.model_copy(update={"exclude": spec.exclude + rows})
 
     zeros = unusable_rows.zero_costs(sample_for(table, spec, limits))
     sample = sample_for(table, without(zeros), limits)
-    drivers = Drivers(sample, spec.predictors)
-    log_log = FitSpec(target=spec.target, predictors=drivers.in_form("power"), form="power")
-    wild = unusable_rows.wild_costs(ProblemBuilder(sample, limits), log_log) if drivers.positive_target else []
+    variants = PredictorVariants(sample, spec.predictors)
+    log_log = FitSpec(target=spec.target, predictors=variants.in_form("power"), form="power")
+    wild = unusable_rows.wild_costs(ProblemBuilder(sample, limits), log_log) if variants.positive_target else []
     return without(zeros + wild)
-
-
-def _left_out(exclusions: list[Exclusion], target: str) -> list[Notice]:
-    by_reason: dict[str, list[int]] = {}
-    for exclusion in exclusions:
-        by_reason.setdefault(exclusion.reason, []).append(exclusion.row or 0)
-    way_out = "Correct that, and the next refit will take it in."
-    return [
-        Notice(
-            code="rows_dropped",
-            message=f"The refit left out {row_list(rows)}: {why}. {way_out}",
-            column=target,
-            rows=tuple(rows),
-        )
-        for why, rows in by_reason.items()
-    ]
 
 
 def _refuse_amounts_in_other_money(
     model: FittedModel, lineage: Sequence[ModelDocument], changes: list[MoneyChange]
 ) -> None:
-    """A sign holds in any money, and so does an exponent. Other numbers that the analyst stated do not."""
+    """Priors, shifts, and fixed or bounded slopes depend on the units. Signs and exponents do not."""
     changed = {change.column for change in changes}
     stated = ["its priors"] if changes and any(map(priors_in, lineage)) else []
     for term in model.terms.terms:

@@ -109,7 +109,7 @@ def require_same_money(document: ModelDocument, table: Table, columns: Collectio
 
 
 def _is_new(fit: Fit, earlier: Table, table: Table) -> Mask:
-    """False for a row that was there to be fitted, and has not changed. An excluded project is no news either."""
+    """False for a row of the model's own dataset that has not changed, even an excluded one. Test rows are new."""
     tables = TablePair(earlier, table, earlier.names, table.names)
     matches = tables.match(fit.model.target)
     # Among rows that repeat, as yes/no data does, new ones can equal old ones by chance.

@@ -1,11 +1,11 @@
-"""The candidates that suit a dataset, when the request names none. Each is one more chance to win by luck."""
+"""The default candidates for a dataset. They are kept few, since each is another chance to win by luck."""
 
 from collections.abc import Iterator
 
 import numpy as np
 
 from costline.estimation.forms import FORMS
-from costline.estimation.sample.rows import Sample
+from costline.estimation.sample.rows import FitSample
 from costline.estimation.terms.columns_read import columns_of, parts_of
 from costline.estimation.terms.transforms import shift_for_zeros
 from costline.specs.fitting import (
@@ -27,18 +27,18 @@ _PREDICTORS_TO_SELECT = 20
 
 
 def suitable_candidates(
-    sample: Sample, predictors: list[Predictor], lots: Lots | None, binary: bool
+    sample: FitSample, predictors: list[Predictor], lots: Lots | None, binary: bool
 ) -> list[Candidate]:
-    drivers = Drivers(sample, predictors)
+    variants = PredictorVariants(sample, predictors)
     if lots:
-        return list(_learning_curves(drivers.in_form("power"), lots))
-    return list(_logistic(drivers) if binary else _regressions(drivers))
+        return list(_learning_curves(variants.in_form("power"), lots))
+    return list(_logistic(variants) if binary else _regressions(variants))
 
 
-class Drivers:
-    """The request's predictors, and the ways of rewriting them that their values allow."""
+class PredictorVariants:
+    """The spec's predictors, and their variants (logged, shifted, splined) that the data's values allow."""
 
-    def __init__(self, sample: Sample, predictors: list[Predictor]) -> None:
+    def __init__(self, sample: FitSample, predictors: list[Predictor]) -> None:
         self.given, self._train, self._used = predictors, sample.train, np.append(sample.train, sample.test)
         self._columns = columns_of(sample.source, predictors, None)
         self._least = {
@@ -111,37 +111,41 @@ def _candidate(form: FormName, method: object, predictors: list[Predictor], **mo
     return Candidate.model_validate({"form": form, "method": method, "predictors": predictors, **more})
 
 
-def _regressions(drivers: Drivers) -> Iterator[Candidate]:
-    positive = drivers.positive_target
+def _regressions(variants: PredictorVariants) -> Iterator[Candidate]:
+    positive = variants.positive_target
     plain: list[FormName] = ["linear", "power"] if positive else ["linear"]
-    roots: list[FormName] = ["square_root", "fourth_root"] if positive and drivers.has_only_signs else []
+    roots: list[FormName] = ["square_root", "fourth_root"] if positive and variants.has_only_signs else []
     interval = "by_size" if positive else None
     for form in plain + roots:
-        predictors = drivers.in_form(form)
+        predictors = variants.in_form(form)
         if form == "linear":
             yield _candidate(form, "ols", predictors)
         # One slope has no others to be shrunk with, and keeps its standard error.
-        if positive and (form == "power" or drivers.terms <= 1):
+        if positive and (form == "power" or variants.terms <= 1):
             name = "linear ols, by size" if form == "linear" else None
             yield _candidate(form, "ols", predictors, interval=interval, name=name)
-        if drivers.terms > 1:
+        if variants.terms > 1:
             yield _candidate(form, "shrinkage", predictors, interval=interval)
-        if form in plain and len(predictors) >= _PREDICTORS_TO_SELECT and not (drivers.has_bounds or drivers.has_pools):
+        if (
+            form in plain
+            and len(predictors) >= _PREDICTORS_TO_SELECT
+            and not (variants.has_bounds or variants.has_pools)
+        ):
             yield _candidate(form, "lasso", predictors, interval=interval)
     form = "square_root" if roots else "linear"
-    if curved := drivers.curved(form, 3, _ROWS_TO_CURVE):
+    if curved := variants.curved(form, 3, _ROWS_TO_CURVE):
         yield _candidate(form, "ols", curved, interval=interval, name=f"{form} ols with splines")
 
 
-def _logistic(drivers: Drivers) -> Iterator[Candidate]:
-    variants = {"linear logistic": drivers.given}
-    if drivers.logged() != drivers.given:
-        variants["linear logistic on logs"] = drivers.logged()
-    for name, predictors in variants.items():
+def _logistic(variants: PredictorVariants) -> Iterator[Candidate]:
+    by_name = {"linear logistic": variants.given}
+    if variants.logged() != variants.given:
+        by_name["linear logistic on logs"] = variants.logged()
+    for name, predictors in by_name.items():
         for l2 in (0.0, 0.01, 0.1):
             own = f"{name} with l2 {l2}" if l2 else name
             yield _candidate("linear", {"name": "logistic", "l2": l2}, predictors, name=own)
-    if curved := drivers.curved("linear", 2, _ROWS_TO_CURVE_LOGISTIC):
+    if curved := variants.curved("linear", 2, _ROWS_TO_CURVE_LOGISTIC):
         yield _candidate("linear", "logistic", curved, name="linear logistic with 2-df splines")
 
 

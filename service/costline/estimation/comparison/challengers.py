@@ -1,4 +1,4 @@
-"""Machine learning on the same folds, to be scored and never stored."""
+"""Tree ensembles, scored on the same folds as a benchmark. They are never stored."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -55,7 +55,7 @@ def _estimates(actual: Floats, estimate: Floats, held_out: Estimates, binary: bo
 
 
 class _Trees:
-    """Scaled to unit size, since the trees work in single precision."""
+    """An ensemble on data scaled to unit size, since scikit-learn grows trees in single precision."""
 
     def __init__(self, name: str, problem: FitProblem, training: Mask, binary: bool, seed: int) -> None:
         x, y = problem.design.x[training], problem.actual[training]

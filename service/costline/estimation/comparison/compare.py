@@ -1,28 +1,28 @@
 """Runs a comparison."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from copy import copy
 from dataclasses import dataclass, replace
-from itertools import chain, count, groupby
+from itertools import chain, count
 
 import numpy as np
 
 from costline.columns import ColumnSource
 from costline.documents.common import Notice
 from costline.documents.comparisons import Challenger, Failed, RankedCandidate
-from costline.errors import FieldPath, Refusal, row_list, within
+from costline.errors import FieldPath, Refusal, within
 from costline.estimation.comparison import challengers, ranking, screening, unusable_rows
-from costline.estimation.comparison.candidates import Drivers, suitable_candidates
+from costline.estimation.comparison.candidates import PredictorVariants, suitable_candidates
 from costline.estimation.comparison.ranking import Entry
 from costline.estimation.comparison.reason import reason
-from costline.estimation.comparison.soundness import Doubt, doubt_about
+from costline.estimation.comparison.soundness import Objection, objection_to
 from costline.estimation.defaults import method_for
 from costline.estimation.faults import codes, invalid
 from costline.estimation.fitter import FitResult, Fitter
 from costline.estimation.forms import FORMS
 from costline.estimation.model.priors import References
 from costline.estimation.sample import targets
-from costline.estimation.sample.rows import Sample, draw_sample
+from costline.estimation.sample.rows import FitSample, draw_sample
 from costline.estimation.terms.columns_read import columns_of
 from costline.estimation.validation.metrics import CLASS_METRICS, METRIC_NAMES
 from costline.limits import Limits
@@ -36,7 +36,7 @@ from costline.specs.methods import Logistic
 class Compared:
     spec: ComparisonSpec
     rank_by: RankBy
-    sample: Sample
+    sample: FitSample
     ranking: list[RankedCandidate]
     failed: list[Failed]
     challengers: list[Challenger]
@@ -81,9 +81,9 @@ class _Comparison:
         if not (named or self._binary):
             if zeros := unusable_rows.zero_costs(self._sample):
                 self._draw(source, references, limits, zeros)
-            drivers = Drivers(self._sample, self._predictors)
-            log_log = self._spec(Candidate(form="power", predictors=drivers.in_form("power")))
-            if drivers.positive_target and (wild := unusable_rows.wild_costs(self._fitter.builder, log_log)):
+            variants = PredictorVariants(self._sample, self._predictors)
+            log_log = self._spec(Candidate(form="power", predictors=variants.in_form("power")))
+            if variants.positive_target and (wild := unusable_rows.wild_costs(self._fitter.builder, log_log)):
                 self._draw(source, references, limits, wild)
         self._metric = request.rank_by or ("log_loss" if self._binary else "pinball")
         if (self._metric in CLASS_METRICS) != self._binary:
@@ -101,11 +101,13 @@ class _Comparison:
     def _draw(
         self, source: ColumnSource, references: References, limits: Limits, more: Sequence[Exclusion] = ()
     ) -> None:
-        """The sample that every candidate sees, without these rows either."""
+        """Draws the sample that every candidate shares, with `more` rows excluded."""
         self._left_out += more
         self._request = self._request.model_copy(update={"exclude": [*self._request.exclude, *more]})
         sample = draw_sample(source, self._request, self._columns.values(), limits)
-        self._sample = replace(sample, notices=[*sample.notices, *_rows_dropped(self._left_out, sample.target.name)])
+        way_out = "Correct that or, to fit such a row as it is, name the candidates yourself."
+        dropped = unusable_rows.warnings(self._left_out, sample.target.name, "comparison", way_out)
+        self._sample = replace(sample, notices=[*sample.notices, *dropped])
         self._fitter = Fitter(self._sample, references, limits)
 
     def run(self) -> Compared:
@@ -165,7 +167,7 @@ class _Comparison:
         return ("candidates", 0, *path) if candidates else ()
 
     def _baseline(self, named: dict[str, Candidate], entries: list[Entry]) -> Entry | None:
-        """Plain least squares or logistic regression, which the reason measures against, candidate or not."""
+        """Plain least squares or logistic regression, which the reason compares with. It is fitted here if need be."""
         logistic = next((one.method for one in self._candidates if isinstance(one.method, Logistic)), None)
         plain = Candidate(method=logistic and logistic.model_copy(update={"l2": 0.0}))
         if tried := [name for name, candidate in named.items() if self._spec(candidate) == self._spec(plain)]:
@@ -206,11 +208,11 @@ class _Comparison:
                 f"Its {METRIC_NAMES[self._metric]} is undefined here. Rank by " + codes("rank_by", ["rmse"]) + ".",
                 "rank_by",
             )
-        doubt = doubt_about(fit, scored)
+        objection = objection_to(fit, scored)
         # Only the pinball loss judges intervals. Another metric was asked for to rank the estimates alone.
-        if self._metric != "pinball" and doubt is not Doubt.RISING:
-            doubt = None
-        return Entry(name, fit, scored.cross_validated, self._metric, score, doubt)
+        if self._metric != "pinball" and objection is not Objection.RISING:
+            objection = None
+        return Entry(name, fit, scored.cross_validated, self._metric, score, objection)
 
     def _screen(self, spec: FitSpec) -> FitSpec:
         key = (spec.form, spec.predictors, spec.lots, spec.intercept)
@@ -221,7 +223,7 @@ class _Comparison:
         return spec.model_copy(update={"predictors": kept})
 
     def _exclusions(self, spec: FitSpec) -> list[Exclusion]:
-        """Also the rows lost to other candidates' columns, so that the spec alone gives the same model."""
+        """Adds the rows dropped for gaps in other candidates' columns, so that the spec alone gives the same model."""
         sample = self._sample
         if not sample.gaps:
             return spec.exclude
@@ -239,18 +241,6 @@ class _Comparison:
         problem = self._fitter.builder.problem(spec, classes)
         test = self._fitter.builder.test_rows(spec, problem.terms, classes)
         return list(challengers.challenge(problem, test, self._binary, self._metric, sample.validation.seed))
-
-
-def _rows_dropped(exclusions: list[Exclusion], target: str) -> Iterator[Notice]:
-    for why, own in groupby(exclusions, key=lambda exclusion: exclusion.reason):
-        rows = tuple(exclusion.row for exclusion in own if exclusion.row)
-        way_out = "Correct that or, to fit such a row as it is, name the candidates yourself."
-        yield Notice(
-            code="rows_dropped",
-            message=f"The comparison left out {row_list(rows)}: {why}. {way_out}",
-            column=target,
-            rows=rows,
-        )
 
 
 def _named(fit: FitResult, name: str | None) -> FitResult:

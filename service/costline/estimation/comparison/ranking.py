@@ -7,7 +7,7 @@ import numpy as np
 
 from costline.documents.comparisons import RankedCandidate
 from costline.estimation.arrays import Floats
-from costline.estimation.comparison.soundness import Doubt
+from costline.estimation.comparison.soundness import Objection
 from costline.estimation.defaults import method_of
 from costline.estimation.fitter import FitResult
 from costline.estimation.forms import FORMS
@@ -27,11 +27,11 @@ class Entry:
     held_out: Estimates
     metric: RankBy
     score: float
-    doubt: Doubt | None
+    objection: Objection | None
 
     @property
     def error(self) -> float:
-        """The score as an error, of which 1% means the same for every metric."""
+        """The score as an error, where lower is better, so that "within 1%" means the same for every metric."""
         if self.metric not in HIGHER_IS_BETTER:
             return self.score
         return max(0.0, 1 - self.score) ** (0.5 if self.metric in ("r2", "adj_r2") else 1)
@@ -71,13 +71,13 @@ def best_of(entries: list[Entry]) -> Entry:
 
 
 def recommend(entries: list[Entry], plain: Entry | None, must_stay_positive: bool) -> Entry:
-    """`plain` is plain OLS. A candidate with a doubt against it yields to any that cannot be told apart from it."""
+    """`plain` is plain OLS. A candidate with an objection loses to any that is statistically tied with it."""
     if must_stay_positive:
-        entries = [entry for entry in entries if entry.doubt is not Doubt.NEGATIVE] or entries
+        entries = [entry for entry in entries if entry.objection is not Objection.NEGATIVE] or entries
     best = best_of(entries)
     contenders = [entry for entry in entries if entry.is_near(best) or entry.is_tied(best)]
-    contenders = [entry for entry in contenders if not entry.doubt] or contenders
-    if plain and plain in contenders and plain.metric == "pinball" and not plain.doubt:
+    contenders = [entry for entry in contenders if not entry.objection] or contenders
+    if plain and plain in contenders and plain.metric == "pinball" and not plain.objection:
         return plain
     leader = best_of(contenders)
     return min(

@@ -17,9 +17,11 @@ def reason(chosen: Entry, plain: Entry | None, entries: list[Entry]) -> str:
     best, others = best_of(entries), [entry for entry in entries if entry is not chosen]
     metric = METRIC_NAMES[chosen.metric]
     sentences = [f"{chosen.name} is recommended, with a cross-validated {metric} of {_figure(chosen.score)}"]
-    sentences[0] += _beside(chosen, plain, baseline)
-    if best is not chosen and best.doubt and best.doubt is not chosen.doubt:
-        sentences.append(f"{best.name} scores {_figure(best.score)}, but is passed over because {best.doubt.value}.")
+    sentences[0] += _versus_baseline(chosen, plain, baseline)
+    if best is not chosen and best.objection and best.objection is not chosen.objection:
+        sentences.append(
+            f"{best.name} scores {_figure(best.score)}, but is passed over because {best.objection.value}."
+        )
     elif plain is chosen and others:
         rival = best_of(others)
         margin = "" if rival.error >= chosen.error else f", within {'1%' if chosen.is_near(rival) else 'noise'} of it"
@@ -40,7 +42,7 @@ def reason(chosen: Entry, plain: Entry | None, entries: list[Entry]) -> str:
     return " ".join(sentences)
 
 
-def _beside(chosen: Entry, plain: Entry | None, baseline: str) -> str:
+def _versus_baseline(chosen: Entry, plain: Entry | None, baseline: str) -> str:
     if plain is None:
         return f"; {baseline} could not be fitted and validated on these rows."
     if plain is chosen:

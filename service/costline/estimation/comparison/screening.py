@@ -40,7 +40,7 @@ class SetAside:
 def without_empty_columns(
     source: ColumnSource, predictors: Sequence[Predictor], set_aside: SetAside
 ) -> list[Predictor]:
-    """Done before rows are chosen, so that the gaps in a useless column cost no rows."""
+    """Drops constant columns and the rows' names, before rows are chosen, so that their gaps cost no rows."""
     useless = set()
     fixed = {one.column for one in predictors if isinstance(one, ColumnPredictor) and one.fixed is not None}
     rated = {part.column for one in predictors for part in parts_of(one) if part.order}

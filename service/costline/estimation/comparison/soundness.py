@@ -1,4 +1,4 @@
-"""What a review board would hold against a candidate, whatever its score."""
+"""Objections that a reviewer would raise to a candidate, whatever its score."""
 
 from enum import Enum
 
@@ -13,7 +13,7 @@ _LOWEST_PERCENTILE = 0.01
 _GROWING = quantile(0.95, None)
 
 
-class Doubt(Enum):
+class Objection(Enum):
     """Each completes "it is passed over because"."""
 
     NEGATIVE = "its interval goes below zero for items like the smallest"
@@ -22,21 +22,21 @@ class Doubt(Enum):
     RISING = "it has a learning or rate slope above 100%"
 
 
-def doubt_about(fit: FitResult, scored: Scored) -> Doubt | None:
+def objection_to(fit: FitResult, scored: Scored) -> Objection | None:
     model, codes = fit.model, {warning.code for warning in fit.warnings}
     if "negative_learning" in codes:
-        return Doubt.RISING
+        return Objection.RISING
     if model.classes or model.terms.has_lots or scored.train.actual.min() <= 0:
         return None
     if not model.misses_by_shares and _lowest_bound(scored) <= 0:
-        return Doubt.NEGATIVE
+        return Objection.NEGATIVE
     # Errors that grow with the cost are the rule, so it takes less evidence of that than a warning does.
     if "heteroscedastic" in codes or (not model.misses_by_shares and scored.residuals.scatter_trend > _GROWING):
-        return Doubt.UNEVEN
+        return Objection.UNEVEN
     # An exponent that is off by chance is multiplied up on the next large project.
     is_unshrunk_product = model.link.multiplies and model.uncertainty.formal and len(model.slopes) > 1
     too_few_rows = len(scored.train.actual) < _ROWS_PER_COEFFICIENT * scored.parameters
-    return Doubt.FEW_ROWS if is_unshrunk_product and too_few_rows else None
+    return Objection.FEW_ROWS if is_unshrunk_product and too_few_rows else None
 
 
 def _lowest_bound(scored: Scored) -> float:

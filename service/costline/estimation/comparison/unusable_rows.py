@@ -1,10 +1,14 @@
-"""The rows that would cost a default comparison its multiplicative candidates, as exclusions with their reasons."""
+"""Zero and wild costs, which a default comparison excludes so that its log and percentage fits can run."""
+
+from collections.abc import Iterator
+from itertools import groupby
 
 import numpy as np
 
-from costline.errors import Refusal
+from costline.documents.common import Notice
+from costline.errors import Refusal, row_list
 from costline.estimation.problem_builder import ProblemBuilder
-from costline.estimation.sample.rows import Sample
+from costline.estimation.sample.rows import FitSample
 from costline.estimation.sample.wild_rows import WILD_FACTOR, wild_rows
 from costline.specs.fitting import Exclusion, FitSpec
 
@@ -12,7 +16,7 @@ from costline.specs.fitting import Exclusion, FitSpec
 _FEW_ZEROS, _SHARE_OF_ZEROS, _MOST_ZEROS_OF_FEW_ROWS = 2, 0.1, 0.2
 
 
-def zero_costs(sample: Sample) -> list[Exclusion]:
+def zero_costs(sample: FitSample) -> list[Exclusion]:
     """A few zeros among positive costs mean "not known" more often than "free"."""
     rows = np.append(sample.train, sample.test)
     costs = sample.target.values[rows]
@@ -32,3 +36,11 @@ def wild_costs(builder: ProblemBuilder, log_log: FitSpec) -> list[Exclusion]:
         return []
     reason = f"'{sample.target.name[:500]}' is over {WILD_FACTOR} times larger or smaller than the other rows suggest"
     return [Exclusion(row=row + 1, reason=reason) for row in rows.tolist()]
+
+
+def warnings(exclusions: list[Exclusion], target: str, left_out_by: str, way_out: str) -> Iterator[Notice]:
+    """One for each reason among the exclusions that `zero_costs` and `wild_costs` gave."""
+    for why, own in groupby(exclusions, key=lambda exclusion: exclusion.reason):
+        rows = tuple(exclusion.row for exclusion in own if exclusion.row)
+        message = f"The {left_out_by} left out {row_list(rows)}: {why}. {way_out}"
+        yield Notice(code="rows_dropped", message=message, column=target, rows=rows)

@@ -4,7 +4,7 @@ from typing import Literal
 
 import numpy as np
 
-from costline.estimation.error_models.error_model import ErrorModel, Fitted, SheetFormulas, SheetSpread
+from costline.estimation.error_models.error_model import ErrorModel, RowValues, SheetFormulas, SheetSpread
 from costline.estimation.error_models.spread import Spread
 from costline.estimation.links import IDENTITY, Link
 
@@ -12,7 +12,7 @@ from costline.estimation.links import IDENTITY, Link
 class Additive(ErrorModel):
     kind: Literal["additive"] = "additive"
 
-    def spreads(self, at: Fitted) -> tuple[Spread, Spread]:
+    def spreads(self, at: RowValues) -> tuple[Spread, Spread]:
         # The delta method takes the line's variance to the target's units.
         variance = at.line_variance * at.link.slopes(at.estimate)[0] ** 2
         item = Spread(IDENTITY, at.estimate, at.sigma * np.sqrt(variance + 1 / at.weight), at.df)

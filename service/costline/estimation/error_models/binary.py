@@ -4,7 +4,7 @@ from typing import Literal
 
 import numpy as np
 
-from costline.estimation.error_models.error_model import ErrorModel, Fitted, SheetFormulas, SheetSpread
+from costline.estimation.error_models.error_model import ErrorModel, RowValues, SheetFormulas, SheetSpread
 from costline.estimation.error_models.spread import Spread
 from costline.estimation.links import Link
 
@@ -14,7 +14,7 @@ class Binary(ErrorModel):
 
     kind: Literal["binary"] = "binary"
 
-    def spreads(self, at: Fitted) -> tuple[Spread, Spread]:
+    def spreads(self, at: RowValues) -> tuple[Spread, Spread]:
         probability = Spread(at.link, at.line, np.sqrt(at.line_variance), at.df)
         return probability, probability
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from costline.estimation.arrays import Floats
 from costline.estimation.error_models import skewed
-from costline.estimation.error_models.error_model import ErrorModel, Fitted, SheetFormulas
+from costline.estimation.error_models.error_model import ErrorModel, RowValues, SheetFormulas
 from costline.estimation.error_models.spread import Spread
 from costline.estimation.links import Link
 
@@ -33,7 +33,7 @@ class BySize(ErrorModel):
 
     @classmethod
     def of(cls, actual: Floats, held_out: Floats, line_variance: Floats, weights: Floats | float) -> Self:
-        """From estimates that did not see their rows, with the variance that the line then had."""
+        """Fits it to held-out estimates, given the variance that the line had without each row."""
         variances = 1 / weights + _LINE_DOUBT * line_variance
         logs = np.log(held_out)
         sizes, misses = logs - logs.mean(), np.log(actual) - logs
@@ -51,7 +51,7 @@ class BySize(ErrorModel):
             largest=held_out.max(),
         )
 
-    def spreads(self, at: Fitted) -> tuple[Spread, Spread]:
+    def spreads(self, at: RowValues) -> tuple[Spread, Spread]:
         size = np.minimum(np.maximum(at.estimate, self.smallest), self.largest) / self.typical
         variance = self.sd**2 * size ** (-2 * self.taper)
         cv2, noise = _LINE_DOUBT * variance * at.line_variance, variance / at.weight

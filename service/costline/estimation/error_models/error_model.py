@@ -1,4 +1,4 @@
-"""What every error model offers."""
+"""The interface of an error model."""
 
 from abc import abstractmethod
 from collections.abc import Callable
@@ -12,7 +12,7 @@ from costline.estimation.links import Link
 
 
 @dataclass(slots=True)
-class Fitted:
+class RowValues:
     """A model's values at some rows. A workbook has each under the name in brackets."""
 
     link: Link
@@ -49,21 +49,21 @@ class ErrorModel(Frozen):
     assumes_even_scatter: ClassVar[bool] = True
 
     @abstractmethod
-    def spreads(self, at: Fitted) -> tuple[Spread, Spread]:
+    def spreads(self, at: RowValues) -> tuple[Spread, Spread]:
         """The distribution of a new item, and that of the estimate."""
 
     @abstractmethod
     def sheet_formulas(self, link: Link) -> SheetFormulas:
-        """The same, over a workbook's named cells."""
+        """`spreads` as formulas over a workbook's named cells."""
 
     def is_proportional(self, link: Link) -> bool:
         """Whether an item misses by a share of its estimate, and not by an amount."""
         return True
 
     def widened(self, by: float) -> Self:
-        """With any scatter that it holds beside the model's sigma multiplied."""
+        """A copy with its own scale parameters multiplied. The model's sigma is scaled separately."""
         return self
 
     def details(self) -> dict[str, float]:
-        """What an analyst reads off it."""
+        """Its figures for the model's `details`."""
         return {}

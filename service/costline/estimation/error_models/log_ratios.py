@@ -6,7 +6,7 @@ import numpy as np
 
 from costline.estimation.arrays import Floats
 from costline.estimation.error_models import skewed
-from costline.estimation.error_models.error_model import ErrorModel, Fitted, SheetFormulas
+from costline.estimation.error_models.error_model import ErrorModel, RowValues, SheetFormulas
 from costline.estimation.error_models.spread import Spread
 from costline.estimation.links import Link
 
@@ -23,7 +23,7 @@ class LogRatios(ErrorModel):
         squares = (logs - mean) ** 2
         return cls(mean=mean, sd=np.sqrt((squares.sum() if weights is None else squares @ weights) / df))
 
-    def spreads(self, at: Fitted) -> tuple[Spread, Spread]:
+    def spreads(self, at: RowValues) -> tuple[Spread, Spread]:
         cv2 = skewed.line_cv2(at)
         return skewed.skewed(at, cv2, self.sd**2 / at.weight, self.mean), skewed.skewed(at, cv2, 0, 0)
 

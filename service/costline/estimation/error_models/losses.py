@@ -11,7 +11,7 @@ from costline.estimation.error_models import AnyErrorModel
 from costline.estimation.error_models.additive import Additive
 from costline.estimation.error_models.binary import Binary
 from costline.estimation.error_models.log_ratios import LogRatios
-from costline.estimation.error_models.normal import Normal
+from costline.estimation.error_models.normal import NormalErrors
 from costline.estimation.links import LOGIT, Link
 
 LossName = Literal["least_squares", "in_target_units", "gamma_deviance", "percentage_error", "binomial_deviance"]
@@ -59,11 +59,11 @@ class Loss(ABC):
         return np.ones_like(line)
 
     def line_weights(self, link: Link, line: Floats) -> Floats:
-        """What each row tells of the line: its weight in IRLS."""
+        """Each row's weight in iteratively reweighted least squares (IRLS)."""
         return self.precision(link, line) * link.slopes(link.from_line(line))[0] ** 2
 
     def log_jacobian(self, link: Link, actual: Floats) -> float:
-        """What a likelihood of the `response` lacks to be one of the target, so that all fits compare."""
+        """The term that turns a log likelihood of the `response` into one of the target, so that all fits compare."""
         return 0.0
 
     def best_multiple(self, actual: Floats, estimate: Floats, shares: Floats) -> Floats:
@@ -76,7 +76,7 @@ class Loss(ABC):
 
 
 def _chained(link: Link, estimate: Floats, first: Floats, second: Floats) -> tuple[Floats, Floats]:
-    """Derivatives in the estimate, as derivatives in the line."""
+    """The chain rule: from derivatives in the estimate to derivatives in the line."""
     slope, bend = link.slopes(estimate)
     return first * slope, second * slope * slope + first * bend
 
@@ -85,7 +85,7 @@ class LeastSquares(Loss):
     """Squared errors on the line's own scale."""
 
     name = "least_squares"
-    _errors = Normal()
+    _errors = NormalErrors()
 
     def value(self, link: Link, actual: Floats, line: Floats) -> Floats:
         return self.residuals(link, actual, line) ** 2 / 2

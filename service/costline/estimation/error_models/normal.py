@@ -4,15 +4,15 @@ from typing import Literal
 
 import numpy as np
 
-from costline.estimation.error_models.error_model import ErrorModel, Fitted, SheetFormulas, SheetSpread
+from costline.estimation.error_models.error_model import ErrorModel, RowValues, SheetFormulas, SheetSpread
 from costline.estimation.error_models.spread import Spread
 from costline.estimation.links import Link
 
 
-class Normal(ErrorModel):
+class NormalErrors(ErrorModel):
     kind: Literal["normal"] = "normal"
 
-    def spreads(self, at: Fitted) -> tuple[Spread, Spread]:
+    def spreads(self, at: RowValues) -> tuple[Spread, Spread]:
         item = Spread(at.link, at.line, at.sigma * np.sqrt(at.line_variance + 1 / at.weight), at.df)
         # The line's bounds hold the estimate, so they take its bias factor.
         return item, Spread(at.link, at.link.to_line(at.estimate), at.sigma * np.sqrt(at.line_variance), at.df)

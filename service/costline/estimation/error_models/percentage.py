@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 
 from costline.estimation.error_models import skewed
-from costline.estimation.error_models.error_model import ErrorModel, Fitted, SheetFormulas
+from costline.estimation.error_models.error_model import ErrorModel, RowValues, SheetFormulas
 from costline.estimation.error_models.spread import Spread
 from costline.estimation.links import Link
 
@@ -13,7 +13,7 @@ from costline.estimation.links import Link
 class Percentage(ErrorModel):
     kind: Literal["percentage"] = "percentage"
 
-    def spreads(self, at: Fitted) -> tuple[Spread, Spread]:
+    def spreads(self, at: RowValues) -> tuple[Spread, Spread]:
         cv2, noise = skewed.line_cv2(at), at.sigma**2 / at.weight
         shift = -np.minimum(noise + np.log1p(cv2), skewed.WIDEST_VARIANCE) / 2
         return skewed.skewed(at, cv2, noise, shift), skewed.skewed(at, cv2, 0, 0)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from costline.estimation.arrays import Floats
-from costline.estimation.error_models.error_model import Fitted, SheetSpread
+from costline.estimation.error_models.error_model import RowValues, SheetSpread
 from costline.estimation.error_models.spread import Spread
 from costline.estimation.links import LOG, Link
 
@@ -11,7 +11,7 @@ from costline.estimation.links import LOG, Link
 WIDEST_VARIANCE = 2
 
 
-def line_cv2(at: Fitted) -> Floats:
+def line_cv2(at: RowValues) -> Floats:
     """The squared coefficient of variation of the estimate, by the delta method."""
     return at.sigma**2 * at.line_variance * at.link.relative_slope(at.estimate) ** 2
 
@@ -20,7 +20,7 @@ def sheet_line_cv2(link: Link) -> str:
     return "sigma^2*line_variance" if link.multiplies else "sigma^2*line_variance/mean_estimate^2"
 
 
-def skewed(at: Fitted, cv2: Floats, noise: Floats | float, shift: Floats | float) -> Spread:
+def skewed(at: RowValues, cv2: Floats, noise: Floats | float, shift: Floats | float) -> Spread:
     """From the estimate's squared CV, the variance of the noise's log, and the log of median over estimate.
 
     An estimate that is not positive has no log, and gets a symmetric interval.

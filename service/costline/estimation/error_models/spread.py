@@ -12,7 +12,7 @@ from costline.estimation.links import Link
 
 @lru_cache(maxsize=1024)
 def quantile(probability: float, df: float | None) -> float:
-    """Of Student's t, or without `df` of the normal."""
+    """The quantile of Student's t, or of the normal if `df` is None."""
     return float(ndtri(probability) if df is None else stdtrit(df, probability))
 
 

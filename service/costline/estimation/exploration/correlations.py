@@ -7,7 +7,7 @@ import numpy as np
 
 from costline.columns import Column
 from costline.estimation.arrays import Floats, Ints
-from costline.estimation.exploration.outcome import FEWEST_ROWS
+from costline.estimation.exploration.ranking_target import FEWEST_ROWS
 
 
 @np.errstate(all="ignore")
@@ -17,9 +17,9 @@ def rank_correlations(columns: Sequence[Column]) -> Floats:
     known = [~np.isnan(column.values) for column in columns]
     matrix = np.eye(len(columns))
     for one, other in combinations(range(len(columns)), 2):
-        both, correlation = known[one] & known[other], np.nan
-        if both.sum() >= FEWEST_ROWS:
-            x, y = _centred_ranks(places[one][both]), _centred_ranks(places[other][both])
+        run_both, correlation = known[one] & known[other], np.nan
+        if run_both.sum() >= FEWEST_ROWS:
+            x, y = _centred_ranks(places[one][run_both]), _centred_ranks(places[other][run_both])
             correlation = float(x @ y / np.sqrt((x @ x) * (y @ y)))
         matrix[one, other] = matrix[other, one] = correlation
     return matrix

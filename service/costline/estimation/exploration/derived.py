@@ -62,7 +62,7 @@ def _holds_years(column: Column) -> bool:
 
 
 def _pairs_alike(values: Floats) -> Ints:
-    """Each row that has a later one of its value, and under it the next such row."""
+    """Pairs each row with the next row of the same value, as two rows of positions."""
     order = np.argsort(values, kind="stable")
     return np.array([order[:-1], order[1:]])[:, values[order[:-1]] == values[order[1:]]]
 

@@ -10,7 +10,7 @@ from costline.documents.exploration import Driver, Drivers, DriverWarning
 from costline.estimation.arrays import Ints
 from costline.estimation.exploration.derived import derived_columns
 from costline.estimation.exploration.identifiers import is_identifier
-from costline.estimation.exploration.outcome import Outcome
+from costline.estimation.exploration.ranking_target import RankingTarget
 from costline.estimation.exploration.single_fits import best_fit
 from costline.progress import stoppable
 
@@ -27,13 +27,13 @@ def in_rows(column: Column, rows: Ints) -> Column:
 
 
 @np.errstate(all="ignore")
-def rank_drivers(source: ColumnSource, names: Sequence[str], outcome: Outcome) -> Drivers:
+def rank_drivers(source: ColumnSource, names: Sequence[str], target: RankingTarget) -> Drivers:
     """`names` are the table's columns."""
-    columns = [in_rows(source.column(name), outcome.rows) for name in names if name != outcome.name]
-    derived = derived_columns(Column(outcome.name, "number", outcome.actual), columns)
+    columns = [in_rows(source.column(name), target.rows) for name in names if name != target.name]
+    derived = derived_columns(Column(target.name, "number", target.actual), columns)
     items = []
     for column in stoppable(columns):
-        fit = best_fit(column, outcome)
+        fit = best_fit(column, target)
         identifies = column.name == source.label or is_identifier(column, fit.r2 if fit else None)
         # A level for each row leaves nothing to estimate another row from.
         fit = None if identifies and column.type == "category" else fit
@@ -48,9 +48,7 @@ def rank_drivers(source: ColumnSource, names: Sequence[str], outcome: Outcome) -
             )
         )
     items.sort(key=lambda item: np.inf if item.r2 is None else -item.r2)
-    return Drivers(
-        target=outcome.name, rows=len(outcome.rows), scale=outcome.scale, items=items, warnings=outcome.notices
-    )
+    return Drivers(target=target.name, rows=len(target.rows), scale=target.scale, items=items, warnings=target.notices)
 
 
 def _warnings(column: Column, identifies: bool, relation: str | None) -> Iterator[DriverWarning]:

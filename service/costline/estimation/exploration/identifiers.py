@@ -17,7 +17,7 @@ _TELLING_R2 = 0.5
 
 
 def words(name: str) -> list[str]:
-    """Those of `ProjectID`, `project_id` and `Project id` alike."""
+    """Splits a name, so that `ProjectID`, `project_id` and `Project id` give the same words."""
     return re.findall(r"[^\W\d_]+|#", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
 
 

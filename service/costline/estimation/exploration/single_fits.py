@@ -7,7 +7,7 @@ import numpy as np
 
 from costline.columns import Column
 from costline.estimation.arrays import Floats, Mask, has_two_values, ratio
-from costline.estimation.exploration.outcome import FEWEST_ROWS, Outcome
+from costline.estimation.exploration.ranking_target import FEWEST_ROWS, RankingTarget
 from costline.estimation.forms import FORMS
 from costline.estimation.forms.form import Form
 from costline.estimation.links import IDENTITY
@@ -26,13 +26,13 @@ class SingleFit(NamedTuple):
     shift: float | None
 
 
-def best_fit(column: Column, outcome: Outcome) -> SingleFit | None:
-    """`column` holds the outcome's rows. None if it gives nothing to fit."""
+def best_fit(column: Column, target: RankingTarget) -> SingleFit | None:
+    """`column` holds only the target's rows. None if no form can be fitted to it."""
     known = ~np.isnan(column.values)
     x = column.values[known]
     if len(x) < FEWEST_ROWS or x.min() == x.max():
         return None
-    fits = list(_fits(column, known, outcome))
+    fits = list(_fits(column, known, target))
     least = min(1 - fit.r2 for fit in fits)
     best = next(fit for fit in fits if 1 - fit.r2 <= _NEAR_TIE * least + 1e-12)
     # Any form can pass through each level's average. The fits differ only in the scale on which they take it.
@@ -40,11 +40,11 @@ def best_fit(column: Column, outcome: Outcome) -> SingleFit | None:
     return best._replace(form=FORMS["linear"]) if shows_no_shape else best
 
 
-def _fits(column: Column, known: Mask, outcome: Outcome) -> Iterator[SingleFit]:
-    x, actual = column.values[known], outcome.actual[known]
+def _fits(column: Column, known: Mask, target: RankingTarget) -> Iterator[SingleFit]:
+    x, actual = column.values[known], target.actual[known]
     for form in FORMS.values():
         transform = TRANSFORMS[form.transform if column.type == "number" else "none"]
-        if not form.is_straight or (form.link is not IDENTITY and outcome.scale != "log"):
+        if not form.is_straight or (form.link is not IDENTITY and target.scale != "log"):
             continue
         shift = None
         if transform.domain and transform.domain.refuses(x).any():
@@ -53,9 +53,9 @@ def _fits(column: Column, known: Mask, outcome: Outcome) -> Iterator[SingleFit]:
             shift = shift_for_zeros(x)
         y = form.link.to_line(actual)
         line = _level_means(x, y) if column.type == "category" else _line(transform.apply(x + (shift or 0)), y)
-        estimates = outcome.average_of_the_others.copy()
+        estimates = target.average_of_the_others.copy()
         estimates[known] = np.where(np.isnan(line), estimates[known], form.link.from_line(line))
-        yield SingleFit(form, outcome.r2(estimates), shift)
+        yield SingleFit(form, target.r2(estimates), shift)
 
 
 def _line(x: Floats, y: Floats) -> Floats:

@@ -1,4 +1,4 @@
-"""What every form offers. As it stands here, the line is straight in its parameters.
+"""The base class of forms. Its defaults are those of a form that is linear in its parameters.
 
 Parameters start with the intercept, which is 0 where a model has none. Any of the form's own follow, then one per term.
 """
@@ -24,7 +24,7 @@ from costline.specs.fitting import EquationRequest, FitSpec, FormName, Interval,
 
 @dataclass(frozen=True)
 class Equation:
-    """A fitted form, as far as writing it out goes."""
+    """What is needed to write a fitted form as a formula."""
 
     terms: Terms
     parameters: Floats
@@ -110,7 +110,7 @@ class Form(ABC):
     def surfaces(
         self, design: Design, shares: Floats, intercept: bool, restrictions: Restrictions
     ) -> Iterator[Surface]:
-        """The ways of writing the line for Newton's method. Those after the first are for hard cases."""
+        """Parametrisations of the line for Newton's method. Those after the first are for hard cases."""
         yield Surface(design.x, shares, intercept, restrictions)
 
     def fixing(self, terms: Terms, design: Design) -> tuple["Form", Floats]:
@@ -126,7 +126,7 @@ class Form(ABC):
         return {}
 
     def rows_recommended(self, predictors: int) -> tuple[int, str]:
-        """With the rule behind it."""
+        """How many rows a fit should have, and the rule of thumb in words."""
         return 50 + 10 * predictors, "50, and 10 for each predictor"
 
     def multiplied(self, parameters: Floats, by: Floats) -> Floats:
@@ -134,7 +134,7 @@ class Form(ABC):
         return parameters * by[:, None]
 
     def conflicts(self, request: FitSpec) -> Iterator[Refusal]:
-        """What the request asks that this form cannot do, beside its choice of method."""
+        """A refusal for each option, other than the method, that this form cannot take."""
         if request.lots:
             curves = form_code("unit_curve") + " or " + form_code("cumulative_curve")
             yield invalid(option("lots", "lots") + " goes with the form " + curves + ".", "lots")
@@ -144,7 +144,7 @@ class Form(ABC):
         return {}
 
     def details(self, equation: Equation) -> dict[str, Any]:
-        """What an analyst reads off the parameters."""
+        """Figures derived from the parameters, such as a learning slope, for the model's `details`."""
         return {}
 
     def warnings(self, equation: Equation, root: Floats | None) -> Iterator[Notice]:

@@ -1,4 +1,4 @@
-"""Ways of writing a + b * exp(c·x) for Newton's method, each with its grid of starting points."""
+"""Parametrisations of a + b * exp(c·x) for Newton's method, each with its grid of starting points."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
@@ -10,6 +10,8 @@ from costline.estimation.numerics.surface import Goal, Sets, Surface, gradient_a
 
 
 class _TriadSurface(Surface, ABC):
+    """The search for starting points, which the parametrisations share."""
+
     leading = 2
     # The grid: logs of how much the power term changes between the middle of the data and its edge.
     reaches: Floats

@@ -55,7 +55,7 @@ def _refuse_what_it_cannot_honour(problem: FitProblem, method: Method) -> None:
 
 
 def _within_bounds(problem: FitProblem, solution: Solution, searches: bool) -> Solution:
-    """A search has kept to the bounds already. Least squares is moved onto them here, and its folds fitted afresh."""
+    """Projects least squares onto the bounds, so its folds need refitting. Newton's method has kept to them."""
     parameters, root = bounded(solution.parameters, solution.root, *problem.terms.bounds(len(solution.parameters)))
     refined = solution.refined if root is solution.root else None
     by_fold = solution.by_fold if searches else None
@@ -79,7 +79,7 @@ def _with_fixed(problem: FitProblem, solution: Solution) -> Solution:
 
 
 def _filled(free: Floats, terms: Terms, values: Floats | float) -> Floats:
-    """`free` has a last axis of parameters without the fixed terms', which get `values`."""
+    """Inserts `values` for the fixed terms along the last axis of `free`."""
     leading = free.shape[-1] - np.count_nonzero(~terms.is_fixed)
     is_fixed = np.append(np.zeros(leading, dtype=bool), terms.is_fixed)
     whole = np.empty((*free.shape[:-1], len(is_fixed)))

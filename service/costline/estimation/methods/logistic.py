@@ -33,7 +33,7 @@ def solve(problem: FitProblem, options: Logistic) -> Solution:
         # The loss is convex, so the search fails to settle only when the best fit lies at infinity.
         if not fits and not settled[0]:
             raise _separation(problem, found[0, 1:])
-        found[~settled | ~(sets.roomy | bool(options.l2))] = np.nan
+        found[~settled | ~(sets.has_residual_df | bool(options.l2))] = np.nan
         fits.append(surface.natural(found))
         if len(fits) == 1:
             # Later folds set out from the answer on all rows.

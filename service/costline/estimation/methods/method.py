@@ -1,4 +1,4 @@
-"""All that the rest of the service knows of a method."""
+"""The record that describes a fitting method."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from costline.specs.priors import Prior
 
 @dataclass(frozen=True)
 class Method:
-    """The callables take the method's own options, from `schemas/methods.py`."""
+    """The callables take the method's own options, from `specs/methods.py`."""
 
     name: MethodName
     solve: Callable[[FitProblem, Any], Solution]

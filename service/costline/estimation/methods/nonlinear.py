@@ -17,7 +17,7 @@ from costline.estimation.numerics.surface import Goal, Sets, Surface
 from costline.estimation.problem import FitProblem, Solution, Support
 from costline.specs.methods import MethodName, MethodOptions
 
-# With more rows than this, no lone row makes a basin of its own, so only the best start is followed.
+# With more rows than this, no single row can make a local minimum, so only the best start is followed.
 _MANY_ROWS = 200
 
 
@@ -81,7 +81,7 @@ def _covariance_root(problem: FitProblem, parameters: Floats, loss: Loss) -> Flo
 
 
 class _Attempt:
-    """One way of writing the form, with its starts."""
+    """One parametrisation of the form, with its starting points."""
 
     def __init__(self, problem: FitProblem, surface: Surface, loss: Loss, unit: float) -> None:
         self._form, self._surface, self._many_rows = problem.form, surface, problem.rows > _MANY_ROWS
@@ -96,7 +96,7 @@ class _Attempt:
         return [self._surface.best(starts, self._goal, sets)] if self._many_rows else starts
 
     def run(self, sets: Sets) -> Minimum:
-        """From every start in every set, with the parameters as the model holds them."""
+        """Runs Newton's method from every start in every set. Parameters are returned as the model holds them."""
         goal, starts = self._goal, self._starts(sets)
         tiled = sets.take(np.tile(np.arange(len(sets)), len(starts)))
         found = minimise(self._surface, goal, tiled, np.vstack(starts))
@@ -110,11 +110,11 @@ class _Attempt:
 
 
 def _best_fit(searches: list[_Attempt], sets: Sets) -> Floats:
-    """Each set's parameters, or NaN where a search that was running off to infinity did better."""
+    """Each set's best parameters, or NaN where a diverging search reached a lower loss."""
     each = np.arange(len(sets))
     parameters, losses, settled = map(np.concatenate, zip(*(search.run(sets) for search in searches), strict=True))
     optima = np.where(settled, losses, np.inf).reshape(-1, len(each))
     best = parameters[optima.argmin(axis=0) * len(each) + each]
     lowest = optima.min(axis=0) <= 1.001 * losses.reshape(optima.shape).min(axis=0) + 1e-20
-    best[~(lowest & np.isfinite(optima.min(axis=0)) & sets.roomy)] = np.nan
+    best[~(lowest & np.isfinite(optima.min(axis=0)) & sets.has_residual_df)] = np.nan
     return best

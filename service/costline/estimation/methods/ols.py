@@ -10,7 +10,7 @@ from costline.estimation.methods.method import Method
 from costline.estimation.problem import FOLDS_BY_PRODUCTS_UP_TO, FitProblem, Solution
 from costline.estimation.validation.tuning import search
 
-# Refinement is always cheap below this many cells, and above it is paid for past this condition number.
+# Refinement is cheap below this many cells. Above it, it runs only past this condition number.
 _SMALL = 20_000
 _REFINE_PAST = 300
 # A fold's coefficients are never shown, and its predictions lose far fewer digits than they do.

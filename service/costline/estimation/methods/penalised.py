@@ -14,7 +14,7 @@ from costline.estimation.methods.method import Method
 from costline.estimation.methods.subspace import Standardised
 from costline.estimation.numerics import lasso_path
 from costline.estimation.problem import FitProblem, Solution
-from costline.estimation.validation.tuning import Search, search
+from costline.estimation.validation.tuning import TunedPath, search
 from costline.messages import option
 from costline.specs.methods import ElasticNet, Lasso, Ridge
 
@@ -55,7 +55,7 @@ def solve(problem: FitProblem, options: Ridge | Lasso | ElasticNet) -> Solution:
     return solution
 
 
-def _ridge(problem: FitProblem, l2: float | None, options: Ridge | Lasso | ElasticNet) -> Search[Floats]:
+def _ridge(problem: FitProblem, l2: float | None, options: Ridge | Lasso | ElasticNet) -> TunedPath[Floats]:
     """b = (gram + l2)^-1 xy at every l2, from one eigendecomposition. The notes are each point's (l1, l2)."""
     grid = _RIDGE_L2 if l2 is None else np.array([l2])
 
@@ -70,7 +70,7 @@ def _ridge(problem: FitProblem, l2: float | None, options: Ridge | Lasso | Elast
 
 def _lasso(
     problem: FitProblem, l1: float | None, l2: float | None, options: Ridge | Lasso | ElasticNet
-) -> Search[Floats]:
+) -> TunedPath[Floats]:
     tuned_l2s = _L2_BESIDE_TUNED_L1 if l1 is None else _L2_BESIDE_GIVEN_L1
     l2s = tuned_l2s if l2 is None else np.array([l2])
     shares = np.geomspace(1, 1e-4 if problem.is_tall else 1e-2, _POINTS if l1 is None else 1)
@@ -89,7 +89,7 @@ def _lasso(
 
 
 def _with_freedom(batch: Batch, slopes: Floats, l2: Floats) -> Floats:
-    """Keeps tuning from the points at which a fit would all but pass through every row."""
+    """Sets to NaN the points that leave almost no residual degrees of freedom, so that tuning skips them."""
     rows = batch.summary.rows[: batch.fits, None] - batch.summary.intercept
     if len(l2) > 1 and rows.min() <= slopes.shape[2]:
         active = np.count_nonzero(slopes[: batch.fits], axis=2)
@@ -99,7 +99,7 @@ def _with_freedom(batch: Batch, slopes: Floats, l2: Floats) -> Floats:
 
 
 def _check_optimal(data: Standardised, slopes: Floats, l1: float, l2: float) -> None:
-    """The optimality conditions, on the QR factor, catch any slip along the path."""
+    """Checks the KKT conditions on the QR factor, which catches any numerical slip along the path."""
     pull = (data.target - data.z @ slopes) @ data.z - l2 * slopes
     scale = np.linalg.norm(data.z, axis=0).max() * np.linalg.norm(data.target)
     excess = np.where(np.abs(slopes) > 1e-9 * scale, np.abs(pull - l1 / 2 * np.sign(slopes)), np.abs(pull) - l1 / 2)
@@ -107,7 +107,7 @@ def _check_optimal(data: Standardised, slopes: Floats, l1: float, l2: float) -> 
         raise _UNSETTLED
 
 
-def _report(problem: FitProblem, found: Search[Floats], data: Standardised) -> list[PenaltyPoint]:
+def _report(problem: FitProblem, found: TunedPath[Floats], data: Standardised) -> list[PenaltyPoint]:
     """The path through the chosen point, along the first penalty that was tuned, with its leading terms."""
     grid, chosen = found.notes, found.notes[found.chosen]
     shown = np.sort(np.argsort(-np.abs(found.slopes), kind="stable")[:_TERMS_IN_PATH])

@@ -1,4 +1,4 @@
-"""The reported fit of the methods that choose predictors."""
+"""The final least-squares fit of stepwise and best subsets."""
 
 from dataclasses import replace
 from typing import Any
@@ -7,10 +7,10 @@ import numpy as np
 
 from costline.estimation.methods import ols
 from costline.estimation.problem import FitProblem, Solution
-from costline.estimation.validation.tuning import Search
+from costline.estimation.validation.tuning import TunedPath
 
 
-def selected(problem: FitProblem, found: Search[Any]) -> tuple[Solution, list[str]]:
+def selected(problem: FitProblem, found: TunedPath[Any]) -> tuple[Solution, list[str]]:
     """Least squares on the predictors that a search kept, and their names."""
     terms = problem.terms
     kept = set(terms.owners[found.slopes != 0].tolist())

@@ -48,14 +48,14 @@ def _walk(summary: Summary, problem: FitProblem, options: Stepwise, points: int)
     models = sweep.Models(summary, problem.terms)
     if options.direction == "backward":
         models.enter(~models.chosen)
-    charges, each = sweep.charges(summary, options.criterion), models.set
+    criterion_factors, each = sweep.criterion_factors(summary, options.criterion), models.set
     if not problem.is_tall:
         # With more terms than rows, AIC and BIC would go on adding noise until the fit was exact.
-        charges[np.arange(problem.width + 1) > summary.rows[:, None] // 2] = np.inf
+        criterion_factors[np.arange(problem.width + 1) > summary.rows[:, None] // 2] = np.inf
     slopes = np.full((len(each), points, problem.width), np.nan)
     least_rss = np.full((len(each), models.chosen.shape[1] + 1), np.inf)
     # A backward walk cannot start from a model with no residual freedom.
-    sound = np.isfinite(charges[each, models.inside.sum(axis=1)])
+    sound = np.isfinite(criterion_factors[each, models.inside.sum(axis=1)])
     running, steps = sound.copy(), list[StepwiseMove]()
     while running.any():
         checkpoint()
@@ -70,9 +70,9 @@ def _walk(summary: Summary, problem: FitProblem, options: Stepwise, points: int)
             slopes[better, count[better]] = models.slopes[better]
             if options.direction == "both":
                 allowed &= _floating(models.chosen, allowed & (rss < _REAL_GAIN * least_rss[each, count - 1, None]))
-        scores = np.where(allowed, rss * charges[each[:, None], sizes], np.inf)
+        scores = np.where(allowed, rss * criterion_factors[each[:, None], sizes], np.inf)
         move = scores.argmin(axis=1)
-        to_beat = np.inf if options.criterion == "cv" else _REAL_GAIN * models.rss * charges[each, size]
+        to_beat = np.inf if options.criterion == "cv" else _REAL_GAIN * models.rss * criterion_factors[each, size]
         running &= scores[each, move] < to_beat
         if running[0]:
             steps.append(
@@ -85,7 +85,7 @@ def _walk(summary: Summary, problem: FitProblem, options: Stepwise, points: int)
         models.move(move, running)
     if options.criterion != "cv":
         slopes[sound, 0] = models.slopes[sound]
-    # A set that ran out of predictors stands on its last model for the larger sizes.
+    # A set that ran out of predictors repeats its last model for the larger sizes.
     for point in range(1, points):
         unreached = np.isnan(slopes[:, point, 0])
         slopes[unreached, point] = slopes[unreached, point - 1]

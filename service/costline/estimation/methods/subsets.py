@@ -87,8 +87,8 @@ class _Tree:
         sets, predictors = self._empty.chosen.shape
         problem.batcher.report_search(elements_needed(sets, predictors, problem.width))
         self._most = min(options.max_size or predictors, predictors, int(summary.rows.max()) - 1)
-        self._charges: Floats = sweep.charges(summary, options.criterion)
-        self._rss: Floats = np.full_like(self._charges, np.inf)
+        self._criterion_factors: Floats = sweep.criterion_factors(summary, options.criterion)
+        self._rss: Floats = np.full_like(self._criterion_factors, np.inf)
         self._rss[:, 0] = 1
         self._chosen = np.zeros((*self._rss.shape, predictors), dtype=bool)
         self._offsets: Floats = np.zeros_like(self._rss)
@@ -109,7 +109,7 @@ class _Tree:
 
     @property
     def scores(self) -> Floats:
-        return self._rss * self._charges + self._offsets
+        return self._rss * self._criterion_factors + self._offsets
 
     def search(self, every_size: bool, sets: Ints | None = None) -> None:
         self._every_size = every_size
@@ -120,7 +120,7 @@ class _Tree:
         Walk(roots if sets is None else roots.take(sets), self._adding, self._most, self).run()
 
     def _greedy(self, models: sweep.Models) -> None:
-        """Stepwise walks, and every model beside their paths, give the first bounds."""
+        """Stepwise selection gives the first upper bounds: the models on its paths, and their neighbours."""
         free, each = np.ones_like(models.chosen), np.arange(len(models.set))
         predictors = np.indices(free.shape)[1]
         for _ in range(free.shape[1]):
@@ -133,14 +133,14 @@ class _Tree:
 
     @property
     def _records(self) -> Floats:
-        """For each number of terms, the least RSS known with no more."""
+        """For each size, the least RSS known among models of at most that many terms."""
         return np.minimum.accumulate(self._rss, axis=1)
 
     @property
-    def bars(self) -> Floats:
+    def rss_to_beat(self) -> Floats:
         if self._every_size:
             return self._records
-        return (self.scores.min(axis=1, keepdims=True) - self._offsets) / self._charges
+        return (self.scores.min(axis=1, keepdims=True) - self._offsets) / self._criterion_factors
 
     def consider(self, chosen: Mask, sets: Ints, movers: Ints, rss: Floats, sizes: Ints, among: Mask | bool) -> None:
         if (better := among & (rss < looked_up(self._records, sets, sizes))).any():
@@ -151,13 +151,15 @@ class _Tree:
 
     def _record(self, chosen: Mask, sets: Ints, rss: Floats, sizes: Ints) -> None:
         allowed = self._empty.respects_hierarchy(chosen) & (chosen.sum(axis=1) <= self._most)
-        better = np.flatnonzero(allowed & (rss < self._rss[sets, sizes]) & np.isfinite(self._charges[sets, sizes]))
+        better = np.flatnonzero(
+            allowed & (rss < self._rss[sets, sizes]) & np.isfinite(self._criterion_factors[sets, sizes])
+        )
         better = better[np.argsort(rss[better], kind="stable")]
         best = better[np.unique((sets * self._rss.shape[1] + sizes)[better], return_index=True)[1]]
         self._rss[sets[best], sizes[best]], self._chosen[sets[best], sizes[best]] = rss[best], chosen[best]
 
     def best_up_to(self, points: int) -> Ints:
-        """For each number of terms, the size of the best model with no more."""
+        """For each size, the size of the best model of at most that many terms."""
         record = self._rss <= self._records
         return np.maximum.accumulate(record * np.arange(record.shape[1]), axis=1)[:, :points]
 

@@ -1,4 +1,4 @@
-"""The reported fit of the penalised and component methods: from the QR factor, not from cross-products."""
+"""The final fit of the penalised and component methods. It uses the QR factor, which keeps more digits."""
 
 from typing import Any
 
@@ -9,13 +9,13 @@ from costline.documents.details import Details
 from costline.estimation.arrays import Floats
 from costline.estimation.numerics.qr import uncentred
 from costline.estimation.problem import FitProblem, Solution
-from costline.estimation.validation.tuning import Search
+from costline.estimation.validation.tuning import TunedPath
 
 
 class Standardised:
-    """Few rows `z` and `target` that have the same cross-products as the standardised data.
+    """A small `z` and `target` that have the same cross-products as the standardised data.
 
-    Each term may then have a `stretch`, which divides its penalty by the square of that.
+    A term's `stretch` multiplies its column, and so divides its penalty by stretch².
     """
 
     def __init__(self, problem: FitProblem, stretch: Floats | float = 1.0) -> None:
@@ -37,7 +37,7 @@ class Standardised:
 
     def solve(
         self,
-        found: Search[Any],
+        found: TunedPath[Any],
         details: Details,
         basis: NDArray[Any],
         l2: float = 0,

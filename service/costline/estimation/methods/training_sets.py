@@ -20,12 +20,12 @@ def training_sets(problem: FitProblem, leading: int, spare: int = 0) -> Iterator
         summary = batch.summary
         free = np.column_stack([np.full((batch.fits, leading), problem.intercept), summary.usable])
         rank = summary.rank + leading * problem.intercept
-        roomy = ~summary.lacks_freedom(leading - 1 + spare)
+        has_residual_df = ~summary.lacks_freedom(leading - 1 + spare)
         deviation = ratio(1.0, summary.per_deviation, summary.usable)
         for part in pieces(batch.fits, _JACOBIANS * problem.rows * (problem.width + leading)):
             # The first set leaves out fold -1, which has no rows.
             shares = problem.shares_without(done + np.arange(part.start, part.stop) - 1)
-            yield Sets(shares, free[part], rank[part], roomy[part], deviation[part])
+            yield Sets(shares, free[part], rank[part], has_residual_df[part], deviation[part])
         done += batch.fits
 
 

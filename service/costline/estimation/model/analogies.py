@@ -36,7 +36,7 @@ def analogies(model: FittedModel, source: ColumnSource, training_rows: Ints, ite
     """Nearest first. `item` is one column of inputs, which the model must be able to estimate."""
     inputs, width = model.terms.inputs, 8 * (len(model.terms.inputs) + 1)
     sample = training_rows[scattered(len(training_rows), ROWS_FOR_A_SPREAD)]
-    ruler = _Ruler(model, input_values(source, inputs, sample))
+    ruler = _Distance(model, input_values(source, inputs, sample))
     blocks = (input_values(source, inputs, training_rows[rows]) for rows in pieces(len(training_rows), width))
     distances = np.concatenate([ruler.distances(values, item) for values in blocks])
     nearest = np.sort(np.argsort(distances, kind="stable")[:count])
@@ -56,8 +56,8 @@ def analogies(model: FittedModel, source: ColumnSource, training_rows: Ints, ite
     return sorted(found, key=lambda one: one.distance)
 
 
-class _Ruler:
-    """Measures each input by how far it moves the estimate, and adds the squares, so that no two can cancel."""
+class _Distance:
+    """Euclidean distance between items, with each input measured by its effect on the estimate."""
 
     def __init__(self, model: FittedModel, past: Floats) -> None:
         self._model = model
@@ -82,7 +82,7 @@ class _Ruler:
 
 
 def _adjusted(seen: Observations, estimate: float) -> Floats:
-    """Each project keeps its own miss: as a share where the model misses by shares, and else as an amount."""
+    """Scales each project's cost to the item: by ratio if the model's errors are percentages, else by difference."""
     if seen.model.classes:
         return np.full(len(seen.actual), np.nan)
     if not seen.model.misses_by_shares:

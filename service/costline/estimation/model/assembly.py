@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from costline.errors import Refusal
-from costline.estimation.arrays import Floats, both, squared_lengths
+from costline.estimation.arrays import Floats, run_both, squared_lengths
 from costline.estimation.error_models.by_size import BySize
 from costline.estimation.links import Link
 from costline.estimation.model.fitted import Bias, Classes, FittedModel, Region, Uncertainty, Weighting
@@ -19,7 +19,7 @@ _FLOOR = 0.5
 
 
 class Corrections(NamedTuple):
-    """What takes a line to a positive mean, for one training set or for each of a stack."""
+    """The bias correction and the floor that turn a line into a positive mean, for one training set or a stack."""
 
     factor: Floats
     variance: Floats
@@ -47,7 +47,7 @@ def assemble(problem: FitProblem, solution: Solution, spec: FitSpec, classes: Cl
     form, design, parameters, loss = problem.form, problem.design, solution.parameters, solution.loss
     link, is_a_fold = loss.link(form.link), problem.purpose == "fold"
     line_variance = _line_variance(problem, solution)
-    line, typical = both(
+    line, typical = run_both(
         lambda: form.line(parameters, design),
         lambda: None if is_a_fold else typical_of_rows(problem.terms.inputs, problem.values),
         problem.rows,
@@ -108,7 +108,7 @@ def _region(problem: FitProblem, solution: Solution, line_variance: Floats) -> R
     return Region(root=solution.root, limit=float(line_variance.max()))
 
 
-def calibrated(model: FittedModel, residuals: Residuals, held_out_mse: float) -> FittedModel:
+def with_held_out_sigma(model: FittedModel, residuals: Residuals, held_out_mse: float) -> FittedModel:
     """Set the noise so that the interval's variance, averaged over new rows, is the held-out error."""
     # The held-out errors are as many as the rows, however few degrees of freedom the fit left.
     df = max(2.0, residuals.df, len(residuals.raw) / 2)
@@ -116,7 +116,7 @@ def calibrated(model: FittedModel, residuals: Residuals, held_out_mse: float) ->
     return model.model_copy(update={"uncertainty": model.uncertainty.model_copy(update=update)})
 
 
-def sized(model: FittedModel, residuals: Residuals, actual: Floats, held_out: Floats) -> FittedModel:
+def with_errors_by_size(model: FittedModel, residuals: Residuals, actual: Floats, held_out: Floats) -> FittedModel:
     """With percentage errors that follow the size of the estimate, as the `held_out` estimates show them."""
     weights = 1.0 if residuals.weights is None else residuals.weights
     errors = BySize.of(actual, held_out, residuals.line_variance_when_left_out, weights)

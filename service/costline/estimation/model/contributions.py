@@ -90,7 +90,7 @@ def _parts_of_change(term: Term, values: Floats, origin: Floats) -> list[Floats]
 
 @cache
 def _quadrature(factors: int) -> tuple[Floats, Floats]:
-    """Places from 0 to 1, and their weights, that average a product of all but one of the factors exactly."""
+    """Nodes in [0, 1] and their weights, which integrate a product of all but one of the factors exactly."""
     places, weights = leggauss((factors + 1) // 2)
     return (places + 1) / 2, weights / 2
 
@@ -98,13 +98,13 @@ def _quadrature(factors: int) -> tuple[Floats, Floats]:
 def _amounts(model: FittedModel, values: Floats, typical: Floats, typical_estimate: float) -> Floats:
     moved, estimate = moves(model, values, typical), model.estimate(model.terms.design(values))
     if model.link.multiplies:
-        return np.exp(_settled(moved, np.log(estimate) - np.log(typical_estimate)))
+        return np.exp(_with_remainder_shared(moved, np.log(estimate) - np.log(typical_estimate)))
     net, least = moved.sum(axis=0), _CANCELLED * np.abs(moved).sum(axis=0)
     cancelled: Mask = np.abs(net) < least
     stretch = ratio(estimate - typical_estimate, net, net != 0)
     if cancelled.any():
         stretch[cancelled] = _slope_at(model, typical, least[cancelled])
-    return _settled(moved * stretch, estimate - typical_estimate)
+    return _with_remainder_shared(moved * stretch, estimate - typical_estimate)
 
 
 def _slope_at(model: FittedModel, item: Floats, steps: Floats) -> Floats:
@@ -115,8 +115,8 @@ def _slope_at(model: FittedModel, item: Floats, steps: Floats) -> Floats:
     return (above - below) / (2 * steps)
 
 
-def _settled(parts: Floats, total: Floats) -> Floats:
-    """Shares out by size what the parts leave of the total: rounding, or a bias correction that follows leverage."""
+def _with_remainder_shared(parts: Floats, total: Floats) -> Floats:
+    """Makes the parts add up to the total, pro rata. The gap is rounding, or a bias correction by leverage."""
     sizes = np.abs(parts)
     size = sizes.sum(axis=0)
     left = ratio(total - parts.sum(axis=0), size, (size > 0) & np.isfinite(total))

@@ -9,7 +9,7 @@ from pydantic import Field, PlainSerializer, PlainValidator, model_validator
 from costline.documents.common import Money
 from costline.estimation.arrays import Floats, Mask, squared_lengths
 from costline.estimation.error_models import AnyErrorModel
-from costline.estimation.error_models.error_model import Fitted
+from costline.estimation.error_models.error_model import RowValues
 from costline.estimation.error_models.losses import LOSSES, Loss
 from costline.estimation.forms import FORMS
 from costline.estimation.forms.form import Equation, Form
@@ -53,7 +53,7 @@ class Uncertainty(Frozen):
 
 
 class Region(Frozen):
-    """The combinations that training saw: those with |[1, terms] @ root|² up to `limit`."""
+    """Where an estimate is no extrapolation: the inputs whose leverage, |[1, terms] @ root|², is at most `limit`."""
 
     root: Array
     limit: float
@@ -169,8 +169,8 @@ class FittedModel(Frozen):
             mean = mean * np.exp(-self.bias.per_leverage * self.line_variance(design))
         return mean if self.bias.factor == 1 else mean * self.bias.factor
 
-    def fitted(self, line: Floats, estimate: Floats, line_variance: Floats, weights: Floats | None) -> Fitted:
+    def fitted(self, line: Floats, estimate: Floats, line_variance: Floats, weights: Floats | None) -> RowValues:
         """What the error model needs. Rows without `weights` have the mean weight."""
         weight = weights if weights is not None else self.weighting.mean if self.weighting else 1.0
         sigma, df = self.uncertainty.sigma, self.uncertainty.df
-        return Fitted(self.link, line, estimate, line_variance, weight, 1.0 if sigma is None else sigma, df)
+        return RowValues(self.link, line, estimate, line_variance, weight, 1.0 if sigma is None else sigma, df)

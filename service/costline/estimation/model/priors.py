@@ -65,7 +65,7 @@ def update(model: FittedModel, priors: Sequence[Prior], references: References, 
         )
     posterior = _Posterior(model, references, in_fold)
     observations: dict[int, _Observation] = {}
-    # An analogy on the level rides on the slopes, so it waits for whatever moves them.
+    # An analogy on the level is adjusted by the slopes, so it comes after the priors that move them.
     for index in sorted(range(len(priors)), key=lambda index: _keeps_slopes(priors[index])):
         with within("priors", index, place=f"Prior {index + 1}"):
             observations[index] = posterior.learn(priors[index])
@@ -89,8 +89,8 @@ def update(model: FittedModel, priors: Sequence[Prior], references: References, 
     )
 
 
-def rescattered(moved: Update, rows: Observations, before: Residuals) -> tuple[FittedModel, Residuals]:
-    """The updated model with the scatter about its own line, and its residuals. `before` are its parent's."""
+def with_new_scatter(moved: Update, rows: Observations, before: Residuals) -> tuple[FittedModel, Residuals]:
+    """The updated model with sigma estimated about its new line, and its residuals. `before` are its parent's."""
     model, uncertainty = moved.model, moved.model.uncertainty
     df = min(before.df + moved.decided, len(before.raw))
     after = rows.under(model).residuals(df)
@@ -242,7 +242,7 @@ class _Posterior:
         self.root = np.linalg.qr(moved.T).R.T if moved.shape[1] > 2 * len(row) else moved
 
     def weight_of(self, seen: _Observation) -> float:
-        """Its share of the posterior's precision, in what it speaks about."""
+        """The observation's share of the posterior precision, in the directions that it constrains."""
         return min(1.0, float(np.sum((seen.rows @ self.root / seen.sd) ** 2)) / max(1, len(seen.rows)))
 
     def _coefficient(self, prior: CoefficientPrior) -> _Observation:

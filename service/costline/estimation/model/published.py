@@ -6,7 +6,7 @@ from costline.columns import folded
 from costline.documents.common import Money, Notice
 from costline.errors import Refusal, quoted, within
 from costline.estimation.error_models.losses import GAMMA_DEVIANCE, LEAST_SQUARES
-from costline.estimation.error_models.normal import Normal
+from costline.estimation.error_models.normal import NormalErrors
 from costline.estimation.error_models.percentage import Percentage
 from costline.estimation.faults import form_code, invalid, sole
 from costline.estimation.forms import FORMS
@@ -57,7 +57,7 @@ def published_model(request: EquationRequest) -> FittedModel:
         intercept=request.intercept is not None,
         parameters=np.array([part.estimate for part in stated]),
         loss=GAMMA_DEVIANCE if request.cv else LEAST_SQUARES,
-        errors=Percentage() if request.cv else Normal(),
+        errors=Percentage() if request.cv else NormalErrors(),
         uncertainty=Uncertainty(
             root=np.diag(errors / (sigma or 1))[:, errors > 0],
             sigma=sigma,

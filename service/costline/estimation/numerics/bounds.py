@@ -1,4 +1,4 @@
-"""The least of a quadratic loss within bounds, from its free minimum and the root of its inverse Hessian."""
+"""Minimises a quadratic loss within bounds, given its unconstrained minimum and the root of its inverse Hessian."""
 
 import numpy as np
 from scipy.linalg import solve_triangular

@@ -1,7 +1,8 @@
 """The Gram matrices of many training sets at once, which is all that the linear methods read.
 
-Rows are cut into cells, and a set is a choice of cells. Arrays here have one entry per set on their first axis:
-`gram` is sets by terms by terms, and `xy` sets by terms.
+A cell is the rows that share an outer and an inner fold, so each training set is a union of cells and its Gram matrix
+is a sum of theirs. Arrays have one entry per set on their first axis: `gram` is sets by terms by terms, and `xy` sets
+by terms.
 """
 
 from abc import ABC, abstractmethod
@@ -28,7 +29,7 @@ def drop_stand_ins(usable: Mask, means: Floats, categories: Sequence[Ints]) -> N
         usable[lacking, levels[usable[lacking][:, levels].argmax(axis=1)]] = False
 
 
-def fit_as_products(rows: int, terms: int, cells: int) -> bool:
+def products_take_less_room(rows: int, terms: int, cells: int) -> bool:
     """Whether a cross-product matrix for each cell takes no more room than the rows themselves."""
     return terms < rows and cells * terms**2 <= max(BATCH, rows * terms)
 
@@ -54,7 +55,7 @@ class Cells:
         probes = np.column_stack([x[::stride], y[::stride]])
         self.shift = np.sort(probes, axis=0)[len(probes) // 2] * intercept
         relative = None if weights is None else weights / weights.mean()
-        self.as_products = fit_as_products(rows, terms, len(self.sizes))
+        self.as_products = products_take_less_room(rows, terms, len(self.sizes))
         if self.as_products:
 
             def products_of(part: slice) -> Floats:
@@ -124,16 +125,19 @@ class Summary(ABC):
     def _squared_errors(self, contrasts: Floats, held: Mask) -> tuple[Floats, Floats]: ...
 
     @abstractmethod
-    def brief(self, term: Ints) -> Floats:
-        """gram[term] in its shortest form, for several terms in each set. Briefs may be added and scaled."""
+    def compact(self, term: Ints) -> Floats:
+        """Rows of the Gram matrix for several terms in each set, in the form that is cheapest to hold.
+
+        That is the row itself, or the term's column of z if the data are held as rows. Both are linear in the Gram row.
+        """
 
     @abstractmethod
-    def in_full(self, briefs: Floats) -> Floats:
-        """What several briefs in each set stand for."""
+    def expanded(self, compacts: Floats) -> Floats:
+        """Turns the results of `compact`, or linear combinations of them, into rows of the Gram matrix."""
 
     @abstractmethod
-    def entries(self, briefs: Floats, term: Ints, brief: Floats) -> Floats:
-        """The entry for one `term`, which has this `brief`, in each of a list of `briefs`. There are several lists."""
+    def entries(self, compacts: Floats, term: Ints, compact: Floats) -> Floats:
+        """The Gram entries between one `term`, whose compact row is `compact`, and each of `compacts`."""
 
     @cached_property
     def spectrum(self) -> tuple[Floats, Floats]:
@@ -189,14 +193,14 @@ class _FromProducts(Summary):
     def times(self, vectors: Floats) -> Floats:
         return vectors @ self.gram
 
-    def brief(self, term: Ints) -> Floats:
+    def compact(self, term: Ints) -> Floats:
         return self.gram[np.arange(len(term))[:, None], term]
 
-    def in_full(self, briefs: Floats) -> Floats:
-        return briefs
+    def expanded(self, compacts: Floats) -> Floats:
+        return compacts
 
-    def entries(self, briefs: Floats, term: Ints, brief: Floats) -> Floats:
-        return briefs[np.arange(len(briefs)), :, term]
+    def entries(self, compacts: Floats, term: Ints, compact: Floats) -> Floats:
+        return compacts[np.arange(len(compacts)), :, term]
 
     def _squared_errors(self, contrasts: Floats, held: Mask) -> tuple[Floats, Floats]:
         sums = self._cells.products_over(held)
@@ -214,20 +218,20 @@ class _FromRows(Summary):
     def times(self, vectors: Floats) -> Floats:
         own = vectors * self.per_deviation[:, None]
         scores = _product(own, self._x) - own @ self._means[:, :-1, None]
-        return self.in_full(scores * self._roots)
+        return self.expanded(scores * self._roots)
 
-    def brief(self, term: Ints) -> Floats:
+    def compact(self, term: Ints) -> Floats:
         """The term's own column of z."""
         each = np.arange(len(term))[:, None]
         return (self._x[term] - self._means[each, term, None]) * self.per_deviation[each, term, None] * self._roots
 
-    def in_full(self, briefs: Floats) -> Floats:
-        full = _product(briefs * self._roots, self._x.T)
+    def expanded(self, compacts: Floats) -> Floats:
+        full = _product(compacts * self._roots, self._x.T)
         full *= self.per_deviation[:, None]
         return full
 
-    def entries(self, briefs: Floats, term: Ints, brief: Floats) -> Floats:
-        return np.matvec(briefs, brief)
+    def entries(self, compacts: Floats, term: Ints, compact: Floats) -> Floats:
+        return np.matvec(compacts, compact)
 
     @cached_property
     def _roots(self) -> Floats:

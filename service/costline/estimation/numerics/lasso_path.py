@@ -72,25 +72,25 @@ class _Paths:
         self.slopes: Floats = np.zeros((count, 0))
         self._signs: Floats = np.zeros((count, 0))
         self._inverse: Floats = np.zeros((count, 0, 0))
-        self._briefs: Floats = np.zeros((count, 0, self._brief(self.active).shape[1]))
+        self._compacts: Floats = np.zeros((count, 0, self._compact(self.active).shape[1]))
         self._add_slots()
 
     def _add_slots(self) -> None:
         count, slots = len(self._each), min(self._signs.shape[1] + _SLOTS_AT_A_TIME, self._most_active)
         # Each array stands for a moment beside its larger copy, or its update.
-        self._on_growth(2 * count * slots * (slots + self._briefs.shape[2]))
+        self._on_growth(2 * count * slots * (slots + self._compacts.shape[2]))
         self.terms = _padded(self.terms, (count, slots), _EMPTY)
         self.slopes, self._signs = _padded(self.slopes, (count, slots)), _padded(self._signs, (count, slots))
         self._inverse = _padded(self._inverse, (count, slots, slots))
-        self._briefs = _padded(self._briefs, (count, slots, self._briefs.shape[2]))
+        self._compacts = _padded(self._compacts, (count, slots, self._compacts.shape[2]))
 
-    def _brief(self, term: Ints) -> Floats:
-        return self._summary.brief(term.reshape(self._shape)).reshape(len(term), -1)
+    def _compact(self, term: Ints) -> Floats:
+        return self._summary.compact(term.reshape(self._shape)).reshape(len(term), -1)
 
     def direction(self) -> tuple[Floats, Floats]:
         """As the pull falls: how the slots' slopes rise, and how the other terms' correlations fall."""
         direction = np.matvec(self._inverse, self._signs)
-        change = self._summary.in_full(np.vecmat(direction, self._briefs).reshape(*self._shape, -1))
+        change = self._summary.expanded(np.vecmat(direction, self._compacts).reshape(*self._shape, -1))
         return direction, change.reshape(len(direction), -1)
 
     def next_event(self, direction: Floats, change: Floats) -> tuple[Floats, Ints, Mask, Ints]:
@@ -115,9 +115,9 @@ class _Paths:
         """Both events change the inverse by one outer product."""
         if self.active.max(initial=0, where=enters) == self._signs.shape[1]:
             self._add_slots()
-        brief, own = self._brief(term), self._diagonal[self._each, term]
+        compact, own = self._compact(term), self._diagonal[self._each, term]
         # The inverse is zero in empty slots, so what they last held counts for nothing.
-        shared = self._summary.entries(self._briefs, term, brief)
+        shared = self._summary.entries(self._compacts, term, compact)
         vector = np.matvec(self._inverse, shared)
         pivot = own - np.vecdot(shared, vector)
         self._may_enter[self._each, term] &= ~enters
@@ -130,7 +130,7 @@ class _Paths:
             vector[left] = self._inverse[vacant]
             pivot[left] = -vector[vacant]
         self._inverse += np.einsum("ni,nj->nij", vector / np.where(enters | leaves, pivot, np.inf)[:, None], vector)
-        self.terms[place], self._briefs[place] = term[joined], brief[joined]
+        self.terms[place], self._compacts[place] = term[joined], compact[joined]
         self._signs[place] = np.copysign(1, self._correlation[self._each, term][joined])
         self.active += enters
         if left.size:

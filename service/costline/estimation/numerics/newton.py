@@ -64,7 +64,7 @@ def minimise(
 
 
 def _newton_step(surface: Surface, goal: Goal, sets: Sets, parameters: Floats, penalty: Floats) -> tuple[Floats, Mask]:
-    """Also says where the curvature still pins down every direction: it does not on the way to infinity."""
+    """The step, and where the Hessian is still nonsingular. It turns singular as a search diverges."""
     by_row = goal.loss.derivatives(goal.link, goal.actual, surface.line(parameters))
     first, second = (np.where(sets.shares > 0, part, 0) * sets.shares for part in by_row)
     gradient, hessian = surface.derivatives(parameters, first, second)

@@ -65,7 +65,7 @@ class Decomposition:
 
     @cached_property
     def lengths(self) -> Floats:
-        """Of the centred columns."""
+        """The centred columns' norms."""
         return np.linalg.norm(self.r[1:-1, 1:-1], axis=0)
 
     @cached_property
@@ -109,7 +109,7 @@ class Decomposition:
         return np.flatnonzero((null >= 1e-6 * null.max(axis=1, keepdims=True)).any(axis=0))
 
     def independent(self, among: Mask | bool = True) -> Ints:
-        """The terms that add something to those before them."""
+        """The terms that are linearly independent of those before them."""
         columns = ratio(self.r[1:-1, 1:-1], self._sizes, (self._sizes > 0) & among)
         basis, kept = np.zeros_like(columns), list[int]()
         for index, column in enumerate(columns.T):
@@ -200,7 +200,7 @@ class _Table:
         return products
 
     def _factor(self, products: Floats) -> tuple[Floats, float]:
-        """Cholesky's, and near the terms' condition number: infinite or NaN where there is no factor."""
+        """The Cholesky factor, and an estimate of the condition number: infinite or NaN if it fails."""
         products[0, 0] += not self.intercept
         (r, failed), lengths = dpotrf(products), np.sqrt(products.diagonal())
         if failed or lengths.min() < _UNDERFLOWS:

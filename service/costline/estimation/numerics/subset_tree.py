@@ -26,15 +26,15 @@ def elements_needed(sets: int, predictors: int, terms: int) -> int:
     return min(4 * _WAITING, sets * 2**predictors * terms**2)
 
 
-class Judge(Protocol):
-    """Keeps the best models, and so knows which are worth looking for."""
+class Incumbents(Protocol):
+    """The best models found so far, which give branch and bound its bounds."""
 
     def consider(self, chosen: Mask, sets: Ints, movers: Ints, rss: Floats, sizes: Ints, among: Mask | bool) -> None:
-        """The models one move away from those `chosen`. The last four are models by moves."""
+        """Records any better model one move from those `chosen`. The last four arguments are models by moves."""
         ...
 
     @property
-    def bars(self) -> Floats:
+    def rss_to_beat(self) -> Floats:
         """Sets by number of terms: the RSS that a model must get under to matter. It never rises with size."""
         ...
 
@@ -65,8 +65,8 @@ class _Parents(NamedTuple):
 class Walk:
     """Either `adding` predictors to empty models, or dropping them from full ones, to end with no more than `most`."""
 
-    def __init__(self, roots: Models, adding: bool, most: int, judge: Judge) -> None:
-        self._roots, self._adding, self._most, self._judge = roots, adding, most, judge
+    def __init__(self, roots: Models, adding: bool, most: int, incumbents: Incumbents) -> None:
+        self._roots, self._adding, self._most, self._incumbents = roots, adding, most, incumbents
         self._direction, self._widths = 1 if adding else -1, roots.widths
         self._group_widths = np.unique(roots.widths[roots.widths > 1]).tolist()
         self._line_of, self._column_of = np.tril_indices(len(roots.owners) + 1)
@@ -101,7 +101,7 @@ class Walk:
             return
         all_entries, *others = zip(*parts, strict=True)
         triangles, (owners, sets, size, chosen) = np.hstack(all_entries), map(np.concatenate, others)
-        self._judge.spend(len(sets))
+        self._incumbents.spend(len(sets))
         chosen[np.arange(len(sets)), owners[:, -1]] ^= True
         widths = self._widths[owners[:, -1]]
         for width in np.bincount(widths).nonzero()[0].tolist():
@@ -157,23 +157,23 @@ class Walk:
         )
         ends = np.ones(owners.shape, dtype=bool)
         np.not_equal(owners[:, :-1], owners[:, 1:], out=ends[:, :-1])
-        self._judge.consider(nodes.chosen, nodes.set, owners, rss, nodes.size[:, None] + moved, ends)
+        self._incumbents.consider(nodes.chosen, nodes.set, owners, rss, nodes.size[:, None] + moved, ends)
 
         # The first predictor's child has nothing left to move.
         wanted = ends & (owners != owners[:, :1])
-        bars, count = self._judge.bars, nodes.chosen.sum(axis=1, keepdims=True)
+        rss_to_beat, count = self._incumbents.rss_to_beat, nodes.chosen.sum(axis=1, keepdims=True)
         if self._adding:
             return self._keeping(nodes._replace(owners=owners), order, wanted & (count + 1 < self._most))[0]
         if self._most < len(self._widths):
             wanted &= count - ends.cumsum(axis=1) <= self._most
-        # No model below a child has a smaller RSS than it, and the one with the fewest terms has the easiest bar.
+        # No model below a child has a smaller RSS than it, and the smallest of them has the highest RSS to beat.
         fewest = nodes.size[:, None] + (moved * ends).cumsum(axis=1)
-        wanted &= rss < looked_up(bars, nodes.set, fewest)
+        wanted &= rss < looked_up(rss_to_beat, nodes.set, fewest)
         (nodes, wanted), kept = self._keeping(nodes._replace(owners=owners), order, wanted)
-        # That one model can mostly be shown to miss its bar, which leaves the next size's.
+        # That one model can mostly be shown to miss its bound, which leaves the next size's.
         fewest = fewest[kept]
-        fewest += wanted & (self._least_without_first(nodes) >= looked_up(bars, nodes.set, fewest))
-        return _Parents(nodes, wanted & (rss[kept] < looked_up(bars, nodes.set, fewest)))
+        fewest += wanted & (self._least_without_first(nodes) >= looked_up(rss_to_beat, nodes.set, fewest))
+        return _Parents(nodes, wanted & (rss[kept] < looked_up(rss_to_beat, nodes.set, fewest)))
 
     def _keeping(self, nodes: _Nodes, order: Ints, wanted: Mask) -> tuple[_Parents, Ints]:
         """The nodes that have a child to expand, with their triangles put in `order`, and which those are."""

@@ -24,7 +24,7 @@ class Sets:
     free: Mask
     # How many directions each set's data determine, and whether that leaves a residual degree of freedom.
     rank: Ints
-    roomy: Mask
+    has_residual_df: Mask
     # Each term's standard deviation in each set.
     deviation: Floats
 
@@ -32,7 +32,9 @@ class Sets:
         return len(self.shares)
 
     def take(self, rows: Ints | slice) -> "Sets":
-        return Sets(self.shares[rows], self.free[rows], self.rank[rows], self.roomy[rows], self.deviation[rows])
+        return Sets(
+            self.shares[rows], self.free[rows], self.rank[rows], self.has_residual_df[rows], self.deviation[rows]
+        )
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,7 @@ UNRESTRICTED = Restrictions()
 
 @dataclass(frozen=True)
 class Goal:
-    """A loss with its data."""
+    """The objective to minimise: a loss, a link and the actuals."""
 
     loss: Loss
     link: Link
@@ -108,7 +110,7 @@ class Surface:
         return gradient_and_hessian(self.basis, first, second)
 
     def natural(self, parameters: Floats) -> Floats:
-        """The parameters as a fitted model holds them."""
+        """From the standardised parameters of the search to those that a fitted model holds."""
         slopes = parameters[:, 1:] / self.deviation
         return np.column_stack([parameters[:, 0] - self.mean_offset - slopes @ self.center, slopes])
 
@@ -147,7 +149,7 @@ class Surface:
                 yield self.best([self._steeper(logged, by, goal, sets) for by in _STEEPER], goal, sets)
 
     def _steeper(self, fit: Floats, by: float, goal: Goal, sets: Sets) -> Floats:
-        """The slopes multiplied, at the level that suits them."""
+        """Starting points with the slopes multiplied, and the intercept refitted to each."""
         start = self.clipped(fit * by)
         start[:, 0] = 0
         estimate = np.where(sets.shares > 0, np.exp(self.line(start)), 1)

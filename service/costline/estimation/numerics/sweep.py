@@ -111,10 +111,10 @@ def _sweep(matrices: Floats, term: Ints, sweeps: Mask) -> None:
     matrices[each, term] = matrices[each, :, term] = row
 
 
-def charges(summary: Summary, criterion: str) -> Floats:
-    """Sets by number of terms: a model's criterion rises with its RSS times this. Infinite with no freedom left."""
+def criterion_factors(summary: Summary, criterion: str) -> Floats:
+    """Sets by number of terms: RSS times this orders models as the criterion does. Infinite with no df left."""
     rows, size = summary.rows[:, None], np.arange(summary.xy.shape[1] + 1)
     freedom = rows - size - summary.intercept
     per_term = {"aic": 2, "bic": np.log(rows)}.get(criterion, 0)
-    charge = 1 / freedom if criterion == "adj_r2" else np.exp(per_term * size / rows)
-    return np.where((freedom > 0) | (size == 0), charge, np.inf)
+    factor = 1 / freedom if criterion == "adj_r2" else np.exp(per_term * size / rows)
+    return np.where((freedom > 0) | (size == 0), factor, np.inf)

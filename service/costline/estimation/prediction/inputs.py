@@ -26,7 +26,7 @@ Lookup = Callable[[Input], Column | None]
 
 @dataclass(slots=True)
 class Items:
-    """What estimates are wanted for."""
+    """The rows to predict, whatever their source."""
 
     lookup: Lookup
     count: int
@@ -84,7 +84,7 @@ def in_table(table: Table, row_numbers: Ints | None = None) -> Items:
 
 
 def gather(terms: Terms, items: Items) -> Floats:
-    """The inputs by rows."""
+    """Reads the model's inputs into an array of inputs by rows, or refuses those that are absent or unknown."""
     inputs, count, row_numbers = terms.inputs, items.count, items.row_numbers
     values, absent, faults = np.empty((len(inputs), count)), [], []
     for index, known in enumerate(inputs):

@@ -1,4 +1,4 @@
-"""One item's inputs, as an address gives them."""
+"""Reads one item's inputs from name and value pairs, such as a query string's."""
 
 from collections.abc import Collection, Iterable
 

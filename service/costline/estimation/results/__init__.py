@@ -1,1 +1,1 @@
-"""What is said of a fit: coefficients, statistics, diagnostics and warnings."""
+"""A fit's coefficients, statistics, diagnostics and warnings."""

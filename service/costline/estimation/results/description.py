@@ -1,4 +1,4 @@
-"""What is said of any model, be it fitted, updated or published: its equation, coefficients, statistics and metrics."""
+"""The equation, coefficients, statistics and metrics of any model: fitted, updated or published."""
 
 from dataclasses import dataclass, field
 from fractions import Fraction
@@ -10,7 +10,7 @@ import numpy as np
 from costline.documents.details import Details, PriorDetails
 from costline.documents.models import Coefficient, Metrics, Scores, Statistics
 from costline.errors import quoted
-from costline.estimation.arrays import Floats, both
+from costline.estimation.arrays import Floats, run_both
 from costline.estimation.model.equation import equation_text
 from costline.estimation.model.fitted import FittedModel
 from costline.estimation.model.priors import centre_level
@@ -24,7 +24,7 @@ from costline.estimation.validation.metrics import Estimates, pinball_losses, sc
 
 @dataclass(frozen=True)
 class Scored:
-    """A model beside its data."""
+    """A model's estimates and residuals on its training, held-out and test rows."""
 
     train: Observations
     residuals: Residuals
@@ -54,7 +54,7 @@ class Scored:
         def scores(own: Estimates | None) -> Scores | None:
             return score(own, self.parameters, bool(model.classes)) if own else None
 
-        seen, held_out = both(
+        seen, held_out = run_both(
             lambda: scores(self._estimates(train, self.residuals.line, train.estimate, self.residuals.line_variance)),
             lambda: scores(self.cross_validated),
             len(train.actual),
@@ -67,7 +67,7 @@ class Scored:
 
 @dataclass(frozen=True)
 class Inference:
-    """What may be said of the coefficients. By default they do not rest on data alone, so nothing is tested."""
+    """Which tests are valid for the coefficients. By default none is, as for a prior or a published figure."""
 
     tests: bool = False
     # Plain least squares alone has an F test and a PRESS.
@@ -92,13 +92,15 @@ def describe(model: FittedModel, scored: Scored | None, inference: Inference) ->
     statistics, metrics = Statistics(sigma=model.uncertainty.sigma, df=model.uncertainty.df), Metrics()
     if scored:
         of_the_fit = partial(fit_statistics, scored.train, scored.residuals, inference.exact)
-        statistics, metrics = both(of_the_fit, scored.metrics, len(scored.train.actual))
+        statistics, metrics = run_both(of_the_fit, scored.metrics, len(scored.train.actual))
     return Description(
         equation=equation_text(model, _typical_size(scored.train.actual) if scored else None),
         coefficients=coefficient_table(model, inference.tests, inference.inflation, inference.precise),
         statistics=statistics,
         metrics=metrics,
-        details=inference.details.model_copy(update=_read_off(model, isinstance(inference.details, PriorDetails))),
+        details=inference.details.model_copy(
+            update=_derived_details(model, isinstance(inference.details, PriorDetails))
+        ),
     )
 
 
@@ -107,7 +109,7 @@ def _typical_size(actual: Floats) -> float:
     return float(np.median(probes) or np.abs(actual).mean())
 
 
-def _read_off(model: FittedModel, has_priors: bool) -> dict[str, Any]:
+def _derived_details(model: FittedModel, has_priors: bool) -> dict[str, Any]:
     """The details that follow from the model, whatever made it."""
     details = model.form.details(model.equation) | model.errors.details()
     if model.floor is not None:

@@ -1,28 +1,15 @@
-"""A stored model set beside the rows that it was fitted and tested on."""
+"""A model's inputs, actuals and estimates on the rows that it was fitted or tested on."""
 
 from dataclasses import dataclass, replace
 from typing import Self
 
-import numpy as np
-
 from costline.columns import ColumnSource
-from costline.documents.models import RowAccount
 from costline.estimation.arrays import Floats, Ints
 from costline.estimation.model.fitted import FittedModel
 from costline.estimation.results.residuals import Residuals
 from costline.estimation.sample import targets
 from costline.estimation.terms.columns_read import input_values
 from costline.estimation.terms.design import Design
-
-
-def training_rows(account: RowAccount) -> Ints:
-    """Positions in the table, from 0."""
-    others = [row for entry in account.left_out for row in entry.rows] + account.test_rows
-    return np.delete(np.arange(account.uploaded), np.array(others, dtype=np.intp) - 1)
-
-
-def testing_rows(account: RowAccount) -> Ints:
-    return np.array(account.test_rows, dtype=np.intp) - 1
 
 
 @dataclass(frozen=True)
@@ -48,7 +35,7 @@ class Observations:
         return cls(model, rows + 1, values, design, actual, model.estimate(design), weights)
 
     def under(self, model: FittedModel) -> Self:
-        """The same rows, beside another model of the same terms."""
+        """The same rows, estimated by another model of the same terms."""
         return replace(self, model=model, estimate=model.estimate(self.design))
 
     def residuals(self, df: float) -> Residuals:

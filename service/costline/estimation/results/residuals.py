@@ -74,7 +74,7 @@ class Residuals:
 
     @property
     def studentized(self) -> Floats:
-        """Against the noise that the other rows show."""
+        """Externally studentized: divided by the sigma that the other rows give."""
         if self.known_variance is not None:
             return self.standardized
         rest = self.df - self.standardized**2

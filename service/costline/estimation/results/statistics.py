@@ -1,4 +1,4 @@
-"""Statistics of a fit in its own space."""
+"""Statistics of a fit, on the scale where it was fitted."""
 
 import numpy as np
 from scipy.special import fdtrc

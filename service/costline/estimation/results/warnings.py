@@ -1,4 +1,4 @@
-"""The warnings on a fit. Each says what it means and what its form lets one try, and quotes no cell's value."""
+"""The warnings on a fit. Each says what it means and what to try, and none quotes a cell's value."""
 
 from collections.abc import Iterator
 

@@ -1,1 +1,1 @@
-"""The rows of a fit: which are used, how they are split, and whether their values will do."""
+"""The rows of a fit: which are used, how they are split, and whether their values are valid."""

@@ -1,4 +1,4 @@
-"""Names the rows that a model's terms cannot take."""
+"""Refuses the rows whose values a model cannot take, naming each."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass

@@ -20,7 +20,7 @@ def default_folds(rows: int) -> int | Literal["loo"]:
 
 @dataclass(frozen=True)
 class Folds:
-    """Each row's fold, and its inner fold within any other fold's training rows. Each is dealt when first read."""
+    """Each row's outer fold, and its inner fold for nested cross-validation. Both are computed on first use."""
 
     count: int
     _outer: Callable[[], Ints]
@@ -28,8 +28,8 @@ class Folds:
 
     @classmethod
     def deal(cls, rows: int, count: int, seed: int, groups: Ints | None, classes: Floats | None) -> Self:
-        """Deal shuffled rows, or whole groups, like cards."""
-        places = cache(partial(_places, rows, seed, groups, classes))
+        """Assigns shuffled rows, or whole groups, to the folds in turn."""
+        places = cache(partial(_shuffled_positions, rows, seed, groups, classes))
 
         def inner() -> Ints:
             of_row, of_group = places()
@@ -54,8 +54,8 @@ class Folds:
         return type(self)(len(labels), lambda: outer, lambda: outer)
 
 
-def _places(rows: int, seed: int, groups: Ints | None, classes: Floats | None) -> tuple[Ints, Ints]:
-    """Each row's place in a shuffled pack, and its group's. Two classes come one after the other."""
+def _shuffled_positions(rows: int, seed: int, groups: Ints | None, classes: Floats | None) -> tuple[Ints, Ints]:
+    """Each row's position after a shuffle, and its group's. Sorting by class stratifies the folds."""
     random = np.random.default_rng([seed, 1])
     order = random.permutation(rows)
     if classes is not None:

@@ -1,4 +1,4 @@
-"""Whether a column still means what it meant to a model: the same kind of value, in the same money."""
+"""Checks that a column of new data has the same type, unit and base year as in a model's own."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass

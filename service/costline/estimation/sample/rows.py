@@ -22,7 +22,7 @@ from costline.specs.fitting import Exclusion, Study, Validation
 
 
 @dataclass(frozen=True)
-class Sample:
+class FitSample:
     """`train` and `test` are ascending positions in the table, from 0."""
 
     source: ColumnSource
@@ -39,7 +39,7 @@ class Sample:
     gaps: dict[str, LeftOut]
 
 
-def draw_sample(source: ColumnSource, study: Study, predictors: Iterable[Column], limits: Limits) -> Sample:
+def draw_sample(source: ColumnSource, study: Study, predictors: Iterable[Column], limits: Limits) -> FitSample:
     group_by = study.validation.group_by
     with within("target"):
         target = source.column(study.target)
@@ -85,7 +85,7 @@ def draw_sample(source: ColumnSource, study: Study, predictors: Iterable[Column]
     folds, validation = _folds(study.validation, target.values[train], groups, train, limits)
     column = sole([*gaps, *([weights.name] if weights and len(dropped) > len(gaps) else [])])
     message = f"{len(lost):,} of {source.row_count:,} rows were left out: {listing(dropped)}."
-    return Sample(
+    return FitSample(
         source,
         target,
         weights,

@@ -15,7 +15,7 @@ _POSITIVE_WORDS = ("true", "yes", "y")
 
 
 def quantities(target: Column, rows: Ints, must_be_positive: str | None) -> Floats:
-    """`must_be_positive` says why, where that is so."""
+    """The target in these rows. `must_be_positive` is the reason, if it must be."""
     if target.type == "category":
         raise invalid(
             f"The target '{target.name}' holds text, such as {quoted(target.labels[:3])}. Choose a column of "
@@ -37,7 +37,7 @@ def is_yes_or_no(target: Column, rows: Ints) -> bool:
 
 
 def two_classes(target: Column, rows: Ints, positive: Label | None) -> tuple[Label, Label]:
-    """The other class, then the one to model."""
+    """The negative class, then the positive one, whose probability is modelled."""
     codes = np.unique(target.values[rows]).tolist()
     classes = [_label(target, code) for code in codes[:20]]
     names = [str(label).lower() if isinstance(label, bool) else str(label) for label in classes]

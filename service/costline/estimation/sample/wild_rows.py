@@ -1,4 +1,4 @@
-"""Costs so far from what the other rows suggest that they must be slips, and would decide a fit in percentages."""
+"""Finds wild rows: costs so far from the others that they must be errors, and would dominate a percentage fit."""
 
 from dataclasses import dataclass
 

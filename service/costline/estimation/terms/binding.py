@@ -58,7 +58,7 @@ class Coding:
 
 
 class Binder:
-    """Binds one list of predictors to the training rows."""
+    """Builds the terms of one list of predictors from the training rows."""
 
     def __init__(self, source: ColumnSource, rows: Ints, limits: Limits, coding: Coding) -> None:
         self._source, self._rows, self._limits, self._coding = source, rows, limits, coding
@@ -107,7 +107,7 @@ class Binder:
                 terms += constrained([Term(term, len(groups), factors) for term, factors in made], stated, name)
                 self._check_size(len(terms))
             groups.append(Group(made[0][0] if uses[read] > 1 and made else name, contained, about_average))
-        named = _named_apart(terms, self._inputs, self._coding.reserved, offset)
+        named = _with_unique_names(terms, self._inputs, self._coding.reserved, offset)
         return Terms(tuple(self._inputs), named, tuple(groups))
 
     def _check_size(self, count: int) -> None:
@@ -283,10 +283,10 @@ def _rating(column: Column, order: Sequence[float | bool | str], rows: Ints) -> 
     return replace(rating, unseen=tuple(np.setdiff1d(np.arange(len(levels)), codes).tolist()))
 
 
-def _named_apart(
+def _with_unique_names(
     terms: list[Term], inputs: Sequence[Input], reserved: Sequence[str], lot_terms: int
 ) -> tuple[Term, ...]:
-    """A column may be called `log(cap)` or `intercept`. It then stands in brackets, and any other twin is numbered."""
+    """A column may be called `log(cap)` or `intercept`. It is then bracketed, and other duplicates are numbered."""
     uses = Counter([*reserved, *(term.name for term in terms)])
     if len(uses) == len(reserved) + len(terms):
         return tuple(terms)

@@ -1,4 +1,4 @@
-"""What an analyst says of a coefficient, as a term holds it."""
+"""Copies a spec's `fixed`, `bounds` and curve slopes onto terms."""
 
 from dataclasses import replace
 from math import log2

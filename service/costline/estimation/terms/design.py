@@ -1,4 +1,4 @@
-"""Bound terms: what turns a row's inputs into the columns of a design matrix."""
+"""The terms of a model, which turn a row's inputs into the columns of a design matrix."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -250,7 +250,7 @@ class Terms:
         return Design(x.T, values[:2] if self.has_lots else None)
 
     def rounding(self, values: Floats, x: Floats) -> Floats:
-        """What `x` lost when its powers and products were rounded to doubles."""
+        """The rounding error in each entry of `x`, from its powers and products, for iterative refinement."""
         lost = np.zeros_like(x)
         for index in self._plan.others:
             factors = self.terms[index].factors

@@ -46,9 +46,9 @@ def cross_validate(
     return held
 
 
-def _strangers(problem: FitProblem) -> dict[int, Mask]:
-    """By category: the rows whose level no other fold has. They count as an average row, whatever the levels' names."""
-    strangers, outer = {}, problem.folds.outer
+def _unseen_levels(problem: FitProblem) -> dict[int, Mask]:
+    """By category, the rows whose level occurs in no other fold. Held out, they get the average level effect."""
+    unseen, outer = {}, problem.folds.outer
     for owner, own in problem.terms.levels_about_reference.items():
         factors = problem.terms.terms[own[0]].factors
         if len(factors) == 1 and problem.intercept:
@@ -56,14 +56,14 @@ def _strangers(problem: FitProblem) -> dict[int, Mask]:
             one_fold = np.zeros(level.max() + 1, dtype=np.intp)
             one_fold[level] = outer
             in_other_folds = np.bincount(level, outer != one_fold[level])
-            strangers[owner] = in_other_folds[level] == 0
-    return {owner: rows for owner, rows in strangers.items() if rows.any()}
+            unseen[owner] = in_other_folds[level] == 0
+    return {owner: rows for owner, rows in unseen.items() if rows.any()}
 
 
-def _as_average(design: Design, terms: Terms, center: Floats, strangers: dict[int, Mask], held: Mask) -> Design:
-    """The design of the `held` rows, with each stranger's levels at the training rows' `center`."""
+def _with_average_levels(design: Design, terms: Terms, center: Floats, unseen: dict[int, Mask], held: Mask) -> Design:
+    """The design of the `held` rows, with each unseen level's indicators set to the training means, `center`."""
     x = design.x.copy()
-    for owner, rows in strangers.items():
+    for owner, rows in unseen.items():
         own = terms.owners == owner
         x[np.ix_(rows[held], own)] = center[own]
     return design._replace(x=x)
@@ -84,11 +84,13 @@ def _from_parameters(problem: FitProblem, solution: Solution, by_fold: Floats, s
             factor[folds], variance[folds], floor[folds] = own
 
     by_items(predict, list(pieces(len(by_fold), 8 * problem.rows)), problem.rows)
-    if strangers := _strangers(problem):
-        any_stranger = np.logical_or.reduce(list(strangers.values()))
-        for fold in np.unique(outer[any_stranger]):
-            held, center = any_stranger & (outer == fold), problem.shares_without(fold[None])[0] @ problem.design.x
-            design = _as_average(problem.terms.design(problem.values[:, held]), problem.terms, center, strangers, held)
+    if unseen := _unseen_levels(problem):
+        any_unseen = np.logical_or.reduce(list(unseen.values()))
+        for fold in np.unique(outer[any_unseen]):
+            held, center = any_unseen & (outer == fold), problem.shares_without(fold[None])[0] @ problem.design.x
+            design = _with_average_levels(
+                problem.terms.design(problem.values[:, held]), problem.terms, center, unseen, held
+            )
             line[held] = form.line(by_fold[fold], design)
     return HeldOut(line, link.mean(np.maximum(line, floor[outer]), variance[outer]) * factor[outer])
 
@@ -96,13 +98,13 @@ def _from_parameters(problem: FitProblem, solution: Solution, by_fold: Floats, s
 def _from_refits(problem: FitProblem, fit: Callable[[FitProblem], FittedModel]) -> HeldOut:
     line, estimate = np.empty((2, problem.rows))
     position = {known.name: index for index, known in enumerate(problem.terms.inputs)}
-    strangers = _strangers(problem)
+    unseen = _unseen_levels(problem)
     for fold in range(problem.folds.count):
         held = problem.folds.outer == fold
         with step(fold, problem.folds.count):
             model = fit(_training_problem(problem, ~held))
         design = model.terms.design(problem.values[:, held][[position[known.name] for known in model.terms.inputs]])
-        design = _as_average(design, model.terms, model.center, strangers, held)
+        design = _with_average_levels(design, model.terms, model.center, unseen, held)
         line[held] = model.line(design)
         estimate[held] = model.estimate(design, line[held])
     return HeldOut(line, estimate)

@@ -15,9 +15,9 @@ from costline.estimation.error_models.spread import Spread
 from costline.estimation.model.fitted import FittedModel
 from costline.estimation.prediction.forecast import Forecast
 
-# One in fifty, shared among three tests.
+# A 2% false alarm rate, split among three tests (Bonferroni).
 _FALSE_ALARMS = 0.02 / 3
-# No error model is exact, and enough rows would prove it. Less than this, in an item's own scale, is not worth a word.
+# No error model is exact, and enough rows would prove it. Less than this, in an item's own scale, gives no warning.
 _LEAST_SHIFT, _LEAST_SCATTER = 0.2, 1.2
 # An actual that the model holds impossible, such as a zero under a log, counts as this far out.
 _FURTHEST = 1e6
@@ -34,17 +34,17 @@ class Misses:
     df: float | None
 
     def pattern_chance(self, pattern: Floats) -> float:
-        """Of misses that follow this pattern so closely, or its opposite."""
+        """The two-sided p-value of a trend in the misses along this pattern."""
         variance = np.sum(pattern**2 * self._own) + np.sum((pattern @ self.shared) ** 2)
         return _chance(np.sum(pattern * self.sizes) ** 2 / variance, 1, self.df)
 
     def follow(self, pattern: Floats) -> bool:
-        """Whether they do, or its opposite, by enough to matter and by more than chance."""
+        """Whether the misses follow the pattern, or its opposite, both materially and significantly."""
         is_material = abs(pattern @ self.sizes) > _LEAST_SHIFT * np.linalg.norm(pattern) * len(pattern) ** 0.5
         return bool(is_material) and self.pattern_chance(pattern) < _FALSE_ALARMS
 
     def scatter_chance(self) -> float:
-        """Of misses this large, in any pattern: Chow's predictive test, with the inverse by Woodbury's identity."""
+        """The p-value of misses this large: Chow's predictive test, with the inverse by Woodbury's identity."""
         scaled = self.shared / self._own[:, None]
         pull = scaled.T @ self.sizes
         explained = float(pull @ np.linalg.solve(np.eye(len(pull)) + scaled.T @ self.shared, pull))

@@ -21,7 +21,7 @@ Path = Callable[[Batch], tuple[Floats, Notes]]
 
 
 @dataclass(frozen=True)
-class Search(Generic[Notes]):
+class TunedPath(Generic[Notes]):
     """The path on all rows, the point chosen on it, and each fold's own choice as parameters."""
 
     path: Floats
@@ -59,8 +59,8 @@ def search(
     points: int = 1,
     rule: Rule = "min",
     fold_failure: Refusal | None = None,
-) -> Search[Notes]:
-    """A path of several `points` is tuned, and tuned again inside each fold."""
+) -> TunedPath[Notes]:
+    """Runs the path on all rows and on each fold. If it has several `points`, nested cross-validation picks one."""
     tuned = points > 1
     # An untuned fit's interval may rest on its folds' errors, even when they are not reported.
     with_folds = problem.purpose == "validated" or (problem.purpose == "unvalidated" and not tuned)
@@ -71,7 +71,7 @@ def search(
         chosen = _choose(errors, std_errors, rule)
         parameters.append(batch.summary.parameters(slopes[np.arange(batch.fits), chosen]))
         if len(parameters) == 1:
-            on_all_rows = Search(
+            on_all_rows = TunedPath(
                 path=slopes[0].copy(),
                 chosen=int(chosen[0]),
                 parameters=parameters[0][0],

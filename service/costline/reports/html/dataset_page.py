@@ -15,7 +15,7 @@ from costline.estimation.arrays import Floats, Ints, scattered
 from costline.estimation.exploration.correlations import rank_correlations
 from costline.estimation.exploration.drivers import in_rows
 from costline.estimation.exploration.identifiers import is_identifier
-from costline.estimation.exploration.outcome import Outcome
+from costline.estimation.exploration.ranking_target import RankingTarget
 from costline.progress import stoppable
 from costline.reports.html.charts.canvas import Chart
 from costline.reports.html.charts.distribution import Distribution
@@ -36,7 +36,7 @@ _ROWS_CORRELATED = 20_000
 def dataset_page(
     history: History,
     source: ColumnSource,
-    ranked: tuple[Outcome, Drivers] | None,
+    ranked: tuple[RankingTarget, Drivers] | None,
 ) -> str:
     """`ranked` is given where the report is about a target."""
     dataset = history.document
@@ -53,7 +53,7 @@ def dataset_page(
 class Explored:
     dataset: DatasetDocument
     source: ColumnSource
-    outcome: Outcome | None
+    outcome: RankingTarget | None
     ranking: Drivers | None
 
     @cached_property
@@ -102,7 +102,7 @@ class Explored:
     def charts(self) -> list[Chart]:
         return list(self._against_the_target(self.outcome) if self.outcome else self._closest_pairs())
 
-    def _against_the_target(self, outcome: Outcome) -> Iterator[Chart]:
+    def _against_the_target(self, outcome: RankingTarget) -> Iterator[Chart]:
         target = in_rows(self.source.column(outcome.name), outcome.rows)
         for driver in self.usable[:_MOST_CHARTS]:
             column = in_rows(self.source.column(driver.column), outcome.rows)

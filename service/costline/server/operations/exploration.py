@@ -3,7 +3,7 @@
 from costline.data.tables import Table
 from costline.documents.exploration import Drivers
 from costline.estimation.exploration.drivers import most_rows, rank_drivers
-from costline.estimation.exploration.outcome import Outcome
+from costline.estimation.exploration.ranking_target import RankingTarget
 from costline.modelling.project_names import named_warnings
 from costline.server.operations import datasets
 from costline.server.operations.workspace import Workspace
@@ -24,10 +24,10 @@ def dataset_report(workspace: Workspace, dataset_id: str, target: str | None) ->
     return dataset_page(datasets.history(workspace, dataset_id), table, ranking)
 
 
-def ranked(table: Table, target: str) -> tuple[Outcome, Drivers]:
+def ranked(table: Table, target: str) -> tuple[RankingTarget, Drivers]:
     column, rows = table.column(target), most_rows(len(table.names))
     needs.claim_drivers(table, rows)
-    outcome = Outcome.of(column, rows)
+    outcome = RankingTarget.of(column, rows)
     ranking = rank_drivers(table, table.names, outcome)
     warnings = named_warnings(ranking.warnings, table.row_names) if ranking.warnings else []
     return outcome, ranking.model_copy(update={"warnings": warnings})

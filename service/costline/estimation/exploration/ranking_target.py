@@ -1,4 +1,4 @@
-"""The target as drivers are judged against it: on which rows, and on what scale."""
+"""The target of a ranking of drivers: which rows are used, and on what scale errors are measured."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -25,7 +25,7 @@ _ROUNDING = 1e-10
 
 
 @dataclass(frozen=True)
-class Outcome:
+class RankingTarget:
     """`rows` are ascending positions in the table, and `actual` is the target in them."""
 
     name: str
@@ -67,7 +67,7 @@ class Outcome:
         return self._on_scale(self.actual)
 
     def r2(self, estimates: Floats) -> float:
-        """No estimate counts as further outside the data than half their range, so one wild one decides nothing."""
+        """R² with estimates clipped to half the range beyond the data, so that one wild estimate cannot decide it."""
         low, high = self.scaled.min(), self.scaled.max()
         reach = (high - low) / 2
         # An estimate below zero has no log, and `fmax` takes the bound in its place.
@@ -76,7 +76,7 @@ class Outcome:
 
     @cached_property
     def average_of_the_others(self) -> Floats:
-        """For each row, the estimate that needs no driver."""
+        """The leave-one-out mean: the estimate that uses no driver."""
         average = (self.scaled.sum() - self.scaled) / (len(self.scaled) - 1)
         return np.exp(average) if self.scale == "log" else np.sinh(average) * self._usual_size
 
@@ -89,7 +89,7 @@ class Outcome:
 
 
 def _without_a_log(actual: Floats) -> Mask:
-    """Only skewed costs need a log badly enough to give up rows for it."""
+    """Marks costs that are not positive, but only in skewed data, where a log scale is worth losing rows for."""
     return (actual <= 0) & (actual.mean() > _SKEWED * np.median(actual))
 
 
