@@ -55,6 +55,12 @@ def folded(text: str) -> str:
     return " ".join(normalize("NFC", text).split()).casefold()
 
 
+def did_you_mean(typed: str, known: Iterable[str]) -> str:
+    """A sentence to add to a refusal, or nothing if no known name is close."""
+    close = get_close_matches(typed[:200], islice(known, _MOST_TO_SUGGEST_FROM), n=1)
+    return f" Did you mean '{close[0]}'?" if close else ""
+
+
 class Names:
     """Finds a name as given or, when only one can be meant, in another case or with stray spaces."""
 
@@ -77,10 +83,8 @@ class Names:
             return found[0]
         if found:
             raise Refusal("unknown_column", f"'{name}' could mean {quoted(found)}. Spell it exactly.")
-        close = get_close_matches(name[:200], self._names, n=1)
-        hint = f" Did you mean '{close[0]}'?" if close else ""
         known = f" The columns are {quoted(list(self._names), 30)}." if self._names else ""
-        raise Refusal("unknown_column", f"There is no column '{name}'.{hint}{known}")
+        raise Refusal("unknown_column", f"There is no column '{name}'.{did_you_mean(name, self._names)}{known}")
 
 
 def row_named(names: RowNames | None) -> Callable[[str], int]:
@@ -99,9 +103,7 @@ def row_named(names: RowNames | None) -> Callable[[str], int]:
             message = f"'{name}' names {row_list(found)}. Give the row's number alone."
             raise Refusal("invalid_request", message, rows=found[:_MOST_ROWS])
         if not found:
-            close = get_close_matches(name[:200], islice(rows, _MOST_TO_SUGGEST_FROM), n=1)
-            hint = f" Did you mean '{close[0]}'?" if close else ""
-            raise Refusal("unknown_category", f"No row is labelled '{name}'.{hint}")
+            raise Refusal("unknown_category", f"No row is labelled '{name}'.{did_you_mean(name, rows)}")
         return found[0]
 
     return find

@@ -101,6 +101,12 @@ def test_a_refused_step_names_its_field(step, field, rows, options):
     assert place_of(lambda: costline.read(PROJECTS).prepare([step])) == (f"steps.0.{field}", None, rows, options)
 
 
+def test_an_ambiguous_correction_blames_its_value_and_no_row():
+    dated = costline.read({"start": ["2024-01-31", "2024-02-29", "2024-03-31"]})
+    step = {"kind": "correct", "row": 1, "values": {"start": "01/02/2024"}}
+    assert place_of(lambda: dated.prepare([step])) == ("steps.0.values.start", None, [], ["date_order"])
+
+
 def test_refusals_about_money_name_their_options():
     real = costline.read(PROJECTS).prepare([inflation()])
     assert place_of(lambda: real.prepare([inflation()])) == ("steps.0.year", None, [], ["year", "weighted"])

@@ -7,7 +7,7 @@ from graphlib import TopologicalSorter
 from typing import Any
 
 from costline.clock import now
-from costline.data.preparation.outcome import Context
+from costline.data.preparation.common import StepContext
 from costline.data.preparation.steps import prepare
 from costline.data.tables import Table
 from costline.documents.common import Notice
@@ -36,13 +36,13 @@ class History:
         return found
 
     def oldest_first(self) -> list["History"]:
-        """Each comes after all that it was made from."""
+        """Its ancestors and itself, each after the datasets that it was made from."""
         ancestors = self.with_ancestors()[1:]
         return list(TopologicalSorter({one: one.sources for one in (*ancestors, self)}).static_order())
 
 
 def document_of(table: Table, **fields: Any) -> DatasetDocument:
-    """`fields` are those that the table does not know."""
+    """A dataset's document. `fields` give what the table does not hold, such as its name."""
     made = datetime.fromisoformat(now())
     return DatasetDocument(
         created_at=made, row_count=table.row_count, label=table.label, columns=table.summaries(), **fields
@@ -60,7 +60,7 @@ def derive(
 ) -> tuple[Table, History]:
     """The two finders give the other datasets that the steps name."""
     reading = parent.document.reading
-    table, effects = prepare(table, steps, Context(limits, reading, find_table))
+    table, effects = prepare(table, steps, StepContext(limits, reading, find_table))
     document = document_of(
         table, name=name, sha256=parent.document.sha256, reading=reading, warnings=[], steps=steps, effects=effects
     )
@@ -72,7 +72,7 @@ def derive(
 
 
 def _own_warnings(dataset: DatasetDocument) -> Iterator[Notice]:
-    """Each says where it arose, since its row numbers are those of that file or that step."""
+    """This dataset's own warnings. Each says where it arose, since its rows are those of that file or step."""
     places = [(f"In step {number} of", effect.warnings) for number, effect in enumerate(dataset.effects, start=1)]
     for place, warnings in places or [("In reading", dataset.warnings)]:
         for warning in warnings:

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from costline.columns import folded
-from costline.data.preparation.indices import Series, read_index
+from costline.data.preparation.indices import IndexSeries, read_index
 from costline.data.tables import Table
 from costline.documents.common import Money
 from costline.documents.estimates import YearOfSpending
@@ -25,8 +25,8 @@ _RAYLEIGH_TAIL = 0.03
 @dataclass(frozen=True)
 class Ledger:
     money: Money
-    raw: Series | None
-    weighted: Series | None
+    raw: IndexSeries | None
+    weighted: IndexSeries | None
     # By model key, for those of another base year.
     conversions: dict[str, float]
 
@@ -85,12 +85,12 @@ def shares_of(spend: Spend) -> Floats:
     return np.diff(elapsed if spend.profile == "uniform" else (1 - _RAYLEIGH_TAIL**elapsed**2) / (1 - _RAYLEIGH_TAIL))
 
 
-def _level(series: Series, year: int, role: str, field: str) -> float:
+def _level(series: IndexSeries, year: int, role: str, field: str) -> float:
     with within(field):
         return float(series.at(np.array([float(year)]), f", {role}").item())
 
 
-def _base_level(series: Series, year: int) -> float:
+def _base_level(series: IndexSeries, year: int) -> float:
     return _level(series, year, "the base year", "base_year")
 
 

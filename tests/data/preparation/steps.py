@@ -2,7 +2,7 @@
 
 import pytest
 
-from costline.data.preparation.outcome import Context
+from costline.data.preparation.common import StepContext
 from costline.data.preparation.steps import prepare
 from costline.data.tables import read_columns, read_file
 from costline.data.tables.stored import from_bytes, to_bytes
@@ -24,7 +24,7 @@ class Prepared:
     def __init__(self, data, *steps, limits=LIMITS, **others):
         upload = _upload(data)
         tables = {id: one.table if isinstance(one, Prepared) else _upload(one).table for id, one in others.items()}
-        context = Context(limits, upload.reading, tables.__getitem__)
+        context = StepContext(limits, upload.reading, tables.__getitem__)
         table, self.effects = prepare(upload.table, DerivationRequest(steps=steps).steps, context)
         # Whatever a step makes must survive being stored.
         self.table = from_bytes(to_bytes(table))

@@ -1,1 +1,1 @@
-"""One closed grammar for filters, derived columns and estimates. It knows only arrays."""
+"""The formula language of filters, derived columns and estimates: its parser, and its evaluator over arrays."""

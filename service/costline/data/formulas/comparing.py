@@ -3,13 +3,12 @@
 from calendar import isleap
 from collections.abc import Callable
 from datetime import date
-from difflib import get_close_matches
 from functools import cache
 
 import numpy as np
 
-from costline.columns import Column, Names, folded
-from costline.data.formulas.operands import Floats, Operand, mistyped, on_shared_labels, unless_missing
+from costline.columns import Column, Names, did_you_mean, folded
+from costline.data.formulas.operands import Floats, Operand, on_shared_labels, unless_missing, wrong_type
 from costline.errors import Refusal, quoted
 
 COMPARISONS = {
@@ -23,7 +22,6 @@ COMPARISONS = {
 }
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 _TRUTHS = {**dict.fromkeys(("true", "yes", "y", "1"), 1.0), **dict.fromkeys(("false", "no", "n", "0"), 0.0)}
-_MOST_TO_SUGGEST_FROM = 5_000
 
 
 class Comparer:
@@ -34,17 +32,17 @@ class Comparer:
         self._finder = cache(Names)
 
     def compare(self, sign: str, left: Operand, right: Operand) -> Floats:
-        # What is written goes on the right, and otherwise a date on the left.
-        if (left.written is not None, left.type != "date") > (right.written is not None, right.type != "date"):
+        # A literal goes on the right, and otherwise a date on the left.
+        if (left.literal is not None, left.type != "date") > (right.literal is not None, right.type != "date"):
             sign, left, right = _MIRRORED.get(sign, sign), right, left
-        if right.is_written_text and left.type in ("date", "boolean"):
-            right = Operand(left.type, np.array(_read(right.labels[0], left)))
+        if right.is_text_literal and left.type in ("date", "boolean"):
+            right = Operand(left.type, np.array(_parse_literal(right.labels[0], left)))
         if "category" not in (left.type, right.type):
             _check_whole_years(sign, left, right)
             return unless_missing(COMPARISONS[sign](left.values, right.values), left.values, right.values)
         if sign in _MIRRORED:
             text = left if left.type == "category" else right
-            raise mistyped(f"{text.in_words}, which has no order. Test it with = or `in`.")
+            raise wrong_type(f"{text.in_words}, which has no order. Test it with = or `in`.")
         codes = self._codes(left, right)
         return unless_missing(COMPARISONS[sign](*codes), *codes)
 
@@ -53,10 +51,10 @@ class Comparer:
         return unless_missing(0, self._labelled(column).values)
 
     def _codes(self, left: Operand, right: Operand) -> tuple[Floats, Floats]:
-        """Numbers that are equal where the labels are."""
+        """Both sides as label codes, which are equal where the labels are."""
         left = self._labelled(left)
-        if right.written is not None:
-            return left.values, np.array(float(self._code_of(right.written, left)))
+        if right.literal is not None:
+            return left.values, np.array(float(self._code_of(right.literal, left)))
         _, (left_codes, right_codes) = on_shared_labels(left, self._labelled(right))
         return left_codes, right_codes
 
@@ -64,7 +62,7 @@ class Comparer:
         if operand.type == "category":
             return operand
         if operand.name is None:
-            raise mistyped(f"{operand.in_words}, which cannot be compared with text.")
+            raise wrong_type(f"{operand.in_words}, which cannot be compared with text.")
         column = self._as_category(operand.name)
         return Operand("category", column.values, column.labels, column.name)
 
@@ -72,14 +70,13 @@ class Comparer:
         finder = self._finder(among.labels)
         if found := finder.matches(label) or finder.matches(label.removesuffix(".0")):
             return among.labels.index(found[0])
-        close = get_close_matches(label[:200], among.labels[:_MOST_TO_SUGGEST_FROM], n=1)
         owner = "The text that it is compared with" if among.name is None else f"'{among.name}'"
-        hint = f" Did you mean '{close[0]}'?" if close else ""
+        hint = did_you_mean(label, among.labels)
         known = f" Its labels are {quoted(among.labels, 30)}." if among.labels else ""
         raise Refusal("unknown_category", f"{owner} has no label '{label[:200]}'.{hint}{known}")
 
 
-def _read(text: str, beside: Operand) -> float:
+def _parse_literal(text: str, beside: Operand) -> float:
     """A text as the date, or the yes or no, that it is compared with."""
     if beside.type == "boolean":
         if folded(text) not in _TRUTHS:
@@ -88,11 +85,11 @@ def _read(text: str, beside: Operand) -> float:
     try:
         day = date.fromisoformat(text)
     except ValueError:
-        raise mistyped(f"{beside.in_words}. Write a date as '2024-01-31'.") from None
+        raise wrong_type(f"{beside.in_words}. Write a date as '2024-01-31'.") from None
     return day.year + (day.timetuple().tm_yday - 1) / (365 + isleap(day.year))
 
 
 def _check_whole_years(sign: str, left: Operand, right: Operand) -> None:
     """`start <= 2015` reads as "in 2015 or before", but would stop at its first day. `<` and `>=` mean one thing."""
     if (left.type, right.type) == ("date", "number") and sign not in ("<", ">=") and not (right.values % 1 > 0).any():
-        raise mistyped("A year is not one day. Compare year(date) with the year, or the date with '2024-12-31'.")
+        raise wrong_type("A year is not one day. Compare year(date) with the year, or the date with '2024-12-31'.")

@@ -11,7 +11,14 @@ from numpy.typing import NDArray
 from costline.columns import Column
 from costline.data.formulas import logic
 from costline.data.formulas.comparing import COMPARISONS, Comparer
-from costline.data.formulas.operands import Floats, Operand, mistyped, on_shared_labels, shared_amounts, unless_missing
+from costline.data.formulas.operands import (
+    Floats,
+    Operand,
+    on_shared_labels,
+    shared_unit_columns,
+    unless_missing,
+    wrong_type,
+)
 from costline.data.formulas.parsing import Formula, Operation, at_position
 from costline.errors import Refusal
 from costline.progress import checkpoint, stoppable
@@ -45,7 +52,7 @@ class Scope(Protocol):
 
 
 @dataclass(frozen=True)
-class Result:
+class Evaluation:
     """`operand` has a value for every row."""
 
     operand: Operand
@@ -56,24 +63,24 @@ class Result:
 
 
 @np.errstate(all="ignore")
-def evaluate(formula: Formula, scope: Scope, *, as_test: bool = False) -> Result:
+def evaluate(formula: Formula, scope: Scope, *, as_test: bool = False) -> Evaluation:
     """With `as_test`, the formula must give yes or no."""
-    worker, stack = _Worker(scope), list[Operand]()
+    evaluator, stack = _Evaluator(scope), list[Operand]()
     for operation in formula.operations:
         checkpoint()
         first = len(stack) - operation.operands
         try:
-            stack[first:] = [worker.work(operation, stack[first:])]
+            stack[first:] = [evaluator.step(operation, stack[first:])]
         except Refusal as refusal:
             raise at_position(operation.position, refusal) from None
-    worker.check_levels()
+    evaluator.check_levels()
     last = Operand("boolean", stack[0].truths) if as_test else stack[0]
     values = np.broadcast_to(last.values, scope.row_count).copy()
-    operand = Operand(last.type, values, last.labels, last.name, amounts=last.amounts)
-    return Result(operand, worker.not_finite & np.isnan(values), list(worker.absent_levels))
+    operand = Operand(last.type, values, last.labels, last.name, unit_columns=last.unit_columns)
+    return Evaluation(operand, evaluator.not_finite & np.isnan(values), list(evaluator.absent_levels))
 
 
-class _Worker:
+class _Evaluator:
     def __init__(self, scope: Scope) -> None:
         self._scope = scope
         self._comparer = Comparer(lambda name: scope.column(name, as_category=True))
@@ -81,13 +88,13 @@ class _Worker:
         self.absent_levels: dict[tuple[str, str], Refusal] = {}
         self.not_finite = np.zeros(scope.row_count, dtype=bool)
 
-    def work(self, operation: Operation, operands: list[Operand]) -> Operand:
+    def step(self, operation: Operation, operands: list[Operand]) -> Operand:
         word = operation.word
         match operation.kind:
             case "number":
-                return Operand("number", np.array(float(word)), written=word, amounts=frozenset())
+                return Operand("number", np.array(float(word)), literal=word, unit_columns=frozenset())
             case "truth":
-                return Operand("boolean", np.array(float(word == "true")), written=word)
+                return Operand("boolean", np.array(float(word == "true")), literal=word)
             case "text":
                 return _text(word)
             case "name":
@@ -99,18 +106,18 @@ class _Worker:
                 found = reduce(logic.either, tests)
                 return Operand("boolean", found if word == "in" else 1 - found)
             case "prefix" if word != "not":
-                return self._arithmetic(word, [Operand("number", np.array(0.0), amounts=frozenset()), *operands])
+                return self._arithmetic(word, [Operand("number", np.array(0.0), unit_columns=frozenset()), *operands])
         return self._apply(word, operands)
 
     def check_levels(self) -> None:
-        """An equation may name levels that these rows lack. A column with none of its levels is a slip."""
+        """An equation may name levels that these rows lack. But if a column has none of them, that is an error."""
         for (name, _), refusal in self.absent_levels.items():
             if name not in self._names_with_a_level:
                 raise refusal
 
     def _column(self, name: str) -> Operand:
         column = self._scope.column(name)
-        return Operand(column.type, column.values, column.labels, column.name, amounts=frozenset([column.name]))
+        return Operand(column.type, column.values, column.labels, column.name, unit_columns=frozenset([column.name]))
 
     def _level(self, operation: Operation) -> Floats:
         column = self._column(operation.word)
@@ -151,17 +158,17 @@ class _Worker:
             values = np.where(finite, values, np.nan)
             self.not_finite |= reduce(np.logical_and, (~np.isnan(one.values) for one in operands), ~finite)
         are_dates = word in ("min", "max") and all(one.type == "date" for one in operands)
-        amounts = shared_amounts(operands) if word in _KEEP_THE_UNIT else None
-        return Operand("date" if are_dates else "number", values, amounts=amounts)
+        unit_columns = shared_unit_columns(operands) if word in _KEEP_THE_UNIT else None
+        return Operand("date" if are_dates else "number", values, unit_columns=unit_columns)
 
 
 def _text(text: str) -> Operand:
-    return Operand("category", np.array(0.0), (text,), written=text)
+    return Operand("category", np.array(0.0), (text,), literal=text)
 
 
 def _year(day: Operand) -> Operand:
     if day.type == "category" or ((day.values < _YEARS[0]) | (day.values > _YEARS[1])).any():
-        raise mistyped(f"{day.in_words}, and `year` needs dates or decimal years.")
+        raise wrong_type(f"{day.in_words}, and `year` needs dates or decimal years.")
     return Operand("number", np.floor(day.values))
 
 
@@ -169,7 +176,9 @@ def _choice(test: Floats, yes: Operand, no: Operand) -> Operand:
     """Only the chosen side can make a row missing."""
     types = {yes.type, no.type}
     if len(types) > 1 and types != {"number", "boolean"}:
-        raise mistyped(f"Both answers of `if` must be of one type. {yes.in_words}. {no.in_words}.")
+        raise wrong_type(f"Both answers of `if` must be of one type. {yes.in_words}. {no.in_words}.")
     labels, answers = on_shared_labels(yes, no) if types == {"category"} else ((), [yes.values, no.values])
     values = unless_missing(np.where(test == 1, answers[0], answers[1]), test)
-    return Operand(yes.type if len(types) == 1 else "number", values, labels, amounts=shared_amounts([yes, no]))
+    return Operand(
+        yes.type if len(types) == 1 else "number", values, labels, unit_columns=shared_unit_columns([yes, no])
+    )

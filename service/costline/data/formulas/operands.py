@@ -21,28 +21,28 @@ class Operand:
     type: ColumnType
     values: Floats
     labels: tuple[str, ...] = ()
-    # The column that it is, if it is one and nothing more.
+    # The column's name, if the operand is just a column.
     name: str | None = None
     # How it was written, if it is a constant.
-    written: str | None = None
+    literal: str | None = None
     # The columns that it sums or chooses among, and so shares a unit with. None once it is scaled or transformed.
-    amounts: frozenset[str] | None = None
+    unit_columns: frozenset[str] | None = None
 
     @property
-    def is_written_text(self) -> bool:
-        return self.type == "category" and self.written is not None
+    def is_text_literal(self) -> bool:
+        return self.type == "category" and self.literal is not None
 
     @property
     def in_words(self) -> str:
         if self.name is not None:
             return f"'{self.name}' holds {TYPE_NAMES[self.type]}"
-        return f"'{self.written}' is text" if self.is_written_text else f"One part gives {TYPE_NAMES[self.type]}"
+        return f"'{self.literal}' is text" if self.is_text_literal else f"One part gives {TYPE_NAMES[self.type]}"
 
     @property
     def numbers(self) -> Floats:
         """Yes counts as 1, and a date as its decimal year."""
         if self.type == "category":
-            raise mistyped(f"{self.in_words}, where a number is needed. Test text with = or `in`.")
+            raise wrong_type(f"{self.in_words}, where a number is needed. Test text with = or `in`.")
         return self.values
 
     @property
@@ -51,10 +51,10 @@ class Operand:
         values = self.values
         if self.type == "boolean" or (self.type == "number" and np.isin(values[~np.isnan(values)], (0, 1)).all()):
             return values
-        raise mistyped(f"{self.in_words}, where a test is needed. Compare it with something, as in `cost > 0`.")
+        raise wrong_type(f"{self.in_words}, where a test is needed. Compare it with something, as in `cost > 0`.")
 
 
-def mistyped(detail: str) -> Refusal:
+def wrong_type(detail: str) -> Refusal:
     return Refusal("invalid_formula", detail)
 
 
@@ -65,8 +65,8 @@ def unless_missing(result: ArrayLike, *operands: Floats) -> Floats:
     return np.asarray(result, dtype=np.float64)
 
 
-def shared_amounts(operands: list[Operand]) -> frozenset[str] | None:
-    each = [one.amounts for one in operands if one.amounts is not None]
+def shared_unit_columns(operands: list[Operand]) -> frozenset[str] | None:
+    each = [one.unit_columns for one in operands if one.unit_columns is not None]
     return frozenset().union(*each) if len(each) == len(operands) else None
 
 

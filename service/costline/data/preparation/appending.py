@@ -1,4 +1,4 @@
-"""Adds another dataset's rows, and refuses to mix what is not alike."""
+"""Adds another dataset's rows, and refuses to mix types, units or years of money."""
 
 from dataclasses import replace
 
@@ -6,8 +6,8 @@ import numpy as np
 
 from costline.columns import Column, Names
 from costline.data.formulas.operands import TYPE_NAMES
-from costline.data.preparation.cells import joined
-from costline.data.preparation.outcome import Context, Outcome, money_text, only_one
+from costline.data.preparation.common import StepContext, StepResult, money_text, only_one
+from costline.data.preparation.rows import concatenate
 from costline.data.tables.table import Table, WholeColumn
 from costline.data.tables.values.typed import fits_type
 from costline.documents.common import Notice
@@ -17,9 +17,9 @@ from costline.progress import checkpoint
 from costline.specs.preparation import AppendStep
 
 
-def append_rows(table: Table, step: AppendStep, context: Context) -> Outcome:
+def append_rows(table: Table, step: AppendStep, context: StepContext) -> StepResult:
     other = context.load_table(step.dataset)
-    partner = _partners(table, other)
+    partner = _matching_columns(table, other)
     only_here = [name for name in table.names if name not in partner]
     matched = set(partner.values())
     only_there = [name for name in other.names if name not in matched]
@@ -31,7 +31,7 @@ def append_rows(table: Table, step: AppendStep, context: Context) -> Outcome:
         checkpoint()
         name = partner.get(upper.column.name)
         wholes.append(_stacked(upper, _blank(upper, other.row_count) if name is None else other.whole(name)))
-    wholes += [joined(_blank(lower, table.row_count), lower) for lower in map(other.whole, only_there)]
+    wholes += [concatenate(_blank(lower, table.row_count), lower) for lower in map(other.whole, only_there)]
     warnings = [
         Notice(
             code="unmatched_column",
@@ -41,10 +41,10 @@ def append_rows(table: Table, step: AppendStep, context: Context) -> Outcome:
         for names, rows in ((only_here, "added rows"), (only_there, f"first {table.row_count:,} rows"))
         if names
     ]
-    return Outcome(Table.of(wholes, table.label), (), warnings)
+    return StepResult(Table.of(wholes, table.label), (), warnings)
 
 
-def _partners(table: Table, other: Table) -> dict[str, str]:
+def _matching_columns(table: Table, other: Table) -> dict[str, str]:
     """For each of the table's columns, the other's of that name. An exact match comes before one in another case."""
     exact = set(table.names) & set(other.names)
     partner = {name: name for name in exact}
@@ -68,13 +68,13 @@ def _is_blank(whole: WholeColumn) -> bool:
 
 
 def _stacked(upper: WholeColumn, lower: WholeColumn) -> WholeColumn:
-    """An empty side has no say in the type or the unit."""
+    """The two columns as one. If either is all blank, the other gives the type and the unit."""
     name = upper.column.name
     lower = replace(lower, column=replace(lower.column, name=name))
     if _is_blank(lower):
-        return joined(upper, _blank(upper, len(lower.column.values)))
+        return concatenate(upper, _blank(upper, len(lower.column.values)))
     if _is_blank(upper):
-        return joined(_blank(lower, len(upper.column.values)), lower)
+        return concatenate(_blank(lower, len(upper.column.values)), lower)
     lower = _as_type_of(upper.column, lower)
     if upper.money != lower.money:
         raise Refusal(
@@ -88,11 +88,11 @@ def _stacked(upper: WholeColumn, lower: WholeColumn) -> WholeColumn:
             f"'{name}' was written with {' and '.join(upper.marks)}, but in the added rows with "
             f"{' and '.join(lower.marks)}. Convert one of them with a formula.",
         )
-    return replace(joined(upper, lower), marks=upper.marks or lower.marks)
+    return replace(concatenate(upper, lower), marks=upper.marks or lower.marks)
 
 
 def _as_type_of(upper: Column, lower: WholeColumn) -> WholeColumn:
-    """Where nothing is lost: any value can be a label, and yes or no is 1 or 0."""
+    """Converts only where nothing is lost: any value can be a label, and yes or no is 1 or 0."""
     column = lower.column
     if upper.type == column.type:
         return lower

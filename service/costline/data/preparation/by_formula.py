@@ -1,32 +1,31 @@
 """The steps that work a formula out: one keeps rows, and the other makes a column."""
 
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
 from costline.columns import Column
-from costline.data.formulas.evaluation import Result, evaluate
+from costline.data.formulas.evaluation import Evaluation, evaluate
 from costline.data.formulas.operands import Operand
 from costline.data.formulas.parsing import parse
-from costline.data.preparation.cells import picked, with_tidy_labels
-from costline.data.preparation.outcome import (
-    Context,
-    Outcome,
+from costline.data.preparation.common import (
+    StepContext,
+    StepResult,
     money_text,
     only_one,
     row_numbers,
     rows_text,
     with_column,
 )
+from costline.data.preparation.rows import select_rows, with_tidy_labels
 from costline.data.tables.table import Table, WholeColumn
 from costline.documents.common import Money, Notice
 from costline.errors import Refusal, listing, within
+from costline.progress import stoppable
 from costline.specs.preparation import FilterStep, FormulaStep
-from costline.threads import in_threads
 
 
-def keep_rows(table: Table, step: FilterStep, context: Context) -> Outcome:
+def keep_rows(table: Table, step: FilterStep, context: StepContext) -> StepResult:
     with within("where"):
         result = evaluate(parse(step.where, context.limits), table, as_test=True)
     verdicts, warnings = result.operand.values, _absent_levels(result)
@@ -37,10 +36,11 @@ def keep_rows(table: Table, step: FilterStep, context: Context) -> Outcome:
     if (undecided := np.isnan(verdicts)).any():
         message = f"Left out because a value that the filter needs is missing: {rows_text(table, undecided)}."
         warnings.append(Notice(code="rows_dropped", message=message, rows=row_numbers(undecided)))
-    return Outcome(Table.of(in_threads(partial(picked, rows=kept), table.wholes()), table.label), (), warnings)
+    columns = [select_rows(whole, kept) for whole in stoppable(table.wholes())]
+    return StepResult(Table.of(columns, table.label), (), warnings)
 
 
-def compute_column(table: Table, step: FormulaStep, context: Context) -> Outcome:
+def compute_column(table: Table, step: FormulaStep, context: StepContext) -> StepResult:
     with within("formula"):
         formula = parse(step.formula, context.limits)
         result = evaluate(formula, table)
@@ -54,16 +54,16 @@ def compute_column(table: Table, step: FormulaStep, context: Context) -> Outcome
             Notice(code="result_missing", message=message, column=step.column, rows=row_numbers(result.not_finite))
         )
     with within("column"):
-        outcome = with_column(table, step.column, _made(table, result.operand), formula.names, context)
-    return replace(outcome, warnings=warnings)
+        added = with_column(table, step.column, _new_column(table, result.operand), formula.names, context)
+    return replace(added, warnings=warnings)
 
 
-def _made(table: Table, result: Operand) -> WholeColumn:
-    """A sum or a choice of columns is in their money. A product may be in anything, so it claims none."""
+def _new_column(table: Table, result: Operand) -> WholeColumn:
+    """A sum or a choice of columns keeps their unit. A product's unit is unknown, so it gets none."""
     if result.name is not None:
         return table.whole(result.name)
     column = with_tidy_labels(Column("", result.type, result.values, result.labels))
-    parts = [table.whole(name) for name in result.amounts or ()]
+    parts = [table.whole(name) for name in result.unit_columns or ()]
     moneys, marks = {one.money for one in parts}, {one.marks for one in parts}
     return WholeColumn(
         column, money=moneys.pop() if len(moneys) == 1 else Money(), marks=marks.pop() if len(marks) == 1 else ()
@@ -71,7 +71,7 @@ def _made(table: Table, result: Operand) -> WholeColumn:
 
 
 def _mixed_units(table: Table, result: Operand) -> list[Notice]:
-    stated = {name: table.money[name] for name in sorted(result.amounts or ()) if name in table.money}
+    stated = {name: table.money[name] for name in sorted(result.unit_columns or ()) if name in table.money}
     units, years = {one.unit for one in stated.values()}, {one.base_year for one in stated.values()}
     if len(units - {None}) < 2 and len(years - {None}) < 2:
         return []
@@ -79,7 +79,7 @@ def _mixed_units(table: Table, result: Operand) -> list[Notice]:
     return [Notice(code="mixed_units", message=f"The formula mixes {parts}. Convert them to one money first.")]
 
 
-def _absent_levels(result: Result) -> list[Notice]:
+def _absent_levels(result: Evaluation) -> list[Notice]:
     if not result.absent_levels:
         return []
     levels = listing([f"{name}[{label}]" for name, label in result.absent_levels])

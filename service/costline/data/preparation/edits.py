@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from costline.columns import folded, row_named
-from costline.data.preparation.cells import joined, picked
-from costline.data.preparation.outcome import Context, Outcome, money_text, numbers_in, only_one, rows_text
+from costline.data.preparation.common import StepContext, StepResult, money_text, numbers_in, only_one, rows_text
+from costline.data.preparation.rows import concatenate, select_rows
 from costline.data.tables.table import Table, WholeColumn
 from costline.data.tables.values.corrections import read_correction
 from costline.documents.common import Money, Notice
@@ -19,7 +19,7 @@ from costline.specs.preparation import CorrectStep, DescribeStep, LabelStep
 _LONGEST_CELL = 200
 
 
-def correct_cells(table: Table, step: CorrectStep, context: Context) -> Outcome:
+def correct_cells(table: Table, step: CorrectStep, context: StepContext) -> StepResult:
     row = _row_meant(table, step)
     changed: dict[str, WholeColumn] = {}
     changes = []
@@ -33,10 +33,10 @@ def correct_cells(table: Table, step: CorrectStep, context: Context) -> Outcome:
             read, place = read_correction(value, old, context.reading)
         rows = np.arange(table.row_count)
         rows[row] = table.row_count + place
-        changed[name] = picked(joined(old, read), rows)
-        changes.append(f"'{name}' was {_shown(old, row)} and is now {_shown(changed[name], row)}")
+        changed[name] = select_rows(concatenate(old, read), rows)
+        changes.append(f"'{name}' was {_cell_text(old, row)} and is now {_cell_text(changed[name], row)}")
     note = f"In {rows_text(table, np.arange(table.row_count) == row)}, {'; '.join(changes)}."
-    return Outcome(table.with_columns(*changed.values()), [note], _stale_columns(table, changed.keys()))
+    return StepResult(table.with_columns(*changed.values()), [note], _stale_columns(table, changed.keys()))
 
 
 def _stale_columns(table: Table, corrected: Set[str]) -> list[Notice]:
@@ -64,23 +64,23 @@ def _row_meant(table: Table, step: CorrectStep) -> int:
     return step.row - 1
 
 
-def _shown(whole: WholeColumn, row: int) -> str:
+def _cell_text(whole: WholeColumn, row: int) -> str:
     text = whole.text(row)
     if text is None:
         return "empty"
     return f"'{text[:_LONGEST_CELL]}'" if whole.column.type == "category" else text[:_LONGEST_CELL]
 
 
-def describe_column(table: Table, step: DescribeStep) -> Outcome:
+def describe_column(table: Table, step: DescribeStep) -> StepResult:
     with within("column"):
         old = numbers_in(table, step.column)
     money = Money(unit=step.unit or old.money.unit, base_year=step.base_year or old.money.base_year)
     notes = [f"It is in {money_text(money)}."]
     if old.money.unit not in (None, money.unit) or old.money.base_year not in (None, money.base_year):
         notes.append(f"It was said to be in {money_text(old.money)}, and no value was converted.")
-    return Outcome(table.with_columns(replace(old, money=money)), notes)
+    return StepResult(table.with_columns(replace(old, money=money)), notes)
 
 
-def label_rows(table: Table, step: LabelStep) -> Outcome:
+def label_rows(table: Table, step: LabelStep) -> StepResult:
     with within("column"):
-        return Outcome(table.labelled_by(step.column))
+        return StepResult(table.labelled_by(step.column))

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from costline.data.formulas.operands import Floats
-from costline.data.preparation.cells import Indexes, codes_of
-from costline.data.preparation.outcome import Mask, numbers_in
+from costline.data.preparation.common import numbers_in
+from costline.data.preparation.rows import codes_of
+from costline.data.tables.grid import Floats, Indexes, Mask
 from costline.data.tables.table import Table, WholeColumn
 from costline.data.tables.values.dates import parse_year
 from costline.errors import Refusal, listing, within
@@ -19,7 +19,7 @@ _LAST_YEAR = 3000
 
 
 @dataclass(frozen=True)
-class Series:
+class IndexSeries:
     """One column of an index. `years` ascend, and may have gaps."""
 
     name: str
@@ -51,12 +51,12 @@ class Series:
         return np.minimum(np.searchsorted(self.years, years), len(self.years) - 1)
 
 
-def read_index(table: Table, index: PriceIndex) -> tuple[Series, Series | None]:
+def read_index(table: Table, index: PriceIndex) -> tuple[IndexSeries, IndexSeries | None]:
     """The raw series, and the weighted one if it is named. A row with no year, such as TQ, is passed over."""
     with within("year", place="In the index"):
         years = years_in(table.whole(index.year))
 
-    def series(field: str, name: str) -> Series:
+    def series(field: str, name: str) -> IndexSeries:
         with within(field, place="In the index"):
             return _series(table, years, name, index.future_rate)
 
@@ -78,7 +78,7 @@ def years_in(whole: WholeColumn) -> Floats:
     return years
 
 
-def _series(table: Table, years: Floats, name: str, future_rate: float | None) -> Series:
+def _series(table: Table, years: Floats, name: str, future_rate: float | None) -> IndexSeries:
     column = numbers_in(table, name).column
     known = ~np.isnan(years) & ~np.isnan(column.values)
     distinct, firsts, counts = np.unique(years[known], return_index=True, return_counts=True)
@@ -92,4 +92,4 @@ def _series(table: Table, years: Floats, name: str, future_rate: float | None) -
         if faulty.any():
             shown = listing([f"{year:.0f}" for year in distinct[faulty]])
             raise Refusal("invalid_request", f"'{column.name}' {fault.format(shown)}")
-    return Series(column.name, distinct, levels, future_rate)
+    return IndexSeries(column.name, distinct, levels, future_rate)

@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from costline.columns import Column
-from costline.data.formulas.operands import Floats
-from costline.data.preparation.cells import codes_of
-from costline.data.preparation.indices import Series, read_index, years_in
-from costline.data.preparation.outcome import Context, Mask, Outcome, numbers_in, row_numbers, rows_text, with_column
+from costline.data.preparation.common import StepContext, StepResult, numbers_in, row_numbers, rows_text, with_column
+from costline.data.preparation.indices import IndexSeries, read_index, years_in
+from costline.data.preparation.rows import codes_of
+from costline.data.tables.grid import Floats, Mask
 from costline.data.tables.table import Table, WholeColumn
 from costline.data.tables.values.cells import DASH, PLACEHOLDER, parse_cell
 from costline.documents.common import Money, Notice
@@ -19,7 +19,7 @@ from costline.specs.preparation import InflationStep
 
 
 @np.errstate(all="ignore")
-def inflate(table: Table, step: InflationStep, context: Context) -> Outcome:
+def inflate(table: Table, step: InflationStep, context: StepContext) -> StepResult:
     with within("column"):
         costs = numbers_in(table, step.column)
     name, amounts = costs.column.name, costs.column.values
@@ -29,7 +29,7 @@ def inflate(table: Table, step: InflationStep, context: Context) -> Outcome:
         raw, weighted = read_index(index, step.index)
     with within("year"):
         own, years = weighted or raw, _years_of_costs(table, step, amounts)
-        _check_not_constant(costs, years, weighted is not None)
+        _check_not_inflated(costs, years, weighted is not None)
     with within("base_year"):
         base_level = raw.at(np.array([float(step.base_year)]), ", the base year")
     with within("year"):
@@ -43,14 +43,14 @@ def inflate(table: Table, step: InflationStep, context: Context) -> Outcome:
     made = WholeColumn(Column(name, "number", values), money=money, marks=costs.marks)
     read = [name, step.year] if isinstance(step.year, str) else [name]
     with within("into"):
-        outcome = with_column(table, step.into or name, made, read, context)
+        result = with_column(table, step.into or name, made, read, context)
     least, most = np.fmin.reduce(factors), np.fmax.reduce(factors)
     note = f"The factor is {least:.5g}." if least == most else f"The factors run from {least:.5g} to {most:.5g}."
-    warnings = _projected(own, np.fmax.reduce(years)) or _projected(raw, step.base_year)
+    warnings = _projection_warning(own, np.fmax.reduce(years)) or _projection_warning(raw, step.base_year)
     if (lost := np.isnan(values) & ~np.isnan(amounts)).any():
         message = f"'{name}' has no usable year, so it is missing once converted, in {rows_text(table, lost)}."
         warnings.append(Notice(code="result_missing", message=message, column=name, rows=row_numbers(lost)))
-    return replace(outcome, notes=[note, *outcome.notes], warnings=warnings)
+    return replace(result, notes=[note, *result.notes], warnings=warnings)
 
 
 def _years_of_costs(table: Table, step: InflationStep, amounts: Floats) -> Floats:
@@ -82,7 +82,7 @@ def _check_labels(table: Table, column: Column, without_year: Mask) -> None:
         )
 
 
-def _check_not_constant(costs: WholeColumn, years: Floats, as_budget_money: bool) -> None:
+def _check_not_inflated(costs: WholeColumn, years: Floats, as_budget_money: bool) -> None:
     """Inflating a column twice would give a plausible wrong cost."""
     base_year = costs.money.base_year
     if base_year is not None and (as_budget_money or (abs(years - base_year) > 0).any()):
@@ -97,7 +97,7 @@ def _check_not_constant(costs: WholeColumn, years: Floats, as_budget_money: bool
         )
 
 
-def _projected(series: Series, latest: float) -> list[Notice]:
+def _projection_warning(series: IndexSeries, latest: float) -> list[Notice]:
     if series.future_rate is None or latest <= series.years[-1]:
         return []
     message = (

@@ -31,8 +31,9 @@ from costline.data.tables.values.cells import (
 from costline.errors import listing
 from costline.progress import TableSize, checkpoint, report_size
 
-# The first codes need no text. EITHER is 1.200 or 1,200, whose mark may be decimal or thousands.
-EMPTY, PLAIN, EITHER = range(3)
+# Each cell has a code: EMPTY, a PLAIN number, an AMBIGUOUS one, or its text's place in the lexicon.
+# AMBIGUOUS is 1.200 or 1,200, whose mark may be decimal or thousands.
+EMPTY, PLAIN, AMBIGUOUS = range(3)
 FIRST_TEXT = 3
 # `places` for a fraction whose spelling is of no interest, as with an exponent.
 MANY_PLACES = 99
@@ -84,7 +85,7 @@ class Lexicon:
         return code
 
     def _codes_of(self, distinct: pl.Series) -> NDArray[np.int32]:
-        """A file may have a name for every row, so many plain names are told from values in one pass."""
+        """A file may have a name for every row, so one regex picks out the plain names, which need no parsing."""
         texts = distinct.to_list()
         if len(texts) > _FEW_TEXTS:
             report_size(self.table_size._replace(distinct_texts=len(self.cells) + len(texts)))
@@ -151,7 +152,7 @@ class Grid:
     numbers: NDArray[np.float64]  # of plain cells, taking any mark as decimal
     places: NDArray[np.int8]  # digits written after a point; negated after a comma
     codes: NDArray[np.int32]
-    lines: Indexes  # what the user calls each row
+    lines: Indexes  # each row's line or sheet row, from 1
     after_gap: Mask  # whether an empty row sets each row apart from the one above
     lexicon: Lexicon = field(default_factory=Lexicon)
     lengths: Indexes | None = None  # how many cells each line of a text file had
@@ -239,12 +240,12 @@ class Grid:
 
     def text(self, column: int, row: int) -> str:
         code = self.codes[column, row]
-        if code not in (PLAIN, EITHER):
+        if code not in (PLAIN, AMBIGUOUS):
             return self.lexicon.cells[code].text
         return plain_text(float(self.numbers[column, row]), int(self.places[column, row]))
 
     def texts(self, row: int) -> list[str]:
-        """A row's filled cells."""
+        """The text of a row's filled cells."""
         return [self.text(column, row) for column in np.flatnonzero(self.codes[:, row]).tolist()]
 
     def row_name(self, row: int) -> str:

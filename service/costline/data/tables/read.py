@@ -15,14 +15,14 @@ from costline.data.tables.formats.spreadsheet import read_workbook, workbook_for
 from costline.data.tables.grid import Grid, Indexes, Mask, is_value, take_rows
 from costline.data.tables.layout.header import find_header
 from costline.data.tables.layout.names import distinct_names, wanted_names
-from costline.data.tables.layout.notes import Notes
+from costline.data.tables.layout.notes import NoteFinder
 from costline.data.tables.layout.ragged import check_lengths
 from costline.data.tables.layout.totals import find_totals
 from costline.data.tables.options import EXCLUDE, HEADER_ROW, KEEP_NOTES, KEEP_TOTALS, LAST_ROW
 from costline.data.tables.size import Allowance
 from costline.data.tables.table import Table
 from costline.data.tables.values.cells import without_invisibles
-from costline.data.tables.values.conventions import Settled, settle
+from costline.data.tables.values.conventions import ParsedValues, parse_values
 from costline.data.tables.values.typed import TypeInferrer
 from costline.documents.common import Notice, WarningCode
 from costline.documents.datasets import Reading, SkippedRow, SkipReason
@@ -65,7 +65,7 @@ def read_file(content: bytes, options: ReadOptions, limits: Limits, wanted: Want
     allowance = Allowance(limits, len(content))
     if content.startswith(b"PAR1") and b"\0" in content:
         grid, names = grid_of_parquet(content, allowance, lambda names: _positions(names, wanted))
-        return _Intake(Reading(format="parquet"), options, limits, wanted).records(grid, names)
+        return _TableBuilder(Reading(format="parquet"), options, limits, wanted).from_records(grid, names)
     if format := workbook_format(content):
         grid, sheet, sheets = read_workbook(
             content, format, options.sheet, allowance, lambda grid: _holds_table(grid, wanted)
@@ -74,7 +74,7 @@ def read_file(content: bytes, options: ReadOptions, limits: Limits, wanted: Want
     else:
         grid, encoding, separator = read_delimited(content, options, allowance)
         reading = Reading(format="csv", encoding=encoding, separator=separator)
-    return _Intake(reading, options, limits, wanted).sheet(grid)
+    return _TableBuilder(reading, options, limits, wanted).from_sheet(grid)
 
 
 def read_rows(rows: Sequence[Mapping[str, Any]], limits: Limits, options: ReadOptions = _NO_OPTIONS) -> Upload:
@@ -84,7 +84,7 @@ def read_rows(rows: Sequence[Mapping[str, Any]], limits: Limits, options: ReadOp
 @np.errstate(all="ignore")
 def read_columns(columns: Mapping[str, Sequence[Any]], limits: Limits, options: ReadOptions = _NO_OPTIONS) -> Upload:
     grid = grid_of_columns(columns, limits)
-    return _Intake(Reading(format="json"), options, limits, None).records(grid, list(columns))
+    return _TableBuilder(Reading(format="json"), options, limits, None).from_records(grid, list(columns))
 
 
 @np.errstate(all="ignore")
@@ -99,7 +99,9 @@ def read_arrays(
             grid.put(at, grid.lexicon.encode_values(array))
         else:
             put_column(grid, at, array)
-    return _Intake(Reading(format="frame"), options, limits, wanted).records(grid, [names[at] for at in chosen])
+    return _TableBuilder(Reading(format="frame"), options, limits, wanted).from_records(
+        grid, [names[at] for at in chosen]
+    )
 
 
 def _positions(names: list[str], wanted: Wanted) -> list[int]:
@@ -118,7 +120,7 @@ def _opening(warning: Notice, length: int = 300) -> Message:
     return Message.of(warning.message[:length], (one for one in warning.options if one.end <= length))
 
 
-class _Intake:
+class _TableBuilder:
     """Takes one grid to a table, and records what it leaves out."""
 
     def __init__(self, reading: Reading, options: ReadOptions, limits: Limits, wanted: Wanted) -> None:
@@ -126,11 +128,11 @@ class _Intake:
         self.is_records = reading.format in ("json", "parquet", "frame")
         self.warnings: list[Notice] = []
 
-    def records(self, grid: Grid, written: list[str]) -> Upload:
+    def from_records(self, grid: Grid, written: list[str]) -> Upload:
         names = self._name(written, [""] * grid.width, range(grid.width))
         return self._typed(*self._items(grid, written), names, grid.lines)
 
-    def sheet(self, whole: Grid) -> Upload:
+    def from_sheet(self, whole: Grid) -> Upload:
         grid = whole.without_empty_rows()
         if self.options.last_row:
             past = np.flatnonzero(grid.lines > self.options.last_row)
@@ -147,7 +149,7 @@ class _Intake:
         rows = grid.take(np.arange(header.first_item, grid.height))
         row_count = rows.height
         if row_count and not self.options.keep_notes:
-            rows = self._without(rows, Notes(rows, header, for_model=self.wanted is not None).find())
+            rows = self._without(rows, NoteFinder(rows, header, for_model=self.wanted is not None).find())
         filled = rows.codes.max(axis=1, initial=0)
         columns = [at for at, name in enumerate(header.names) if name or filled[at]]
         self.reading.empty_columns = grid.width - len(columns)
@@ -174,12 +176,12 @@ class _Intake:
         self.warnings += warnings
         return names
 
-    def _items(self, grid: Grid, written: list[str]) -> tuple[Grid, Settled]:
+    def _items(self, grid: Grid, written: list[str]) -> tuple[Grid, ParsedValues]:
         """The rows that are not totals, and their values."""
         if not grid.height or not (grid.width or self.wanted is not None):
             under = f" under the column names in row {self.reading.header_row}" if self.reading.header_row else ""
             raise Refusal("unreadable_file", f"There are no rows of data{under}.")
-        values = settle(grid, written, self.options, "," if self.is_records else self.reading.separator)
+        values = parse_values(grid, written, self.options, "," if self.is_records else self.reading.separator)
         if self.options.keep_totals or grid.height < 2 or (self.is_records and not grid.has_text.any()):
             return grid, values
         totals, possible = find_totals(grid, written, values.cells, by_arithmetic=self.wanted is None)
@@ -191,7 +193,7 @@ class _Intake:
             self._warn("possible_total", why, grid, possible)
         return items, replace(values, cells=take_rows(values.cells, np.searchsorted(grid.lines, items.lines)))
 
-    def _typed(self, grid: Grid, values: Settled, names: dict[int, str], lines_under_header: Indexes) -> Upload:
+    def _typed(self, grid: Grid, values: ParsedValues, names: dict[int, str], lines_under_header: Indexes) -> Upload:
         reading = self.reading
         Allowance(self.limits).check(len(names), grid.height, spare_rows=0)
         inferrer = TypeInferrer(grid, values, self.options)

@@ -19,7 +19,7 @@ class Allowance:
     body_bytes: float = inf
 
     def check(self, width: int, height: int, spare_rows: int = 100, where: str = "The table") -> None:
-        """Titles, headers and notes are spared until it is known which rows they are."""
+        """`spare_rows` allows for titles, headers and notes, until it is known which rows they are."""
         self.limits.check("max_columns", width, "columns", _WAY_OUT)
         if height > self.limits.max_rows + spare_rows:
             self.limits.check("max_rows", height, "rows", _WAY_OUT)

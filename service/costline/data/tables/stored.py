@@ -12,7 +12,7 @@ from costline.data.tables.values.dates import to_days, to_years
 from costline.documents.common import Money
 
 _METADATA_KEY = "costline"
-# The second has columns of names as plain text.
+# Version 2 stores a column with very many labels as plain text, and not as an Enum.
 _FIRST_VERSION, _VERSION = 1, 2
 # A row group is held in memory twice while it is written.
 _GROUP_ROWS = 16_384

@@ -14,7 +14,7 @@ from costline.data.tables.values.dates import to_days
 from costline.documents.common import Money
 from costline.documents.datasets import ColumnSummary
 
-# The rows whose text says more than their value, such as WBS 1.10, by that text.
+# For a text that its number does not keep, such as WBS 1.10, the rows that have it.
 Spellings = dict[str, list[int]]
 
 _LABELS_SHOWN = 20
@@ -24,14 +24,14 @@ _UNSTATED = Money()
 
 @dataclass(frozen=True)
 class WholeColumn:
-    """A column with all that a table knows of it."""
+    """A column with its metadata: code spellings, unit and origin."""
 
     column: Column
     spellings: Spellings = field(default_factory=dict)
     money: Money = _UNSTATED
     # The currency or the measure that its cells were written with, such as £ or kg.
     marks: tuple[str, ...] = ()
-    # The columns that it was worked out from, at any remove.
+    # The columns that it was worked out from, directly or not.
     made_from: tuple[str, ...] = ()
 
     def as_category(self) -> Column:
@@ -141,7 +141,7 @@ class Table:
 
 
 def _names_each_row(column: Column) -> bool:
-    """A few rows may lack a name."""
+    """Whether its labels all differ, and most rows have one."""
     named = len(column.labels)
     return 2 * named > len(column.values) and named == np.count_nonzero(~np.isnan(column.values))
 

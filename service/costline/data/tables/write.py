@@ -16,8 +16,8 @@ def series_of(values: NDArray[Any]) -> pl.Series:
 
 
 def write_csv(columns: Mapping[str, pl.Series]) -> bytes:
-    names = _inert(pl.Series(list(columns), dtype=pl.String))
-    pl.DataFrame(dict(zip(names, map(_inert, columns.values()), strict=True))).write_csv(file := BytesIO())
+    names = _escape_formulas(pl.Series(list(columns), dtype=pl.String))
+    pl.DataFrame(dict(zip(names, map(_escape_formulas, columns.values()), strict=True))).write_csv(file := BytesIO())
     return file.getvalue()
 
 
@@ -27,5 +27,5 @@ def write_parquet(columns: Mapping[str, pl.Series]) -> bytes:
     return file.getvalue()
 
 
-def _inert(series: pl.Series) -> pl.Series:
+def _escape_formulas(series: pl.Series) -> pl.Series:
     return series.str.replace(_FORMULA_START, "'${1}") if series.dtype == pl.String else series

@@ -29,8 +29,7 @@ def converted(content, format, folder):
     """An xlsx as LibreOffice saves it."""
     soffice = require(shutil.which("soffice"), "LibreOffice")
     (folder / "costs.xlsx").write_bytes(content)
-    # Making a profile is slow, so the tests of one process share it.
-    profile = f"-env:UserInstallation={(folder.parent / 'data-office-profile').as_uri()}"
+    profile = f"-env:UserInstallation={(folder / 'profile').as_uri()}"
     command = [soffice, profile, "--headless", "--convert-to", format, "--outdir", "saved", "costs.xlsx"]
     subprocess.run(command, cwd=folder, check=True, capture_output=True, timeout=120)
     return (folder / "saved" / f"costs.{format}").read_bytes()

@@ -1,4 +1,4 @@
-"""An Arrow column to a grid's. Parquet files and frames both come this way."""
+"""Puts an Arrow column into a grid. Parquet files and frames both come this way."""
 
 from typing import Any
 
@@ -23,14 +23,14 @@ def put_column(grid: Grid, at: int, column: Any) -> None:
     import pyarrow as pa
 
     with refusing_damage():
-        series = _flat(column)
+        series = _to_polars(column)
     grid.put(at, _encode(series, grid.lexicon))
     if pa.types.is_duration(column.type):
         grid.changed[at, AS_HOURS] += grid.lines[grid.codes[at] > 0].tolist()
 
 
-def _flat(column: Any) -> pl.Series:
-    """As types that polars takes, which wide decimals and zones such as +05:30 are not."""
+def _to_polars(column: Any) -> pl.Series:
+    """Casts what polars cannot take: wide decimals, and time zones such as +05:30."""
     import pyarrow as pa
 
     if pa.types.is_decimal(column.type):

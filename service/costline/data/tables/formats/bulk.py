@@ -1,11 +1,10 @@
-"""The long part of a text file, read through polars a block at a time."""
+"""The fast path for a long text file: polars reads all but its first rows, a block at a time."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 from math import isnan
-from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -14,49 +13,27 @@ from costline.data.tables.formats.quotes import is_well_quoted, requoted
 from costline.data.tables.grid import EMPTY, EXACT_INTEGERS, FIRST_TEXT, PLAIN, Grid, Indexes
 from costline.data.tables.values.cells import BLANK, DASH, ERROR, NUMBER, PLACEHOLDER
 from costline.progress import checkpoint
-from costline.threads import one_ahead
 
-_BLOCK_BYTES, _CACHED_BYTES = 2**22, 2**19
+_BLOCK_BYTES = 2**22
 _PLACES = {".": 1, ",": -1}
 _CURRENCIES = ("", "$", "€", "£")
 
 
 @dataclass(frozen=True)
-class Plan:
-    """Which columns can skip the text of their ordinary cells. Any other cell is read as in a short file."""
+class BulkPlan:
+    """Which columns polars may parse straight to numbers. A cell that fails is read from its text, like any other."""
 
     mark: str
     dtypes: list[pl.DataType]
     currencies: dict[int, str]  # of columns of amounts that have a sign or thousands separators
 
 
-class _Block(NamedTuple):
-    text: bytes
-    rows: slice
+class _NeedsSlowReader(Exception):
+    """The quotes or the line count are not what polars can be trusted with."""
 
 
-class _Parsed(NamedTuple):
-    block: _Block
-    frame: pl.DataFrame
-    # Whether each null among numbers is a blank.
-    is_clean: bool
-    # Whether the frame's texts have lost their points.
-    is_masked: bool
-
-
-class _Irregular(Exception):
-    """The lines need the slow reader."""
-
-
-def count_bytes(content: bytes, character: str) -> int:
-    """Several times faster than `bytes.count`."""
-    codes = np.frombuffer(content, np.uint8)
-    blocks = (codes[at : at + _CACHED_BYTES] for at in range(0, len(codes), _CACHED_BYTES))
-    return sum(int(np.count_nonzero(block == ord(character))) for block in blocks)
-
-
-def plan_from(sample: Grid, decimal: str | None, separator: str) -> Plan:
-    """Whole numbers need no text, and nor do measurements whose decimal mark is known."""
+def plan_from(sample: Grid, decimal: str | None, separator: str) -> BulkPlan:
+    """Integers can be parsed directly, and so can measurements whose decimal mark is known. Codes keep their text."""
     shows = {mark: ((sign * sample.places > 0) & (sample.codes == PLAIN)).sum(axis=1) for mark, sign in _PLACES.items()}
     amounts = {
         at: found for at in np.flatnonzero(sample.has_text).tolist() if (found := _amounts_in(sample, at, decimal))
@@ -81,7 +58,7 @@ def plan_from(sample: Grid, decimal: str | None, separator: str) -> Plan:
         pl.Int64() if is_whole else pl.Float64() if is_measured else pl.String()
         for is_whole, is_measured in zip(whole.tolist(), measured.tolist(), strict=True)
     ]
-    return Plan(mark, dtypes, {column: currency for column, (own, currency) in amounts.items() if own == mark})
+    return BulkPlan(mark, dtypes, {column: currency for column, (own, currency) in amounts.items() if own == mark})
 
 
 def _amounts_in(sample: Grid, column: int, decimal: str | None) -> tuple[str, str] | None:
@@ -97,15 +74,14 @@ def _amounts_in(sample: Grid, column: int, decimal: str | None) -> tuple[str, st
     return (mark, cells[0].currency) if is_known and has_separators and cells[0].currency in _CURRENCIES else None
 
 
-def fill_rows(grid: Grid, row: int, content: bytes, offset: int, separator: str, plan: Plan) -> bool:
+def fill_rows(grid: Grid, row: int, content: bytes, offset: int, separator: str, plan: BulkPlan) -> bool:
     """Fills the grid from `row` with the lines from `offset`. False if they need the slow reader."""
     try:
-        blocks = _blocks(grid, row, content, offset, separator)
-        for parsed in one_ahead(partial(_parse, separator=separator, plan=plan), blocks):
-            _fill_block(grid, parsed, separator, plan)
-    except (_Irregular, pl.exceptions.PolarsError):
+        for block, rows in _blocks(grid, row, content, offset, separator):
+            _fill_block(grid, block, rows, separator, plan)
+    except (_NeedsSlowReader, pl.exceptions.PolarsError):
         return False
-    # Amounts without their text cannot be told apart again if another currency turns out to be the commonest.
+    # Parsed amounts have lost their currency sign, so a column that has a second one needs the slow reader.
     return all(
         cell.currency in ("", currency) and cell.unit == ""
         for column, currency in plan.currencies.items()
@@ -113,8 +89,8 @@ def fill_rows(grid: Grid, row: int, content: bytes, offset: int, separator: str,
     )
 
 
-def _blocks(grid: Grid, row: int, content: bytes, offset: int, separator: str) -> Iterator[_Block]:
-    """With each row on one line. Where a row took several, the grid's line numbers are moved down."""
+def _blocks(grid: Grid, row: int, content: bytes, offset: int, separator: str) -> Iterator[tuple[bytes, slice]]:
+    """Each block's text, one line to a row, and its rows in the grid. Renumbers the rows after a multi-line one."""
     # polars takes the width from the first line that it sees, so each block is given a header.
     header = separator.join(map(str, range(grid.width))).encode() + b"\n"
     while offset < len(content):
@@ -123,27 +99,31 @@ def _blocks(grid: Grid, row: int, content: bytes, offset: int, separator: str) -
         block = header + memoryview(content)[offset:stop]
         if not is_well_quoted(block, separator):
             if b"\0" in block or not (found := requoted(content, offset, stop, separator)):
-                raise _Irregular
+                raise _NeedsSlowReader
             lines, spans, stop = found
             block, extra = header + b"".join(lines), np.cumsum(spans) - np.arange(1, len(spans) + 1)
             grid.lines[row + 1 : row + len(spans)] += extra[:-1]
             grid.lines[row + len(spans) :] += extra[-1]
-        rows = slice(row, row + count_bytes(block, "\n") - block.endswith(b"\n"))
-        yield _Block(block, rows)
+        rows = slice(row, row + block.count(b"\n") - block.endswith(b"\n"))
+        yield block, rows
         row, offset = rows.stop, stop
 
 
-def _fill_block(grid: Grid, parsed: _Parsed, separator: str, plan: Plan) -> None:
-    (block, rows), frame, is_clean, is_masked = parsed
+def _fill_block(grid: Grid, block: bytes, rows: slice, separator: str, plan: BulkPlan) -> None:
+    # polars takes 1.200 for 1.2 even when told that the mark is the comma, so the points are hidden from it.
+    decimal_comma = plan.mark == "," != separator
+    is_masked = decimal_comma and b"." in block
+    frame, nulls_are_blank = _parse(block.replace(b".", b"x") if is_masked else block, separator, plan, decimal_comma)
     if frame.height != rows.stop - rows.start:
-        raise _Irregular
+        raise _NeedsSlowReader
     columns = dict(enumerate(frame.get_columns()))
+    # For each column parsed as numbers, the rows that must still be read from their text.
     pending: dict[int, Indexes] = {}
     for column, series in columns.items():
         if series.dtype != pl.String:
             others = _put_numbers(grid, column, rows, series)
             pending[column] = (
-                others[series.gather(others).is_not_null().to_numpy()] if is_clean and others.size else others
+                others[series.gather(others).is_not_null().to_numpy()] if nulls_are_blank and others.size else others
             )
     again = [at for at, one in columns.items() if (pending[at].size if at in pending else is_masked)]
     if again:
@@ -166,21 +146,18 @@ def _fill_block(grid: Grid, parsed: _Parsed, separator: str, plan: Plan) -> None
         grid.lengths[rows][open_ended] = unquoted.str.count_matches(separator, literal=True).to_numpy() + 1
 
 
-def _parse(block: _Block, separator: str, plan: Plan) -> _Parsed:
+def _parse(block: bytes, separator: str, plan: BulkPlan, decimal_comma: bool) -> tuple[pl.DataFrame, bool]:
+    """The frame, and whether every cell fitted its column's type. One that did not is null."""
     schema = {str(column): dtype for column, dtype in enumerate(plan.dtypes)}
-    comma = plan.mark == "," != separator
-    # polars takes 1.200 for 1.2 even when told that the mark is the comma, so the points are hidden from it.
-    is_masked = comma and b"." in block.text
-    text = block.text.replace(b".", b"x") if is_masked else block.text
-    read = partial(pl.read_csv, text, separator=separator, schema=schema, decimal_comma=comma)
+    read = partial(pl.read_csv, block, separator=separator, schema=schema, decimal_comma=decimal_comma)
     try:
-        return _Parsed(block, read(), True, is_masked)
+        return read(), True
     except pl.exceptions.ComputeError:
-        return _Parsed(block, read(ignore_errors=True), False, is_masked)
+        return read(ignore_errors=True), False
 
 
 def _put_numbers(grid: Grid, column: int, rows: slice, series: pl.Series) -> Indexes:
-    """Returns the rows that have no number, or one whose digits a double may not keep."""
+    """Stores the numbers, and returns the rows that have no number, or one whose digits a double may not keep."""
     numbers = series.to_numpy().astype(np.float64, copy=False)
     known = abs(numbers) < EXACT_INTEGERS
     grid.numbers[column, rows], grid.codes[column, rows] = numbers, known

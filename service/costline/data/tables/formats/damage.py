@@ -1,4 +1,4 @@
-"""A library's failure at a damaged file, as a refusal."""
+"""Turns a parsing library's exception into a refusal that says the file is damaged."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 from charset_normalizer import from_bytes
 
-from costline.data.tables.formats.bulk import count_bytes, fill_rows, plan_from
+from costline.data.tables.formats.bulk import fill_rows, plan_from
 from costline.data.tables.formats.quotes import is_one_row
 from costline.data.tables.grid import Encoded, Grid, Indexes, Lexicon
 from costline.data.tables.options import ENCODING, SEPARATOR
@@ -79,7 +79,7 @@ def read_delimited(content: bytes, options: ReadOptions, allowance: Allowance) -
             "Spaces seem to separate the columns. Use commas or tabs, or set " + SEPARATOR + " if there is one column.",
             path=("separator",),
         )
-    grid = _Text(content, separator or "\t", allowance).grid(options.decimal)
+    grid = _DelimitedReader(content, separator or "\t", allowance).grid(options.decimal)
     return replace(grid, is_cut_off=not content.endswith((b"\n", b"\r"))), encoding, separator
 
 
@@ -90,7 +90,7 @@ def _as_utf8(content: bytes, encoding: str | None) -> tuple[bytes, str]:
         except (LookupError, ValueError):
             text = None
     else:
-        # Cost tables are full of signs that look like noise, so a reading is not judged by its looks.
+        # The high threshold turns off the library's noise test, which a cost table's many symbols would fail.
         readings = from_bytes(content, cp_isolation=_ENCODINGS, threshold=10)
         best = min(readings, key=lambda reading: reading.encoding == "cp1252", default=None)
         text, encoding = (None, "") if best is None else (str(best), best.encoding.replace("_", "-"))
@@ -127,7 +127,7 @@ def _find_separator(sample: bytes, header_row: int | None) -> str | None:
     return best
 
 
-class _Text:
+class _DelimitedReader:
     """The standard library's reader copes with stray quotes and uneven lines; polars takes over if it can."""
 
     def __init__(self, content: bytes, separator: str, allowance: Allowance) -> None:
@@ -137,9 +137,9 @@ class _Text:
         self._is_spaced = self._has_quotes and f'{separator} "'.encode() in content
 
     def grid(self, decimal: str | None) -> Grid:
-        line_count = count_bytes(self._content, "\n") + (not self._content.endswith(b"\n"))
+        line_count = self._content.count(b"\n") + (not self._content.endswith(b"\n"))
         # Before any line is split, in case one of them is vast.
-        cells = count_bytes(self._content, self._separator) if len(self._content) > _VAST_LINE * line_count else 0
+        cells = self._content.count(self._separator.encode()) if len(self._content) > _VAST_LINE * line_count else 0
         self._allowance.check(1, line_count)
         self._allowance.admit(TableSize(loaded_cells=cells))
         batches = self._batches()
@@ -162,14 +162,14 @@ class _Text:
                         own = list(islice(written, lines[-1] - 1 - passed, reader.line_num - passed))
                         passed = reader.line_num
                         if not is_one_row(own, self._separator, self._is_spaced):
-                            raise _runs_on(lines[-1])
+                            raise _unclosed_quote(lines[-1])
                     rows.append(row)
                     lines.append(reader.line_num + 1)
                     cells += len(row) + 1
                     if cells >= size and (len(rows) >= _BATCH_ROWS or len(row) > self._allowance.limits.max_columns):
                         break
             except csv.Error:
-                raise _runs_on(lines[-1]) from None
+                raise _unclosed_quote(lines[-1]) from None
             if not rows:
                 return
             lengths = np.fromiter(map(len, rows), np.intp)
@@ -209,7 +209,7 @@ class _Text:
         return grid if fill_rows(grid, start, content, offset, self._separator, plan) else None
 
 
-def _runs_on(line: int) -> Refusal:
+def _unclosed_quote(line: int) -> Refusal:
     return Refusal(
         "unreadable_file",
         f'A cell in line {line} runs on too far. Close its quote ("), and double any quote inside it.',

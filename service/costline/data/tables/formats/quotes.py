@@ -1,4 +1,4 @@
-"""Quotes in a text file: whether they are sound, and lines that polars can take them in."""
+"""Checks the quotes in a text file, and rewrites lines whose quoting polars would misread."""
 
 import csv
 from io import BytesIO

@@ -1,4 +1,4 @@
-"""What calamine does not tell of a sheet, from its XML: how large it is before loading, and which cells mislead."""
+"""Scans a sheet's XML for what calamine does not give: its size before loading, and its uncalculated formulas."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -15,7 +15,7 @@ from costline.progress import checkpoint
 from costline.threads import one_ahead
 
 # A row and a column, from 0.
-Place = tuple[int, int]
+RowAndColumn = tuple[int, int]
 
 _BLOCK_BYTES = 2**22
 _LONG_TEXT = 255
@@ -47,12 +47,12 @@ class Survey:
     height: int = 0
     width: int = 0
     text_bytes: int = 0  # of texts that the file holds once, and calamine copies into each cell
-    uncalculated: list[Place] = field(default_factory=list)
-    merged: list[tuple[Place, Place]] = field(default_factory=list)
+    uncalculated: list[RowAndColumn] = field(default_factory=list)
+    merged: list[tuple[RowAndColumn, RowAndColumn]] = field(default_factory=list)
 
 
 def survey_ods(archive: ZipFile) -> dict[str, Survey]:
-    """Each sheet's. A row or a cell may stand for many equal ones."""
+    """A survey of each sheet. One tag may stand for many repeated rows or cells."""
     pieces = (block.str.split("<table:").item().to_frame("xml") for block in _blocks(archive.open("content.xml")))
     tags = pl.concat(piece.select(**_ODS_TAG) for piece in pieces).with_columns(pl.col("name").forward_fill())
     surveys: dict[str, Survey] = defaultdict(Survey)
@@ -80,19 +80,19 @@ def survey_xlsx(archive: ZipFile, name: str) -> Survey:
     blocks = _blocks(archive.open(parts["xl/" + target.lower().removeprefix("/").removeprefix("xl/")]))
     for block, addresses in one_ahead(lambda block: (block, _filled_addresses(block)), blocks):
         _measure(survey, block, addresses)
-        formulas = _all(block, _FORMULA)
+        formulas = _find_all(block, _FORMULA)
         saved = formulas.str.extract("<v>([^<]+)$")
         is_blank = saved.is_null() & ~formulas.str.contains('t="str"')
         survey.uncalculated += _places(formulas.filter(is_blank | (saved.eq_missing("0") & distrusts_zero)))
         if (lengths > _LONG_TEXT).any():
-            uses = _all(block, r't="s"[^>]*>\s*<v>\d+').str.extract(r"(\d+)$").cast(pl.UInt32)
+            uses = _find_all(block, r't="s"[^>]*>\s*<v>\d+').str.extract(r"(\d+)$").cast(pl.UInt32)
             survey.text_bytes += int(lengths.gather(uses).cast(pl.Int64).sum())
     return survey
 
 
 def _filled_addresses(block: pl.Series) -> pl.Series:
     """Null for a cell that has none."""
-    return _all(block, _FILLED).str.split_exact(' r="', 1).struct[1].str.split_exact('"', 1).struct[0]
+    return _find_all(block, _FILLED).str.split_exact(' r="', 1).struct[1].str.split_exact('"', 1).struct[0]
 
 
 def _measure(survey: Survey, block: pl.Series, addresses: pl.Series) -> None:
@@ -101,18 +101,18 @@ def _measure(survey: Survey, block: pl.Series, addresses: pl.Series) -> None:
     widths = [xl_cell_to_rowcol(f"{letters}1")[1] + 1 for letters in columns]
     if addresses.has_nulls():
         # A cell with no address follows the one before it, and so does a row.
-        rows = _all(block, "(?s)<row.*?</row>")
+        rows = _find_all(block, "(?s)<row.*?</row>")
         heights += [rows.str.extract(r'<row r="(\d+)"').cast(pl.Int64).max(), survey.height + len(rows)]
         widths += rows.str.count_matches("<c[ />]").to_list()
     survey.height = max([survey.height, *(height for height in heights if isinstance(height, int))])
     survey.width = max([survey.width, *widths])
 
 
-def _places(cells: pl.Series) -> list[Place]:
+def _places(cells: pl.Series) -> list[RowAndColumn]:
     return list(map(xl_cell_to_rowcol, cells.str.extract(r' r="(\w+)"').drop_nulls()))
 
 
-def _all(block: pl.Series, pattern: str) -> pl.Series:
+def _find_all(block: pl.Series, pattern: str) -> pl.Series:
     return block.str.extract_all(pattern).item()
 
 
@@ -126,12 +126,12 @@ def _blocks(file: IO[bytes]) -> Iterator[pl.Series]:
 
 
 def _text(xml: bytes) -> pl.Series:
-    """Without the prefix that Microsoft's own library gives each tag."""
+    """The XML as one string, without the `x:` that Microsoft's own library puts before each tag."""
     text = pl.Series([xml]).cast(pl.String)
     has_prefix = text.str.contains("x:", literal=True).item()
     return text.str.replace_all("<x:", "<").str.replace_all("</x:", "</") if has_prefix else text
 
 
 def _attributes(file: IO[bytes]) -> list[dict[str, str]]:
-    """Of the tags in a short part."""
+    """The attributes of each tag in a small XML file."""
     return [tag.attrib for tag in fromstring(file.read(4 * _BLOCK_BYTES)).iter() if tag.keys()]

@@ -7,20 +7,19 @@ import numpy as np
 
 from costline.data.tables.grid import Floats, Indexes, Mask
 from costline.progress import checkpoint
-from costline.threads import in_threads
 
 _TOLERANCE, _IN_PROPORTION, _SMALL_COUNT = 0.01, 0.03, 3
 _NEAR, _NEAR_MISS_DIGITS = 0.4, 2
 _PLACE_VALUES = 10.0 ** np.arange(12, -10, -1)
 _GROSS_OVER_NET = 5
-_CASES_AT_ONCE = 50_000
-_ROWS_WORTH_A_THREAD = 10_000
+_MATCHES_AT_ONCE = 50_000
 
 
 def agreement(own: Floats, expected: Floats, one_part: Floats, roundings: Floats | float) -> tuple[Floats, Floats]:
-    """For each case, how many digits agree, and in what share of the row's numbers. Chance gives 3 once in 1,000.
+    """How well each row's `own` numbers match the `expected` ones: the digits that agree, and the share of columns.
 
-    The arrays are (columns, cases). `one_part` is one of the rows summed, and shows how finely they are written.
+    Three digits agree by chance once in 1,000. The arrays are (columns, candidate rows).
+    `one_part` is one of the rows summed, and shows how finely they are written.
     """
     size, miss = abs(own), abs(own - expected)
     agrees = (own != 0) & (miss <= _TOLERANCE * size)
@@ -30,28 +29,28 @@ def agreement(own: Floats, expected: Floats, one_part: Floats, roundings: Floats
     agrees &= miss <= np.minimum(step, 1) * roundings / 2 + 1e-9 * size
     step[agrees] = np.minimum(step[agrees], _last_digit(one_part[agrees]))
     digits = np.where(agrees, np.log10(size / (step + 2 * miss)), np.nan)
-    # Columns in proportion, as a count and its price are, sum whenever the coarsest does.
+    # Proportional columns, such as a count and its price, are not independent evidence, so only the weakest counts.
     portions = np.where(agrees, one_part / own, np.nan)
     in_proportion = np.fmin.reduce(portions) >= (1 - _IN_PROPORTION) * np.fmax.reduce(portions)
     digits = np.where(in_proportion, np.fmin.reduce(digits), np.nansum(digits, axis=0))
     share = agrees.sum(axis=0) / np.maximum(np.count_nonzero(own, axis=0), 1)
-    # A rate or a year is far below its column's sum. A number that only comes near it speaks for chance.
+    # A rate or a year is far below its column's sum. But a near miss suggests that the match is chance.
     comes_near = (~agrees & (miss < _NEAR * abs(expected))).any(axis=0)
     return digits - _NEAR_MISS_DIGITS * (comes_near & (share <= 0.5)), share
 
 
-class Runs:
-    """Each case in which one of the `tried` rows sums the rows from `start` to `stop`, just above or below it."""
+class SumMatches:
+    """Parallel arrays of matches: `row`, one of those `tried`, equals the sum of the adjacent rows `start:stop`."""
 
     def __init__(self, amounts: Floats, tried: Indexes, is_cued: Mask) -> None:
         running = np.cumulative_sum(amounts, axis=1, include_initial=True)
-        rows, far = _reaching(amounts, running, tried, is_cued[tried])
+        rows, far = _candidate_runs(amounts, running, tried, is_cued[tried])
         is_above = far < rows
         start, stop = np.where(is_above, far, rows + 1), np.where(is_above, rows, far)
         digits, share = np.zeros((2, len(rows)))
-        for first in range(0, len(rows), _CASES_AT_ONCE):
+        for first in range(0, len(rows), _MATCHES_AT_ONCE):
             checkpoint()
-            some = slice(first, first + _CASES_AT_ONCE)
+            some = slice(first, first + _MATCHES_AT_ONCE)
             sums = running[:, stop[some]] - running[:, start[some]]
             roundings = (stop[some] - start[some] + 1) * (stop[some] - start[some] > 1)
             digits[some], share[some] = agreement(amounts[:, rows[some]], sums, amounts[:, start[some]], roundings)
@@ -61,8 +60,8 @@ class Runs:
         self.digits, self.share, self.length = digits[holds], share[holds], (stop - start)[holds]
 
 
-def _reaching(amounts: Floats, running: Floats, rows: Indexes, is_cued: Mask) -> tuple[Indexes, Indexes]:
-    """Each row, and a place up or down the table where some column's running sum has moved by the row's number."""
+def _candidate_runs(amounts: Floats, running: Floats, rows: Indexes, is_cued: Mask) -> tuple[Indexes, Indexes]:
+    """Pairs of a row and the far end of a run, above or below it, that sums to the row's number in some column."""
     has_negatives, places = amounts.min() < 0, running.shape[1]
 
     def in_column(column: int) -> Indexes:
@@ -80,8 +79,7 @@ def _reaching(amounts: Floats, running: Floats, rows: Indexes, is_cued: Mask) ->
             found &= (parts <= _GROSS_OVER_NET * abs(own)) | is_cued | is_all_the_rest
         return np.asarray((rows * places + far)[found])
 
-    each = in_threads if places > _ROWS_WORTH_A_THREAD else map
-    return np.divmod(np.unique(np.concatenate([*each(in_column, range(len(amounts)))])), places)
+    return np.divmod(np.unique(np.concatenate([*map(in_column, range(len(amounts)))])), places)
 
 
 def _nearest(values: Floats, targets: Floats) -> Indexes:
@@ -94,7 +92,7 @@ def _nearest(values: Floats, targets: Floats) -> Indexes:
     return order[np.searchsorted((ordered[:-1] + ordered[1:]) / 2, targets)]
 
 
-def best_apart(starts: Indexes, stops: Indexes, weights: Floats) -> list[int]:
+def best_non_overlapping(starts: Indexes, stops: Indexes, weights: Floats) -> list[int]:
     """Weighted interval scheduling: the spans of most weight that do not overlap."""
     order = np.argsort(stops)
     ended_before = np.searchsorted(stops[order], starts[order], side="right").tolist()

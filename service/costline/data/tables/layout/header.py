@@ -1,4 +1,4 @@
-"""Which row names the columns, among titles, group names and units."""
+"""Finds the row of column names, among titles, group names and units."""
 
 import re
 from collections.abc import Iterable
@@ -49,7 +49,7 @@ def find_header(grid: Grid, options: ReadOptions, wanted: Iterable[str]) -> Head
         if start == grid.height or grid.lines[start] != options.header_row:
             message = HEADER_ROW + f" is {options.header_row}, but that row is empty."
             raise Refusal("unreadable_file", message, path=("header_row",), rows=[options.header_row])
-    top = _Top(grid.take(np.arange(start, min(start + _ROWS_EXAMINED, grid.height))))
+    top = _TopRows(grid.take(np.arange(start, min(start + _ROWS_EXAMINED, grid.height))))
     wanted = set(map(folded, wanted))
     row = 0 if options.header_row else top.header_row(wanted)
     possible_items = [] if options.header_row or wanted else top.possible_items(row)
@@ -63,11 +63,11 @@ def find_header(grid: Grid, options: ReadOptions, wanted: Iterable[str]) -> Head
             path=("header_row",),
             rows=[grid.lines[row]],
         )
-    names = cells = _written(grid, start + row)
+    names = cells = _cells_as_written(grid, start + row)
     skipped: dict[int, SkipReason] = dict.fromkeys(range(start + row), "title")
     if row and top.is_group_row(row - 1):
         skipped[start + row - 1] = "group_names"
-        above = _written(grid, start + row - 1)
+        above = _cells_as_written(grid, start + row - 1)
         names = [name or group for name, group in zip(cells, above, strict=True)]
         for column, group in enumerate(above):
             groups[column] = group or groups[column - 1]
@@ -79,14 +79,14 @@ def find_header(grid: Grid, options: ReadOptions, wanted: Iterable[str]) -> Head
     return Header(start + row, cells, names, groups, length, start + first, skipped, possible_items)
 
 
-def _written(grid: Grid, row: int) -> list[str]:
+def _cells_as_written(grid: Grid, row: int) -> list[str]:
     return [
         without_invisibles(grid.lexicon.raw[code]).strip() if code >= FIRST_TEXT else grid.text(column, row)
         for column, code in enumerate(grid.codes[:, row].tolist())
     ]
 
 
-class _Top:
+class _TopRows:
     """The first rows, and which columns hold values in them: numbers, dates or booleans."""
 
     def __init__(self, grid: Grid) -> None:
@@ -99,12 +99,14 @@ class _Top:
         # Many lines of titles can outnumber the items.
         with_values = self.counts[self.values.any(axis=0)]
         typical = np.sort(with_values)[len(with_values) // 2] if with_values.size else 0
+        # How many cells a typical row fills.
         self.span = int(max(np.sort(self.counts)[grid.height * 3 // 4], typical))
+        # For each row, the words and the values that it has in the columns of values.
         self.words_over_values = self.texts[self.valued].sum(axis=0)
         self.values_in_place = self.values[self.valued].sum(axis=0)
 
     def header_row(self, wanted: set[str]) -> int:
-        row = self._naming(wanted)
+        row = self._row_naming_inputs(wanted)
         if row is not None:
             return row
         row = self._past_titles()
@@ -124,8 +126,8 @@ class _Top:
             )
         return row
 
-    def _naming(self, wanted: set[str]) -> int | None:
-        """The first row with the most of a model's inputs, or the second row of a header that it starts."""
+    def _row_naming_inputs(self, wanted: set[str]) -> int | None:
+        """The first row that names the most of a model's inputs. If it starts a header of two rows, the second."""
         rows = [0, *np.flatnonzero(self.texts.any(axis=0)).tolist()] if wanted else []
         best, most = None, 0
         for row in rows:
@@ -138,7 +140,7 @@ class _Top:
         return best + int(((lower == upper) | (lower == 0)).all() and self.words_over_values[best + 1] > 1)
 
     def _past_titles(self) -> int:
-        """Past rows too narrow to be the header, and export details such as 'Rows, 32'."""
+        """The first row after the titles: rows too narrow to be the header, and details such as 'Rows, 32'."""
         # A header may leave its corner blank, as over a data frame's index.
         corner = ~self.filled[0] & self.filled[min(1, self.grid.width - 1)]
         wide = (2 * (self.counts + corner) > self.span) & (self.counts >= min(self.counts[:3].max(), 2))
@@ -169,7 +171,7 @@ class _Top:
         return bool(mostly_words or (not self.values[0, row] and self._is_periods(row)))
 
     def _is_periods(self, row: int) -> bool:
-        """Years, dates or lot numbers in order, which the next row is not."""
+        """Whether the row, unlike the next, holds years, dates or lot numbers in order, which can name columns."""
         series = self._series_in(row)
         return series is not None and row + 1 < self.grid.height and series != self._series_in(row + 1)
 
@@ -186,7 +188,7 @@ class _Top:
         return "lots" if counts_from_one and not self.values[0, row] else None
 
     def _is_above_header(self, row: int) -> bool:
-        """A row that gives each column of values a name of its own is the header, whatever words come next."""
+        """Whether the next row is the true header. Not if this one gives each column of values its own name."""
         below = row + 1
         if below + 1 >= self.grid.height or not self._is_header_like(below):
             return False
@@ -199,7 +201,7 @@ class _Top:
         return not self._count_units(below) or self.counts[below] > self.counts[row]
 
     def possible_items(self, header: int) -> list[int]:
-        """The header and the rows above it, where one value is only a detail such as 'Rows, 32'."""
+        """Those of the header and the rows above it that look like items. A title may have one value: 'Rows, 32'."""
         above = np.flatnonzero(self.values_in_place[:header] > 1).tolist()
         return list(filter(self._may_be_an_item, [*above, header]))
 
@@ -213,7 +215,7 @@ class _Top:
         return bool(is_own.any() or not self.texts[~self.valued, row + 1 :].any()) and not self._is_calendar(row)
 
     def _is_calendar(self, row: int) -> bool:
-        """Dates, or one year after another, over columns that mostly hold something else."""
+        """Whether the row holds dates or consecutive years, over columns that mostly hold something else."""
         kinds, numbers = self.grid.kinds[self.values[:, row], row:], self.grid.numbers[self.values[:, row], row:]
         is_time = kinds == DATE
         if not is_time[:, 0].all() and (abs(np.diff(numbers[:, 0])) == 1).all():
@@ -234,7 +236,7 @@ class _Top:
         return not (self.grid.after_gap[row + 1] or is_title or self._is_comment(row))
 
     def is_units_row(self, row: int, for_model: bool) -> bool:
-        """It has no values, and either gives known units or has nothing to name an item."""
+        """A row of units has no values, and either gives known units or has no label that could name an item."""
         if self.values_in_place[row]:
             return False
         labels = [self.grid.text(at, row) for at in np.flatnonzero(~self.valued & self.texts[:, row]).tolist()]
@@ -248,7 +250,7 @@ class _Top:
         return bool(units or other_words or (only_dashes and has_label_column))
 
     def _count_units(self, row: int) -> int:
-        """Over columns of values; none unless they are at least half of the words there."""
+        """The row's units over columns of values. 0 unless they are at least half of its words there."""
         columns = np.flatnonzero(self.valued & self.texts[:, row]).tolist()
         units = sum(_is_unit(self.grid.text(column, row)) for column in columns)
         return units if 2 * units >= len(columns) else 0

@@ -7,7 +7,7 @@ import numpy as np
 from costline.columns import folded
 from costline.data.tables.grid import Grid, is_value
 from costline.data.tables.layout.header import NOTE_START, Header
-from costline.data.tables.layout.summary_words import word_in
+from costline.data.tables.layout.summary_words import summary_word_in
 from costline.data.tables.options import HEADER_ROW, KEEP_NOTES, LAST_ROW
 from costline.data.tables.values.cells import TEXT
 from costline.documents.datasets import SkipReason
@@ -25,7 +25,7 @@ _MOST_NOTES = 100
 _WORDS_IN_SENTENCE = 5
 
 
-class Notes:
+class NoteFinder:
     """The grid runs from the first item on, and has no empty rows."""
 
     def __init__(self, grid: Grid, header: Header, for_model: bool) -> None:
@@ -35,7 +35,7 @@ class Notes:
 
     def find(self) -> dict[int, SkipReason]:
         found: dict[int, SkipReason] = dict.fromkeys(self._footnotes(), "note")
-        for row in self._wordy_rows():
+        for row in self._suspect_rows():
             checkpoint()
             if row in found:
                 continue
@@ -62,8 +62,8 @@ class Notes:
                 )
         return found
 
-    def _wordy_rows(self) -> list[int]:
-        """Those that have words and no values where values belong, or that start as the header or a note does."""
+    def _suspect_rows(self) -> list[int]:
+        """The rows that have words and no values where values belong, or that start as the header or a note does."""
         found = (self._kinds[self._valued & self._grid.has_text] == TEXT).any(axis=0)
         found[found] = ~is_value(self._kinds[:, found]).any(axis=0)
         first = int(self._kinds.any(axis=1).argmax())
@@ -94,14 +94,14 @@ class Notes:
             return bool(self._valued.any() or len(texts) == 1)
         if values[self._valued].all():
             return False
-        is_detail = len(texts) == 2 and texts[0].endswith(":") and not word_in(texts[0])[0]
+        is_detail = len(texts) == 2 and texts[0].endswith(":") and not summary_word_in(texts[0])[0]
         is_numbered = len(texts) == 2 and texts[0].isdigit() and " " in texts[1] and values.sum() == 1
         # Such as 'Source: quotes, 2023', cut at its comma.
         is_cut = _NOTE_WORDS.match(texts[0]) and (":" in texts[0] or self._grid.after_gap[row])
         return bool(is_detail or is_numbered or is_cut)
 
     def _is_note(self, row: int) -> bool:
-        """Rather than an item whose values are still blank, which a model must refuse and a dataset keeps."""
+        """Whether the row is a note, and not an item with blank values, which a dataset keeps and a model refuses."""
         grid, texts = self._grid, self._grid.texts(row)
         column = int(np.flatnonzero(self._kinds[:, row])[0])
         if _NOTE_WORDS.match(texts[0]) or texts[0].endswith(":"):

@@ -19,7 +19,7 @@ _DIGITS_OF_PROOF = 1.3
 
 
 def find_parents(grid: Grid, names: list[str], amounts: Floats, columns: list[int]) -> tuple[list[int], list[int]]:
-    """The parents that sum their children, and those that do not. `columns` says where the amounts are from."""
+    """The parents that sum their children, and those that do not. `amounts` are the grid's `columns`."""
     unproven: list[int] = []
     for column in range(min(grid.width, _COLUMNS_TRIED) if grid.height <= _MOST_ROWS else 0):
         codes = [_code(grid.text(column, row)) for row in range(min(grid.height, _ROWS_TRIED))]
@@ -36,7 +36,7 @@ def find_parents(grid: Grid, names: list[str], amounts: Floats, columns: list[in
             stems = [_stem(_code(grid.text(column, row))) for row in range(grid.height)]
             children = _children(stems, step)
             parents = [row for row in children if others[:, row].any()]
-            summing = _summing(others, children, parents)
+            summing = _parents_that_add_up(others, children, parents)
             # Where few parents add up, the codes may be serial numbers or versions.
             if summing and 2 * len(summing) >= len(parents):
                 return summing, sorted({*parents} - {*summing})
@@ -74,7 +74,7 @@ def _children(stems: list[str], step: int) -> dict[int, list[int]]:
     return children
 
 
-def _summing(amounts: Floats, children: dict[int, list[int]], parents: list[int]) -> list[int]:
+def _parents_that_add_up(amounts: Floats, children: dict[int, list[int]], parents: list[int]) -> list[int]:
     rolled_up, sums = amounts.copy(), np.zeros(amounts.shape)
     for parent, rows in reversed(children.items()):
         checkpoint()

@@ -1,4 +1,4 @@
-"""What each row's labels say about whether it sums up other rows."""
+"""Finds words such as "Total" and "Average" in the labels of rows."""
 
 import re
 from enum import IntEnum
@@ -12,8 +12,8 @@ from costline.data.tables.values.cells import BLANK, DASH, DATE, PLACEHOLDER, TE
 
 class Word(IntEnum):
     NONE = 0
-    STATISTIC = 1  # also ordinary names: a road's median, the state SD
-    AVERAGE = 2  # also a rating
+    STATISTIC = 1  # may be an ordinary name: a road's median, the state SD
+    AVERAGE = 2  # may be a rating
     TOTAL = 3
 
 
@@ -38,7 +38,7 @@ _LONGEST_LABEL = 60
 _FEW_LABELS = 50
 
 
-def word_in(text: str) -> tuple[Word, bool]:
+def summary_word_in(text: str) -> tuple[Word, bool]:
     """The summary word in a label, and whether the label is nothing else."""
     if len(text) > _LONGEST_LABEL:
         return Word.NONE, False
@@ -47,8 +47,8 @@ def word_in(text: str) -> tuple[Word, bool]:
     return Word[found.lastgroup] if found and found.lastgroup else Word.NONE, bool(whole)
 
 
-class Cues:
-    """Each array has an entry for each row."""
+class LabelCues:
+    """What each row's labels suggest. Each array has one entry for each row."""
 
     def __init__(self, grid: Grid) -> None:
         self.word = np.zeros(grid.height, np.int8)
@@ -77,7 +77,7 @@ class Cues:
         words, whole = np.zeros(len(texts), np.intp), np.zeros(len(texts), bool)
         likely = pl.Series(texts).str.contains(_ANY_WORD).arg_true() if len(texts) > _FEW_LABELS else range(len(texts))
         for at in likely:
-            words[at], whole[at] = word_in(texts[at])
+            words[at], whole[at] = summary_word_in(texts[at])
         if words.any():
             stronger = words[place] > self.word
             self.word[stronger] = words[place][stronger]
@@ -92,7 +92,7 @@ class Cues:
 
 
 def _are_levels(texts: list[str], words: Indexes, uses: Indexes) -> Mask:
-    """For each distinct label. Subtotals repeat too, so 'Total' is a level only where all the labels repeat."""
+    """Whether each distinct label is a category's level. Subtotals repeat too, so 'Total' is one only if most do."""
     lowered = list(map(str.lower, texts))
     levels = (uses > 1) & (words != Word.TOTAL)
     if not _RATINGS.isdisjoint(lowered):

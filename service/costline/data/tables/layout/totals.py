@@ -1,27 +1,31 @@
 """Tells totals from items.
 
-A row is a total if its label is nothing but a summary word, or on two kinds of evidence: its numbers sum other rows,
-and its label, its code or the table's pattern says so too. With one kind, it is only a possible total.
+A row is a total if its whole label is a word such as "Subtotal". Otherwise it needs two kinds of evidence:
+
+1. its numbers are the sum of other rows;
+2. its label, its outline code or a pattern of subtotals in the table marks it as a total.
+
+A row with only one of them is kept, and reported as a possible total.
 """
 
 import numpy as np
 
 from costline.data.tables.grid import Floats, Grid, Indexes, Mask, take_rows
-from costline.data.tables.layout.arithmetic import Runs, are_means, best_apart, is_statistic
+from costline.data.tables.layout.arithmetic import SumMatches, are_means, best_non_overlapping, is_statistic
 from costline.data.tables.layout.outline import find_parents
-from costline.data.tables.layout.summary_words import Cues, Word
+from costline.data.tables.layout.summary_words import LabelCues, Word
 from costline.data.tables.values.cells import NUMBER
 from costline.progress import checkpoint
 
 _MOST_COLUMNS, _MOST_LEVELS, _MOST_TRIED = 8, 10, 200_000
 _FIRST_ROWS, _LAST_ROWS = 1_000, 5
-# Digits of agreement. Each is a tenth of the chance that an item passes for a sum.
-_TELLING, _BEYOND_CHANCE = 2, 4
+# Digits of agreement. Each further digit makes it ten times less likely that an item matches a sum by chance.
+_SIGNIFICANT, _BEYOND_CHANCE = 2, 4
 
 
 def find_totals(grid: Grid, names: list[str], values: Floats, by_arithmetic: bool) -> tuple[Indexes, Indexes]:
     """The totals, and the possible totals."""
-    cues = Cues(grid)
+    cues = LabelCues(grid)
     is_total = (cues.word == Word.TOTAL) & cues.is_bare & ~cues.is_level
     possible = (cues.word == Word.TOTAL) | ((cues.word == Word.AVERAGE) & ~cues.is_level)
     possible[-1] |= cues.is_unlabelled[-1]
@@ -31,7 +35,7 @@ def find_totals(grid: Grid, names: list[str], values: Floats, by_arithmetic: boo
     if columns:
         parents, unproven = find_parents(grid, names, amounts, columns)
         is_total[parents] = possible[unproven] = True
-        is_total[_means(amounts, cues, is_total)] = True
+        is_total[_mean_rows(amounts, cues, is_total)] = True
     _mark_statistics(amounts, cues, is_total, possible)
     if columns:
         _mark_sums(amounts, cues, grid.after_gap, is_total, possible)
@@ -43,13 +47,13 @@ def find_totals(grid: Grid, names: list[str], values: Floats, by_arithmetic: boo
 
 
 def _amount_columns(grid: Grid, values: Floats) -> list[int]:
-    """Those with the largest numbers, since costs are among them."""
+    """The columns with the largest numbers, since costs are among them."""
     sample = slice(None, None, 1 + grid.height // _FIRST_ROWS)
     sizes = np.fmax.reduce(abs(values[:, sample]), axis=1, where=grid.kinds[:, sample] == NUMBER, initial=0)
     return [column for column in np.argsort(-sizes)[:_MOST_COLUMNS].tolist() if sizes[column]]
 
 
-def _means(amounts: Floats, cues: Cues, is_total: Mask) -> Indexes:
+def _mean_rows(amounts: Floats, cues: LabelCues, is_total: Mask) -> Indexes:
     is_cued = (cues.word == Word.AVERAGE) | cues.is_unlabelled
     rows = np.flatnonzero(is_cued & ~is_total)
     is_item = ~is_cued & ~is_total & (cues.word != Word.TOTAL)
@@ -61,8 +65,8 @@ def _means(amounts: Floats, cues: Cues, is_total: Mask) -> Indexes:
     return rows[found & (~is_shared | (2 * found[is_shared].sum() >= is_shared.sum()))]
 
 
-def _mark_statistics(amounts: Floats, cues: Cues, is_total: Mask, possible: Mask) -> None:
-    """Under the last item, Average is a summary. Median is one if it follows another, or its numbers bear it out."""
+def _mark_statistics(amounts: Floats, cues: LabelCues, is_total: Mask, possible: Mask) -> None:
+    """Under the last item, Average is a summary. Median is one if it follows another, or its numbers match."""
     first = np.flatnonzero((cues.word == Word.NONE) | cues.is_level).max(initial=0) + 1
     for row in first + np.flatnonzero(cues.is_bare[first:] & ~is_total[first:]):
         is_total[row] = is_total[row - 1] or (cues.word[row] == Word.AVERAGE and len(amounts) > 0)
@@ -71,7 +75,7 @@ def _mark_statistics(amounts: Floats, cues: Cues, is_total: Mask, possible: Mask
     possible[1:] |= cues.is_bare[1:] & ~cues.is_level[1:] & is_total[:-1]
 
 
-def _mark_sums(amounts: Floats, cues: Cues, after_gap: Mask, is_total: Mask, possible: Mask) -> None:
+def _mark_sums(amounts: Floats, cues: LabelCues, after_gap: Mask, is_total: Mask, possible: Mask) -> None:
     """Totals nest, so each level is set aside before the next is sought."""
     set_aside = ~amounts.any(axis=0)
     for _ in range(_MOST_LEVELS):
@@ -79,7 +83,7 @@ def _mark_sums(amounts: Floats, cues: Cues, after_gap: Mask, is_total: Mask, pos
         rows = np.flatnonzero(~is_total & ~set_aside)
         if len(rows) < 2:
             return
-        sure, doubtful = _Level(take_rows(amounts, rows), rows, cues, after_gap, is_total).judge()
+        sure, doubtful = _SumFinder(take_rows(amounts, rows), rows, cues, after_gap, is_total).totals()
         is_total[sure] = True
         if not sure.size:
             possible[doubtful] = True
@@ -88,65 +92,67 @@ def _mark_sums(amounts: Floats, cues: Cues, after_gap: Mask, is_total: Mask, pos
             set_aside |= possible
 
 
-class _Level:
-    """The rows that may still be items, and each case in which one of them sums its neighbours."""
+class _SumFinder:
+    """One level of nested totals: finds, among the rows still taken for items, those that sum their neighbours."""
 
-    def __init__(self, amounts: Floats, rows: Indexes, cues: Cues, after_gap: Mask, is_total: Mask) -> None:
+    def __init__(self, amounts: Floats, rows: Indexes, cues: LabelCues, after_gap: Mask, is_total: Mask) -> None:
         self.rows, self.count = rows, len(rows)
-        self.is_worded, self.is_unlabelled = cues.word[rows] == Word.TOTAL, cues.is_unlabelled[rows]
-        is_cued = self.is_worded | self.is_unlabelled
+        self.says_total, self.is_unlabelled = cues.word[rows] == Word.TOTAL, cues.is_unlabelled[rows]
+        is_cued = self.says_total | self.is_unlabelled
         tried = is_cued.copy()
         tried[:_FIRST_ROWS] = tried[-_LAST_ROWS:] = True
-        runs = Runs(amounts, np.flatnonzero(tried)[-_MOST_TRIED:], is_cued)
+        runs = SumMatches(amounts, np.flatnonzero(tried)[-_MOST_TRIED:], is_cued)
         # In a long table, subtotals with no label show near the top or not at all.
-        if not tried.all() and runs.length[(runs.digits > _TELLING) & ~is_cued[runs.row]].sum() > _FIRST_ROWS / 2:
-            runs = Runs(amounts, np.arange(self.count)[-_MOST_TRIED:], is_cued)
+        if not tried.all() and runs.length[(runs.digits > _SIGNIFICANT) & ~is_cued[runs.row]].sum() > _FIRST_ROWS / 2:
+            runs = SumMatches(amounts, np.arange(self.count)[-_MOST_TRIED:], is_cued)
         self.runs = runs
         # Entry i is about the space above row i.
         is_edge = np.ones(self.count + 1, bool)
         is_edge[1:-1] = (np.diff(rows) > 1) | after_gap[rows[1:]] | is_cued[1:] | is_cued[:-1]
         self.is_whole_group = is_edge[np.where(runs.is_above, runs.start, runs.stop)]
         self.is_over_total = is_total[rows[runs.row] + np.where(runs.is_above, -1, 1)]
-        # A run that may end anywhere, and a row that agrees only in part, give chance more tries.
-        free_end = np.where(self.is_whole_group, 0, _TELLING + np.log10(runs.length))
-        self.proof = runs.digits - free_end - np.where(runs.share > 0.5, 0, _TELLING)
+        # Discount for multiple comparisons: a run free to end anywhere, or a partial match, is likelier by chance.
+        free_end = np.where(self.is_whole_group, 0, _SIGNIFICANT + np.log10(runs.length))
+        self.evidence = runs.digits - free_end - np.where(runs.share > 0.5, 0, _SIGNIFICANT)
 
-    def judge(self) -> tuple[Indexes, Indexes]:
+    def totals(self) -> tuple[Indexes, Indexes]:
         """The totals and the possible totals, as rows of the table."""
-        runs, proof = self.runs, self.proof
+        runs, evidence = self.runs, self.evidence
         several = runs.length > 1
-        sure = self._borne_out(self.is_worded, several, 0)
-        sure |= self._borne_out(self.is_unlabelled, several, 0.5)
+        sure = self._confirmed(self.says_total, several, 0)
+        sure |= self._confirmed(self.is_unlabelled, several, 0.5)
         sums_all = (runs.length == self.count - 1) & several
-        sure |= self.is_over_total & self.is_whole_group & several & (runs.digits >= np.where(sums_all, _TELLING, 3))
-        doubtful = several & (proof >= np.where(self.is_whole_group, 0.5, np.log10(self.count) - 1))
+        sure |= (
+            self.is_over_total & self.is_whole_group & several & (runs.digits >= np.where(sums_all, _SIGNIFICANT, 3))
+        )
+        doubtful = several & (evidence >= np.where(self.is_whole_group, 0.5, np.log10(self.count) - 1))
         doubtful |= sums_all & (runs.share == 1) & (runs.length > 2)
-        doubtful |= self.is_whole_group & (proof >= 0) & (self.is_unlabelled[runs.row] | self.is_over_total)
+        doubtful |= self.is_whole_group & (evidence >= 0) & (self.is_unlabelled[runs.row] | self.is_over_total)
         for is_above in (True, False):
-            chain = self._pattern(is_above)
+            chain = self._subtotal_pattern(is_above)
             digits = runs.digits[chain][several[chain]]
             doubtful[chain] |= digits.sum() > 1
             sure[chain] |= digits.sum() > max(_BEYOND_CHANCE + 0.5, 1.5 * len(digits))
         # Of two equal rows, the total is the one on the side where the table has its others.
         sums_rows_above = 2 * np.count_nonzero(runs.is_above[sure]) >= np.count_nonzero(sure)
-        sure |= self.is_worded[runs.row] & ~several & self.is_whole_group & (runs.is_above == sums_rows_above)
+        sure |= self.says_total[runs.row] & ~several & self.is_whole_group & (runs.is_above == sums_rows_above)
         return self.rows[runs.row[sure]], self.rows[runs.row[doubtful]]
 
-    def _borne_out(self, is_cued: Mask, allowed: Mask, digits: float) -> Mask:
-        """The more rows have the cue and sum nothing, the more each of the others must prove."""
-        cases = is_cued[self.runs.row] & allowed & (self.proof >= digits)
+    def _confirmed(self, is_cued: Mask, allowed: Mask, digits: float) -> Mask:
+        """The matches of rows with this cue. Each such row that sums nothing raises the digits that the rest need."""
+        cases = is_cued[self.runs.row] & allowed & (self.evidence >= digits)
         misses = is_cued.sum() - len(np.unique(self.runs.row[cases]))
-        return cases & (self.proof >= digits + np.log10(1 + misses))
+        return cases & (self.evidence >= digits + np.log10(1 + misses))
 
-    def _pattern(self, is_above: bool) -> Indexes:
-        """The cases that cut most of the table into groups, each with its sum on the same side, as in a pivot table."""
+    def _subtotal_pattern(self, is_above: bool) -> Indexes:
+        """The matches that cut most of the table into groups, each summed on the same side, as in a pivot table."""
         runs = self.runs
-        cases = np.flatnonzero((runs.is_above == is_above) & ((runs.share > 0.5) | (runs.digits > _TELLING)))
+        cases = np.flatnonzero((runs.is_above == is_above) & ((runs.share > 0.5) | (runs.digits > _SIGNIFICANT)))
         if np.count_nonzero(runs.length[cases] > 1) < 2:
             return cases[:0]
         tops, ends = np.minimum(runs.row, runs.start)[cases], np.maximum(runs.row + 1, runs.stop)[cases]
         # A row that only repeats its neighbour gives way to a true sum.
-        chosen = best_apart(tops, ends, runs.digits[cases] * np.where(runs.length[cases] > 1, 1, 0.5) + 0.1)
+        chosen = best_non_overlapping(tops, ends, runs.digits[cases] * np.where(runs.length[cases] > 1, 1, 0.5) + 0.1)
         chain = cases[chosen][np.isin(tops[chosen], ends[chosen]) | np.isin(ends[chosen], tops[chosen])]
         lengths = runs.length[chain]
         return chain if (lengths > 1).sum() > 1 and (lengths + 1).sum() >= 0.6 * self.count else chain[:0]

@@ -8,10 +8,10 @@ from unicodedata import normalize
 
 from python_calamine import CellError
 
-from costline.data.tables.values.dates import OPENINGS, parse_date
+from costline.data.tables.values.dates import NAME_PREFIXES, parse_date
 from costline.data.tables.values.numerals import CURRENCY, DASHES, parse_numeral
 
-# Plain integers, since they fill arrays. A placeholder stands in for a value, but is a label among labels.
+# Plain integers, since they fill arrays. A placeholder, such as n/a, is missing among values but a label among text.
 BLANK, NUMBER, DATE, BOOLEAN, DASH, PLACEHOLDER, ERROR, TEXT = KINDS = range(8)
 
 _BOOLEANS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
@@ -30,11 +30,11 @@ _LONGEST_VALUE = 400
 
 # A text that matches the first and not the second is tidy, and is no value: no need to parse it.
 PLAIN_NAME = r"^[A-Za-z][!-~]*( [!-~]+)*$"
-MAY_BE_VALUE = rf"^({CURRENCY}|Err:|PT)|(?i)^({'|'.join((*OPENINGS, *_BOOLEANS))})|^({_PLACEHOLDERS.pattern})$"
+MAY_BE_VALUE = rf"^({CURRENCY}|Err:|PT)|(?i)^({'|'.join((*NAME_PREFIXES, *_BOOLEANS))})|^({_PLACEHOLDERS.pattern})$"
 
 
 class Cell(NamedTuple):
-    """`first` and `second` are its readings: with a point and a comma, or the day and the month first."""
+    """`first` is its value with a decimal point or the day first, and `second` with a comma or the month first."""
 
     kind: int
     text: str
@@ -51,7 +51,7 @@ def parse_cell(raw: str) -> Cell:
         return Cell(BLANK, "")
     if len(text) > _LONGEST_VALUE:
         return Cell(TEXT, text)
-    plain = _narrow(text)
+    plain = _from_full_width(text)
     if _DIGIT.search(plain):
         # Exports write '007 or ="007" to keep a spreadsheet from changing the digits.
         if numeral := parse_numeral(plain.lstrip("'=").strip('"') if plain[0] in "'=" else plain):
@@ -75,7 +75,7 @@ def without_invisibles(text: str) -> str:
     return text if text.isprintable() else _INVISIBLE.sub("", text)
 
 
-def _narrow(text: str) -> str:
+def _from_full_width(text: str) -> str:
     return text if text.isascii() else text.translate(_FROM_FULL_WIDTH)
 
 
@@ -91,7 +91,7 @@ def label_of(text: str) -> str:
 def label_key(label: str) -> str:
     """The same for all spellings of one label. 1.0 is 1, but 1.10 is not 1.1."""
     whole = label[-1:] == "0" and _ZERO_FRACTION.fullmatch(label)
-    return whole[1] if whole else _narrow(label).casefold().removesuffix(".")
+    return whole[1] if whole else _from_full_width(label).casefold().removesuffix(".")
 
 
 def number_text(value: float) -> str:

@@ -1,11 +1,15 @@
-"""Settles which mark is decimal and whether the day or the month comes first. A column's own cells speak first."""
+"""Decides which mark is decimal, and whether the day or the month comes first.
+
+A column's own cells decide where they can: 1,5 proves the comma, and 13/01/2024 the day first. Failing that, the other
+columns do, and then the mark that usually goes with the separator. What is still in doubt is refused.
+"""
 
 import re
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from costline.data.tables.grid import EITHER, PLAIN, Floats, Grid, Mask
+from costline.data.tables.grid import AMBIGUOUS, PLAIN, Floats, Grid, Mask
 from costline.data.tables.options import DATE_ORDER, DECIMAL
 from costline.data.tables.values.cells import DATE, NUMBER, TEXT
 from costline.data.tables.values.dates import LIKE_CODE, may_start_with_year
@@ -15,11 +19,11 @@ from costline.specs.reading import ReadOptions
 
 CODE_NAME = re.compile(r"(?<![a-z])(c?wbs|[cp]bs|ces|csi|psp|clin|code|id|pos|version)(?![a-z])", re.IGNORECASE)
 _ENGLISH_MONEY = re.compile(r"[$£][^,]*\d,\d{3}(?!\d)")
-# A cell has two readings, and these are their sides: with a point or a comma, or the day or the month first.
+# A convention is 0 or 1, and indexes a cell's two readings: point or comma, and day or month first.
 _POINT, _COMMA = 0, 1
-_ANSWERS = {NUMBER: (".", ","), DATE: ("dmy", "mdy")}
+_CONVENTIONS = {NUMBER: (".", ","), DATE: ("dmy", "mdy")}
 _OPTIONS = {NUMBER: DECIMAL + " to 'point' or 'comma', whichever is decimal", DATE: DATE_ORDER + " to 'dmy' or 'mdy'"}
-_CUSTOMS: dict[str | None, int] = {",": _POINT, ";": _COMMA}
+_USUAL_MARK: dict[str | None, int] = {",": _POINT, ";": _COMMA}
 
 
 @dataclass(frozen=True)
@@ -39,8 +43,8 @@ class Doubt:
 
 
 @dataclass
-class Settled:
-    """Each cell's number or decimal year. A doubt refuses the file only if its column is of that kind."""
+class ParsedValues:
+    """Each cell's number or decimal year. `doubts` are by column and kind, and count only once it has that type."""
 
     cells: Floats
     decimal: str | None = None
@@ -48,12 +52,15 @@ class Settled:
     doubts: dict[tuple[int, int], Doubt] = field(default_factory=dict)
     # The columns whose own cells leave the decimal mark open, each with such a cell.
     unproven: dict[int, Doubt] = field(default_factory=dict)
-    # The columns in which a single cell proves the mark that is not the format's.
-    against_custom: list[int] = field(default_factory=list)
+    # The columns in which a single cell proves the mark that is unusual with this separator.
+    unusual_mark: list[int] = field(default_factory=list)
 
     def put(self, grid: Grid, column: int, rows: Mask, readings: Floats) -> None:
-        """The grid's own array serves until a plain number would change, since its text depends on it."""
-        if self.cells is grid.numbers and (self.cells[column] != readings)[rows & (grid.codes[column] <= EITHER)].any():
+        """Copy on write: the grid rebuilds a plain number's text from its array, so that number must not change."""
+        if (
+            self.cells is grid.numbers
+            and (self.cells[column] != readings)[rows & (grid.codes[column] <= AMBIGUOUS)].any()
+        ):
             self.cells = self.cells.copy()
         self.cells[column, rows] = readings[rows]
 
@@ -62,8 +69,8 @@ class Settled:
             raise doubt.refusal(name, kind)
 
 
-def settle(grid: Grid, names: list[str], options: ReadOptions, separator: str | None) -> Settled:
-    settled = Settled(grid.numbers)
+def parse_values(grid: Grid, names: list[str], options: ReadOptions, separator: str | None) -> ParsedValues:
+    parsed = ParsedValues(grid.numbers)
     # Most columns are plain numbers that show their own mark, and so are already read correctly.
     has_marks = np.array([grid.places.max(axis=1) > 0, grid.places.min(axis=1) < 0])
     proofs = np.array(
@@ -75,71 +82,78 @@ def settle(grid: Grid, names: list[str], options: ReadOptions, separator: str | 
     is_shown = (proofs > 1) & ~has_marks.all(axis=0) & ~grid.has_text & (options.decimal is None)
     shown = {column: int(has_marks[_COMMA, column]) for column in np.flatnonzero(is_shown).tolist()}
     others = np.flatnonzero(grid.has_text | (has_marks.any(axis=0) & ~is_shown)).tolist()
-    numbers, dates = (_Question(kind, grid, names, settled) for kind in (NUMBER, DATE))
-    settled.decimal = numbers.answer(others, options.decimal, shown, _CUSTOMS.get(separator))
-    settled.date_order = dates.answer(others, options.date_order, {}, None)
-    return settled
+    numbers, dates = (_ConventionChooser(kind, grid, names, parsed) for kind in (NUMBER, DATE))
+    parsed.decimal = numbers.choose(others, options.decimal, shown, _USUAL_MARK.get(separator))
+    parsed.date_order = dates.choose(others, options.date_order, {}, None)
+    return parsed
 
 
-class _Question:
-    """Which of their two readings the numbers have, or the dates."""
+class _ConventionChooser:
+    """Chooses between the two readings of one kind of cell: numbers or dates."""
 
-    def __init__(self, kind: int, grid: Grid, names: list[str], settled: Settled) -> None:
-        self.kind, self.grid, self.names, self.settled = kind, grid, names, settled
+    def __init__(self, kind: int, grid: Grid, names: list[str], parsed: ParsedValues) -> None:
+        self.kind, self.grid, self.names, self.parsed = kind, grid, names, parsed
 
-    def answer(self, columns: list[int], told: str | None, shown: dict[int, int], custom: int | None) -> str | None:
-        """`shown` has the side of each column that proves one. `custom` is the side that goes with the separator."""
-        kind, doubts = self.kind, self.settled.doubts
-        undecided, lone = {}, {}
+    def choose(self, columns: list[int], given: str | None, shown: dict[int, int], usual: int | None) -> str | None:
+        """Reads the columns, and returns the file's convention if it has just one.
+
+        `shown` has the convention of each column that proves one. `usual` is the one that goes with the separator.
+        """
+        kind, doubts = self.kind, self.parsed.doubts
+        undecided, shown_by_one_cell = {}, {}
         for column in (column for column in columns if self.kind in self.grid.kinds[column]):
             checkpoint()
             readings = self._readings(column)
             possible = ~np.isnan(readings)
             proofs, differs = possible & ~possible[::-1], possible.all(axis=0) & (readings[0] != readings[1])
-            own = [_ANSWERS[self.kind].index(told)] if told else np.flatnonzero(proofs.any(axis=1)).tolist()
-            self.settled.put(self.grid, column, possible[0] | possible[1], readings[own[0] if own else 0])
+            own = [_CONVENTIONS[self.kind].index(given)] if given else np.flatnonzero(proofs.any(axis=1)).tolist()
+            self.parsed.put(self.grid, column, possible[0] | possible[1], readings[own[0] if own else 0])
             if len(own) == 2:
                 doubts[column, kind] = self._doubt(
                     column, "{} and {} follow different conventions", *proofs.argmax(axis=1)
                 )
-            elif not told and self.kind == DATE and may_start_with_year(self._texts(column)):
+            elif not given and self.kind == DATE and may_start_with_year(self._texts(column)):
                 doubts[column, kind] = self._doubt(column, "{} may start with its year", int(possible[0].argmax()))
-            elif not told and proofs.sum() == 1 and differs.sum() > 1:
-                lone[column] = own[0], int(proofs.any(axis=0).argmax())
-            elif own and (proofs.sum() > 1 or custom in (None, own[0])):
+            elif not given and proofs.sum() == 1 and differs.sum() > 1:
+                shown_by_one_cell[column] = own[0], int(proofs.any(axis=0).argmax())
+            elif own and (proofs.sum() > 1 or usual in (None, own[0])):
                 shown[column] = own[0]
             elif own:
-                self.settled.against_custom.append(column)
+                self.parsed.unusual_mark.append(column)
             elif differs.any():
                 undecided[column] = differs
-        if told:
-            return told
-        sides = {side for column, side in shown.items() if not (undecided or lone) or self._is_witness(column)}
+        if given:
+            return given
+        in_file = {
+            convention
+            for column, convention in shown.items()
+            if not (undecided or shown_by_one_cell) or self._counts_as_evidence(column)
+        }
         # One slip, such as 1,20 for 1,200, must not turn a column against the rest of the file.
-        for column, (side, row) in lone.items():
-            if side not in (sides or {side if custom is None else custom}):
+        for column, (convention, row) in shown_by_one_cell.items():
+            if convention not in (in_file or {convention if usual is None else usual}):
                 doubts[column, kind] = self._doubt(column, "only {} follows its convention", row)
-        sides = sides or {side for side, _ in lone.values() if custom in (None, side)}
-        if not sides and self.kind == NUMBER and any(map(self._is_no_slip, self.settled.against_custom)):
-            # One cell is too little to overturn the custom, but enough to put it in doubt.
-            sides = {_POINT, _COMMA}
+        in_file = in_file or {convention for convention, _ in shown_by_one_cell.values() if usual in (None, convention)}
+        if not in_file and self.kind == NUMBER and any(map(self._is_only_number, self.parsed.unusual_mark)):
+            # One cell is too little to overturn the usual mark, but enough to put it in doubt.
+            in_file = {_POINT, _COMMA}
         for column, differs in undecided.items():
             doubt = self._doubt(column, "{} can be read in two ways", int(differs.argmax()))
             if self.kind == DATE:
-                choices = sides
+                choices = in_file
             elif any(map(_ENGLISH_MONEY.search, self._texts(column))):
                 choices = {_POINT}
             else:
-                choices, self.settled.unproven[column] = self._marks(column, sides, custom), doubt
+                choices, self.parsed.unproven[column] = self._possible_marks(column, in_file, usual), doubt
             if len(choices) != 1:
                 doubts[column, kind] = doubt
             elif choices == {_COMMA}:
-                self.settled.put(self.grid, column, differs, self._readings(column)[_COMMA])
-        if not sides and self.kind == NUMBER and custom != _COMMA:
-            sides = {_POINT}
-        return _ANSWERS[self.kind][min(sides)] if len(sides) == 1 else None
+                self.parsed.put(self.grid, column, differs, self._readings(column)[_COMMA])
+        if not in_file and self.kind == NUMBER and usual != _COMMA:
+            in_file = {_POINT}
+        return _CONVENTIONS[self.kind][min(in_file)] if len(in_file) == 1 else None
 
-    def _marks(self, column: int, elsewhere: set[int], custom: int | None) -> set[int]:
+    def _possible_marks(self, column: int, elsewhere: set[int], usual: int | None) -> set[int]:
         """The decimal marks that a column of such numbers as 1.200 or 1,200 may have."""
         cells = [cell for cell in self.grid.distinct(column)[1] if cell.kind == NUMBER]
         as_point, as_comma = abs(self._readings(column))
@@ -148,22 +162,22 @@ class _Question:
         whole, thousands = as_point[(as_point == as_comma) & (as_point > 0)], np.fmax(as_point, as_comma)
         ends_in_zero = thousands[(as_point != as_comma) & (thousands > 0)] % 10 == 0
         # In a comma-separated file, 1.234 beside 980 is ordinary.
-        looks_grouped = whole.size and 100 <= whole.max() < 1000 and (ends_in_zero.any() or custom != _POINT)
+        looks_grouped = whole.size and 100 <= whole.max() < 1000 and (ends_in_zero.any() or usual != _POINT)
         as_grouped = {_POINT if has_commas else _COMMA}
         if looks_grouped or any(cell.currency not in ("", "$", "£") for cell in cells):
-            return as_grouped | (elsewhere or ({_POINT} if custom == _POINT else {_POINT, _COMMA}))
-        if elsewhere and elsewhere != {custom}:
+            return as_grouped | (elsewhere or ({_POINT} if usual == _POINT else {_POINT, _COMMA}))
+        if elsewhere and elsewhere != {usual}:
             # Other columns alone do not turn 1,200 and 2,400 into decimals.
-            return elsewhere | as_grouped if ends_in_zero.all() or custom == _POINT else elsewhere
-        is_usual = custom == _POINT or (custom is None and not has_commas and not (ends_in_zero.any() and whole.size))
+            return elsewhere | as_grouped if ends_in_zero.all() or usual == _POINT else elsewhere
+        is_usual = usual == _POINT or (usual is None and not has_commas and not (ends_in_zero.any() and whole.size))
         return elsewhere or ({_POINT} if is_usual else set())
 
-    def _is_no_slip(self, column: int) -> bool:
-        """A cell can only be taken for a slip among other numbers."""
-        return np.count_nonzero(self.grid.kinds[column] == NUMBER) == 1 and self._is_witness(column)
+    def _is_only_number(self, column: int) -> bool:
+        """A column's only number cannot be dismissed as a typing slip, as one among many can."""
+        return np.count_nonzero(self.grid.kinds[column] == NUMBER) == 1 and self._counts_as_evidence(column)
 
-    def _is_witness(self, column: int) -> bool:
-        """Codes have no say: WBS 1.1 has a point in any country."""
+    def _counts_as_evidence(self, column: int) -> bool:
+        """Codes are no evidence: WBS 1.1 has a point in any country."""
         kinds, numbers = self.grid.kinds[column], self.grid.numbers[column]
         if CODE_NAME.search(self.names[column]) or (kinds == self.kind).sum() <= (kinds == TEXT).sum():
             return False
@@ -180,8 +194,8 @@ class _Question:
         readings = np.array(pairs).T[:, place]
         if self.kind == NUMBER:
             codes, numbers, places = self.grid.codes[column], self.grid.numbers[column], self.grid.places[column]
-            as_thousands = np.rint(np.where(codes == EITHER, numbers, np.nan) * 1000)
-            plain = (codes == PLAIN) | (codes == EITHER)
+            as_thousands = np.rint(np.where(codes == AMBIGUOUS, numbers, np.nan) * 1000)
+            plain = (codes == PLAIN) | (codes == AMBIGUOUS)
             np.copyto(readings[_POINT], np.where(places >= 0, numbers, as_thousands), where=plain)
             np.copyto(readings[_COMMA], np.where(places <= 0, numbers, as_thousands), where=plain)
         return readings

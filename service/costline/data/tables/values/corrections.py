@@ -17,9 +17,9 @@ from costline.specs.reading import ReadOptions
 _EXAMPLES = {"number": "a plain number", "date": "a date such as 2024-01-31", "boolean": "true or false"}
 
 
-def read_correction(value: CellValue, among: WholeColumn, reading: Reading) -> tuple[WholeColumn, int]:
+def read_correction(value: CellValue, target: WholeColumn, reading: Reading) -> tuple[WholeColumn, int]:
     """A short column of the same type, and the row in it that holds the value. What cannot be read is refused."""
-    name, type = among.column.name, among.column.type
+    name, type = target.column.name, target.column.type
     cell = parse_cell(text_of(value))
     if type == "category" or cell.kind == BLANK:
         return WholeColumn(column_from_cells(name, [value], type)), 0
@@ -27,12 +27,16 @@ def read_correction(value: CellValue, among: WholeColumn, reading: Reading) -> t
     if is_text and cell.kind == NUMBER and reading.decimal is None and abs(cell.first - cell.second) > 0:
         raise Refusal("ambiguous_number", f"'{cell.text}' can be read in two ways. Send it as a JSON number.")
     conventions = {"decimal": reading.decimal, "date_order": reading.date_order} if is_text else {}
-    cells = [*_neighbours(cell, among), value]
+    cells = [*_sample_cells(cell, target), value]
     options = ReadOptions.model_validate({"keep_totals": True, **conventions})
-    read = read_columns({name: cells}, Limits(), options).table.wholes()[0]
-    is_foreign = bool(cell.currency) and any(_is_currency(mark) and mark != cell.currency for mark in among.marks)
+    try:
+        read = read_columns({name: cells}, Limits(), options).table.wholes()[0]
+    except Refusal as refusal:
+        refusal.rows = []  # They count the sample cells, and not the dataset's rows.
+        raise
+    is_foreign = bool(cell.currency) and any(_is_currency(mark) and mark != cell.currency for mark in target.marks)
     if is_foreign or read.column.type != type or isnan(read.column.values[-1]):
-        written = f", written with {' and '.join(among.marks)}" if among.marks else ""
+        written = f", written with {' and '.join(target.marks)}" if target.marks else ""
         raise Refusal(
             "invalid_request",
             f"'{cell.text[:100]}' cannot be read in the {type} column '{name}'{written}. "
@@ -41,13 +45,13 @@ def read_correction(value: CellValue, among: WholeColumn, reading: Reading) -> t
     return read, len(cells) - 1
 
 
-def _neighbours(cell: Cell, among: WholeColumn) -> list[CellValue]:
-    """Cells that stand for the column. Its least and greatest sizes decide whether 12% or $5M belongs in it."""
-    if among.column.type != "number":
-        return [True, False] if among.column.type == "boolean" else ["2000-01-13", "2000-01-14"]
-    sizes = abs(among.column.values)
+def _sample_cells(cell: Cell, target: WholeColumn) -> list[CellValue]:
+    """Two cells to read the new one beside. The column's least and greatest sizes decide whether 12% or $5M fits."""
+    if target.column.type != "number":
+        return [True, False] if target.column.type == "boolean" else ["2000-01-13", "2000-01-14"]
+    sizes = abs(target.column.values)
     sizes = sizes[sizes > 0]
-    if cell.unit in among.marks or not sizes.size:
+    if cell.unit in target.marks or not sizes.size:
         return [0, 0]
     return [float(np.min(sizes)), float(np.max(sizes))]
 

@@ -13,7 +13,7 @@ _MONTHS = {
     spelling: number for number, name in enumerate(_MONTH_NAMES.split(), 1) for spelling in (name, name[:3], name[:4])
 }
 _DAY_NAMES = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
-OPENINGS = (*_DAY_NAMES, *(name[:3] for name in _MONTH_NAMES.split()))
+NAME_PREFIXES = (*_DAY_NAMES, *(name[:3] for name in _MONTH_NAMES.split()))
 _WEEKDAY = rf"(?:(?:{'|'.join(_DAY_NAMES)})[a-z]*\.?,? )?"
 _TIME = r"(?:(?:t|,? )\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)? ?(?:[ap]m)? ?(?:z|utc|gmt|[+-]\d\d(?::?\d\d)?)?)?"
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|\.)?"
@@ -47,7 +47,7 @@ _CENTURY_PIVOT = 50
 def parse_date(text: str) -> tuple[float, float] | None:
     """Decimal years with the day first and with the month first; NaN where no such date exists."""
     text = text.lower()
-    if not (text[0].isdigit() or text.startswith(OPENINGS)):
+    if not (text[0].isdigit() or text.startswith(NAME_PREFIXES)):
         return None
     found = next(filter(None, (spelling.fullmatch(text) for spelling in _SPELLINGS)), None)
     if not found:

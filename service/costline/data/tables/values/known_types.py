@@ -9,7 +9,7 @@ from costline.columns import Column, ColumnType
 from costline.data.tables.formats.json_rows import SCALARS, grid_of_columns
 from costline.data.tables.grid import only_numbers
 from costline.data.tables.values.cells import BOOLEAN, DATE, NUMBER, label_of, parse_cell, text_of, tidy
-from costline.data.tables.values.conventions import Doubt, Settled, settle
+from costline.data.tables.values.conventions import Doubt, ParsedValues, parse_values
 from costline.data.tables.values.typed import TypeInferrer, fits_type
 from costline.limits import Limits
 from costline.progress import stoppable
@@ -19,7 +19,7 @@ _KINDS = {"number": NUMBER, "date": DATE, "boolean": BOOLEAN}
 
 
 def column_from_cells(name: str, cells: list[Any], column_type: ColumnType) -> Column:
-    """For a column that has no others beside it."""
+    """Reads a single column, whose decimal mark is compared with no other's."""
     return InputReader().column(name, cells, column_type)
 
 
@@ -41,7 +41,7 @@ class InputReader:
         if column_type == "category":
             return _category(name, cells)
         if classes <= {str, bool}:
-            # A date such as 2024-01-31 needs no word from its column, which keeps a one-row answer cheap.
+            # Cells with one reading, such as 2024-01-31, need no grid, which keeps a one-row prediction fast.
             parsed = {cell: parse_cell(text_of(cell)) for cell in stoppable(set(cells))}
             kind = _KINDS[column_type]
             readings = parsed.values()
@@ -49,17 +49,17 @@ class InputReader:
                 return Column(name, column_type, np.array([parsed[cell].first for cell in cells]))
         grid, options = grid_of_columns({name: cells}, Limits(max_rows=len(cells))), ReadOptions()
         with np.errstate(all="ignore"):
-            settled = settle(grid, [name], options, ",")
-            column = TypeInferrer(grid, settled, options).table({0: name}, {name: column_type}).column(name)
-        self._compare_marks(name, settled)
+            parsed_values = parse_values(grid, [name], options, ",")
+            column = TypeInferrer(grid, parsed_values, options).table({0: name}, {name: column_type}).column(name)
+        self._compare_marks(name, parsed_values)
         return column
 
-    def _compare_marks(self, name: str, settled: Settled) -> None:
+    def _compare_marks(self, name: str, parsed_values: ParsedValues) -> None:
         """JSON's decimal mark is the point, but that cannot settle 1,200 beside 69,5."""
-        if settled.decimal == "," or settled.against_custom:
+        if parsed_values.decimal == "," or parsed_values.unusual_mark:
             self._with_decimal_comma = name
-        elif settled.unproven:
-            self._unproven = name, settled.unproven[0]
+        elif parsed_values.unproven:
+            self._unproven = name, parsed_values.unproven[0]
         if self._unproven and self._with_decimal_comma is not None:
             doubted, doubt = self._unproven
             raise doubt.refusal(doubted, NUMBER, f", since '{self._with_decimal_comma}' has a decimal comma")

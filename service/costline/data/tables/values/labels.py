@@ -1,4 +1,4 @@
-"""A column's cells as categories, and the spellings that let a number column serve as one."""
+"""A column's cells as categories, and the spellings, such as 1.10, that a column of numbers needs to serve as one."""
 
 import re
 from collections import defaultdict
@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from costline.columns import Column
-from costline.data.tables.grid import EITHER, PLAIN, Floats, Grid, plain_text
+from costline.data.tables.grid import AMBIGUOUS, PLAIN, Floats, Grid, plain_text
 from costline.data.tables.table import Spellings
 from costline.data.tables.values.cells import DATE, NUMBER, TEXT, Cell, label_key, label_of
 
@@ -23,7 +23,7 @@ def category(grid: Grid, at: int, name: str) -> tuple[Column, list[list[str]]]:
     codes, cells, place = grid.distinct(at)
     texts = [cell.text for cell in cells]
     written = [grid.lexicon.raw[code] for code in codes]
-    plain = np.flatnonzero((grid.codes[at] == PLAIN) | (grid.codes[at] == EITHER))
+    plain = np.flatnonzero((grid.codes[at] == PLAIN) | (grid.codes[at] == AMBIGUOUS))
     if plain.size:
         # As one complex number, a value and its places are made distinct together.
         spelled, among = np.unique(grid.numbers[at, plain] + 1j * grid.places[at, plain], return_inverse=True)

@@ -12,7 +12,7 @@ from costline.data.tables.grid import UNCALCULATED, Floats, Grid, Indexes, Mask
 from costline.data.tables.options import DASH_MEANS
 from costline.data.tables.table import Table
 from costline.data.tables.values.cells import BLANK, BOOLEAN, DASH, DATE, ERROR, KINDS, NUMBER, PLACEHOLDER, TEXT
-from costline.data.tables.values.conventions import CODE_NAME, Settled
+from costline.data.tables.values.conventions import CODE_NAME, ParsedValues
 from costline.data.tables.values.dates import FIRST_YEAR, LAST_YEAR, LIKE_CODE, is_fiscal_year
 from costline.data.tables.values.labels import LIKE_EXPONENT, category, code_spellings, padded_spellings
 from costline.data.tables.values.numerals import AS_HOURS, ELAPSED, SCALED
@@ -37,7 +37,7 @@ def fits_type(numbers: Floats, type: ColumnType) -> Mask:
 class TypeInferrer:
     """Types the columns of a grid that holds only items."""
 
-    def __init__(self, grid: Grid, values: Settled, options: ReadOptions) -> None:
+    def __init__(self, grid: Grid, values: ParsedValues, options: ReadOptions) -> None:
         self._grid, self._values, self._options = grid, values, options
         self._all_plain = ~grid.has_text & (options.decimal is None)
         self.warnings: list[Notice] = []
@@ -59,7 +59,7 @@ class TypeInferrer:
                 spellings[name] = found
         for (at, how), lines in grid.changed.items():
             if at in names:
-                self._name_changed(at, names[at], how, np.isin(grid.lines, lines))
+                self._warn_changed(at, names[at], how, np.isin(grid.lines, lines))
         return Table(columns, grid.height, spellings, marks=self._marks)
 
     def _type_of(self, at: int, name: str) -> ColumnType:
@@ -80,14 +80,14 @@ class TypeInferrer:
         return "category"
 
     def _are_codes(self, at: int) -> bool:
-        """Parts such as 10E2, which no program writes for a number, or scales such as 1:50."""
+        """Whether the numbers are part codes such as 10E2, which no program writes for 1000, or scales such as 1:50."""
         texts = [cell.text for cell in self._grid.distinct(at)[1] if cell.kind == NUMBER]
         if texts and all(map(LIKE_EXPONENT.fullmatch, texts)):
             return any(text[1].isdigit() for text in texts)
         return bool(texts) and all(map(_SCALE.fullmatch, texts))
 
     def _are_dates(self, at: int, name: str) -> bool:
-        """And not spans of years, or codes."""
+        """Whether cells that parse as dates are dates, and not fiscal years (2010-11) or codes (01.02.03)."""
         cells = self._grid.distinct(at)[1]
         dates = [cell for cell in cells if cell.kind == DATE]
         if all(is_fiscal_year(cell.text) for cell in dates):
@@ -119,19 +119,19 @@ class TypeInferrer:
             fits |= kinds == BOOLEAN
         else:
             for marks in ([cell.currency or None for cell in cells], [cell.unit for cell in cells]):
-                fits &= self._on_usual_scale(name, marks, place, np.where(fits, values, 0))
+                fits &= self._has_usual_mark(name, marks, place, np.where(fits, values, 0))
         values = np.where(fits, values, np.nan)
         if type == "number":
             accounting = np.array([cell.is_accounting_dash for cell in cells])[place]
             zeros = (kinds == DASH) & (self._options.dash == "zero" if self._options.dash else accounting)
             values[zeros] = 0.0
-            self._name_changed(at, name, "a dash is read as zero, unless " + DASH_MEANS + " is 'missing'", zeros)
-            self._name_changed(at, name, AS_HOURS, fits & np.array([cell.unit == ELAPSED for cell in cells])[place])
-        self._name_unread(at, name, type, np.isnan(values) & (kinds != BLANK))
+            self._warn_changed(at, name, "a dash is read as zero, unless " + DASH_MEANS + " is 'missing'", zeros)
+            self._warn_changed(at, name, AS_HOURS, fits & np.array([cell.unit == ELAPSED for cell in cells])[place])
+        self._warn_unread(at, name, type, np.isnan(values) & (kinds != BLANK))
         return values
 
-    def _on_usual_scale(self, name: str, marks: Sequence[str | None], place: Indexes, values: Floats) -> Mask | bool:
-        """Pounds among dollars, or 12 among percents, are not. A mark of None goes with any other."""
+    def _has_usual_mark(self, name: str, marks: Sequence[str | None], place: Indexes, values: Floats) -> Mask | bool:
+        """Whether each cell has the column's commonest currency or unit, as £ among $ has not. None suits any."""
         if not any(marks):
             return True
         uses: Counter[str] = Counter({"": 0})
@@ -141,7 +141,7 @@ class TypeInferrer:
         usual = uses.most_common(1)[0][0]
         if usual:
             self.notes.append(f"Column '{name}' is written with {usual}.")
-        # The others are already worked into the values.
+        # Percents, multiples and times are already converted, so they are no unit.
         if usual not in ("", "%", SCALED, ELAPSED):
             self._marks.setdefault(name, []).append(usual)
         bare = np.array([not mark for mark in marks])[place]
@@ -158,10 +158,10 @@ class TypeInferrer:
             examples = listing([" = ".join(f"'{one[:40]}'" for one in group[:6]) for group in merged], _GROUPS_NAMED)
             message = f"In column '{name}', spellings of the same label are one category: {examples}."
             self.warnings.append(Notice(code="categories_merged", message=message, column=name))
-        self._name_unread(at, name, "category", self._grid.kinds[at] == ERROR)
+        self._warn_unread(at, name, "category", self._grid.kinds[at] == ERROR)
         return column
 
-    def _name_unread(self, at: int, name: str, type: ColumnType, unread: Mask) -> None:
+    def _warn_unread(self, at: int, name: str, type: ColumnType, unread: Mask) -> None:
         rows = np.flatnonzero(unread)
         if not rows.size:
             return
@@ -174,7 +174,7 @@ class TypeInferrer:
             Notice(code="unreadable_cell", message=message, column=name, rows=self._grid.row_numbers(rows))
         )
 
-    def _name_changed(self, at: int, name: str, how: str, changed: Mask) -> None:
+    def _warn_changed(self, at: int, name: str, how: str, changed: Mask) -> None:
         if (rows := np.flatnonzero(changed)).size:
             cells = self._grid.name_rows(rows, lambda row: self._grid.quote(at, row))
             message = f"In column '{name}', " + how + f": {cells}."

@@ -1,4 +1,4 @@
-"""Picks and joins the cells of columns, so that labels and code spellings stay as an upload would have them."""
+"""Selects and concatenates a column's rows, leaving its labels and code spellings as an upload would have them."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -6,17 +6,15 @@ from dataclasses import replace
 from itertools import compress
 
 import numpy as np
-from numpy.typing import NDArray
 
 from costline.columns import Column
+from costline.data.tables.grid import Indexes, Mask
 from costline.data.tables.table import Spellings, WholeColumn
 from costline.data.tables.values.cells import label_key, label_of, tidy
 from costline.progress import stoppable
 
-Indexes = NDArray[np.intp]
 
-
-def picked(whole: WholeColumn, rows: Indexes) -> WholeColumn:
+def select_rows(whole: WholeColumn, rows: Indexes) -> WholeColumn:
     """Those rows, none of them twice, in that order. A label or a spelling that none of them has is forgotten."""
     column = replace(whole.column, values=whole.column.values.take(rows))
     if column.type == "category":
@@ -33,8 +31,8 @@ def picked(whole: WholeColumn, rows: Indexes) -> WholeColumn:
     return replace(whole, column=column, spellings=spellings)
 
 
-def joined(first: WholeColumn, second: WholeColumn) -> WholeColumn:
-    """The rows of two columns of one type. All else is the first's."""
+def concatenate(first: WholeColumn, second: WholeColumn) -> WholeColumn:
+    """The rows of two columns of one type. The name and the unit are the first's."""
     upper, lower = first.column, second.column
     values = np.concatenate([upper.values, lower.values + len(upper.labels)])
     column = with_tidy_labels(Column(upper.name, upper.type, values, upper.labels + lower.labels))
@@ -63,8 +61,8 @@ def codes_of(column: Column) -> Indexes:
     return np.fmin(column.values, len(column.labels)).astype(np.intp)
 
 
-def _is_used(column: Column) -> NDArray[np.bool_]:
-    """For each label."""
+def _is_used(column: Column) -> Mask:
+    """For each label, whether any row has it."""
     return np.bincount(codes_of(column), minlength=len(column.labels))[: len(column.labels)] > 0
 
 

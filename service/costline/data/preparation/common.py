@@ -1,12 +1,12 @@
-"""What every step is given, what it hands back, and the words that the steps share."""
+"""What every step is given, what it hands back, and the helpers that the steps share."""
 
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from costline.data.formulas.operands import TYPE_NAMES
+from costline.data.tables.grid import Mask
 from costline.data.tables.table import Table, WholeColumn
 from costline.data.tables.values.cells import without_invisibles
 from costline.documents.common import Money, Notice
@@ -14,14 +14,12 @@ from costline.documents.datasets import Reading
 from costline.errors import Refusal, listing
 from costline.limits import Limits
 
-Mask = NDArray[np.bool_]
-
 FEWER_ROWS = "Filter the rows first, or upload only the columns that you need."
 _MOST_NAMED, _MOST_NUMBERED, _LONGEST_NAME = 20, 1_000, 100
 
 
 @dataclass(frozen=True)
-class Context:
+class StepContext:
     limits: Limits
     # How the upload was read, which a correction follows.
     reading: Reading
@@ -35,14 +33,14 @@ class Context:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class StepResult:
     table: Table
     # Sentences for the lineage.
     notes: Sequence[str] = ()
     warnings: Sequence[Notice] = ()
 
 
-def with_column(table: Table, name: str, made: WholeColumn, read: Iterable[str], context: Context) -> Outcome:
+def with_column(table: Table, name: str, made: WholeColumn, read: Iterable[str], context: StepContext) -> StepResult:
     """`made`, from the columns `read`, replaces the column that `name` means, or else is added under that name."""
     name = without_invisibles(name)
     if not name.strip():
@@ -61,7 +59,7 @@ def with_column(table: Table, name: str, made: WholeColumn, read: Iterable[str],
         notes.append(f"It is missing in {missing:,} of {table.row_count:,} rows.")
     sources = {source for one in map(table.whole, read) for source in (one.column.name, *one.made_from)}
     made = replace(made, column=replace(made.column, name=name), made_from=tuple(sorted(sources)))
-    return Outcome(table.with_columns(made), notes)
+    return StepResult(table.with_columns(made), notes)
 
 
 def numbers_in(table: Table, name: str) -> WholeColumn:
