@@ -1,1 +1,1 @@
-"""What stands around every route: access, admission, logs and monitoring."""
+"""Runs around every route: access, the memory budget, logs and metrics."""

@@ -1,4 +1,4 @@
-"""One request's traffic with its caller: charged to its account, kept up to pace, and watched for a hang-up."""
+"""One request's `receive` and `send`: charges the body's memory, times out a slow client, notices a disconnect."""
 
 import asyncio
 import time
@@ -20,7 +20,7 @@ Result = TypeVar("Result")
 
 # The server would take a whole answer into its buffer, and keep it uncharged for a caller who never reads.
 _PIECE_BYTES = 256 * 2**10
-# A body up to this is not worth the account's time: the server's own buffer is as large.
+# A body up to this size is not charged: the server's own buffer is as large.
 _FREE_BODY_BYTES = 64 * 2**10
 _SEND_LESS = "Send fewer rows or columns, or use Parquet, which is smaller."
 
@@ -32,12 +32,11 @@ class HungUp(progress.Stopped):
 class Exchange:
     """Sets no timer and starts no task, which would slow a one-row prediction. `check_timeout` is called instead."""
 
-    # These start as the class's, to keep the making of one cheap.
     _received = _charged = 0
     _body_is_read = _is_answering = _is_overdue = _is_cut_off = False
     _waiting_task: asyncio.Task[object] | None = None
     _waiting_since = 0.0
-    # Seconds spent waiting on the caller, less those that its bytes have earned.
+    # Seconds by which the client has fallen behind `min_bytes_per_second`.
     _behind = 0.0
     _listener: asyncio.Future[None] | None = None
 
@@ -47,10 +46,10 @@ class Exchange:
 
     async def receive(self) -> Message:
         if self._listener:
-            return await self._as_the_listener_heard(self._listener)
+            return await self._receive_after_listener(self._listener)
         if self._body_is_read:
             return await self._receive()
-        message = await self._from_the_caller(self._receive())
+        message = await self._wait_for_client(self._receive())
         size = len(message.get("body", b""))
         self._received += size
         if message.get("more_body"):
@@ -83,11 +82,11 @@ class Exchange:
         if self._listener:
             self._listener.cancel()
         if self._charged > SMALL_BYTES and not self._body_is_read:
-            # The bodies that grow in its place cannot use the hole that it leaves.
+            # Other bodies cannot reuse the freed block, so it is returned to the operating system.
             allocator.give_back()
 
-    async def _from_the_caller(self, step: Awaitable[Result]) -> Result:
-        """Given up if `check_timeout` finds it overdue."""
+    async def _wait_for_client(self, step: Awaitable[Result]) -> Result:
+        """Cancelled if `check_timeout` finds it overdue."""
         task = self._waiting_task = asyncio.current_task()
         self._waiting_since = time.monotonic()
         try:
@@ -101,13 +100,13 @@ class Exchange:
             self._waiting_task = None
 
     def _credit(self, nbytes: int) -> None:
-        """A quick start earns no right to stall later."""
+        """`_behind` never goes below zero, so a fast start does not excuse a later stall."""
         waited = time.monotonic() - self._waiting_since
         self._behind = max(0, self._behind + waited - nbytes / self._settings.min_bytes_per_second)
 
     async def _charge_for_the_body(self) -> None:
         """As it arrives, so that a length that is only declared takes nothing from others."""
-        # A buffer that grows keeps an eighth in hand.
+        # A growing buffer over-allocates by an eighth.
         needed = self._received * 9 // 8
         at_least = needed if self._charged else max(needed, self._declared_length() or 0)
         self._account.refuse_if_never_fits(at_least, "this body", _SEND_LESS, status=413)
@@ -138,14 +137,14 @@ class Exchange:
         for start in range(0, len(body), _PIECE_BYTES):
             end = start + _PIECE_BYTES
             piece = {"type": "http.response.body", "body": body[start:end], "more_body": more or end < len(body)}
-            await self._from_the_caller(self._send(piece))
+            await self._wait_for_client(self._send(piece))
             self._credit(_PIECE_BYTES)
 
     async def _until_hung_up(self) -> None:
         while (await self._receive())["type"] != "http.disconnect":
             pass
 
-    async def _as_the_listener_heard(self, listener: asyncio.Future[None]) -> Message:
+    async def _receive_after_listener(self, listener: asyncio.Future[None]) -> Message:
         if not self._body_is_read:
             self._body_is_read = True
             return {"type": "http.request"}

@@ -1,6 +1,5 @@
 """One JSON object a line on standard error, with no keys and no data."""
 
-import asyncio
 import logging
 import sys
 import traceback
@@ -32,20 +31,12 @@ class RequestLog:
 
     def __init__(self) -> None:
         self._enabled = logging.getLogger(__name__).isEnabledFor(logging.INFO)
-        self._lines: list[bytes] = []
 
     def add(self, fields: dict[str, Any]) -> None:
         if self._enabled:
-            if not self._lines:
-                # Requests that end in one turn of the event loop share one write.
-                asyncio.get_running_loop().call_soon(self._write)
-            self._lines.append(_line("info", "request", fields))
-
-    def _write(self) -> None:
-        lines, self._lines = self._lines, []
-        # A full disk must not stop the service.
-        with suppress(OSError):
-            sys.stderr.write(b"\n".join([*lines, b""]).decode())
+            # A full disk must not stop the service.
+            with suppress(OSError):
+                sys.stderr.write(_line("info", "request", fields).decode() + "\n")
 
 
 class _JsonFormatter(logging.Formatter):

@@ -1,1 +1,1 @@
-"""Bodies and queries to checked requests."""
+"""Parses and validates bodies and queries."""

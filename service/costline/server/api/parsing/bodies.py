@@ -9,7 +9,6 @@ from fastapi import Request
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import UploadFile
 from starlette.formparsers import MultiPartException, MultiPartParser
-from starlette.requests import ClientDisconnect
 
 from costline.errors import Refusal
 from costline.server.api.parsing.strict_json import parse_object
@@ -48,17 +47,9 @@ class Payload:
         return [*given, ("encoding", charset[1])] if charset else given
 
 
-def header(request: Request, name: bytes) -> str:
-    """Several times quicker than `request.headers`."""
-    for key, value in request.scope["headers"]:
-        if key == name:
-            return value.decode("latin-1")
-    return ""
-
-
 async def read_short(request: Request, settings: Settings) -> bytes:
     """A body that holds a request and no data."""
-    return await _Incoming(request, settings, "max_fit_request_bytes").whole()
+    return await _whole(request, settings, "max_fit_request_bytes")
 
 
 async def read_request(request: Request, schema: type[Schema], settings: Settings) -> Schema:
@@ -79,53 +70,39 @@ def parse_request(content: bytes, schema: type[Schema], settings: Settings) -> S
 
 async def read_data(request: Request, settings: Settings) -> Payload:
     """Rows or columns as JSON, or a file."""
-    content_type = header(request, b"content-type")
+    content_type = request.headers.get("content-type", "")
     media_type = content_type.partition(";")[0].strip().lower()
     if media_type == "multipart/form-data":
         return await _read_form(request, settings)
-    content = await _Incoming(request, settings, "max_body_bytes").whole()
+    content = await _whole(request, settings, "max_body_bytes")
     declared = media_type == "application/json" or media_type.endswith("+json")
     is_json = declared or (media_type in _DEFAULT_TYPES and bool(_OPENS_AN_OBJECT.match(content)))
     return Payload(content, is_json, content_type)
 
 
-class _Incoming:
-    """A body's chunks, up to a limit. Generators would cost a tenth of a one-row prediction."""
+async def _chunks(request: Request, settings: Settings, limit: str) -> AsyncGenerator[bytes]:
+    """The body as it arrives, refused once it passes the named limit."""
+    if getattr(settings, limit) > settings.max_body_bytes:
+        limit = "max_body_bytes"
+    settings.check(limit, int(request.headers.get("content-length") or 0), "bytes", _WAYS_OUT[limit])
+    size = 0
+    async for chunk in request.stream():
+        size += len(chunk)
+        settings.check(limit, size, "bytes or more", _WAYS_OUT[limit])
+        yield chunk
 
-    def __init__(self, request: Request, settings: Settings, limit: str) -> None:
-        self._receive, self._settings = request.receive, settings
-        self._limit = "max_body_bytes" if getattr(settings, limit) > settings.max_body_bytes else limit
-        self._size, self._more = 0, True
-        settings.check(self._limit, int(header(request, b"content-length") or 0), "bytes", _WAYS_OUT[self._limit])
 
-    async def _next(self) -> bytes:
-        message = await self._receive()
-        if message["type"] == "http.disconnect":
-            raise ClientDisconnect
-        chunk, self._more = message.get("body", b""), message.get("more_body", False)
-        self._size += len(chunk)
-        self._settings.check(self._limit, self._size, "bytes or more", _WAYS_OUT[self._limit])
-        return chunk
-
-    async def whole(self) -> bytes:
-        first = await self._next()
-        if not self._more:
-            return first
-        # BytesIO gives up its buffer without a copy, where joining the chunks would hold the body twice.
-        buffer = io.BytesIO()
-        buffer.write(first)
-        while self._more:
-            buffer.write(await self._next())
-        return buffer.getvalue()
-
-    async def chunks(self) -> AsyncGenerator[bytes]:
-        while self._more:
-            yield await self._next()
+async def _whole(request: Request, settings: Settings, limit: str) -> bytes:
+    # BytesIO gives up its buffer without a copy, where joining the chunks would hold the body twice.
+    buffer = io.BytesIO()
+    async for chunk in _chunks(request, settings, limit):
+        buffer.write(chunk)
+    return buffer.getvalue()
 
 
 async def _read_form(request: Request, settings: Settings) -> Payload:
     how = "Send one file in the field `file`, as `curl -F file=@costs.csv` does."
-    chunks = _Incoming(request, settings, "max_body_bytes").chunks()
+    chunks = _chunks(request, settings, "max_body_bytes")
     parser = MultiPartParser(
         request.headers, chunks, max_files=1, max_fields=100, max_part_size=_MOST_BYTES_IN_AN_OPTION
     )

@@ -1,4 +1,4 @@
-"""Reads a request for one number. Its caller sees nothing else, so whatever is in doubt is refused."""
+"""Reads a request for one number. A spreadsheet's cell shows no warning, so anything ambiguous is refused."""
 
 import re
 from collections.abc import Iterable, Mapping

@@ -1,4 +1,4 @@
-"""JSON with nothing left to a guess: no repeated key, NaN, NUL or unbounded nesting."""
+"""Parses JSON, and refuses a repeated key, NaN, NUL or deep nesting."""
 
 import codecs
 import json
@@ -14,13 +14,10 @@ from costline.server.resources.json_size import JsonSize
 from costline.server.settings import Settings
 
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'{}[]:"'))
-_SHORT_BYTES = 2048
 _GZIP = b"\x1f\x8b"
-# orjson reads deeper JSON than it writes.
-_DEEPEST_WRITTEN = 250
 _CONTAINERS = {dict, list}
 _ONE_KIND_OF_BRACKET = bytes.maketrans(b"{}", b"[]")
-# The slower parser's pair of a key and a value, and its count.
+# The memory that `json.loads` takes for each key while it looks for repeats.
 _PAIR_BYTES = 100
 _KEEP_ONE = "A key appears twice in one object. Keep one."
 
@@ -36,8 +33,6 @@ def parse_object(content: bytes, settings: Settings) -> dict[str, Any]:
         raise _too_deep(settings) if "depth" in error.msg else _malformed(error) from None
     if not isinstance(value, dict):
         raise Refusal("invalid_request", 'The body must be a JSON object, as in {"name": "value"}.')
-    if len(content) <= _SHORT_BYTES and _is_plainly_sound(content, value, settings):
-        return value
     checkpoint()
     structure = _structure(content)
     if len(structure) > 2 * settings.max_json_depth and _is_deeper(structure, settings.max_json_depth):
@@ -49,14 +44,6 @@ def parse_object(content: bytes, settings: Settings) -> dict[str, Any]:
         )
         json.loads(content, object_pairs_hook=_refuse_repeats)
     return value
-
-
-def _is_plainly_sound(content: bytes, value: dict[str, Any], settings: Settings) -> bool:
-    """No escapes, too few brackets to be deep, and no colon lost with a repeated key. Quicker on a short text."""
-    brackets = content.count(b"{") + content.count(b"[")
-    if b"\\" in content or brackets > min(settings.max_json_depth, _DEEPEST_WRITTEN):
-        return False
-    return orjson.dumps(value).count(b":") == content.count(b":")
 
 
 def _structure(content: bytes) -> bytes:

@@ -14,7 +14,7 @@ from costline.errors import Refusal
 from costline.estimation.prediction.forecast import NamedModel
 from costline.estimation.prediction.inputs import Items
 from costline.server.api.docs import examples, openapi
-from costline.server.api.parsing.bodies import SEND_A_FILE, SMALL_BYTES, Payload, header, read_data
+from costline.server.api.parsing.bodies import SEND_A_FILE, SMALL_BYTES, Payload, read_data
 from costline.server.api.parsing.one_number import FIELDS, Question
 from costline.server.api.parsing.queries import options
 from costline.server.api.parsing.strict_json import parse_object
@@ -68,7 +68,7 @@ async def predict(model_id: str, request: Request, service: CurrentService) -> R
     """
     body = await read_data(request, service.settings)
     served = await service.served_model(model_id)
-    output = _output(header(request, b"accept"))
+    output = _output(request.headers.get("accept", ""))
     query = request.query_params.multi_items() if request.scope["query_string"] else ()
     if body.is_json and query:
         raise Refusal(
@@ -76,7 +76,7 @@ async def predict(model_id: str, request: Request, service: CurrentService) -> R
             f"The body is JSON, so options go in it: take {query[0][0][:100]!r} out of the query.",
         )
     is_small = body.is_json and output == "json" and len(body.content) <= SMALL_BYTES
-    reply = _answer_if_quick(served, body.content, service.settings) if is_small else None
+    reply = answer_if_quick(served, body.content, service.settings) if is_small else None
     content, unsaid = reply or await service.files.run(lambda: _answer(served, body, query, output, service.settings))
     return Response(content, headers=_warning_header(unsaid), media_type=_MEDIA_TYPES[output])
 
@@ -100,7 +100,7 @@ def _warning_header(warnings: Sequence[Notice]) -> dict[str, str]:
     return {"X-Costline-Warnings": ", ".join(sorted({one.code for one in warnings}))} if warnings else {}
 
 
-def _answer_if_quick(served: NamedModel, content: bytes, settings: Settings) -> Reply | None:
+def answer_if_quick(served: NamedModel, content: bytes, settings: Settings) -> Reply | None:
     """On the event loop, so it waits for no slot and no memory."""
     items, chosen = _parsed(content, settings)
     return answer_quickly(served, items, chosen, settings) if is_quick(served, items, chosen) else None
