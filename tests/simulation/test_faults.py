@@ -47,7 +47,7 @@ def place_of(fault):
         ("invalid_formula", {"model": "power", "rows": [ITEM, ITEM | {"mass": "sqrt(A - 8)"}]}, ".rows.1.mass", []),
         ("non_positive_value", {"model": "power", "inputs": ITEM | {"mass": 0}}, ".inputs.mass", []),
         ("non_positive_value", {"model": "power", "rows": [ITEM, ITEM | {"mass": normal(9, 5)}]}, ".rows.1.mass", []),
-        ("invalid_request", {"model": "curve", "rows": [{"first": 9, "last": 1}]}, ".rows.0", []),
+        ("invalid_request", {"model": "curve", "rows": [{"first": 9, "last": 1}]}, ".rows.0.last", []),
     ],
 )
 def test_a_fault_in_an_element(given, code, element, field, options):

@@ -13,7 +13,7 @@ from costline.errors import FieldPath, Refusal, listing, quoted, within
 from costline.estimation.arrays import Floats, Ints, Mask, pieces
 from costline.estimation.prediction.forecast import NamedModel
 from costline.estimation.prediction.inputs import Items
-from costline.estimation.sample.levels import find_level, level_codes, recode
+from costline.estimation.sample.levels import find_level, recode
 from costline.estimation.terms.design import Input
 from costline.messages import option
 from costline.progress import stoppable
@@ -157,23 +157,14 @@ class Modelled:
         try:
             forecast = forecaster.predict(Items(lambda known: columns.get(known.name), self.row_count * count))
         except Refusal as refusal:
-            raise refusal.within(*self._path_at_fault(columns, refusal.rows[:1], count)) from None
+            # The model's path is an input's name, which the element may state in `inputs` or in a row.
+            stated: dict[FieldPath, list[FieldPath]] = {
+                (known.name,): paths for known, paths in zip(self.inputs, self.paths, strict=True)
+            }
+            paths = stated.get(refusal.path) if refusal.rows else None
+            refusal.path = paths[(refusal.rows[0] - 1) // count] if paths else ()
+            raise
         return Rows.of(model, forecast.values, forecast, self.row_count)
-
-    def _path_at_fault(self, columns: dict[str, Column], rows: list[int], trials: int) -> FieldPath:
-        """The input that the model cannot take in a refused row, or else the row, as when a lot is reversed."""
-        factors = [factor for term in self.named.forecaster.model.terms.terms for factor in term.factors]
-        for refused in rows:
-            row = (refused - 1) // trials
-            for place, known in enumerate(self.inputs):
-                cell = _in_part(columns[known.name], slice(refused - 1, refused))
-                (x,) = cell.values
-                is_unknown = known.type == "category" and any(one.rows.any() for one in level_codes(cell, known)[1])
-                outside = (one.domain.refuses(x + one.shift) for one in factors if one.input == place and one.domain)
-                if is_unknown or not np.isfinite(x) or any(outside):
-                    return self.paths[place][row]
-            return ("rows", row) if any(paths[row][0] == "rows" for paths in self.paths) else ("inputs",)
-        return ()
 
 
 def _values_of(
