@@ -1,10 +1,10 @@
-"""How a dataset came to be, from its uploads on, in an analyst's words."""
+"""How a dataset came to be, from the first reading on, in an analyst's words."""
 
 from collections.abc import Mapping
 from typing import assert_never
 
 from costline.data.history import History
-from costline.documents.datasets import Effect
+from costline.documents.datasets import DatasetDocument, Effect
 from costline.errors import quoted
 from costline.reports.listings import Listing
 from costline.reports.wording import Value
@@ -15,23 +15,30 @@ _NOTE = "A row's number counts the rows as they stood at that step."
 
 
 def lineage(history: History) -> Listing:
-    """Each dataset is told once, before any that uses it."""
-    rows = [row for one in history.oldest_first() for row in _told(one)]
+    """Each dataset appears once, before any that was made from it."""
+    rows = [row for one in history.oldest_first() for row in _rows_for(one)]
     headings = ["Dataset", "Step", "Reason", "Rows"]
     return Listing("How the data was prepared", headings, rows, _NOTE if history.parent else "").without_empty_columns()
 
 
-def _told(history: History) -> list[list[Value]]:
+def _rows_for(history: History) -> list[list[Value]]:
     dataset = history.document
     if history.parent is None:
         sheet = f", sheet '{dataset.reading.sheet}'" if dataset.reading.sheet else ""
-        return [[dataset.name, f"Uploaded as {dataset.reading.format}{sheet}.", None, f"{dataset.row_count:,} read"]]
+        return [[dataset.name, f"{_origin(dataset)}{sheet}.", None, f"{dataset.row_count:,} read"]]
     rows: list[list[Value]] = []
     for step, effect in zip(dataset.steps, dataset.effects, strict=True):
         start = "" if rows else f"Started from '{history.parent.document.name}'. "
         told = f"{start}{_action(step, history.named)}. {effect.note}".strip()
         rows.append([dataset.name, told, step.reason, _change_in_rows(effect)])
     return rows
+
+
+def _origin(dataset: DatasetDocument) -> str:
+    kind = dataset.reading.format
+    if dataset.citation:
+        return f"Uploaded as {kind}"
+    return "Given as a table in Python" if kind in ("frame", "json") else f"Read from a file ({kind})"
 
 
 def _action(step: Step, named: Mapping[str, History]) -> str:

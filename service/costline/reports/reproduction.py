@@ -1,4 +1,4 @@
-"""The requests that reproduce a model or a comparison."""
+"""The requests or Python calls that reproduce a model or a comparison."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from costline.documents.comparisons import ComparisonDocument
 from costline.documents.models import ModelDocument
+from costline.estimation.fit import Fit
 from costline.specs.fitting import ComparisonSpec, EquationRequest, FitSpec
 from costline.specs.priors import UpdateRequest
 
@@ -23,6 +24,11 @@ class Call:
     body: str
     # For what is stored: the request whose answer holds the body as its `spec`.
     read_by: str | None
+
+
+def is_reproducible(fit: Fit) -> bool:
+    """A saved file leaves out exclusions and priors, so a call printed from it could give another model."""
+    return fit.table is not None or isinstance(fit.lineage[0].spec, EquationRequest)
 
 
 def calls(documents: Sequence[ModelDocument | ComparisonDocument]) -> list[Call]:

@@ -21,7 +21,7 @@ _TAKEN_FOR: dict[SkipReason, str] = {
 
 
 def preparation(fit: Fit) -> Listing:
-    """Empty for data that was used as it was uploaded."""
+    """Empty for data that was used as it was read."""
     return lineage(fit.history) if fit.history and fit.history.parent else Listing("", (), [])
 
 
@@ -35,7 +35,7 @@ def skipped_lines(history: History | None) -> Listing:
     ]
     unlisted = sum(upload.reading.skipped_count for upload in uploads) - len(rows)
     note = f"{unlisted:,} more were left out. The warnings from reading the data number them." if unlisted else ""
-    headings = ["Upload", "Where", "Taken for", "What it said"]
+    headings = ["Upload" if uploads and uploads[0].citation else "File", "Where", "Taken for", "What it said"]
     return Listing("Lines of the file that were not read as projects", headings, rows, note).without_empty_columns()
 
 
@@ -57,7 +57,7 @@ def provenance(document: ModelDocument | ComparisonDocument, dataset: DatasetDoc
         omitted = account.uploaded - account.train - account.test
         rows += [
             ["Dataset", f"{dataset.name} ({dataset.citation.identifier})" if dataset.citation else dataset.name],
-            ["SHA-256 of the upload", dataset.sha256],
+            [f"SHA-256 of the {'upload' if dataset.citation else 'data'}", dataset.sha256],
             ["Rows", f"{account.uploaded:,} in the dataset: {used}, {omitted:,} left out"],
         ]
         if account.test_rows:

@@ -32,23 +32,27 @@ def titled(code: str) -> str:
 
 
 def without_codes(text: str) -> str:
-    """For text of Costline's own: `square_root ols` becomes `square root OLS`."""
+    """For a name that is made of codes, and never a sentence: `square_root ols` becomes `square root OLS`."""
     return re.sub(r"\w+", lambda word: _IN_A_NAME.get(word[0], word[0]), text)
 
 
 def in_plain_words(comparison: Compared) -> Compared:
-    """For showing. The default candidates are named by their forms' and methods' codes."""
+    """A copy for display, in which the default names of candidates are words in place of codes."""
     # An analyst's names stay as written, and another name might be respelled into one of them.
     if any(candidate.name for candidate in comparison.spec.candidates or ()):
         return comparison
 
-    def respelled(entry: Named, *fields: str) -> Named:
-        return entry.model_copy(update={field: without_codes(getattr(entry, field)) for field in fields})
+    def renamed(entry: Named, **more: str) -> Named:
+        return entry.model_copy(update={"name": without_codes(vars(entry)["name"]), **more})
 
+    # Only candidates' names change in the reason. Longest first, since one may be the start of another.
+    reason = comparison.recommendation.reason
+    for name in sorted((one.name for one in comparison.ranking), key=len, reverse=True):
+        reason = reason.replace(name, without_codes(name))
     return comparison.model_copy(
         update={
-            "ranking": [respelled(one, "name") for one in comparison.ranking],
-            "failed": [respelled(one, "name") for one in comparison.failed],
-            "recommendation": respelled(comparison.recommendation, "name", "reason"),
+            "ranking": list(map(renamed, comparison.ranking)),
+            "failed": list(map(renamed, comparison.failed)),
+            "recommendation": renamed(comparison.recommendation, reason=reason),
         }
     )

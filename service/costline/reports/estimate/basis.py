@@ -45,7 +45,10 @@ def _facts(project: CostedProject, line: Line, most_rows: int) -> Iterator[list[
     for number, row in enumerate(rows[:most_rows], start=1):
         yield [f"Row {number}", named_values(row)]
     if len(rows) > most_rows:
-        yield ["More rows", f"{len(rows) - most_rows:,} more are in the request"]
+        yield [
+            "More rows",
+            f"{len(rows) - most_rows:,} more are in the {'request' if project.document.citation else 'project'}",
+        ]
     if cost.conversion is not None:
         yield ["Converted", f"× {figure(cost.conversion, 5)}, by the index, to {project.document.base_year} prices"]
     if stated.times is not None:
@@ -73,8 +76,11 @@ def of_model(project: CostedProject, key: str) -> Listing:
         rows.append(
             ["Updated", f"With priors, from model {parent.citation.identifier if parent.citation else parent.name}"]
         )
-    stored = f"{version or 'Not in the library'} · id {document.citation.identifier} · " if document.citation else ""
-    rows.append(["Version", f"{stored}made {document.created_at[:10]}"])
+    made = document.created_at[:10]
+    if cited := document.citation:
+        rows.append(["Version", f"{version or 'Not in the library'} · id {cited.identifier} · made {made}"])
+    else:
+        rows.append(["Made", made])
     rows += [["Warning", message] for message in dict.fromkeys(one.message for one in document.warnings)]
     return Listing(project.model_title(key), (), rows)
 

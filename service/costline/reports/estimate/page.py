@@ -24,8 +24,11 @@ def estimate_page(project: CostedProject) -> str:
         basis=basis,
         lines=lines,
         bases=basis.of_elements(project, lines, _MOST_ROWS),
-        equations={id: hand_equation(model) for id, model in project.models.items()},
-        request=json.dumps(project.document.spec.model_dump(mode="json", exclude_none=True), ensure_ascii=False),
+        equations={key: hand_equation(model) for key, model in project.models.items()},
+        request=json.dumps(
+            project.document.spec.model_dump(mode="json", by_alias=bool(project.document.citation), exclude_none=True),
+            ensure_ascii=False,
+        ),
     )
 
 

@@ -13,7 +13,7 @@ from costline.reports.excel.sheets import LONGEST_TEXT, Book, Sheet
 from costline.reports.explanation import explanation
 from costline.reports.hand_equation import HandEquation, hand_equation
 from costline.reports.listings import Listing
-from costline.reports.reproduction import calls
+from costline.reports.reproduction import calls, is_reproducible
 from costline.reports.titles import in_plain_words
 from costline.reports.wording import Share, clipped
 
@@ -77,7 +77,10 @@ def _write_sources(sheet: Sheet, fit: Fit) -> None:
         projects.left_out(fit, _MOST_LEFT_OUT),
     ):
         sheet.listing(listing)
-    sheet.add("To reproduce it: the requests are folded away under this line", style="note")
+    if not is_reproducible(fit):
+        return
+    what = "requests" if fit.document.citation else "calls"
+    sheet.add(f"To reproduce it: the {what} are folded away under this line", style="note")
     for call in calls(fit.lineage):
         row = sheet.add(call.title, call.body, style="paragraph")
         sheet.native.set_row(row, options={"level": 1, "hidden": True})

@@ -7,7 +7,7 @@ from markupsafe import Markup
 
 from costline.reports import comparison_listings, item_listings, listings, model_listings, projects, source_listings
 from costline.reports.html.examined import MOST_POINTS
-from costline.reports.reproduction import calls
+from costline.reports.reproduction import calls, is_reproducible
 from costline.reports.titles import titled
 from costline.reports.wording import clipped, figure, two_places, with_escapes
 
@@ -43,6 +43,7 @@ def environment(*packages: str) -> Environment:
     templates.globals.update(
         calls=calls,
         comparison_listings=comparison_listings,
+        is_reproducible=is_reproducible,
         item_listings=item_listings,
         listings=listings,
         model_listings=model_listings,

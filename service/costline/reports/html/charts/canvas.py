@@ -83,7 +83,7 @@ class _Ticks(Formatter):
 
 
 class _QuickAxis(Artist):
-    """Draws an axis by moving its first tick along it. Making a tick for each place takes a third of a chart's time."""
+    """Draws an axis by moving one tick along it. Matplotlib's tick objects would take a third of a report's time."""
 
     def __init__(self, axis: Axis) -> None:
         super().__init__()
