@@ -4,6 +4,7 @@ from datetime import date, timedelta
 
 import numpy as np
 
+import costline
 from tests.support.calls import ok, upload
 
 LOTS = {"first_unit": "first", "last_unit": "last"}
@@ -45,6 +46,7 @@ def projects(rows=48):
 
 
 _DRIVERS = ["mass", "power"]
+STUDY = {"target": "y", "predictors": _DRIVERS}
 _CURVE = {"target": "unit cost", "predictors": [], "lots": LOTS}
 _PRIORS = [
     {"kind": "coefficient", "term": "mass", "mean": 0.7, "sd": 0.05},
@@ -171,56 +173,53 @@ def items_for(kind):
     return [item for item, _ in ITEMS] + [ITEMS[0][0] | rare for own, rare in RARE_ITEMS.values() if own == kind]
 
 
-def predictions(client, model_id, items, **options):
-    return ok(client.post(f"/v1/models/{model_id}/predictions", json={"rows": items, **options}))["predictions"]
+def fit_every_kind():
+    """Each kind's model, by the names in KINDS."""
+    data = costline.read(projects())
+    models = {kind: costline.fit(data, **STUDY | options) for kind, options in FITS.items()}
+    models |= {kind: costline.from_equation("y", **equation) for kind, equation in EQUATIONS.items()}
+    similar = {"kind": "model", "model": models["weights"], "weight": 0.5}
+    models["updated twice"] = models["weights"].update(_PRIORS[:1]).update([similar, _PRIORS[2]])
+    models["published and updated"] = models["published"].update(_PRIORS[1:2])
+    x = np.random.default_rng(2).normal(size=(401, 30))
+    x[0] += 50 + x[1:4].sum(axis=0)
+    wide = dict(zip(["y", *_WIDE], x, strict=True))
+    models["400 terms"] = costline.fit(wide, "y", _WIDE, method={"name": "ridge", "l2": 5})
+    return models
 
 
 def store_every_kind(client):
-    """Each kind's stored model, by the names in KINDS."""
+    """The same through the service, without the widest."""
 
     def post(path, body):
         return ok(client.post(f"/v1/models{path}", json=body), 201)
 
-    study = {"dataset_id": upload(client, projects()), "target": "y", "predictors": _DRIVERS}
+    study = {"dataset_id": upload(client, projects())} | STUDY
     models = {kind: post("", study | request) for kind, request in FITS.items()}
     models |= {kind: post("/from-equation", {"target": "y"} | request) for kind, request in EQUATIONS.items()}
     once = post(f"/{models['weights']['id']}/updates", {"priors": _PRIORS[:1]})
     similar = {"kind": "model", "model_id": models["weights"]["id"], "weight": 0.5}
     models["updated twice"] = post(f"/{once['id']}/updates", {"priors": [similar, _PRIORS[2]]})
     models["published and updated"] = post(f"/{models['published']['id']}/updates", {"priors": _PRIORS[1:2]})
-    x = np.random.default_rng(2).normal(size=(401, 30))
-    x[0] += 50 + x[1:4].sum(axis=0)
-    wide = {"dataset_id": upload(client, dict(zip(["y", *_WIDE], x.tolist(), strict=True))), "predictors": _WIDE}
-    models["400 terms"] = post("", study | wide | {"method": {"name": "ridge", "l2": 5}})
     return models
 
 
-def hostile_study(client):
-    """Every name, category and reason is text that some format would like to run or to read as markup."""
+def hostile_columns():
+    """Every name and category is text that some format would like to run or to read as markup."""
     random = np.random.default_rng(3)
-    target, *numbers, category = HOSTILE
-    columns = {name: random.uniform(1, 9, 36).tolist() for name in (target, *numbers)} | {category: HOSTILE * 6}
-    dataset = ok(client.post("/v1/datasets", json={"name": HOSTILE[0], "columns": columns}), 201)
+    return {name: random.uniform(1, 9, 36).tolist() for name in HOSTILE[:-1]} | {HOSTILE[-1]: HOSTILE * 6}
+
+
+HOSTILE_EXCLUSIONS = [{"row": row, "reason": reason} for row, reason in enumerate(HOSTILE, start=1)]
+
+
+def hostile_study(client):
+    dataset = ok(client.post("/v1/datasets", json={"name": HOSTILE[0], "columns": hostile_columns()}), 201)
     target, *predictors = (column["name"] for column in dataset["columns"])
     return {
         "dataset_id": dataset["id"],
         "name": HOSTILE[0],
         "target": target,
         "predictors": predictors,
-        "exclude": [{"row": row, "reason": reason} for row, reason in enumerate(HOSTILE, start=1)],
+        "exclude": HOSTILE_EXCLUSIONS,
     }
-
-
-def prepared_study(client):
-    """Named plants, filtered and put in one year's money, from a file with a title and a total."""
-    plants = "Alder,1,12\nBirch,2,19\nCedar,3,33\nDogwood,4,38\nElm,5,52\nFir,6,99\nGum,,40\nHolly,70,800\n"
-    text = f"Plants built so far\nplant,mw,cost\n{plants}Total,91,1093\n"
-    uploaded = ok(client.post("/v1/datasets?name=plants", content=text), 201)
-    steps = [
-        {"kind": "filter", "where": "cost < 500", "reason": "Small plants only"},
-        {"kind": "describe", "column": "cost", "unit": "$M", "base_year": 2024},
-        {"kind": "describe", "column": "mw", "unit": "MW"},
-    ]
-    derived = ok(client.post(f"/v1/datasets/{uploaded['id']}/derivations", json={"steps": steps}), 201)
-    exclude = [{"label": "Fir", "reason": "Turnkey"}]
-    return {"dataset_id": derived["id"], "target": "cost", "predictors": ["mw"], "exclude": exclude}

@@ -1,16 +1,11 @@
-"""An estimate's report shows the API's figures, and says what they rest on."""
+"""An estimate's report shows its figures, and says what they rest on."""
 
 import pytest
 
+import costline
 from tests.reports.catalogue import HOSTILE
-from tests.reports.estimate.stored import stored
 from tests.reports.excel.spreadsheets import as_shown
 from tests.reports.html.documents import number, report
-from tests.support.calls import refused
-
-
-def report_of(service, estimate):
-    return report(service, estimate["id"], "estimates")
 
 
 def to_a_tenth(*amounts):
@@ -18,8 +13,8 @@ def to_a_tenth(*amounts):
 
 
 @pytest.fixture(scope="module")
-def page(service, project):
-    return report_of(service, project)
+def page(estimate):
+    return report(estimate)
 
 
 def test_the_answer_comes_first(page, project):
@@ -52,7 +47,7 @@ def test_the_charts_mark_the_answer_and_each_driver(page, project):
     assert {f"+{one['high']:.1f}" for one in project["drivers"]} <= set(drawn)
 
 
-def test_the_breakdown_is_in_tree_order_with_the_apis_figures(page, project):
+def test_the_breakdown_is_in_tree_order_with_its_figures(page, project):
     rows, total = page.table("Allocated budget")[1:], project["total"]
     assert [row[0] for row in rows] == ["Retest", "Build", "Hull", "Tenders", "Total"]
     costs = {one["name"]: one for one in project["elements"]}
@@ -76,9 +71,9 @@ def test_the_years_and_what_has_none_make_the_budget(page, project):
     assert sums == to_a_tenth(retest, retest + build)
 
 
-def test_the_answer_gives_then_year_money_only_for_a_whole_budget_and_in_few_digits(service, page, project):
+def test_the_answer_gives_then_year_money_only_for_a_whole_budget_and_in_few_digits(page, index):
     element = {"name": "Dam", "cost": 2e9, "spend": {"start": 2026, "years": 2}}
-    whole = report_of(service, stored(service, [element], base_year=2025, index=project["spec"]["index"]))
+    whole = report(costline.estimate({"elements": [element]}, base_year=2025, index=index))
     # A billion in each year, at 1.1 and at 1.21.
     assert "Spent from 2026 to 2027, the budget comes to 2.310B in then-year money." in whole.texts["p"]
     assert "the budget comes to" not in page.html
@@ -104,15 +99,17 @@ def test_the_basis_is_told_in_words_and_a_shared_model_once(page):
     assert "How the data was prepared" in page.texts["h3"]
 
 
-def test_a_certain_estimate_claims_no_chance_and_draws_nothing(service, certain):
-    page = report_of(service, certain)
+def test_a_certain_estimate_claims_no_chance_and_draws_nothing(certain):
+    page = report(certain)
     assert "The cost is 10.00 in every trial." in page.texts["p"]
     assert page.row("Rebate") == ["−2.00"] * 3
     assert page.tags["svg"] == 0
 
 
-def test_a_budget_that_needs_no_reserve_says_so(service):
-    page = report_of(service, stored(service, [{"name": "A", "cost": 5}, {"name": "B", "cost": 9, "probability": 0.1}]))
+def test_a_budget_that_needs_no_reserve_says_so():
+    page = report(
+        costline.estimate({"elements": [{"name": "A", "cost": 5}, {"name": "B", "cost": 9, "probability": 0.1}]})
+    )
     assert page.texts["p"][2:4] == [
         "A budget of 5.000 is at least 80% likely to be enough.",
         "The point estimate of 5.000 is 90% likely to be enough, so it needs no reserve to reach the budget.",
@@ -120,17 +117,17 @@ def test_a_budget_that_needs_no_reserve_says_so(service):
     assert "Share of reserve" not in page.table("Reserve")[0]
 
 
-def test_users_text_stays_text_and_costs_may_be_negative(service, unruly):
-    page = report_of(service, unruly)
+def test_users_text_stays_text_and_costs_may_be_negative(unruly):
+    page = report(unruly)
     assert page.tags["script"] == page.tags["r"] == 0
     for name in map(as_shown, HOSTILE):
         assert ["Basis", name] in page.rows
         assert f"{name} (quoted range)" in page.texts["text"]
-    assert [number(page.headlines["Budget, P80"])] == to_a_tenth(unruly["total"]["funded"])
+    assert [number(page.headlines["Budget, P80"])] == to_a_tenth(unruly.total.funded)
 
 
-def test_a_long_breakdown_keeps_its_parents_and_its_largest_parts(service, crowded):
-    page = report_of(service, crowded)
+def test_a_long_breakdown_keeps_its_parents_and_its_largest_parts(crowded):
+    page = report(crowded)
     names = [row[0] for row in page.table("Element")[1:]]
     odd, even = ([f"Part {n}" for n in range(first, 401, 2)] for first in (103, 104))
     assert names == ["Odd", *odd, "Even", *even, "Total"]
@@ -138,11 +135,6 @@ def test_a_long_breakdown_keeps_its_parents_and_its_largest_parts(service, crowd
     assert "These are 300 of 402 elements" in page.html
 
 
-@pytest.mark.parametrize("file", ["report", "workbook"])
-def test_an_unknown_estimate_has_no_files(service, file):
-    refused(service.get(f"/v1/estimates/{'0' * 32}/{file}"), 404, "not_found")
-
-
-def test_a_small_element_does_not_look_free(service):
-    page = report_of(service, stored(service, [{"name": "Dam", "cost": 5000}, {"name": "Sign", "cost": 0.03}]))
+def test_a_small_element_does_not_look_free():
+    page = report(costline.estimate({"elements": [{"name": "Dam", "cost": 5000}, {"name": "Sign", "cost": 0.03}]}))
     assert [page.row(name)[0] for name in ("Dam", "Sign")] == ["5,000", "0.03"]

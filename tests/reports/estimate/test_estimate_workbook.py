@@ -1,4 +1,4 @@
-"""An estimate's workbook holds the API's figures as numbers, and its charts read them."""
+"""An estimate's workbook holds its figures as numbers, and its charts read them."""
 
 from io import BytesIO
 
@@ -6,11 +6,11 @@ import pytest
 from openpyxl import load_workbook
 
 from tests.reports.catalogue import HOSTILE
-from tests.reports.excel.spreadsheets import as_shown, download, rows_of
+from tests.reports.excel.spreadsheets import as_shown, rows_of
 
 
-def book_of(service, estimate):
-    return load_workbook(BytesIO(download(service, estimate["id"], "estimates")))
+def book_of(estimate):
+    return load_workbook(BytesIO(estimate.workbook()))
 
 
 def by_label(sheet):
@@ -32,11 +32,11 @@ def exactly(values):
 
 
 @pytest.fixture(scope="module")
-def book(service, project):
-    return book_of(service, project)
+def book(estimate):
+    return book_of(estimate)
 
 
-def test_the_tables_hold_the_apis_figures_unrounded(book, project):
+def test_the_tables_hold_the_figures_unrounded(book, project):
     total, summary, breakdown = project["total"], by_label(book["Summary"]), by_label(book["Breakdown"])
     assert summary["Budget, P70"] + summary["Point estimate"] == exactly([total["funded"], total["point"]])
     assert any("do not recalculate" in label for label in summary)
@@ -61,14 +61,14 @@ def test_the_charts_read_the_right_cells(book, project):
         assert series == [[2026, 2027], exactly(one[money] for one in project["years"])]
 
 
-def test_no_cell_is_a_formula(service, unruly):
-    book = book_of(service, unruly)
+def test_no_cell_is_a_formula(unruly):
+    book = book_of(unruly)
     assert {cell.data_type for sheet in book for row in sheet.iter_rows() for cell in row} == {"s", "n"}
     assert set(map(as_shown, HOSTILE)) <= set(by_label(book["Breakdown"]))
 
 
-def test_a_certain_estimate_lists_every_element_and_has_no_charts(service, crowded):
-    book = book_of(service, crowded)
+def test_a_certain_estimate_lists_every_element_and_has_no_charts(crowded):
+    book = book_of(crowded)
     assert book.sheetnames == ["Summary", "Breakdown", "Basis", "Assumptions"]
     costs = by_label(book["Breakdown"])
     assert [costs[f"Part {n}"][0] for n in range(1, 401)] == list(range(1, 401))

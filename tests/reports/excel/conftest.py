@@ -2,11 +2,9 @@
 
 import pytest
 
-from tests.reports.excel.spreadsheets import download
-
 
 @pytest.fixture(scope="package")
-def files(service, models):
+def files(models):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("costline.reports.excel.item_list.MOST_ITEMS", 6)
-        return {kind: download(service, model["id"]) for kind, model in models.items()}
+        return {kind: model.workbook() for kind, model in models.items()}

@@ -13,12 +13,6 @@ from tests.support.tools import require
 _RECORDS = {"Equation", "Ranking", "Coefficients", "Statistics", "Data", "Sources"}
 
 
-def download(client, id, kind="models"):
-    response = client.get(f"/v1/{kind}/{id}/workbook")
-    assert response.status_code == 200, response.text
-    return response.content
-
-
 def values_of(content):
     return load_workbook(BytesIO(content), data_only=True)
 

@@ -1,10 +1,9 @@
-"""A workbook's list of items, recalculated by LibreOffice, answers as the API does."""
+"""A workbook's list of items, recalculated by LibreOffice, answers as the model does."""
 
 import pytest
 
-from tests.reports.catalogue import HOSTILE, ITEMS, KINDS, items_for, predictions
-from tests.reports.excel.spreadsheets import answers_in, download, listed_in, named, recalculated, values_of
-from tests.support.calls import ok
+from tests.reports.catalogue import HOSTILE, ITEMS, KINDS, items_for
+from tests.reports.excel.spreadsheets import answers_in, listed_in, named, recalculated, values_of
 
 ITEM = ITEMS[0][0]
 WITHOUT_INPUTS = ["no predictors"]
@@ -40,20 +39,20 @@ PERCENTILES = {"ridge": 0.1, "published percentage": 0.5, "linear": 80}
 
 
 @pytest.fixture(scope="module")
-def hostile_items(service, hostile):
-    *numbers, category = ok(service.get(f"/v1/models/{hostile['recommendation']['model_id']}"))["inputs"]
-    return [{known["name"]: 4.5 for known in numbers} | {category["name"]: level} for level in HOSTILE[:-1]]
+def hostile_items(hostile):
+    *numbers, category = hostile.model.document.inputs
+    return [{known.name: 4.5 for known in numbers} | {category.name: level} for level in HOSTILE[:-1]]
 
 
 @pytest.fixture(scope="module")
-def books(service, models, files, hostile, hostile_items, tmp_path_factory):
+def books(models, files, hostile, hostile_items, tmp_path_factory):
     typed = {kind: listed_in(content, items_for(kind)) for kind, content in files.items()}
     for kind, mistakes in MISTAKEN.items():
         items = [ITEM | {name: value} for _, name, value, _ in mistakes]
         typed[kind, "mistakes"] = listed_in(files[kind], [ITEM, *items])
     typed |= {(kind, chance): listed_in(files[kind], [ITEM], chance) for kind, chance in PERCENTILES.items()}
-    typed["hostile"] = listed_in(download(service, hostile["id"], "comparisons"), hostile_items)
-    whole = download(service, models["dates and booleans"]["id"])
+    typed["hostile"] = listed_in(hostile.workbook(), hostile_items)
+    whole = models["dates and booleans"].workbook()
     typed["whole"] = listed_in(whole, [{}] * 93 + [ITEM | {"crewed": spelling} for spelling, _ in SPELLINGS])
     typed["odd rows"] = listed_in(files["cumulative curve"], [{"Item": "only a name"}, ITEM | {"first": 50}])
     typed["overflow"] = listed_in(files["smearing"], [ITEM | {"mass": 1e9}])
@@ -62,10 +61,10 @@ def books(service, models, files, hostile, hostile_items, tmp_path_factory):
     return recalculated(typed, tmp_path_factory.mktemp("listed"))
 
 
-def assert_agrees(rows, service, model_id, items, percent=80):
-    answers = predictions(service, model_id, items, percentiles=[percent])
+def assert_agrees(rows, model, items, percent=80):
+    answers = model.predict(items, percentiles=[percent])
     for row, answer in zip(rows, answers, strict=True):
-        figures = {f"P{percent}": answer["percentiles"][str(percent)], "Total for the lot": answer.get("lot_total")}
+        figures = {f"P{percent}": answer[f"p{percent}"], "Total for the lot": answer.get("lot_total")}
         wanted = {"Estimate": answer["estimate"]} | {key: one for key, one in figures.items() if one is not None}
         shown = {title: row[title] for title in ("Estimate", *figures) if title in row}
         assert shown == pytest.approx(wanted, rel=1e-9, abs=0)
@@ -74,9 +73,9 @@ def assert_agrees(rows, service, model_id, items, percent=80):
 
 
 @pytest.mark.parametrize("kind", [kind for kind in KINDS if kind not in WITHOUT_INPUTS])
-def test_each_row_agrees_with_the_api(service, models, books, kind):
+def test_each_row_agrees_with_the_model(models, books, kind):
     items, rows = items_for(kind), answers_in(books[kind])
-    answers = assert_agrees(rows[: len(items)], service, models[kind]["id"], items)
+    answers = assert_agrees(rows[: len(items)], models[kind], items)
 
     assert {value for row in rows[len(items) :] for value in row.values()} == {None}
     if "class" not in answers[0]:
@@ -99,10 +98,10 @@ def test_a_row_says_why_it_is_an_extrapolation(books):
 
 
 @pytest.mark.parametrize("kind", MISTAKEN)
-def test_a_bad_row_gets_a_message_and_no_number_and_spares_the_others(service, models, books, kind):
+def test_a_bad_row_gets_a_message_and_no_number_and_spares_the_others(models, books, kind):
     good, *bad = answers_in(books[kind, "mistakes"])
 
-    assert_agrees([good], service, models[kind]["id"], [ITEM])
+    assert_agrees([good], models[kind], [ITEM])
     for row, (_, name, _, message) in zip(bad, MISTAKEN[kind], strict=False):
         assert row["Problem"] == f"{name}: {message}"
         assert row["Estimate"] == row["P80"] == row["Extrapolation"] == "Check the inputs"
@@ -121,9 +120,9 @@ def test_there_is_no_total_while_a_row_has_no_estimate(books, book):
 
 
 @pytest.mark.parametrize("kind", ["ridge", "published percentage"])
-def test_another_percentile(service, models, books, kind):
+def test_another_percentile(models, books, kind):
     chance = PERCENTILES[kind]
-    assert_agrees(answers_in(books[kind, chance])[:1], service, models[kind]["id"], [ITEM], round(100 * chance))
+    assert_agrees(answers_in(books[kind, chance])[:1], models[kind], [ITEM], round(100 * chance))
 
 
 def test_a_bad_percentile_stops_only_its_own_column(books):
@@ -131,14 +130,14 @@ def test_a_bad_percentile_stops_only_its_own_column(books):
     assert (row["Estimate"], row["P8000"]) == (answers_in(books["linear"])[0]["Estimate"], "Check the percentile")
 
 
-def test_each_spelling_of_yes_and_no_in_the_last_of_a_hundred_rows(service, models, books):
+def test_each_spelling_of_yes_and_no_in_the_last_of_a_hundred_rows(models, books):
     meant = [ITEM | {"crewed": meaning} for _, meaning in SPELLINGS]
-    assert_agrees(answers_in(books["whole"])[93:], service, models["dates and booleans"]["id"], meant)
+    assert_agrees(answers_in(books["whole"])[93:], models["dates and booleans"], meant)
 
 
-def test_hostile_categories_are_matched_as_text(service, hostile, hostile_items, books):
+def test_hostile_categories_are_matched_as_text(hostile, hostile_items, books):
     rows = answers_in(books["hostile"])[: len(hostile_items)]
-    assert_agrees(rows, service, hostile["recommendation"]["model_id"], hostile_items)
+    assert_agrees(rows, hostile.model, hostile_items)
 
 
 @pytest.mark.parametrize("kind", KINDS)

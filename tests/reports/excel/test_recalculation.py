@@ -1,11 +1,11 @@
-"""A workbook's first sheet, recalculated by LibreOffice with new inputs, answers as the API does."""
+"""A workbook's first sheet, recalculated by LibreOffice with new inputs, answers as the model does."""
 
 import numpy as np
 import pytest
 
-from tests.reports.catalogue import ITEMS, KINDS, RARE_ITEMS, predictions
-from tests.reports.excel.spreadsheets import download, named, problems, recalculated, typed_into
-from tests.support.calls import fit, upload
+import costline
+from tests.reports.catalogue import ITEMS, KINDS, RARE_ITEMS
+from tests.reports.excel.spreadsheets import named, problems, recalculated, typed_into
 
 FIELDS = {
     "estimate": "estimate",
@@ -31,29 +31,29 @@ CASES = list(dict.fromkeys([*TURNS, ("collinear", 2), ("power zmpe", 2), ("linea
 
 
 @pytest.fixture(scope="module")
-def extremes(service):
+def extremes():
     """Models whose degrees of freedom have a fraction, and are very few or very many."""
-    ids = {}
+    fitted = {}
     for rows in (3, 5_000):
         x = np.arange(rows) / rows
         columns = {"x": x.tolist(), "y": (x + np.random.default_rng(0).normal(size=rows)).tolist()}
-        ids[rows] = fit(service, upload(service, columns), method={"name": "ridge", "l2": 0.5})
-    return ids
+        fitted[rows] = costline.fit(columns, "y", ["x"], method={"name": "ridge", "l2": 0.5})
+    return fitted
 
 
 @pytest.fixture(scope="module")
-def books(service, files, extremes, tmp_path_factory):
+def books(files, extremes, tmp_path_factory):
     typed = {(kind, number): typed_into(files[kind], *ITEMS[number]) for kind, number in CASES}
     typed |= {title: typed_into(files[kind], ITEM | rare) for title, (kind, rare) in RARE_ITEMS.items()}
     typed |= {(kind, name, value): typed_into(files[kind], ITEM | {name: value}) for kind, name, value, _ in MISTAKES}
-    typed |= {("extreme", rows): typed_into(download(service, id), {"x": 0.3}, 0.99) for rows, id in extremes.items()}
+    typed |= {("extreme", rows): typed_into(one.workbook(), {"x": 0.3}, 0.99) for rows, one in extremes.items()}
     typed["level of 80"] = typed_into(files["linear"], ITEM, 80)
     typed["overflow"] = typed_into(files["smearing"], ITEM | {"mass": 1e9})
     return recalculated(typed, tmp_path_factory.mktemp("recalculated"))
 
 
-def assert_agrees(book, service, model_id, item, level):
-    [expected] = predictions(service, model_id, [item], level=level)
+def assert_agrees(book, model, item, level):
+    [expected] = model.predict([item], level=level)
     # A probability has one interval and no separate median.
     fields = ["estimate", "item_lower", "item_upper"] if "class" in expected else FIELDS
     wanted = {name: expected[FIELDS[name]] for name in fields if expected.get(FIELDS[name]) is not None}
@@ -66,14 +66,14 @@ def assert_agrees(book, service, model_id, item, level):
 
 
 @pytest.mark.parametrize(("kind", "number"), CASES)
-def test_the_formulas_agree_with_the_api(service, models, books, kind, number):
-    assert_agrees(books[kind, number], service, models[kind]["id"], *ITEMS[number])
+def test_the_formulas_agree_with_the_model(models, books, kind, number):
+    assert_agrees(books[kind, number], models[kind], *ITEMS[number])
 
 
 @pytest.mark.parametrize("title", RARE_ITEMS)
-def test_a_rare_item_agrees_with_the_api(service, models, books, title):
+def test_a_rare_item_agrees_with_the_model(models, books, title):
     kind, rare = RARE_ITEMS[title]
-    assert_agrees(books[title], service, models[kind]["id"], ITEM | rare, 0.8)
+    assert_agrees(books[title], models[kind], ITEM | rare, 0.8)
 
 
 def test_the_rare_items_are_what_they_claim(models, books):
@@ -82,7 +82,7 @@ def test_the_rare_items_are_what_they_claim(models, books):
 
     for title in "under a line's floor", "under a root's floor":
         assert value(title, "fitted_line") < value(title, "line_floor")
-        assert value(title, "estimate") == pytest.approx(models[RARE_ITEMS[title][0]]["details"]["floor"], rel=1e-12)
+        assert value(title, "estimate") == pytest.approx(models[RARE_ITEMS[title][0]].document.details.floor, rel=1e-12)
     assert value("larger than any estimate seen", "estimate") > value("larger than any estimate seen", "largest_size")
     for title in "a pooled level never seen", "a rating that no row had", "a far later lot":
         assert value(title, "extrapolation") == "yes: outside a valid range"
@@ -97,9 +97,9 @@ def test_the_items_reach_the_rare_branches(books):
     assert below_zero.offset(column=1).value.startswith("Below zero")
 
 
-def test_fractional_degrees_of_freedom_are_kept(service, extremes, books):
-    for rows, model_id in extremes.items():
-        assert_agrees(books["extreme", rows], service, model_id, {"x": 0.3}, 0.99)
+def test_fractional_degrees_of_freedom_are_kept(extremes, books):
+    for rows, model in extremes.items():
+        assert_agrees(books["extreme", rows], model, {"x": 0.3}, 0.99)
     assert named(books["extreme", 5_000], "freedom").value % 1 > 0.1
     assert named(books["ridge", 0], "freedom").value % 1 > 0
 

@@ -11,7 +11,7 @@ import pytest
 from openpyxl import load_workbook
 
 from tests.reports.catalogue import HOSTILE, KINDS, projects
-from tests.reports.excel.spreadsheets import download, named, problems, rows_of, values_of
+from tests.reports.excel.spreadsheets import named, problems, rows_of, values_of
 
 # All are in Excel 2007, so none needs a prefix or array entry.
 FUNCTIONS = {
@@ -38,31 +38,31 @@ def test_formulas_are_within_excels_means(models, files, kind):
         assert set(re.findall(r"([\w.]+)\(", formula.text)) <= FUNCTIONS
     sheet = load_workbook(BytesIO(content), read_only=True)["Coefficients"]
     stated = {row[0]: row[1] for row in rows_of(sheet) if len(row) > 1}
-    for coefficient in models[kind]["coefficients"]:
-        assert stated[coefficient["term"]] == pytest.approx(coefficient["estimate"], rel=1e-15)
+    for coefficient in models[kind].coefficients:
+        assert stated[coefficient.term] == pytest.approx(coefficient.estimate, rel=1e-15)
 
 
-def test_the_data_sheet_holds_the_rows_as_uploaded(service, models):
-    book, data = values_of(download(service, models["dates and booleans"]["id"])), projects()
+def test_the_data_sheet_holds_the_rows_as_given(models):
+    book, data = values_of(models["dates and booleans"].workbook()), projects()
     assert book.sheetnames[:7] == ["Estimate", "Items", "Equation", "Coefficients", "Statistics", "Data", "Sources"]
     headings, *rows = rows_of(book["Data"])
     columns = dict(zip(headings, zip(*rows, strict=True), strict=True))
     assert columns["y"] == pytest.approx(data["y"], rel=1e-15)
     assert list(columns["started"]) == [datetime.fromisoformat(day) for day in data["started"]]
     assert list(columns["crewed"]) == [str(crewed).lower() for crewed in data["crewed"]]
-    diagnostics = service.get(f"/v1/models/{models['dates and booleans']['id']}/diagnostics").json()["items"]
+    diagnostics = models["dates and booleans"].diagnostics().to_dicts()
     assert columns["Estimate"] == pytest.approx([row["fitted"] for row in diagnostics], rel=1e-14)
 
 
-def test_the_data_sheet_marks_test_rows(service, models):
+def test_the_data_sheet_marks_test_rows(models):
     model = models["one predictor"]
-    rows = rows_of(values_of(download(service, model["id"]))["Data"])
-    assert [row[0] for row in rows if row[1] == "test"] == model["rows"]["test_rows"]
+    rows = rows_of(values_of(model.workbook())["Data"])
+    assert [row[0] for row in rows if row[1] == "test"] == model.document.rows.test_rows
 
 
-def test_a_long_data_sheet_is_cut_and_says_so(service, models, monkeypatch):
+def test_a_long_data_sheet_is_cut_and_says_so(models, monkeypatch):
     monkeypatch.setattr("costline.reports.excel.data_sheet.MOST_CELLS", 70)
-    [notice], _, *rows = rows_of(values_of(download(service, models["linear"]["id"]))["Data"])
+    [notice], _, *rows = rows_of(values_of(models["linear"].workbook())["Data"])
     assert notice.startswith("These are the first 10 of 48 rows")
     assert [row[0] for row in rows] == list(range(1, 11))
 
@@ -80,8 +80,8 @@ def test_categories_have_a_drop_down_that_turns_nothing_away(files, sheet):
     assert [(rule.type, rule.showErrorMessage) for rule in rules] == [("list", False)] * 3
 
 
-def test_names_units_and_lineage(service, prepared):
-    book = values_of(download(service, *prepared))
+def test_names_units_and_lineage(prepared):
+    book = values_of(prepared.workbook())
     front, data, sources = (rows_of(book[name]) for name in ("Estimate", "Data", "Sources"))
 
     assert front[1:3] == [["cost = 1.1 + 9.9 × mw"], ["The equation gives cost, in 2024 $M."]]
@@ -97,7 +97,7 @@ def test_names_units_and_lineage(service, prepared):
 
 
 def test_a_category_is_a_table_of_factors(models, files):
-    slopes = {one["term"]: one["estimate"] for one in models["pooled"]["coefficients"]}
+    slopes = {one.term: one.estimate for one in models["pooled"].coefficients}
     rows = rows_of(values_of(files["pooled"])["Equation"])
     top, sites = rows.index(["site", "Factor(site)", "Projects"]), projects()["site"]
     assert rows[top + 1 :] == [
@@ -107,40 +107,40 @@ def test_a_category_is_a_table_of_factors(models, files):
 
 
 def test_a_curve_leads_with_the_t1_of_its_equation(models, files):
-    details = models["unit curve"]["details"]
+    details = models["unit curve"].document.details.model_dump()
     _, t1, slope, [equation], *_ = rows_of(values_of(files["unit curve"])["Estimate"])
     assert t1 == ["T1", pytest.approx(details["first_unit_cost"] * details["bias_factor"])]
     assert slope == ["Learning slope", pytest.approx(details["learning_slope"])]
     assert equation.startswith(f"[unit cost] = {t1[1]:.5g} × Σ(u^(−")
 
 
-def test_a_list_too_wide_for_a_sheet_says_so(service, models, monkeypatch):
+def test_a_list_too_wide_for_a_sheet_says_so(models, monkeypatch):
     monkeypatch.setattr("costline.reports.excel.item_list._SHEET_COLUMNS", 10)
-    _, [notice] = rows_of(values_of(download(service, models["linear"]["id"]))["Items"])
+    _, [notice] = rows_of(values_of(models["linear"].workbook())["Items"])
     assert notice.startswith("This model has too many terms")
 
 
-def test_an_equation_with_nothing_to_suggest_starts_blank(service, models):
-    book = values_of(download(service, models["published bare"]["id"]))
+def test_an_equation_with_nothing_to_suggest_starts_blank(models):
+    book = values_of(models["published bare"].workbook())
     assert problems(book) == {"mass": "Enter a value"}
     assert named(book, "estimate").value == "Check the inputs"
     assert "Data" not in book.sheetnames
 
 
-def test_a_comparison_adds_its_ranking(service, comparison):
-    book = values_of(download(service, comparison["id"], "comparisons"))
-    alone = values_of(download(service, comparison["recommendation"]["model_id"]))
+def test_a_comparison_adds_its_ranking(comparison):
+    book = values_of(comparison.workbook())
+    alone = values_of(comparison.model.workbook())
     assert book.sheetnames == [*alone.sheetnames[:3], "Ranking", *alone.sheetnames[3:]]
     assert named(book, "estimate").value == named(alone, "estimate").value
     rows = rows_of(book["Ranking"])
-    assert [comparison["recommendation"]["reason"]] in rows
-    for entry in comparison["ranking"]:
-        assert [entry["rank"], entry["name"], pytest.approx(entry["metrics"]["cv"]["pinball"])] in [r[:3] for r in rows]
+    assert [comparison.reason] in rows
+    for entry in comparison.ranking:
+        assert [entry.rank, entry.name, pytest.approx(entry.metrics.cv.pinball)] in [r[:3] for r in rows]
     assert {"random forest", "gradient boosting", "no lots"} <= {row[0] for row in rows if row}
 
 
-def test_users_text_stays_text(service, hostile):
-    content = download(service, hostile["id"], "comparisons")
+def test_users_text_stays_text(hostile):
+    content = hostile.workbook()
     assert not any(re.search("script|HYPERLINK|frac|rich|bell", formula.text) for formula in formulas(content))
     book = load_workbook(BytesIO(content))
     for sheet in "Categories", "Data", "Equation", "Sources":

@@ -50,10 +50,8 @@ class Page(HTMLParser):
         return {mark[1]: number(mark[2]) for mark in marks if mark}
 
 
-def report(client, id, kind="models", query=None):
-    response = client.get(f"/v1/{kind}/{id}/report", params=query)
-    assert response.status_code == 200, response.text
-    return Page(response.text)
+def report(subject, **options):
+    return Page(subject.report(**options))
 
 
 def number(text):

@@ -8,9 +8,9 @@ import subprocess
 
 import numpy as np
 
+import costline
 from tests.reports.catalogue import HOSTILE
 from tests.reports.html.documents import Page, report
-from tests.support.calls import ok, upload
 from tests.support.tools import require
 
 FLAGS = [
@@ -36,19 +36,15 @@ document.title = JSON.stringify({
 </script>"""
 
 
-def test_a_report_with_long_names_fits_the_screen_and_prints(service, tmp_path):
+def test_a_report_with_long_names_fits_the_screen_and_prints(tmp_path):
     browser = require(shutil.which("chromium") or shutil.which("google-chrome"), "Chromium")
     target, mass, site = "Total_recurring_cost_" * 8, "Dry mass of the structure " * 6 + "in kg", HOSTILE[0]
     x = np.arange(1.0, 25)
     columns = {target: (9e6 * x + 4e6 * np.sin(x)).tolist(), mass: x.tolist(), site: HOSTILE[:4] * 6}
-    request = {
-        "dataset_id": upload(service, columns),
-        "target": target,
-        "predictors": [mass, site],
-        "candidates": [{"name": target, "method": "ridge"}, {"name": mass, "form": "exponential"}],
-        "validation": {"test_rows": [2, 7]},
-    }
-    page = report(service, ok(service.post("/v1/comparisons", json=request), 201)["id"], "comparisons")
+    candidates = [{"name": target, "method": "ridge"}, {"name": mass, "form": "exponential"}]
+    page = report(
+        costline.compare(columns, target, [mass, site], candidates=candidates, validation={"test_rows": [2, 7]})
+    )
     copy, pdf = tmp_path / "report.html", tmp_path / "report.pdf"
     copy.write_text(page.html + PROBE, encoding="utf-8")
 
