@@ -7,6 +7,7 @@ from tests.estimation.samples import lots, outcomes, production, projects
 from tests.simulation.asking import normal, pairs, published, refusal, triangular
 
 ITEM = {"mass": 60, "site": "sea"}
+OF_A_LOG = ["shift", "transform"]
 PRICES = {"year": [2020, 2025], "raw": [1, 1.25]}
 TWO = {"A": normal(9, 1), "B": normal(9, 1)}
 
@@ -45,8 +46,13 @@ def place_of(fault):
         ("unknown_column", {"model": "power", "inputs": {"Mass": "Z", "site": "sea"}}, ".inputs.Mass", []),
         ("unknown_category", {"model": "power", "rows": [ITEM, ITEM | {"site": "moon"}]}, ".rows.1.site", []),
         ("invalid_formula", {"model": "power", "rows": [ITEM, ITEM | {"mass": "sqrt(A - 8)"}]}, ".rows.1.mass", []),
-        ("non_positive_value", {"model": "power", "inputs": ITEM | {"mass": 0}}, ".inputs.mass", []),
-        ("non_positive_value", {"model": "power", "rows": [ITEM, ITEM | {"mass": normal(9, 5)}]}, ".rows.1.mass", []),
+        ("non_positive_value", {"model": "power", "inputs": ITEM | {"mass": 0}}, ".inputs.mass", OF_A_LOG),
+        (
+            "non_positive_value",
+            {"model": "power", "rows": [ITEM, ITEM | {"mass": normal(9, 5)}]},
+            ".rows.1.mass",
+            OF_A_LOG,
+        ),
         ("invalid_request", {"model": "curve", "rows": [{"first": 9, "last": 1}]}, ".rows.0.last", []),
     ],
 )

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from costline.documents.common import Document, Notice
+from costline.documents.common import Citable, Document, Notice
 from costline.specs.estimates import EstimateRequest
 
 
@@ -62,7 +62,7 @@ class EstimateWarning(Notice):
     share: float | None = Field(None, description="Of the trials")
 
 
-class Costing(BaseModel):
+class Costing(Citable):
     unit: str | None
     base_year: int | None
     total: Total
