@@ -16,8 +16,10 @@ from costline.data.tables import Table, Upload, read_columns, read_file, read_ro
 from costline.data.tables.stored import to_bytes
 from costline.documents.common import Notice
 from costline.documents.datasets import ColumnSummary, DatasetDocument
+from costline.documents.exploration import Drivers
 from costline.errors import Refusal
 from costline.limits import DEFAULT_LIMITS, Limits
+from costline.modelling.drivers import ranked_drivers
 from costline.specs.preparation import DerivationRequest, dataset_named
 from costline.specs.reading import UploadOptions
 
@@ -119,6 +121,17 @@ class Dataset:
         ratings = {name: levels for name, levels in self.ratings.items() if not table.whole(name).made_from}
         return Dataset(table, history, ratings, self.limits)
 
+    def drivers(self, target: str) -> Drivers:
+        """Rank every other column as the target's only driver, by its error on unseen rows.
+
+        Examples
+        --------
+        >>> import costline
+        >>> costline.read("examples/nuclear.csv").drivers("cost").items[0].column
+        'pt'
+        """
+        return ranked_drivers(self.table, target)[1]
+
     def to_polars(self) -> pl.DataFrame:
         """The rows, as a polars frame. Its ``to_pandas`` and ``to_arrow`` give the other kinds.
 
@@ -195,7 +208,7 @@ def _read(source: Data, options: UploadOptions, limits: Limits) -> Dataset:
     else:
         upload, ratings = _read_in_memory(source, options, limits)
         digest = _digest(upload.table)
-    table = upload.table.labelled_by(options.label) if options.label else upload.table
+    table = upload.labelled_by(options.label)
     document = document_of(
         table, name=options.name or name, sha256=digest, reading=upload.reading, warnings=upload.warnings
     )

@@ -16,7 +16,8 @@ from costline.documents.models import Coefficient, Metrics, ModelDocument, Score
 from costline.errors import Refusal
 from costline.estimation.fit import Fit
 from costline.estimation.model.priors import References
-from costline.estimation.prediction.answers import answer, flattened
+from costline.estimation.model.typical import baseline_item
+from costline.estimation.prediction.answers import answer, as_given, flattened
 from costline.estimation.prediction.fields import check_size, wanted_fields
 from costline.items import answer_like, items_of
 from costline.limits import Limits
@@ -27,7 +28,7 @@ from costline.reports.item import Item
 from costline.reports.wording import clipped
 from costline.simulation.totals import require_amounts, total_of_rows
 from costline.specs.fitting import RefitSpec
-from costline.specs.predictions import LEVEL, AnalogyRequest, PredictionOptions
+from costline.specs.predictions import LEVEL, AnalogyRequest, Cell, PredictionOptions
 from costline.specs.priors import Prior, UpdateRequest
 
 
@@ -87,6 +88,11 @@ class Model:
     @property
     def warnings(self) -> list[Notice]:
         return self.document.warnings
+
+    @property
+    def typical_inputs(self) -> dict[str, Cell]:
+        """The item that `explain` measures from: each input's median or commonest category."""
+        return as_given(self.fit.model.terms.inputs, baseline_item(self.fit.model)[:, 0])
 
     def predict(self, items: Data, **options: Any) -> Any:
         """Estimate new items, each with an interval.

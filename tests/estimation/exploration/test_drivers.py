@@ -3,19 +3,12 @@
 import numpy as np
 import pytest
 
-from costline.estimation.exploration.drivers import most_rows, rank_drivers
-from costline.estimation.exploration.ranking_target import RankingTarget
-from costline.modelling.project_names import named_warnings
 from tests.estimation.driver import close, message, read, refused
 from tests.estimation.samples import projects
 
 
 def ask(columns, target="y"):
-    table = read(columns).library.table
-    outcome = RankingTarget.of(table.column(target), most_rows(len(table.names)))
-    ranking = rank_drivers(table, table.names, outcome)
-    ranking.warnings = named_warnings(ranking.warnings, table.row_names)
-    return ranking.model_dump(mode="json")
+    return read(columns).library.drivers(target).model_dump(mode="json")
 
 
 def ranked(columns, target="y"):

@@ -1,12 +1,9 @@
 """The options that messages about reading a table speak of."""
 
-from costline.messages import Message, option
+from costline.messages import quoted_option
 
-
-def _quoted(name: str) -> Message:
-    return option(name, f"'{name}'")
-
-
-HEADER_ROW, LAST_ROW, KEEP_TOTALS, KEEP_NOTES = map(_quoted, ("header_row", "last_row", "keep_totals", "keep_notes"))
-ENCODING, SEPARATOR, PAD_ROWS = map(_quoted, ("encoding", "separator", "pad_rows"))
-DECIMAL, DATE_ORDER, DASH_MEANS, EXCLUDE = map(_quoted, ("decimal", "date_order", "dash", "exclude"))
+HEADER_ROW, LAST_ROW, KEEP_TOTALS, KEEP_NOTES = map(
+    quoted_option, ("header_row", "last_row", "keep_totals", "keep_notes")
+)
+ENCODING, SEPARATOR, PAD_ROWS = map(quoted_option, ("encoding", "separator", "pad_rows"))
+DECIMAL, DATE_ORDER, DASH_MEANS, EXCLUDE = map(quoted_option, ("decimal", "date_order", "dash", "exclude"))

@@ -26,7 +26,7 @@ from costline.data.tables.values.conventions import ParsedValues, parse_values
 from costline.data.tables.values.typed import TypeInferrer
 from costline.documents.common import Notice, WarningCode
 from costline.documents.datasets import Reading, SkippedRow, SkipReason
-from costline.errors import Refusal
+from costline.errors import Refusal, within
 from costline.limits import Limits
 from costline.messages import Message, joined
 from costline.progress import TableSize
@@ -56,6 +56,10 @@ class Upload:
     row_numbers: Indexes
     # For each of the file's rows under the header, whether it is one of the table's.
     is_item: Mask
+
+    def labelled_by(self, column: str | None) -> Table:
+        with within("label"):
+            return self.table.labelled_by(column) if column else self.table
 
 
 @np.errstate(all="ignore")

@@ -49,7 +49,7 @@ def _create(
     with ThreadPoolExecutor(1) as beside:
         digest = beside.submit(hashlib.sha256, content)
         upload = read()
-    table = upload.table.labelled_by(label) if label else upload.table
+    table = upload.labelled_by(label)
     document = document_of(
         table,
         name=name or _default_name(id),

@@ -2,9 +2,9 @@
 
 from costline.data.tables import Table
 from costline.documents.exploration import Drivers
-from costline.estimation.exploration.drivers import most_rows, rank_drivers
+from costline.estimation.exploration.drivers import most_rows
 from costline.estimation.exploration.ranking_target import RankingTarget
-from costline.modelling.project_names import named_warnings
+from costline.modelling.drivers import ranked_drivers
 from costline.server.operations import datasets
 from costline.server.operations.workspace import Workspace
 from costline.server.resources import needs
@@ -25,9 +25,5 @@ def dataset_report(workspace: Workspace, dataset_id: str, target: str | None) ->
 
 
 def ranked(table: Table, target: str) -> tuple[RankingTarget, Drivers]:
-    column, rows = table.column(target), most_rows(len(table.names))
-    needs.claim_drivers(table, rows)
-    outcome = RankingTarget.of(column, rows)
-    ranking = rank_drivers(table, table.names, outcome)
-    warnings = named_warnings(ranking.warnings, table.row_names) if ranking.warnings else []
-    return outcome, ranking.model_copy(update={"warnings": warnings})
+    needs.claim_drivers(table, most_rows(len(table.names)))
+    return ranked_drivers(table, target)
