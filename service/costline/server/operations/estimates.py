@@ -27,7 +27,7 @@ def pin(workspace: Workspace, request: EstimateRequest) -> PinnedEstimate:
     versions: dict[str, str] = {}
     for reference in progress.stoppable(dict.fromkeys(one.model for one in request.elements if one.model is not None)):
         with _not_found_names_element(request, reference):
-            model_ids[reference], version = workspace.library.meaning(reference)
+            model_ids[reference], version = workspace.library.resolve(reference)
         if version:
             versions.setdefault(model_ids[reference], version)
     versions |= workspace.library.last_filed_as(set(model_ids.values()) - versions.keys())

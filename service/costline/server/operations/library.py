@@ -44,7 +44,7 @@ def newest(
 
 def resolve(workspace: Workspace, reference: str) -> tuple[str, str | None]:
     """The id that a reference means and, where it names the library, the version, as in airframe@3."""
-    return workspace.library.meaning(reference)
+    return workspace.library.resolve(reference)
 
 
 def last_filed_as(workspace: Workspace, model_ids: Iterable[str]) -> dict[str, str]:

@@ -76,9 +76,9 @@ class Library:
 
     def model_id(self, reference: str) -> str:
         """The id that `name@alias`, `name@2` or `name@latest` means now. An id means itself."""
-        return self.meaning(reference)[0]
+        return self.resolve(reference)[0]
 
-    def meaning(self, reference: str) -> tuple[str, str | None]:
+    def resolve(self, reference: str) -> tuple[str, str | None]:
         """The model's id, and its version as `name@2` unless the reference is an id."""
         name, at, which = reference.partition("@")
         if not at:
