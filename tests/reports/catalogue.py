@@ -5,7 +5,7 @@ from datetime import date, timedelta
 import numpy as np
 
 import costline
-from tests.support.calls import ok, upload
+from tests.support.calls import ok
 
 LOTS = {"first_unit": "first", "last_unit": "last"}
 HOSTILE = [
@@ -48,7 +48,7 @@ def projects(rows=48):
 _DRIVERS = ["mass", "power"]
 STUDY = {"target": "y", "predictors": _DRIVERS}
 _CURVE = {"target": "unit cost", "predictors": [], "lots": LOTS}
-_PRIORS = [
+PRIORS = [
     {"kind": "coefficient", "term": "mass", "mean": 0.7, "sd": 0.05},
     {"kind": "level", "mean": 80, "cv": 0.1},
     {"kind": "analogy", "inputs": {"mass": 30, "power": 9}, "actual": 120, "cv": 0.2},
@@ -85,7 +85,7 @@ FITS = {
     "subsets": {"method": {"name": "best_subsets", "criterion": "cv"}, "predictors": [*_DRIVERS, "block"]},
     "pcr": {"method": "pcr", "predictors": [*_DRIVERS, "twin"]},
     "pls": {"method": "pls", "form": "power"},
-    "bayes": {"method": {"name": "bayes", "priors": _PRIORS}, "form": "power"},
+    "bayes": {"method": {"name": "bayes", "priors": PRIORS}, "form": "power"},
     "logistic": {"target": "late", "method": "logistic", "predictors": ["mass", "site"], "weights": "trust"},
     "shrinkage by size": {"method": "shrinkage", "interval": "by_size", "predictors": [*_DRIVERS, "site"]},
     "square root": {"form": "square_root", "method": "shrinkage", "weights": "trust"},
@@ -179,28 +179,12 @@ def fit_every_kind():
     models = {kind: costline.fit(data, **STUDY | options) for kind, options in FITS.items()}
     models |= {kind: costline.from_equation("y", **equation) for kind, equation in EQUATIONS.items()}
     similar = {"kind": "model", "model": models["weights"], "weight": 0.5}
-    models["updated twice"] = models["weights"].update(_PRIORS[:1]).update([similar, _PRIORS[2]])
-    models["published and updated"] = models["published"].update(_PRIORS[1:2])
+    models["updated twice"] = models["weights"].update(PRIORS[:1]).update([similar, PRIORS[2]])
+    models["published and updated"] = models["published"].update(PRIORS[1:2])
     x = np.random.default_rng(2).normal(size=(401, 30))
     x[0] += 50 + x[1:4].sum(axis=0)
     wide = dict(zip(["y", *_WIDE], x, strict=True))
     models["400 terms"] = costline.fit(wide, "y", _WIDE, method={"name": "ridge", "l2": 5})
-    return models
-
-
-def store_every_kind(client):
-    """The same through the service, without the widest."""
-
-    def post(path, body):
-        return ok(client.post(f"/v1/models{path}", json=body), 201)
-
-    study = {"dataset_id": upload(client, projects())} | STUDY
-    models = {kind: post("", study | request) for kind, request in FITS.items()}
-    models |= {kind: post("/from-equation", {"target": "y"} | request) for kind, request in EQUATIONS.items()}
-    once = post(f"/{models['weights']['id']}/updates", {"priors": _PRIORS[:1]})
-    similar = {"kind": "model", "model_id": models["weights"]["id"], "weight": 0.5}
-    models["updated twice"] = post(f"/{once['id']}/updates", {"priors": [similar, _PRIORS[2]]})
-    models["published and updated"] = post(f"/{models['published']['id']}/updates", {"priors": _PRIORS[1:2]})
     return models
 
 

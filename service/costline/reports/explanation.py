@@ -13,7 +13,7 @@ from costline.estimation.terms.notation import exact
 from costline.reports.listings import Listing
 from costline.reports.wording import clipped, figure, money_text
 
-# A fit, and what is said of it.
+# A heading, and its text.
 _Remarks = Iterator[tuple[str, str]]
 
 

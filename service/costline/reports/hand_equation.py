@@ -85,14 +85,14 @@ def _unused(symbol: str, model: FittedModel) -> str:
 
 
 def _digits(fit: Fit) -> int:
-    """More than usual where terms cancel, as those of a calendar year do."""
+    """How many digits to print: more where large terms cancel, as with a calendar year."""
     model = fit.model
     if fit.table is None:
         return _PUBLISHED_DIGITS
     rows = fit.train[scattered(len(fit.train), _ROWS_TRIED)]
     design = model.terms.design(input_values(fit.table, model.terms.inputs, rows))
     sizes, gradient = np.abs(model.estimate(design)), np.abs(model.form.gradient(model.parameters, design))
-    # An estimate that is all but zero cannot be held to a share of itself.
+    # A relative tolerance means nothing for an estimate near zero.
     share_per_step = model.link.relative_slope(np.maximum(sizes, np.median(sizes) / 10))
     for digits in range(_FEWEST_DIGITS, _ALL_DIGITS):
         lost = np.abs([float(f"{value:.{digits}g}") - value for value in model.parameters.tolist()])

@@ -18,7 +18,7 @@ from costline.reports.wording import clipped
 _LONGEST_NAME = 200
 # Crossed ratings can have far more combinations than terms. Past this, the terms are the shorter way to say it.
 _MOST_COMBINATIONS = 2_000
-# A user's text is swapped for a numbered mark until the end, so none of it is ever taken for arithmetic.
+# A user's text is held as a numbered placeholder until the end, so it is never parsed as arithmetic.
 _MARK = r"«\d+»"
 _NUMBER = r"\d+(?:,\d{3})*(?:\.\d+)?(?:e[-+]\d+)?"
 _EXPONENT = rf"\^(?:\([^()]*\)|{_MARK}|{_NUMBER})"
@@ -82,7 +82,7 @@ class _Effect:
 
 
 class HandNotation(Notation):
-    """Notes the `lookups` and `definitions` that its text refers to. A `line_symbol` stands in for the line."""
+    """Collects the `lookups` and `definitions` that its text refers to. A `line_symbol` stands in for the line."""
 
     def __init__(self, inputs: Sequence[Input], digits: int, line_symbol: str = "") -> None:
         super().__init__(inputs, digits)

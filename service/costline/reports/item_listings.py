@@ -7,7 +7,7 @@ from costline.estimation.model.analogies import analogies
 from costline.estimation.model.contributions import contributions
 from costline.reports.item import Item
 from costline.reports.listings import Listing
-from costline.reports.projects import described, inputs_unshown, side_by_side
+from costline.reports.projects import described, note_on_hidden_inputs, side_by_side
 from costline.reports.wording import Value, estimated_in_money, figure, input_texts, item_text, with_money
 from costline.specs.predictions import LEVEL, TAIL
 
@@ -34,7 +34,7 @@ def figures(fit: Fit, item: Item) -> Listing:
 
 
 def _by_contributor(fit: Fit, texts: list[str]) -> list[str]:
-    """A lot's two ends go together."""
+    """One text for each contribution: a lot's first and last units count as one."""
     return [" to ".join(texts[:2]), *texts[2:]] if fit.model.terms.has_lots else texts
 
 
@@ -70,4 +70,4 @@ def analogies_of(fit: Fit, item: Item) -> Listing:
     notes = ["A distance of 0 is the same inputs, and two projects picked at random are about 1 apart."]
     if not fit.model.classes:
         notes.insert(0, "Adjusted is what the project would have cost with this item's inputs, keeping its own miss.")
-    return side_by_side(title, columns, [*notes, *inputs_unshown(fit)])
+    return side_by_side(title, columns, [*notes, *note_on_hidden_inputs(fit)])

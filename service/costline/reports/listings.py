@@ -49,6 +49,7 @@ class Listing:
 
 
 def typed(key: str, value: Any) -> Value:
+    """Wraps a document's field in the type that decides how it is formatted, such as `Share`."""
     if value is None:
         return None
     if key == "positive":

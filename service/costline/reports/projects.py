@@ -44,7 +44,7 @@ def described(fit: Fit, rows: Ints) -> list[tuple[str, list[Value]]]:
     return [*columns, (with_money(model.target, model.money), cells_of(source.column(model.target), rows))]
 
 
-def inputs_unshown(fit: Fit) -> list[str]:
+def note_on_hidden_inputs(fit: Fit) -> list[str]:
     """A note for the columns of `described`, if they need one."""
     is_cut = len(fit.model.terms.inputs) > _MOST_INPUTS
     return [f"The first {_MOST_INPUTS} inputs are shown, and the workbook has them all."] if is_cut else []
@@ -69,7 +69,7 @@ def used(fit: Fit, most: int) -> Listing:
         notes.append("Over or under is the actual against the estimate: above zero, the project cost more.")
     if len(fit.test):
         columns.append(("Use", np.where(np.isin(rows, fit.test), "test", "fitted").tolist()))
-    notes += inputs_unshown(fit)
+    notes += note_on_hidden_inputs(fit)
     if count > most:
         notes.append(f"These are the first {most:,} of {count:,}. The workbook has more.")
     return side_by_side("Projects used", columns, notes)

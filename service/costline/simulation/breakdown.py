@@ -1,4 +1,4 @@
-"""A request's inputs and elements, worked out in order for any trials."""
+"""Parses a request's inputs and elements, and evaluates them in dependency order."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -17,10 +17,10 @@ from costline.limits import Limits
 from costline.progress import checkpoint, stoppable
 from costline.simulation.distributions import draw
 from costline.simulation.model_draws import ModelSources
-from costline.simulation.modelled import Modelled
+from costline.simulation.modelled import ModelledElement
 from costline.simulation.sources import Source, Trials
 from costline.simulation.tree import Tree
-from costline.simulation.values import Drawn, Value, Vocabulary, amounts, names_read
+from costline.simulation.values import RandomValue, Value, ValueParser, amounts, names_read
 from costline.specs.estimates import Element, EstimateRequest
 
 _LARGEST_COST = 1e100
@@ -36,11 +36,11 @@ class Event(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Part:
-    """An element, ready to be worked out. With neither `cost` nor `modelled`, it sums its children."""
+class ParsedElement:
+    """An element, ready to evaluate. With neither `cost` nor `modelled`, it sums its children."""
 
     cost: Value | None
-    modelled: Modelled | None
+    modelled: ModelledElement | None
     conversion: float | None
     times: Value | None
     event: Event | None
@@ -52,10 +52,10 @@ class Part:
 
     @property
     def own_source(self) -> int | None:
-        """That of its quoted cost or its model's error, which nothing else reads."""
+        """The source of uncertainty that only this element uses: its cost's distribution, or its model's error."""
         if self.modelled:
             return self.modelled.error
-        return self.cost.source if isinstance(self.cost, Drawn) else None
+        return self.cost.source if isinstance(self.cost, RandomValue) else None
 
     @property
     def has_factor(self) -> bool:
@@ -63,7 +63,7 @@ class Part:
 
 
 class Step(NamedTuple):
-    """An element's `factor` is its `times` and its event together."""
+    """One node of the dependency graph. An element's `factor` is its `times` multiplied by its event's 0 or 1."""
 
     kind: Literal["input", "factor", "cost"]
     name: str
@@ -77,35 +77,37 @@ class Breakdown:
         conversions: Mapping[str, float],
         limits: Limits,
     ) -> None:
-        """`models` are by what the elements call them, and `conversions` by their keys."""
-        self.vocabulary = Vocabulary(list(request.inputs), [element.name for element in request.elements], limits)
-        self.sources, self.tree = self.vocabulary.sources, Tree(request.elements)
+        """`models` is keyed by the elements' `model` field, and `conversions` by each model's `key`."""
+        self.parser = ValueParser(list(request.inputs), [element.name for element in request.elements], limits)
+        self.sources, self.tree = self.parser.sources, Tree(request.elements)
         self.inputs: dict[str, Value] = {}
         for name, stated in stoppable(request.inputs.items()):
             with within("inputs", name, place=f"Input '{name}'"):
-                self.inputs[name] = self.vocabulary.value(stated, Source(name, "input"))
+                self.inputs[name] = self.parser.value(stated, Source(name, "input"))
         by_key = {named.key: named for named in models.values()}
         self._model_sources = {
             key: ModelSources.added_to(self.sources, named.forecaster.model, named.name)
             for key, named in by_key.items()
         }
-        self.parts: list[Part] = []
+        self.parts: list[ParsedElement] = []
         for place, element in enumerate(stoppable(request.elements)):
             with within("elements", place, place=f"Element '{element.name}'"):
                 self.parts.append(self._part(element, models, conversions))
-        self.steps = self._in_working_order()
+        self.steps = self._in_dependency_order()
 
-    def _part(self, element: Element, models: Mapping[str, NamedModel], conversions: Mapping[str, float]) -> Part:
-        name, value = element.name, self.vocabulary.value
+    def _part(
+        self, element: Element, models: Mapping[str, NamedModel], conversions: Mapping[str, float]
+    ) -> ParsedElement:
+        name, value = element.name, self.parser.value
         with within("cost"):
             cost = None if element.cost is None else value(element.cost, Source(name, "cost"))
         with within("times"):
             times = None if element.times is None else value(element.times, Source(name, "times"))
         if element.model is None:
-            return Part(cost, None, None, times, self._event(element))
+            return ParsedElement(cost, None, None, times, self._event(element))
         named = models[element.model]
-        modelled = Modelled.of(element, named, self._model_sources[named.key], self.vocabulary)
-        return Part(None, modelled, conversions.get(named.key), times, self._event(element))
+        modelled = ModelledElement.of(element, named, self._model_sources[named.key], self.parser)
+        return ParsedElement(None, modelled, conversions.get(named.key), times, self._event(element))
 
     def _event(self, element: Element) -> Event | None:
         if element.probability is None or element.probability == 1:
@@ -116,10 +118,13 @@ class Breakdown:
         return Event(self.sources.add(Source(element.name, "event", -10, 10, density)), threshold)
 
     def factors_between(self, place: int, reader: int | None) -> list[int]:
-        """A formula reads an element times the factors above it, except those that will multiply the formula too."""
-        return [one for one in self.tree.above_only(place, reader) if self.parts[one].has_factor]
+        """The ancestors whose factors apply when `reader`'s formula reads the element at `place`.
 
-    def _steps_behind(self, names: list[str], reader: int | None) -> Iterator[Step]:
+        A shared ancestor is left out, since its factor will multiply the formula's result anyway.
+        """
+        return [one for one in self.tree.unshared_ancestors(place, reader) if self.parts[one].has_factor]
+
+    def _steps_needed_for(self, names: list[str], reader: int | None) -> Iterator[Step]:
         for name in dict.fromkeys(names):
             if name in self.inputs:
                 yield Step("input", name)
@@ -128,16 +133,16 @@ class Breakdown:
                 between = self.factors_between(self.tree.place[name], reader)
                 yield from (Step("factor", self.tree.names[one]) for one in between)
 
-    def _in_working_order(self) -> list[Step]:
+    def _in_dependency_order(self) -> list[Step]:
         graph = TopologicalSorter[Step]()
         for name, value in self.inputs.items():
-            graph.add(Step("input", name), *self._steps_behind(names_read(value), None))
+            graph.add(Step("input", name), *self._steps_needed_for(names_read(value), None))
         for place, (name, part) in enumerate(zip(self.tree.names, stoppable(self.parts), strict=True)):
             children = (Step("cost", self.tree.names[child]) for child in self.tree.children[place])
-            graph.add(Step("cost", name), *self._steps_behind(part.reads, place), *children)
+            graph.add(Step("cost", name), *self._steps_needed_for(part.reads, place), *children)
             if part.has_factor:
                 graph.add(Step("cost", name), Step("factor", name))
-                graph.add(Step("factor", name), *self._steps_behind(names_read(part.times), place))
+                graph.add(Step("factor", name), *self._steps_needed_for(names_read(part.times), place))
         try:
             return list(graph.static_order())
         except CycleError as error:
@@ -157,17 +162,17 @@ class Breakdown:
         field = ["times"] if step.kind == "factor" else ["cost"] if self.parts[place].cost else []
         return ("elements", place, *field)
 
-    def room_for_costs(self, trials: Trials) -> Costs:
-        """An element's costs take the place of its own scores, which halves the memory of a large estimate."""
+    def allocate_costs(self, trials: Trials) -> Costs:
+        """Reuses each element's own row of scores for its costs, which halves the memory of a large estimate."""
         scores, sources = trials.scores, (part.own_source for part in self.parts)
         return [np.empty(trials.count) if scores is None or own is None else scores[own] for own in sources]
 
-    def work(self, trials: Trials, costs: Costs) -> dict[int, int]:
-        """Fills `costs`, elements by trials, and uses up their scores.
+    def evaluate(self, trials: Trials, costs: Costs) -> dict[int, int]:
+        """Fills `costs`, elements by trials, and overwrites the trials' scores.
 
         Gives, by element, how many trials left its model's range.
         """
-        return _Working(self, trials, costs).run()
+        return _Evaluation(self, trials, costs).run()
 
     def total(self, costs: Costs) -> Floats:
         total = np.zeros(len(costs[0]))
@@ -176,7 +181,7 @@ class Breakdown:
         return total
 
 
-class _Working:
+class _Evaluation:
     def __init__(self, breakdown: Breakdown, trials: Trials, costs: Costs) -> None:
         self._breakdown, self._tree, self._trials, self._costs = breakdown, breakdown.tree, trials, costs
         self._inputs: dict[str, Column] = {}
@@ -195,7 +200,7 @@ class _Working:
                 if kind == "input":
                     self._inputs[name] = self._breakdown.inputs[name].at(self._trials, partial(self._read, None))
                 else:
-                    (self._work_factor if kind == "factor" else self._work_cost)(self._tree.place[name])
+                    (self._evaluate_factor if kind == "factor" else self._evaluate_cost)(self._tree.place[name])
         for place in stoppable(range(len(self._costs)) if self._factors else ()):
             for above in self._breakdown.factors_between(place, None):
                 self._costs[place] *= self._factors[above]
@@ -211,21 +216,21 @@ class _Working:
             cost = cost * self._factors[above]
         return Column(name, "number", cost)
 
-    def _work_factor(self, place: int) -> None:
+    def _evaluate_factor(self, place: int) -> None:
         part, scores = self._breakdown.parts[place], self._trials.scores
         factor = amounts(part.times.at(self._trials, partial(self._read, place))) if part.times else np.ones(1)
         if part.event:
             factor = factor * (False if scores is None else scores[part.event.source] > part.event.threshold)
         self._factors[place] = factor
 
-    def _work_cost(self, place: int) -> None:
+    def _evaluate_cost(self, place: int) -> None:
         part, cost, read = self._breakdown.parts[place], self._costs[place], partial(self._read, place)
         if part.cost:
             cost[:] = amounts(part.cost.at(self._trials, read))
         elif part.modelled:
-            drawing = part.modelled.at(self._trials, read)
-            np.multiply(drawing.costs, part.conversion or 1, out=cost)
-            self._extrapolated[place] = int(np.count_nonzero(drawing.extrapolation))
+            draws = part.modelled.at(self._trials, read)
+            np.multiply(draws.costs, part.conversion or 1, out=cost)
+            self._extrapolated[place] = int(np.count_nonzero(draws.extrapolation))
         else:
             cost[:] = sum(self._costs[child] for child in stoppable(self._tree.children[place]))
         if part.has_factor:

@@ -20,7 +20,7 @@ Family = Callable[[Floats, Floats], Floats]
 
 
 class Quantity(NamedTuple):
-    # What it is in the point estimate.
+    # Its value in the point estimate.
     centre: float
     family: Family
     parameters: Floats
@@ -36,7 +36,7 @@ def quantity(stated: Distribution) -> Quantity:
 
 
 def draw(quantities: Mapping[int, Quantity], scores: Floats) -> None:
-    """Puts each quantity's values in place of its row of `scores`. A family goes in blocks, which threads can share."""
+    """Puts each quantity's values in place of its row of `scores`. Each family is drawn in blocks, across threads."""
     by_family: dict[Family, list[int]] = {}
     for source, one in quantities.items():
         by_family.setdefault(one.family, []).append(source)

@@ -38,15 +38,15 @@ def check_size(request: EstimateRequest, limits: Limits) -> None:
 def cost_of(request: EstimateRequest, models: Mapping[str, NamedModel], index: Table | None, limits: Limits) -> Costing:
     """For a request that has passed `check_size`.
 
-    `models` are by what the elements call them, and `index` is the table that the request names.
+    `models` is keyed by the elements' `model` field, and `index` is the table that the request names.
     """
     ledger = Ledger.of(request, models, index)
     breakdown = Breakdown(request, models, ledger.conversions, limits)
     copula, count = copula_of(request, breakdown), len(request.elements)
 
     def costs_in(trials: Trials) -> Costs:
-        costs = breakdown.room_for_costs(trials)
-        breakdown.work(trials, costs)
+        costs = breakdown.allocate_costs(trials)
+        breakdown.evaluate(trials, costs)
         return costs
 
     points = costs_in(Trials())
@@ -86,13 +86,15 @@ def cost_of(request: EstimateRequest, models: Mapping[str, NamedModel], index: T
 
 
 def _drawn(request: EstimateRequest, breakdown: Breakdown, sampler: Sampler) -> tuple[Costs, list[dict[int, int]]]:
-    """The costs, and what `Breakdown.work` gave for each group of trials."""
+    """The costs, and for each group of trials the counts of extrapolations by element."""
     if trials_at_once(request.trials) < request.trials:
         costs = np.empty((len(breakdown.parts), request.trials))
-        return costs, sampler.run(request.trials, request.seed, lambda trials, at: breakdown.work(trials, costs[:, at]))
+        return costs, sampler.run(
+            request.trials, request.seed, lambda trials, at: breakdown.evaluate(trials, costs[:, at])
+        )
     (trials,) = sampler.run(request.trials, request.seed, lambda trials, _: trials)
-    in_place = breakdown.room_for_costs(trials)
-    return in_place, [breakdown.work(trials, in_place)]
+    in_place = breakdown.allocate_costs(trials)
+    return in_place, [breakdown.evaluate(trials, in_place)]
 
 
 def _elements(

@@ -51,7 +51,7 @@ class Rows:
         extrapolation = forecast.extrapolation.reshape(rows, -1)
         if item is None or line is None:
             return cls(estimate, quantity, extrapolation, lots)
-        shared = _of_length(_directions(model, values), line.scale).reshape(score_count(model), *estimate.shape)
+        shared = _scaled_to_length(_directions(model, values), line.scale).reshape(score_count(model), *estimate.shape)
         own = shaped(np.sqrt(np.maximum(item.scale**2 - line.scale**2, 0)))
         symmetric = None if item.symmetric is None else item.symmetric.reshape(rows, -1)
         item = replace(item, location=shaped(item.location), scale=shaped(item.scale), symmetric=symmetric)
@@ -82,15 +82,15 @@ class Rows:
         miss += self.own * self._errors(item, self.own, error, noise)
         if item.df is not None:
             miss *= sigma
-            if (reach := _reach(item)) is not None:
+            if (reach := _clipping_limit(item)) is not None:
                 np.clip(miss, -reach, reach, out=miss)
         return np.asarray((item.in_target_units(item.location + miss) * self.quantity).sum(axis=0))
 
     def _errors(self, item: Spread, own: Floats, whole: Floats, noise: np.random.Generator | None) -> Floats:
-        """Independent normal scores, which weighted by what each adds to the cost make the score `whole`."""
+        """A normal error for each row, conditioned so that their cost-weighted sum equals the score `whole`."""
         if len(own) == 1:
             return whole[None]
-        weights = _of_length(np.abs(own * item.link.slopes(self.estimate)[0]) * self.quantity, 1)
+        weights = _scaled_to_length(np.abs(own * item.link.slopes(self.estimate)[0]) * self.quantity, 1)
         if noise is None:
             return weights * whole
         errors = noise.standard_normal((len(own), len(whole)))
@@ -115,8 +115,8 @@ def score_count(model: FittedModel) -> int:
     return int(model.uncertainty.root.shape[1]) + len(model.uncertainty.new_levels)
 
 
-def _reach(item: Spread) -> Floats | None:
-    """Where draws are clipped. The exponential of Student's t has no mean, and on few rows a far 99.9th percentile."""
+def _clipping_limit(item: Spread) -> Floats | None:
+    """Draws are clipped because log-t has no mean. On few rows even its 99.9th percentile is far too large."""
     assert item.df is not None
     reach = quantile(_CLIPPED_AT, item.df) * item.scale
     if item.link.multiplies:
@@ -125,7 +125,7 @@ def _reach(item: Spread) -> Floats | None:
 
 
 def _directions(model: FittedModel, values: Floats) -> Floats:
-    """Scores by rows. Rows with levels that a pooled category has not seen are taken to have the same one."""
+    """How each shared score moves each row. Rows with a pooled level that is new all share one new level."""
     root, new_levels = model.uncertainty.root, model.uncertainty.new_levels
     of_coefficients = root[1:].T @ model.form.gradient(model.parameters, model.terms.design(values)).T + root[:1].T
     place = {known.name: index for index, known in enumerate(model.terms.inputs)}
@@ -136,7 +136,7 @@ def _directions(model: FittedModel, values: Floats) -> Floats:
     return np.vstack([of_coefficients, *of_levels]) if of_levels else of_coefficients
 
 
-def _of_length(vectors: Floats, wanted: Floats | float) -> Floats:
-    """Each column is a vector. One of zeros stays so."""
+def _scaled_to_length(vectors: Floats, wanted: Floats | float) -> Floats:
+    """Rescales each column to the `wanted` Euclidean length. A column of zeros is unchanged."""
     lengths = np.sqrt(np.einsum("vc,vc->c", vectors, vectors))
     return vectors * ratio(wanted, lengths, lengths > 0)

@@ -19,22 +19,22 @@ from costline.messages import option
 from costline.progress import stoppable
 from costline.simulation.model_draws import ModelSources, Rows, score_count
 from costline.simulation.sources import Source, Trials
-from costline.simulation.values import Constant, Read, Value, Vocabulary, as_written
+from costline.simulation.values import Constant, Read, Value, ValueParser, parse_constant
 from costline.specs.estimates import Distribution, Element
 
 # Inputs by rows.
 _Cells = list[list[Column]]
-_Stated = bool | float | str | Distribution
+_RawValue = bool | float | str | Distribution
 
 
-class Drawing(NamedTuple):
+class ElementDraws(NamedTuple):
     costs: Floats
     # The trials in which some row is outside what the model has seen.
     extrapolation: Mask
 
 
 @dataclass
-class Modelled:
+class ModelledElement:
     named: NamedModel
     # Inputs by rows. The weight comes last, where the element gives one.
     values: list[list[Value]]
@@ -48,10 +48,10 @@ class Modelled:
     error: int
     # A curve's first and last units by rows, once the point estimate has been worked out.
     lots: Floats | None = None
-    _at_medians: Drawing | None = None
+    _at_medians: ElementDraws | None = None
 
     @classmethod
-    def of(cls, element: Element, named: NamedModel, shared: ModelSources, vocabulary: Vocabulary) -> Self:
+    def of(cls, element: Element, named: NamedModel, shared: ModelSources, parser: ValueParser) -> Self:
         model, rows = named.forecaster.model, element.rows or [{}]
         if model.classes:
             message = "Its model estimates a chance, and not a cost. Give that as " + option("probability") + "."
@@ -60,16 +60,16 @@ class Modelled:
         inputs = list(model.terms.inputs)
         if model.weighting and Names(given).matches(model.weighting.column):
             inputs.append(Input(model.weighting.column, "number"))
-        found = [_values_of(known, element, rows, vocabulary) for known in inputs]
+        found = [_values_of(known, element, rows, parser) for known in inputs]
         values, paths = [one[0] for one in found], [one[1] for one in found]
         needed = Names(known.name for known in inputs)
         unused = [name for name in given if not needed.matches(name)]
-        error = vocabulary.sources.add(Source(element.name, "error"))
+        error = parser.sources.add(Source(element.name, "error"))
         return cls(named, values, paths, inputs, len(rows), unused, shared, error)
 
     @property
     def width(self) -> int:
-        """How many numbers one trial of it holds at once, about."""
+        """Roughly how many numbers one trial needs in memory."""
         model = self.named.forecaster.model
         return self.row_count * (len(self.inputs) + len(model.parameters) + score_count(model))
 
@@ -78,21 +78,25 @@ class Modelled:
         return sum(not isinstance(value, Constant) for row in self.values for value in row)
 
     @cached_property
-    def _at_constants(self) -> Rows | None:
-        """Worked out once, where every input is written as a plain value."""
+    def _constant_forecast(self) -> Rows | None:
+        """The one forecast that serves all trials. None unless every input is a constant."""
         if self.uncertain_cells:
             return None
         cells = [[value.column for value in row if isinstance(value, Constant)] for row in self.values]
         return self._forecast(cells, slice(0, 1))
 
-    def at(self, trials: Trials, read: Read) -> Drawing:
-        cells = [] if self._at_constants else [self._cells_of(place, trials, read) for place in range(len(self.inputs))]
+    def at(self, trials: Trials, read: Read) -> ElementDraws:
+        cells = (
+            []
+            if self._constant_forecast
+            else [self._cells_of(place, trials, read) for place in range(len(self.inputs))]
+        )
         if trials.scores is None:
-            rows = self._at_constants or self._forecast(cells, slice(0, 1))
+            rows = self._constant_forecast or self._forecast(cells, slice(0, 1))
             self.lots = rows.lots
-            return Drawing(rows.point, np.zeros(1, dtype=bool))
+            return ElementDraws(rows.point, np.zeros(1, dtype=bool))
         scores = [trials.scores[self.shared.coefficients], trials.scores[self.shared.sigma], trials.scores[self.error]]
-        return self._drawn(cells, scores, trials.noise) if trials.noise else self._tried(cells, scores)
+        return self._drawn(cells, scores, trials.noise) if trials.noise else self._for_sensitivity(cells, scores)
 
     def _cells_of(self, place: int, trials: Trials, read: Read) -> list[Column]:
         cells = []
@@ -101,34 +105,37 @@ class Modelled:
                 cells.append(value.at(trials, read))
         return cells
 
-    def _tried(self, cells: _Cells, scores: list[Floats]) -> Drawing:
-        """When sources are tried one at a time, nearly every trial is to this element like the last: all at medians."""
+    def _for_sensitivity(self, cells: _Cells, scores: list[Floats]) -> ElementDraws:
+        """Sensitivity trials move one source each, so only those that move this element's own are evaluated.
+
+        The rest equal the last trial, which has every source at its median.
+        """
         varying = [*scores[0], *scores[1:], *(cell.values for row in cells for cell in row)]
         differs = reduce(np.logical_or, (values != values[-1] for values in stoppable(varying)))
         kept, few = np.append(np.flatnonzero(differs), -1), self._at_medians
         if few is None or len(kept) > 1:
             few = self._drawn(
-                [[_in_part(one, kept) for one in row] for row in cells], [one[..., kept] for one in scores]
+                [[_select_trials(one, kept) for one in row] for row in cells], [one[..., kept] for one in scores]
             )
-            self._at_medians = Drawing(few.costs[-1:].copy(), few.extrapolation[-1:].copy())
+            self._at_medians = ElementDraws(few.costs[-1:].copy(), few.extrapolation[-1:].copy())
         places = np.full(len(differs), -1)
         places[kept[:-1]] = range(len(kept) - 1)
-        return Drawing(few.costs[places], few.extrapolation[places])
+        return ElementDraws(few.costs[places], few.extrapolation[places])
 
-    def _drawn(self, cells: _Cells, scores: list[Floats], noise: np.random.Generator | None = None) -> Drawing:
+    def _drawn(self, cells: _Cells, scores: list[Floats], noise: np.random.Generator | None = None) -> ElementDraws:
         """`scores` are the coefficients', sigma's and the error's."""
-        certain, count = self._at_constants, len(scores[-1])
+        certain, count = self._constant_forecast, len(scores[-1])
         if not certain and all(len(cell.values) == 1 for row in cells for cell in row):
             certain = self._forecast(cells, slice(0, 1))
-        drawing = Drawing(np.empty(count), np.empty(count, dtype=bool))
+        draws = ElementDraws(np.empty(count), np.empty(count, dtype=bool))
         for part in pieces(count, self.row_count if certain else self.width):
-            rows = certain or self._in_trials(cells, part)
+            rows = certain or self._forecast_of_trials(cells, part)
             coefficients, sigma, error = (one[..., part] for one in scores)
-            drawing.costs[part] = rows.drawn_total(coefficients, sigma, error, noise)
-            drawing.extrapolation[part] = rows.extrapolation.any(axis=0)
-        return drawing
+            draws.costs[part] = rows.drawn_total(coefficients, sigma, error, noise)
+            draws.extrapolation[part] = rows.extrapolation.any(axis=0)
+        return draws
 
-    def _in_trials(self, cells: _Cells, part: slice) -> Rows:
+    def _forecast_of_trials(self, cells: _Cells, part: slice) -> Rows:
         try:
             return self._forecast(cells, part)
         except Refusal as refusal:
@@ -137,11 +144,11 @@ class Modelled:
             row, trial = divmod(refusal.rows[0] - 1, part.stop - part.start)
             first = slice(part.start + trial, part.start + trial + 1)
             reached = [
-                f"{known.name} = {_in_words(_in_part(column[row], first))}"
+                f"{known.name} = {_in_words(_select_trials(column[row], first))}"
                 for known, column in zip(self.inputs, cells, strict=True)
                 if len(column[row].values) > 1
             ]
-            # That one trial is refused in words that count the element's own rows.
+            # Forecast the first bad trial alone, so that the message numbers the element's rows and not the trials.
             with within(place=f"Its inputs can reach {listing(reached)}, so give them a narrower distribution"):
                 self._forecast(cells, first)
             raise
@@ -150,10 +157,10 @@ class Modelled:
         forecaster, count = self.named.forecaster, part.stop - part.start
         model, columns = forecaster.model, {}
         for place, known in enumerate(self.inputs):
-            typed = [_as_type(_in_part(cell, part), known) for cell in stoppable(cells[place])]
+            typed = [_as_type(_select_trials(cell, part), known) for cell in stoppable(cells[place])]
             if model.terms.has_lots and place < 2:
                 typed = list(map(_in_whole_units, typed, self.values[place]))
-            columns[known.name] = _end_to_end(known, typed, count)
+            columns[known.name] = _concatenated(known, typed, count)
         try:
             forecast = forecaster.predict(Items(lambda known: columns.get(known.name), self.row_count * count))
         except Refusal as refusal:
@@ -168,13 +175,13 @@ class Modelled:
 
 
 def _values_of(
-    known: Input, element: Element, rows: list[dict[str, _Stated]], vocabulary: Vocabulary
+    known: Input, element: Element, rows: list[dict[str, _RawValue]], parser: ValueParser
 ) -> tuple[list[Value], list[FieldPath]]:
     """Each row's value of one input, and where it is stated. One in `inputs` is drawn once for all rows."""
 
-    def value(stated: _Stated, name: str, path: FieldPath) -> tuple[Value, FieldPath]:
+    def value(stated: _RawValue, name: str, path: FieldPath) -> tuple[Value, FieldPath]:
         with within(*path, place=f"For '{known.name}'"):
-            return _literal(stated, known, vocabulary) or vocabulary.value(stated, Source(name, "input")), path
+            return _literal(stated, known, parser) or parser.value(stated, Source(name, "input")), path
 
     name = f"{element.name}: {known.name}"
     keys = [_key_of(known, row, "rows", place) for place, row in enumerate(stoppable(rows))]
@@ -194,25 +201,25 @@ def _values_of(
     return [one for one, _ in by_row], [path for _, path in by_row]
 
 
-def _key_of(known: Input, row: Mapping[str, _Stated], *path: str | int) -> str | None:
+def _key_of(known: Input, row: Mapping[str, _RawValue], *path: str | int) -> str | None:
     """How the row at `path` spells the input's name."""
     names = Names(row)
     with within(*path):
         return names.column(known.name) if names.matches(known.name) else None
 
 
-def _literal(stated: _Stated, known: Input, vocabulary: Vocabulary) -> Constant | None:
-    """A label, a date or a yes needs no quotes, unless an input has that name."""
+def _literal(stated: _RawValue, known: Input, parser: ValueParser) -> Constant | None:
+    """A category, date or boolean written without quotes. None if it is a formula or names a shared input."""
     if known.type == "number" or not isinstance(stated, bool | float | int | str):
         return None
     if isinstance(stated, str) and known.type == "category":
         is_level = find_level(known.levels, stated) is not None
-        is_formula = not is_level and (stated.count("'") > 1 or vocabulary.knows(stated.strip("[]")))
-        return None if is_formula or vocabulary.is_input(stated) else as_written(stated, "category")
-    return None if isinstance(stated, str) and vocabulary.is_input(stated) else as_written(stated, known.type)
+        is_formula = not is_level and (stated.count("'") > 1 or parser.knows(stated.strip("[]")))
+        return None if is_formula or parser.is_input(stated) else parse_constant(stated, "category")
+    return None if isinstance(stated, str) and parser.is_input(stated) else parse_constant(stated, known.type)
 
 
-def _in_part(column: Column, part: slice | Ints) -> Column:
+def _select_trials(column: Column, part: slice | Ints) -> Column:
     return column if len(column.values) == 1 else replace(column, values=column.values[part])
 
 
@@ -225,7 +232,7 @@ def _in_whole_units(column: Column, value: Value) -> Column:
 
 
 def _as_type(column: Column, known: Input) -> Column:
-    """Read as a prediction would read the same cells."""
+    """Converts a column to the input's type, by the rules that a prediction uses."""
     if column.type == known.type:
         return column
     if column.type == "category":
@@ -236,8 +243,8 @@ def _as_type(column: Column, known: Input) -> Column:
     return replace(typed, values=typed.values[places])
 
 
-def _end_to_end(known: Input, rows: list[Column], trials: int) -> Column:
-    """Each row's trials in turn, with one list of labels for all."""
+def _concatenated(known: Input, rows: list[Column], trials: int) -> Column:
+    """Joins the rows' trials into one column, with one list of labels."""
     codes: dict[str, int] = {}
     values = np.empty((len(rows), trials))
     for place, row in enumerate(stoppable(rows)):

@@ -3,16 +3,16 @@
 from costline.errors import Refusal, within
 from costline.messages import option
 from costline.progress import stoppable
-from costline.simulation.breakdown import Breakdown, Part
+from costline.simulation.breakdown import Breakdown, ParsedElement
 from costline.simulation.correlation import Copula
-from costline.simulation.values import Drawn, names_read
+from costline.simulation.values import RandomValue, names_read
 from costline.specs.estimates import EstimateRequest
 
 
 def copula_of(request: EstimateRequest, breakdown: Breakdown) -> Copula:
     parts = dict(zip(breakdown.tree.names, breakdown.parts, strict=True))
     of_elements = {name: source for name, part in parts.items() if (source := _own_uncertainty(part)) is not None}
-    of_inputs = {name: value.source for name, value in breakdown.inputs.items() if isinstance(value, Drawn)}
+    of_inputs = {name: value.source for name, value in breakdown.inputs.items() if isinstance(value, RandomValue)}
     sources = of_elements | of_inputs
     pairs: dict[tuple[int, int], float] = {}
     for place, pair in enumerate(stoppable(request.correlations)):
@@ -29,15 +29,15 @@ def copula_of(request: EstimateRequest, breakdown: Breakdown) -> Copula:
     return Copula(request.correlation, members, pairs, [source.name for source in breakdown.sources])
 
 
-def _own_uncertainty(part: Part) -> int | None:
+def _own_uncertainty(part: ParsedElement) -> int | None:
     states_no_error = part.modelled and not part.modelled.named.forecaster.model.has_interval
     return None if states_no_error else part.own_source
 
 
 def _uncertain(name: str, breakdown: Breakdown, sources: dict[str, int]) -> str:
-    if not breakdown.vocabulary.knows(name):
+    if not breakdown.parser.knows(name):
         raise Refusal("invalid_correlation", f"A correlation names '{name}', which is no input or element.")
-    if (found := breakdown.vocabulary.meaning(name)) not in sources:
+    if (found := breakdown.parser.meaning(name)) not in sources:
         raise Refusal(
             "invalid_correlation",
             f"'{found}' has no uncertainty of its own to correlate. Name an element that has a model or whose "

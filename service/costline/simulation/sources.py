@@ -1,4 +1,4 @@
-"""Each uncertainty is a standard normal score, with one value in every trial."""
+"""Sources of uncertainty. Each is one standard normal score, with a value in every trial."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -15,7 +15,7 @@ _NINETIETH = float(ndtri(0.9))
 
 
 class Source(NamedTuple):
-    """Those of one name and kind make one driver. One with no kind is no driver."""
+    """Sources that share a name and kind are reported as one cost driver. One with no kind is not reported."""
 
     name: str
     kind: DriverKind | None
@@ -50,7 +50,7 @@ class Trials:
     """`scores` is sources by trials. Without them there is one trial: the point estimate."""
 
     scores: Floats | None = None
-    # For errors too many and too small to be sources. Without it, they are zero.
+    # Draws the rows' own errors, which are too many to be sources. Without it, they are zero.
     noise: np.random.Generator | None = None
 
     @property

@@ -19,7 +19,7 @@ from costline.simulation.sampling import Sampler, swings
 from costline.simulation.sources import Source, Sources, Trials
 from costline.specs.predictions import PredictionOptions
 
-# The total of many rows is nearly all the coefficients' doing, which few trials settle.
+# With many rows the coefficients dominate the total's spread, so fewer trials are enough.
 _FEWEST_TRIALS, _USUAL_TRIALS, _MOST_TRIALS = 1_000, 20_000, 100_000
 _QUICK_DRAWS = 500_000
 _WAY_OUT = "Total fewer rows."

@@ -1,4 +1,4 @@
-"""Which element stands under which."""
+"""The parent and child links between elements."""
 
 from collections.abc import Sequence
 
@@ -10,7 +10,7 @@ _DEEPEST = 30
 
 
 class Tree:
-    """Elements are known by their places in the request."""
+    """An element is identified by its `place`: its index in the request."""
 
     def __init__(self, elements: Sequence[Element]) -> None:
         self.names = [element.name for element in elements]
@@ -53,7 +53,7 @@ class Tree:
             line.append(parent)
         return line[1:]
 
-    def above_only(self, place: int, reader: int | None) -> list[int]:
-        """The elements above `place` that are not above the one that reads it, nor that one itself."""
+    def unshared_ancestors(self, place: int, reader: int | None) -> list[int]:
+        """The ancestors of `place`, without `reader` and its ancestors."""
         shared = [] if reader is None else [reader, *self.ancestors[reader]]
         return [one for one in self.ancestors[place] if one not in shared]

@@ -35,8 +35,8 @@ class Constant:
 
 
 @dataclass(frozen=True)
-class Drawn:
-    """By the time that it is read, its scores have been turned into its values."""
+class RandomValue:
+    """A distribution. `draw` replaces its row of scores by its values before anything reads it."""
 
     quantity: Quantity
     source: int
@@ -48,7 +48,7 @@ class Drawn:
 
 
 @dataclass(frozen=True)
-class Calculated:
+class FormulaValue:
     formula: Formula
     # The input or element that each name in it means.
     meanings: dict[str, str]
@@ -66,7 +66,7 @@ class Calculated:
         return Column("", result.type, result.values, result.labels)
 
 
-Value = Constant | Drawn | Calculated
+Value = Constant | RandomValue | FormulaValue
 
 
 @dataclass(frozen=True)
@@ -84,14 +84,14 @@ class _Operands:
         return column
 
 
-class Vocabulary:
-    """Turns what a request says into values, and collects their sources."""
+class ValueParser:
+    """Parses a request's numbers, formulas and distributions, and collects the sources of uncertainty."""
 
     def __init__(self, inputs: list[str], elements: list[str], limits: Limits) -> None:
         self._names, self._limits = inputs + elements, limits
         self._finder, self._inputs = Names(self._names), Names(inputs)
         self.sources = Sources(limits)
-        self._calculated: dict[str, Calculated] = {}
+        self._calculated: dict[str, FormulaValue] = {}
         if repeated := [name for name, count in Counter(map(folded, self._names)).items() if count > 1]:
             last = max(place for place, name in enumerate(self._names) if folded(name) == repeated[0])
             path = ("inputs", inputs[last]) if last < len(inputs) else ("elements", last - len(inputs), "name")
@@ -116,16 +116,16 @@ class Vocabulary:
             return Constant(Column("", "boolean" if isinstance(stated, bool) else "number", np.array([float(stated)])))
         if not isinstance(stated, str):
             drawn = quantity(stated)
-            return Drawn(drawn, self.sources.add(source, drawn))
+            return RandomValue(drawn, self.sources.add(source, drawn))
         if _DATE.fullmatch(stated):
-            if day := as_written(stated, "date"):
+            if day := parse_constant(stated, "date"):
                 return day
             raise Refusal("invalid_formula", f"'{stated}' is no date, or reads two ways. Write it as 2024-01-31.")
         if stated not in self._calculated:
             self._calculated[stated] = self._formula(stated)
         return self._calculated[stated]
 
-    def _formula(self, stated: str) -> Calculated:
+    def _formula(self, stated: str) -> FormulaValue:
         formula = parse(stated, self._limits)
         if both := [one.word for one in formula.operations if one.kind == "number" and self.knows(one.word)]:
             number = both[0] + ("0" if "." in both[0] else ".0")
@@ -133,11 +133,11 @@ class Vocabulary:
                 f"{both[0]} is a number and also a name. Write [{both[0]}] for the name, or {number} for the number."
             )
             raise Refusal("invalid_formula", detail)
-        return Calculated(formula, {word: self.meaning(word) for word in formula.names})
+        return FormulaValue(formula, {word: self.meaning(word) for word in formula.names})
 
 
-def as_written(cell: bool | float | str, column_type: ColumnType) -> Constant | None:
-    """Read as a prediction would read it, if it is plainly of that type."""
+def parse_constant(cell: bool | float | str, column_type: ColumnType) -> Constant | None:
+    """Parses a cell by the rules that a prediction uses. None if it is not of that type."""
     try:
         column = column_from_cells("", [cell], column_type)
     except Refusal:
@@ -146,7 +146,7 @@ def as_written(cell: bool | float | str, column_type: ColumnType) -> Constant | 
 
 
 def names_read(*values: Value | None) -> list[str]:
-    return [name for value in values if isinstance(value, Calculated) for name in value.meanings.values()]
+    return [name for value in values if isinstance(value, FormulaValue) for name in value.meanings.values()]
 
 
 def amounts(column: Column) -> Floats:

@@ -10,9 +10,9 @@ from costline.documents.estimates import ElementCost, EstimateWarning, Total
 from costline.errors import quoted, row_list
 from costline.estimation.arrays import Floats
 from costline.estimation.sample.checks import overlapping
-from costline.simulation.breakdown import Breakdown, Part
+from costline.simulation.breakdown import Breakdown, ParsedElement
 from costline.simulation.model_draws import FEW_DEGREES
-from costline.simulation.values import Constant, Drawn, names_read
+from costline.simulation.values import Constant, RandomValue, names_read
 
 _A_USUAL_BUDGET = 80
 
@@ -52,7 +52,7 @@ def of_models(breakdown: Breakdown, unit: str | None) -> Iterator[EstimateWarnin
             yield EstimateWarning(code=code, message=f"The model of '{name}' {fault}", element=name)
 
 
-def _faults_of_model(part: Part, unit: str | None, is_multiplied: bool) -> Iterator[tuple[WarningCode, str]]:
+def _faults_of_model(part: ParsedElement, unit: str | None, is_multiplied: bool) -> Iterator[tuple[WarningCode, str]]:
     if not part.modelled:
         return
     model = part.modelled.named.forecaster.model
@@ -76,14 +76,16 @@ def _faults_of_model(part: Part, unit: str | None, is_multiplied: bool) -> Itera
         )
     if unit and not own_unit and not (part.times or is_multiplied):
         yield "mixed_units", f"states no unit, so its '{model.target}' is taken to be in {unit}."
-    is_about_one = isinstance(part.times, Drawn) and part.times.quantity.centre == 1
+    is_about_one = isinstance(part.times, RandomValue) and part.times.quantity.centre == 1
     if unit and own_unit and folded(unit) != folded(own_unit) and is_about_one:
         yield "mixed_units", f"is in {own_unit}, and a factor of about 1 is all that brings it to {unit}."
 
 
 def of_request(breakdown: Breakdown, correlation: float) -> Iterator[EstimateWarning]:
     parts = zip(breakdown.tree.names, breakdown.parts, strict=True)
-    by_factor = [name for name, part in parts if isinstance(part.cost, Constant) and isinstance(part.times, Drawn)]
+    by_factor = [
+        name for name, part in parts if isinstance(part.cost, Constant) and isinstance(part.times, RandomValue)
+    ]
     if correlation and len(by_factor) > 1:
         message = (
             f"Factors are not correlated, so {quoted(by_factor)} are independent, which narrows the total. "
@@ -103,8 +105,8 @@ def of_years(without_spend: Sequence[str]) -> EstimateWarning:
     return EstimateWarning(code="unphased", message=message)
 
 
-def _is_a_credit(part: Part) -> bool:
-    """A minus sign in front of a plain number is meant."""
+def _is_a_credit(part: ParsedElement) -> bool:
+    """A negative constant is a deliberate credit, so it gets no warning."""
     return any(isinstance(value, Constant) and value.column.values[0] < 0 for value in (part.cost, part.times))
 
 

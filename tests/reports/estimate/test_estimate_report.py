@@ -117,6 +117,7 @@ def test_a_budget_that_needs_no_reserve_says_so():
     assert "Share of reserve" not in page.table("Reserve")[0]
 
 
+@pytest.mark.filterwarnings("ignore:Glyph")
 def test_users_text_stays_text_and_costs_may_be_negative(unruly):
     page = report(unruly)
     assert page.tags["script"] == page.tags["r"] == 0

@@ -11,7 +11,7 @@ from costline.reports.wording import Share, Value
 
 
 def chance(percent: float) -> str:
-    """Rounding must not make a near thing look sure."""
+    """Never 0% or 100%, which would claim a certainty that a simulation cannot give."""
     return "under 1%" if percent < 1 else "over 99%" if percent > 99 else f"{percent:.0f}%"
 
 

@@ -41,9 +41,9 @@ def results_section(project: CostedProject) -> Markup:
         estimate=project,
         answer=answer,
         lines=lines,
-        breakdown=_spelled(project, results.breakdown(project, lines, shown)),
+        breakdown=_with_amounts_as_text(project, results.breakdown(project, lines, shown)),
         percentiles_left_out=len(asked) - len(shown),
-        years=_spelled(project, results.years(project)),
+        years=_with_amounts_as_text(project, results.years(project)),
         s_curve=None if project.is_certain else charts.s_curve(project),
         tornado=charts.tornado(project) if document.drivers else None,
         yearly_profile=charts.yearly_profile(project) if document.years else None,
@@ -51,7 +51,7 @@ def results_section(project: CostedProject) -> Markup:
     return Markup(html)
 
 
-def _spelled(project: CostedProject, listing: Listing) -> Listing:
+def _with_amounts_as_text(project: CostedProject, listing: Listing) -> Listing:
     """Its amounts as text, with the same decimals."""
 
     def spelled(cell: Value) -> Value:

@@ -54,7 +54,7 @@ class CostedProject:
         return lines
 
     def leading_lines(self, most: int) -> list[Line]:
-        """The upper levels, and the largest of the level that does not fit. None is listed without its parent."""
+        """Whole levels from the top, then the largest elements of the next. Each one's parent is included."""
         ranked = sorted(self.lines, key=lambda line: (line.depth, -abs(line.cost.allocated)))
         kept = {line.cost.name for line in ranked[:most]}
         return [line for line in self.lines if line.cost.name in kept]
@@ -87,7 +87,7 @@ class CostedProject:
         return max(abs(total.funded), abs(total.point), abs(total.mean)) or 1
 
     def decimals(self, multiple: float = 1) -> int | None:
-        """Every amount has the same, so that columns line up and can be added by eye. None where none would do."""
+        """The decimal places of every amount, so that columns line up. None for a very large or small total."""
         if not _SMALLEST_FIXED <= self.size < _LARGEST_FIXED:
             return None
         return max(0, _DIGITS - 1 - floor(log10(self.size / multiple)))

@@ -9,8 +9,8 @@ import numpy as np
 
 from costline.progress import stoppable
 from costline.reports import model_listings, source_listings
-from costline.reports.estimate import answer, basis, native_charts, results
-from costline.reports.estimate.native_charts import Block
+from costline.reports.estimate import answer, basis, excel_charts, results
+from costline.reports.estimate.excel_charts import Block
 from costline.reports.estimate.project import CostedProject
 from costline.reports.excel.sheets import LONGEST_TEXT, Book, Sheet
 from costline.reports.excel.workbook import write_equation
@@ -37,7 +37,7 @@ class _Writer:
         self._project, self._document, self._book = project, project.document, Book()
         # A number that is too wide for its column shows as ####.
         self._amount_width = 13 if project.size < 1e7 else 22
-        self._look = cache(self._new_look)
+        self._format = cache(self._new_format)
 
     def content(self) -> bytes:
         front = Sheet(self._book, "Summary", 44, self._amount_width, 10)
@@ -57,7 +57,7 @@ class _Writer:
             sheet.listing(write(self._project))
         return self._book.content()
 
-    def _new_look(self, style: str, bold: bool, indent: int) -> Any:
+    def _new_format(self, style: str, bold: bool, indent: int) -> Any:
         """Only the display is rounded."""
         decimals = self._project.decimals()
         amount = "0.000E+00" if decimals is None else f"#,##0.{'0' * decimals}".rstrip(".")
@@ -71,7 +71,7 @@ class _Writer:
     def _add(self, sheet: Sheet, cells: Sequence[Value], bold: bool = False, indent: int = 0) -> None:
         for column, cell in enumerate(cells):
             style = "share" if isinstance(cell, Share) else "amount" if isinstance(cell, float) else "label"
-            sheet.put_as(sheet.row, column, cell, self._look(style, bold, indent))
+            sheet.put_as(sheet.row, column, cell, self._format(style, bold, indent))
         sheet.add()
 
     def _begin(self, sheet: Sheet, listing: Listing) -> int:
@@ -120,7 +120,7 @@ class _Writer:
         # Left to itself, an axis starts at zero and squeezes the curve into a corner.
         least = min(total.curve[0], total.point, total.funded)
         step = 10.0 ** floor(log10(total.sd))
-        return native_charts.s_curve(self._book, curve, marks, step * floor(least / step))
+        return excel_charts.s_curve(self._book, curve, marks, step * floor(least / step))
 
     def _write_drivers(self) -> None:
         sheet, listing = Sheet(self._book, "Drivers", 56, 24, 24), results.drivers(self._project)
@@ -129,7 +129,7 @@ class _Writer:
         drawn = Block("Drivers", self._begin(sheet, listing), min(len(listing.rows), results.MOST_BARS))
         for row in listing.rows:
             self._add(sheet, row)
-        sheet.native.insert_chart(0, 0, native_charts.tornado(self._book, drawn, title))
+        sheet.native.insert_chart(0, 0, excel_charts.tornado(self._book, drawn, title))
         sheet.native.set_portrait()
 
     def _write_years(self) -> None:
@@ -138,7 +138,7 @@ class _Writer:
         drawn = Block("Years", self._begin(sheet, listing), len(self._document.years))
         for number, row in enumerate(listing.rows):
             self._add(sheet, row, bold=number >= drawn.count)
-        sheet.native.insert_chart(0, 0, native_charts.yearly_profile(self._book, drawn, len(listing.headings) > 2))
+        sheet.native.insert_chart(0, 0, excel_charts.yearly_profile(self._book, drawn, len(listing.headings) > 2))
         sheet.native.set_portrait()
 
     def _write_basis(self) -> None:

@@ -13,7 +13,7 @@ from costline.estimation.model.fitted import FittedModel
 from costline.estimation.prediction.forecast import REGION_SLACK, Forecast
 from costline.estimation.terms.notation import exact
 from costline.reports.excel.entries import Entries
-from costline.reports.excel.readings import Readings
+from costline.reports.excel.input_formulas import InputFormulas
 from costline.reports.excel.sheets import Book, Formula, Sheet, cell_text
 from costline.reports.excel.workings import Workings, quantile_formula
 from costline.reports.wording import estimated_in_money
@@ -25,11 +25,11 @@ _OUTSIDE, _UNUSUAL = "yes: outside a valid range", "yes: an unusual combination"
 NEGATIVE = "Below zero. If this is a cost, the equation does not hold here."
 
 
-def write_calculator(book: Book, fit: Fit, readings: Readings, front: Sheet, sheet: Sheet) -> Workings:
+def write_calculator(book: Book, fit: Fit, input_formulas: InputFormulas, front: Sheet, sheet: Sheet) -> Workings:
     model = fit.model
     front.add("Type in the yellow cells.", style="note")
     sheet.add("Workings: every step from the inputs to the estimate", style="title")
-    entries = Entries(readings, fit, front, sheet)
+    entries = Entries(input_formulas, fit, front, sheet)
     values = fit.typical if entries.write() else np.full_like(fit.typical, np.nan)
     workings = Workings(book, sheet, model, model.terms.design(values))
     workings.write(entries.cells)

@@ -6,13 +6,13 @@ import numpy as np
 
 from costline.estimation.fit import Fit
 from costline.estimation.terms.design import Input
-from costline.reports.excel.readings import BLANK, OUTSIDE, Fault, Readings, first_fault
+from costline.reports.excel.input_formulas import BLANK, OUTSIDE, Fault, InputFormulas, first_fault
 from costline.reports.excel.sheets import Formula, Sheet
 from costline.reports.model_listings import valid_range
 from costline.reports.wording import Value, day, input_text, with_money
 from costline.specs.predictions import LEVEL
 
-# The Excel spelling reads a number up to 3000 as a year, and that is a day in 1908.
+# The date formula takes a number up to 3000 for a year. As an Excel date, 3000 is a day in 1908.
 _FIRST_YEAR_AS_DATE = 1909
 _ENTRY, _PROBLEM, _FLAG = 1, 3, 4
 
@@ -20,10 +20,10 @@ _ENTRY, _PROBLEM, _FLAG = 1, 3, 4
 class Entries:
     """Defines the names `interval_level`, `level_problem`, `item_weight`, `problems` and `outside_ranges`."""
 
-    def __init__(self, readings: Readings, fit: Fit, front: Sheet, workings: Sheet) -> None:
-        self._readings, self._fit, self._front, self._workings = readings, fit, front, workings
+    def __init__(self, input_formulas: InputFormulas, fit: Fit, front: Sheet, workings: Sheet) -> None:
+        self._input_formulas, self._fit, self._front, self._workings = input_formulas, fit, front, workings
         self._model, self._typical = fit.model, fit.typical[:, 0].tolist()
-        self._inputs = readings.inputs
+        self._inputs = input_formulas.inputs
         # For each input: where it is typed, and where its number is.
         self._typed: list[str] = []
         self.cells: list[str] = []
@@ -52,21 +52,26 @@ class Entries:
         return not self._saved_problems
 
     def _input(self, index: int) -> None:
-        front, readings, known, value = self._front, self._readings, self._inputs[index], self._typical[index]
+        front, input_formulas, known, value = (
+            self._front,
+            self._input_formulas,
+            self._inputs[index],
+            self._typical[index],
+        )
         valid = with_money(valid_range(known), self._fit.money_of(known.name))
         row = front.add(known.name, None, valid, style="paragraph")
-        readings.prepare(front, index, range(row, row + 1), _ENTRY)
-        front.put(row, _ENTRY, _as_typed(known, value), readings.style(index))
-        reading, problem = readings.of(index, self._typed), BLANK if isnan(value) else ""
-        self._check(row, reading.faults, problem)
+        input_formulas.prepare(front, index, range(row, row + 1), _ENTRY)
+        front.put(row, _ENTRY, _as_typed(known, value), input_formulas.style(index))
+        formula, problem = input_formulas.of(index, self._typed), BLANK if isnan(value) else ""
+        self._check(row, formula.faults, problem)
         sound = f'{front.address(row, _PROBLEM)}=""'
-        read = Formula(f'IF({sound},{reading.value},"")', "" if problem else value)
+        read = Formula(f'IF({sound},{formula.value},"")', "" if problem else value)
         cell = self._workings.address(self._workings.add(known.name, read), 1)
         self.cells.append(cell)
         out_of_range = known.min is not None and known.max is not None and not known.min <= value <= known.max
         outside = not problem and (out_of_range or value in known.unseen)
         self._saved_outside += outside
-        flag = Formula(f'IF({sound},{readings.outside(index, cell)},"")', OUTSIDE if outside else "")
+        flag = Formula(f'IF({sound},{input_formulas.outside(index, cell)},"")', OUTSIDE if outside else "")
         front.put(row, _FLAG, flag, "alert")
 
     def _check(self, row: int, faults: list[Fault], saved: str = "") -> None:
@@ -74,16 +79,16 @@ class Entries:
         self._saved_problems += bool(saved)
 
     def _weight(self) -> None:
-        weighting, front, readings = self._model.weighting, self._front, self._readings
+        weighting, front, input_formulas = self._model.weighting, self._front, self._input_formulas
         formula, value = "1", 1.0
-        if readings.weight_input is not None:
-            formula, value = self.cells[readings.weight_input], self._typical[readings.weight_input]
-        elif weighting and readings.weight_to_type:
+        if input_formulas.weight_input is not None:
+            formula, value = self.cells[input_formulas.weight_input], self._typical[input_formulas.weight_input]
+        elif weighting and input_formulas.weight_to_type:
             row = front.add(weighting.column, None, "The item's weight. Blank means the mean.", style="paragraph")
             front.put(row, _ENTRY, None, "number entry")
-            reading = readings.weight(front.address(row, _ENTRY))
-            self._check(row, reading.faults)
-            formula, value = reading.value, weighting.mean
+            weight = input_formulas.weight(front.address(row, _ENTRY))
+            self._check(row, weight.faults)
+            formula, value = weight.value, weighting.mean
         self.saved_weight[0] = value
         self._workings.define("item_weight", self._workings.add("Weight of the item", Formula(formula, value)), 1)
 

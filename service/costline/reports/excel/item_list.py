@@ -14,7 +14,7 @@ from costline.estimation.error_models.spread import quantile
 from costline.estimation.fit import Fit
 from costline.estimation.forms.form import SheetCells
 from costline.reports.excel.calculator import NEGATIVE, OVERFLOW, UNSOUND
-from costline.reports.excel.readings import OUTSIDE, Readings, first_fault
+from costline.reports.excel.input_formulas import OUTSIDE, InputFormulas, first_fault
 from costline.reports.excel.sheets import Formula, Sheet
 from costline.reports.excel.workings import (
     COVARIANCE,
@@ -64,10 +64,10 @@ def _in_row(cells: str, row: int) -> str:
 class ItemList:
     """Columns run: the item's name and inputs, its results, then the workings. The list is saved empty."""
 
-    def __init__(self, sheet: Sheet, fit: Fit, readings: Readings, workings: Workings) -> None:
-        self._sheet, self._model, self._readings, self._workings = sheet, fit.model, readings, workings
-        typed = [with_money(known.name, fit.money_of(known.name)) for known in readings.inputs]
-        typed += [readings.weight_to_type] if readings.weight_to_type else []
+    def __init__(self, sheet: Sheet, fit: Fit, input_formulas: InputFormulas, workings: Workings) -> None:
+        self._sheet, self._model, self._input_formulas, self._workings = sheet, fit.model, input_formulas, workings
+        typed = [with_money(known.name, fit.money_of(known.name)) for known in input_formulas.inputs]
+        typed += [input_formulas.weight_to_type] if input_formulas.weight_to_type else []
         self._entries = [_Column("Item", width=28), *map(_Column, typed)]
         self._typed = [_cell(column) for column in range(1, len(self._entries))]
         # The estimate, extrapolation and problem, with a lot's total and a percentile where they apply.
@@ -83,44 +83,47 @@ class ItemList:
                 self._named[name] = self._step(name.replace("_", " ").capitalize(), workings.formulas[name])
 
     def _add(self, heading: str, formula: str) -> str:
-        [cell] = self._coming(1)
+        [cell] = self._next_cells(1)
         self._steps.append(_Column(heading, formula))
         return cell
 
-    def _coming(self, count: int) -> list[str]:
+    def _next_cells(self, count: int) -> list[str]:
         """The cells that the next steps will have."""
         start = self._first_step + len(self._steps)
         return [_cell(column) for column in range(start, start + count)]
 
     def _step(self, heading: str, formula: str) -> str:
-        """Stays empty until the row's inputs are sound."""
-        return self._add(heading, f'IF({self._is_sound},{formula},"")')
+        """Stays empty until the row's inputs are valid."""
+        return self._add(heading, f'IF({self._is_valid},{formula},"")')
 
     def _block(self, headings: Sequence[str], formulas: Sequence[str]) -> list[str]:
         return [self._step(*pair) for pair in zip(headings, formulas, strict=True)]
 
     def _read_inputs(self) -> None:
         """Each entry becomes its number or, if it has a fault, a message."""
-        readings, count = self._readings, len(self._readings.inputs)
-        names, own = [known.name for known in readings.inputs], [readings.of(at, self._typed) for at in range(count)]
-        if readings.weight_to_type:
-            names, own = [*names, readings.weight_to_type], [*own, readings.weight(self._typed[-1])]
+        input_formulas, count = self._input_formulas, len(self._input_formulas.inputs)
+        names, own = (
+            [known.name for known in input_formulas.inputs],
+            [input_formulas.of(at, self._typed) for at in range(count)],
+        )
+        if input_formulas.weight_to_type:
+            names, own = [*names, input_formulas.weight_to_type], [*own, input_formulas.weight(self._typed[-1])]
         self._read = [
-            self._add(name, f'IF({self._is_empty},"",{first_fault(reading.faults, reading.value)})')
-            for name, reading in zip(names, own, strict=True)
+            self._add(name, f'IF({self._is_empty},"",{first_fault(formula.faults, formula.value)})')
+            for name, formula in zip(names, own, strict=True)
         ]
         self._inputs = self._read[:count]
         numbers = self._add("Sound inputs", f'IF({self._is_empty},"",COUNT({_span(self._read)}))')
-        self._is_sound = f"{numbers}={len(self._read)}"
-        self._flags = self._block(names[:count], [readings.outside(*pair) for pair in enumerate(self._inputs)])
+        self._is_valid = f"{numbers}={len(self._read)}"
+        self._flags = self._block(names[:count], [input_formulas.outside(*pair) for pair in enumerate(self._inputs)])
         self._named["outside_ranges"] = self._step("Outside ranges", f'COUNTIF({_span(self._flags)},"{OUTSIDE}")')
-        weight = count if readings.weight_to_type else readings.weight_input
+        weight = count if input_formulas.weight_to_type else input_formulas.weight_input
         self._named["item_weight"] = "1" if weight is None else self._read[weight]
 
     def _work_out_the_line(self) -> None:
         model, names = self._model, self._model.parameter_names
         self._first_value = self._first_step + len(self._steps)
-        values = self._coming(len(names))
+        values = self._next_cells(len(names))
         table = SheetCells([_in_row(cell, _COEFFICIENT_ROW) for cell in values], values)
         formulas, of_values = line_formulas(model, self._inputs, table)
         self._block(names, of_values)
@@ -143,7 +146,7 @@ class ItemList:
 
     def _result(self, heading: str, formula: str, style: str = "amount", width: int = 20) -> _Column:
         otherwise = f'IF({self._is_empty},"","{UNSOUND}")'
-        return _Column(heading, f'IF({self._is_sound},IFERROR({formula},"{OVERFLOW}"),{otherwise})', style, width)
+        return _Column(heading, f'IF({self._is_valid},IFERROR({formula},"{OVERFLOW}"),{otherwise})', style, width)
 
     def _results(self) -> list[_Column]:
         model = self._model
@@ -157,7 +160,7 @@ class ItemList:
         results.append(self._result("Extrapolation", self._workings.formulas["extrapolation"], "text", 28))
         negative = f'IF(N({_cell(len(self._entries))})<0,"{NEGATIVE}","")'
         when_sound = f"IF(outside_ranges>0,{_first_message(self._flags)},{negative})"
-        problem = f'IF({self._is_empty},"",IF({self._is_sound},{when_sound},{_first_message(self._read)}))'
+        problem = f'IF({self._is_empty},"",IF({self._is_valid},{when_sound},{_first_message(self._read)}))'
         return [*results, _Column("Problem", problem, "alert", 44)]
 
     def write(self) -> None:
@@ -190,12 +193,12 @@ class ItemList:
         sheet.native.repeat_rows(_HEADING_ROW)
 
     def _write_entries(self, rows: range) -> None:
-        sheet, count = self._sheet, len(self._readings.inputs)
+        sheet, count = self._sheet, len(self._input_formulas.inputs)
         for index in range(count):
-            self._readings.prepare(sheet, index, rows, 1 + index)
+            self._input_formulas.prepare(sheet, index, rows, 1 + index)
         for row in rows:
             sheet.put(row, 0, None, "name entry")
-            if self._readings.weight_to_type:
+            if self._input_formulas.weight_to_type:
                 sheet.put(row, 1 + count, None, "number entry")
 
     def _write_above_the_list(self) -> None:
@@ -209,7 +212,7 @@ class ItemList:
             self._write_percentile()
 
     def _write_total(self) -> None:
-        """No total is given while a row lacks its estimate, as one typed below the last of the formulas would."""
+        """There is no total while any row lacks an estimate, including one typed below the rows with formulas."""
         sheet, model = self._sheet, self._model
         place = len(self._entries) + (1 + model.has_interval if model.terms.has_lots else 0)
         amounts, entries = (sheet.address(_HEADING_ROW + 1, at, (_SHEET_ROWS - 1, at)) for at in (place, 1))

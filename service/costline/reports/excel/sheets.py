@@ -94,20 +94,20 @@ class Sheet:
     def put(self, row: int, column: int, cell: Cell, style: str = "") -> None:
         self.put_as(row, column, cell, self._book.styles.get(style))
 
-    def put_as(self, row: int, column: int, cell: Cell, look: Any) -> None:
-        """`look` is a format of the book's, or None."""
+    def put_as(self, row: int, column: int, cell: Cell, cell_format: Any) -> None:
+        """`cell_format` is an XlsxWriter format of this book, or None."""
         styles = self._book.styles
         if isinstance(cell, int | float) and isfinite(cell):
-            self.native.write_number(row, column, cell, look)
+            self.native.write_number(row, column, cell, cell_format)
         elif isinstance(cell, Formula):
             value = cell.value.item() if isinstance(cell.value, np.generic) else cell.value
-            self.native.write_formula(row, column, cell.text, look, value)
+            self.native.write_formula(row, column, cell.text, cell_format, value)
         elif isinstance(cell, date) and cell >= _FIRST_DAY:
-            self.native.write_datetime(row, column, cell, look or styles["date"])
+            self.native.write_datetime(row, column, cell, cell_format or styles["date"])
         elif cell and isinstance(cell, str | date):
-            self.native.write_string(row, column, cell_text(str(cell)), look or styles["text"])
-        elif look:
-            self.native.write_blank(row, column, None, look)
+            self.native.write_string(row, column, cell_text(str(cell)), cell_format or styles["text"])
+        elif cell_format:
+            self.native.write_blank(row, column, None, cell_format)
 
     def add(self, *cells: Cell, style: str = "") -> int:
         """Write a row, and return its number."""

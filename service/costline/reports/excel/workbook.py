@@ -7,8 +7,8 @@ from costline.estimation.fit import Fit
 from costline.reports import comparison_listings, listings, model_listings, projects, source_listings
 from costline.reports.excel.calculator import write_calculator
 from costline.reports.excel.data_sheet import write_data
+from costline.reports.excel.input_formulas import InputFormulas
 from costline.reports.excel.item_list import ItemList
-from costline.reports.excel.readings import Readings
 from costline.reports.excel.sheets import LONGEST_TEXT, Book, Sheet
 from costline.reports.explanation import explanation
 from costline.reports.hand_equation import HandEquation, hand_equation
@@ -37,10 +37,10 @@ def workbook(comparison: ComparisonDocument | None, fit: Fit) -> bytes:
     if fit.table:
         write_data(Sheet(book, "Data", 8, 26, 19), fit)
     _write_sources(Sheet(book, "Sources", 26, 50, 30, 40, 12), fit)
-    steps, readings = Sheet(book, "Workings", 40, 22), Readings(book, fit.model)
-    workings = write_calculator(book, fit, readings, front, steps)
+    steps, input_formulas = Sheet(book, "Workings", 40, 22), InputFormulas(book, fit.model)
+    workings = write_calculator(book, fit, input_formulas, front, steps)
     if items:
-        ItemList(items, fit, readings, workings).write()
+        ItemList(items, fit, input_formulas, workings).write()
     return book.content()
 
 

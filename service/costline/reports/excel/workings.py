@@ -17,12 +17,12 @@ COVARIANCE, REGION = "Covariance", "Region"
 _COEFFICIENT, _VALUE, _GRADIENT = 1, 2, 3
 
 
-def live(text: str, value: float | str | bool | None) -> Formula:
-    """A formula that stays empty until the inputs are sound. Its saved `value` is None or NaN if they are not."""
+def if_inputs_valid(text: str, value: float | str | bool | None) -> Formula:
+    """A formula that stays empty until the inputs are valid. Its saved `value` is None or NaN if they are not."""
     return Formula(f'IF(problems=0,{text},"")', "" if value is None or value != value else value)
 
 
-class _FromWorkings(SheetNotation):
+class _WorkingsNotation(SheetNotation):
     """Reads cells that already hold decimal years and category numbers, so no user's text enters a formula."""
 
     def read(self, index: int) -> str:
@@ -37,19 +37,19 @@ class _FromWorkings(SheetNotation):
 
 def line_formulas(model: FittedModel, inputs: Sequence[str], table: SheetCells) -> tuple[SheetLine, list[str]]:
     """The line, and the value that each parameter multiplies. `inputs` are the cells that hold an item's numbers."""
-    notation = _FromWorkings(model.terms.inputs, inputs)
+    notation = _WorkingsNotation(model.terms.inputs, inputs)
     formulas = model.form.sheet_line(model.equation, notation, table)
     return formulas, ["1", *formulas.own_values, *(notation.term(term) for term in model.terms.terms)]
 
 
 def new_level_variance(model: FittedModel, inputs: Sequence[str]) -> str:
-    """What levels never seen add to the line's variance, to follow the rest of its formula."""
+    """Terms to append to the variance's formula: one for each pooled category, where its level is new."""
     added, pairs = model.uncertainty.new_levels, zip(inputs, model.terms.inputs, strict=True)
     return "".join(f"+IF({cell}={UNKNOWN_LEVEL:g},{exact(added[one.name])},0)" for cell, one in pairs if one.pooled)
 
 
 def region_vector(model: FittedModel, values: Sequence[str]) -> list[str]:
-    """What leverage is measured on, from the cells of the parameters' values."""
+    """The vector whose leverage is tested for extrapolation, as formulas over the terms' `values`."""
     vector = [values[0], *values[1 + len(model.form.own_parameters) :]]
     for term, ceiling in model.form.ceilings(model.terms).items():
         vector[1 + term] = f"MIN({vector[1 + term]},{exact(ceiling)})"
@@ -89,7 +89,7 @@ class Workings:
 
     def step(self, label: str, name: str, formula: str, value: float | Floats) -> None:
         self.formulas[name] = formula
-        self.sheet.define(name, self.sheet.add(label, live(formula, np.asarray(value).item())), 1)
+        self.sheet.define(name, self.sheet.add(label, if_inputs_valid(formula, np.asarray(value).item())), 1)
 
     def constant(self, label: str, name: str, value: float) -> None:
         self.sheet.define(name, self.sheet.add(label, value), 1)
@@ -112,7 +112,10 @@ class Workings:
 
         sheet.add("intercept", model.parameters[0], 1, 1)
         for index, name in enumerate(names[1:], start=1):
-            own = live(values[index], saved[index]), live(formulas.gradient[index], gradient[index])
+            own = (
+                if_inputs_valid(values[index], saved[index]),
+                if_inputs_valid(formulas.gradient[index], gradient[index]),
+            )
             sheet.add(name, model.parameters[index], *own)
         sheet.skip()
         sheet.headings("Step", "Value", figures=[1])
@@ -146,13 +149,13 @@ class Workings:
         own = sheet.address(top, 1, (bottom, 1))
         self.matrices[title] = sheet.address(top, 2, (bottom, 1 + len(scores)))
         products = (
-            live(f"SUMPRODUCT({own},{sheet.address(top, column, (bottom, column))})", score)
+            if_inputs_valid(f"SUMPRODUCT({own},{sheet.address(top, column, (bottom, column))})", score)
             for column, score in enumerate(scores.tolist(), start=2)
         )
         sheet.add("Vector times each column", None, *products)
         sheet.headings("Term", "Vector", "Root", figures=[1, 2])
         for name, source, value, entries in zip(names, vector, (saved + blank).tolist(), root, strict=True):
-            row = sheet.add(name, live(source, value))
+            row = sheet.add(name, if_inputs_valid(source, value))
             for column in np.flatnonzero(entries).tolist():
                 sheet.put(row, 2 + column, entries[column])
         return f"SUMSQ({sheet.address(1, 2, (1, 1 + len(scores)))})", float(scores @ scores)

@@ -19,7 +19,7 @@ from costline.estimation.exploration.ranking_target import RankingTarget
 from costline.progress import stoppable
 from costline.reports.html.charts.canvas import Chart
 from costline.reports.html.charts.distribution import Distribution
-from costline.reports.html.charts.scatter import Plotted, can_be_drawn, scatter
+from costline.reports.html.charts.scatter import ScatterData, can_be_drawn, scatter
 from costline.reports.html.templating import TEMPLATES
 from costline.reports.lineage import lineage
 from costline.reports.wording import clipped, money_text, two_places, with_money
@@ -108,7 +108,7 @@ class Explored:
             column = in_rows(self.source.column(driver.column), outcome.rows)
             caption = f"Held-out R² {two_places(driver.r2)}."
             if can_be_drawn(column):
-                yield scatter(self._plotted(column, target, outcome.rows), clipped(column.name, 60), caption)
+                yield scatter(self._scatter_data(column, target, outcome.rows), clipped(column.name, 60), caption)
 
     def _closest_pairs(self) -> Iterator[Chart]:
         """No column is drawn more than twice, so that a family of near copies does not take every chart."""
@@ -124,11 +124,11 @@ class Explored:
                 drawn[pair] += 1
                 title = f"{clipped(y.name, 30)} against {clipped(x.name, 30)}"
                 caption = f"Rank correlation {two_places(self.correlations.flat[place])}."
-                yield scatter(self._plotted(x, y, self._sample), title, caption)
+                yield scatter(self._scatter_data(x, y, self._sample), title, caption)
 
-    def _plotted(self, x: Column, y: Column, rows: Ints) -> Plotted:
+    def _scatter_data(self, x: Column, y: Column, rows: Ints) -> ScatterData:
         x, y = (replace(one, name=with_money(one.name, self._money[one.name])) for one in (x, y))
-        return Plotted(x, y, rows, self._name_of)
+        return ScatterData(x, y, rows, self._name_of)
 
     def _name_of(self, row: int) -> str:
         names = self.source.row_names

@@ -1,4 +1,4 @@
-"""A model's rows with their residuals, as many as a report has time to examine."""
+"""A model's rows with their residuals, for the charts. A large dataset is sampled."""
 
 from dataclasses import dataclass, replace
 from typing import Self
@@ -41,12 +41,12 @@ class Examined:
         # Rows less degrees of freedom must stay the number of parameters, which Cook's distance divides by.
         residuals = train.residuals(statistics.df - (len(fit.train) - len(train.actual)))
         sigma = 1.0 if statistics.sigma is None else statistics.sigma
-        # Some of a fit's rows are judged against the noise of them all.
+        # A sample's residuals are standardised by the sigma of the whole fit.
         return cls(train, test, replace(residuals, known_variance=sigma**2))
 
     @property
     def is_perfect(self) -> bool:
-        """Then the residuals are only rounding, and charts of them would show patterns that are not there."""
+        """A perfect fit's residuals are only rounding error, so charts of them would show false patterns."""
         actual = self.train.actual
         return bool(np.abs(actual - self.train.estimate).max() <= _ROUNDING * np.abs(actual).max())
 

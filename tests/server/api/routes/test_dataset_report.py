@@ -50,6 +50,7 @@ def test_without_a_target_it_correlates_ranks_over_the_rows_that_have_both(share
     assert page.texts["h3"] == ["power against mass"]
 
 
+@pytest.mark.filterwarnings("ignore:Glyph")
 def test_users_text_stays_text(shared):
     target, size, kind, name = HOSTILE[:4]
     columns = {

@@ -5,7 +5,8 @@ import re
 
 import pytest
 
-from tests.reports.catalogue import store_every_kind
+from tests.reports import catalogue
+from tests.reports.catalogue import EQUATIONS, FITS, PRIORS, STUDY
 from tests.reports.excel.spreadsheets import rows_of, values_of
 from tests.reports.html.documents import Page
 from tests.support.calls import compare, fit, ok, predict, refused, upload
@@ -14,7 +15,18 @@ from tests.support.projects import projects, refit
 
 @pytest.fixture(scope="module")
 def models(shared):
-    return store_every_kind(shared)
+    def post(path, body):
+        return ok(shared.post(f"/v1/models{path}", json=body), 201)
+
+    study = {"dataset_id": upload(shared, catalogue.projects())} | STUDY
+    kinds = "linear", "no predictors", "categories only", "weights", "lasso", "bayes", "unit curve"
+    models = {kind: post("", study | FITS[kind]) for kind in kinds}
+    models["published"] = post("/from-equation", {"target": "y"} | EQUATIONS["published"])
+    once = post(f"/{models['weights']['id']}/updates", {"priors": PRIORS[:1]})
+    similar = {"kind": "model", "model_id": models["weights"]["id"], "weight": 0.5}
+    models["updated twice"] = post(f"/{once['id']}/updates", {"priors": [similar, PRIORS[2]]})
+    models["published and updated"] = post(f"/{models['published']['id']}/updates", {"priors": PRIORS[1:2]})
+    return models
 
 
 def report(client, id, kind="models", query=None):

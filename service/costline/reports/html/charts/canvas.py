@@ -82,7 +82,7 @@ class _Ticks(Formatter):
         return f"{x / unit:z{',' if abs(x) >= 1e4 else ''}.12g}{suffix}".replace("-", "−")
 
 
-class _QuickAxis(Artist):
+class _SingleTickAxis(Artist):
     """Draws an axis by moving one tick along it. Matplotlib's tick objects would take a third of a report's time."""
 
     def __init__(self, axis: Axis) -> None:
@@ -172,7 +172,7 @@ class Canvas:
 
     def chart(self, title: str, caption: str) -> Chart:
         for axis in (self.axes.xaxis, self.axes.yaxis):
-            self.axes.add_artist(_QuickAxis(axis))
+            self.axes.add_artist(_SingleTickAxis(axis))
         file = StringIO()
         FigureCanvasSVG(self._figure).print_svg(file)  # type: ignore[no-untyped-call]
         drawing = file.getvalue().partition("</metadata>")[2].rpartition("</svg>")[0]

@@ -83,7 +83,7 @@ class _Sweep:
         return np.where(shown.any(axis=1), shown.argmax(axis=1), np.nan)
 
     def _points(self, rows: Observations, most: int) -> tuple[Floats, Floats]:
-        """Each row keeps its own miss, measured from the line that is drawn."""
+        """Partial residuals: each row's own residual, added to the line that is drawn."""
         model = self._fit.model
         kept = thinned(rows.values[self._index], rows.actual, rows.actual - rows.estimate, most=most)
         values, y = rows.values[:, kept], rows.actual[kept]

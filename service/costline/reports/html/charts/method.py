@@ -1,4 +1,4 @@
-"""What the method tried on its way, where the model's details record it."""
+"""Charts of a method's search: the penalty path, the tuning error and the loss during a descent."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass

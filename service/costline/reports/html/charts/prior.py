@@ -1,4 +1,4 @@
-"""Each prior against the posterior, in the quantity that it speaks of."""
+"""Each prior against the posterior, on the coefficient or estimate that it is about."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

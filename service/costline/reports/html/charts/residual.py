@@ -48,7 +48,7 @@ def _name(fit: Fit, seen: Examined, place: int) -> str:
 
 
 def _name_point(canvas: Canvas, name: str, x: Floats, y: Floats, place: int, turn: float = 0.5) -> None:
-    """The name runs leftwards from a point past this share of the way across, so the scale of x must be set."""
+    """Labels a point, leftwards if it is past this share of the width. Set the x scale first."""
     low, own, high = canvas.axes.xaxis.get_transform().transform(np.array([x.min(), x[place], x.max()]))
     canvas.note(name, x[place], y[place], leftwards=bool(own > low + turn * (high - low)))
 

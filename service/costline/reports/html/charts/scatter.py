@@ -27,7 +27,7 @@ _SPOT = '<circle cx="{:.1f}" cy="{:.1f}" r="3"><title>{}</title></circle>'
 
 
 @dataclass(frozen=True)
-class Plotted:
+class ScatterData:
     """The two columns hold the same `rows`, which are positions in the table. Their names are the axes' titles."""
 
     x: Column
@@ -42,17 +42,17 @@ def can_be_drawn(column: Column) -> bool:
     return not (np.abs(column.values) > LARGEST).any()
 
 
-def scatter(plotted: Plotted, title: str, caption: str) -> Chart:
-    x, y = plotted.x.values, plotted.y.values
-    known, has_levels = np.flatnonzero(~np.isnan(x) & ~np.isnan(y)), plotted.x.type in _LABELLED
-    canvas = Canvas(plotted.x.name, plotted.y.name)
+def scatter(data: ScatterData, title: str, caption: str) -> Chart:
+    x, y = data.x.values, data.y.values
+    known, has_levels = np.flatnonzero(~np.isnan(x) & ~np.isnan(y)), data.x.type in _LABELLED
+    canvas = Canvas(data.x.name, data.y.name)
     axes = canvas.axes
     known, of_y = _on_a_scale(canvas, "y", y, known)
-    if plotted.y.type in _LABELLED:
-        axes.set_yticks([0, 1], [clipped(level_name(plotted.y, code), 6) for code in (0, 1)])
+    if data.y.type in _LABELLED:
+        axes.set_yticks([0, 1], [clipped(level_name(data.y, code), 6) for code in (0, 1)])
     up = axes.yaxis.get_transform().transform
     if has_levels:
-        x, medians, of_x = _side_by_side(canvas, plotted.x, y, known)
+        x, medians, of_x = _side_by_side(canvas, data.x, y, known)
         known = known[~np.isnan(x[known])]
         misses = up(y[known]) - up(medians[x[known].round().astype(np.intp)])
     else:
@@ -62,7 +62,7 @@ def scatter(plotted: Plotted, title: str, caption: str) -> Chart:
     drawn = known[kept]
     canvas.points(x[drawn], y[drawn])
     some = f" {len(kept):,} rows are drawn, with the extremes among them." if len(kept) < len(known) else ""
-    names = [plotted.name_of(row) for row in plotted.rows[drawn].tolist()]
+    names = [data.name_of(row) for row in data.rows[drawn].tolist()]
     places = _name_the_furthest(canvas, np.column_stack([x[drawn], y[drawn]]), misses[kept], names)
     return _with_names_on_hovering(canvas.chart(title, caption + of_x + of_y + some), places, names)
 
@@ -76,7 +76,7 @@ def _with_names_on_hovering(chart: Chart, places: Floats, names: list[str]) -> C
 
 
 def _on_a_scale(canvas: Canvas, axis: Literal["x", "y"], values: Floats, rows: Ints) -> tuple[Ints, str]:
-    """A few zeros do not cost an axis its log scale. Gives the rows that it can show, and what to say of the rest."""
+    """Allows a log scale despite a few zeros. Returns the rows that can be drawn, and a note on the rest."""
     positive = rows[values[rows] > 0]
     if len(positive) < 0.8 * len(rows) or values[rows].min(initial=0) < 0:
         return rows, ""
@@ -98,7 +98,7 @@ def _side_by_side(canvas: Canvas, column: Column, y: Floats, known: Ints) -> tup
     canvas.axes.hlines(medians, ticks - 0.38, ticks + 0.38, INK)
     names, room = [clipped(level_name(column, code), 40) for code in order], _LETTERS_ACROSS // len(order)
     if max(map(len, names)) > room:
-        # On two lines by turns, each has twice the room.
+        # Labels alternate between two lines, which doubles the room for each.
         names = [("\n" if place % 2 else "") + clipped(name, min(2 * room, 20)) for place, name in enumerate(names)]
         canvas.axes.set_xlabel("")
     canvas.axes.set_xticks(ticks, names)

@@ -18,7 +18,7 @@ Fault = tuple[str, str]
 
 
 @dataclass
-class Reading:
+class InputFormula:
     """`value` is the formula for the number that the model reads, if the entry has none of the `faults`."""
 
     value: str
@@ -30,8 +30,8 @@ def first_fault(faults: Sequence[Fault], otherwise: str = '""') -> str:
     return f'IFERROR({tests}{otherwise}{")" * len(faults)},"Cannot be read")'
 
 
-class Readings:
-    """Lists the model's categories on a sheet of their own. `typed` is always one cell for each input."""
+class InputFormulas:
+    """Builds each input's formula, and writes the Categories sheet. `typed` holds each input's cell address."""
 
     def __init__(self, book: Book, model: FittedModel) -> None:
         self._model, self.inputs = model, model.valid_inputs
@@ -52,7 +52,7 @@ class Readings:
         self.weight_to_type = weight if self.weight_input is None else None
 
     def prepare(self, sheet: Sheet, index: int, rows: range, column: int) -> None:
-        """Make these cells ready for an input. A list only suggests: the formulas judge, and take 1 and true too."""
+        """Formats an input's cells. The drop-down rejects nothing, since the formulas also accept 1 and true."""
         kind = self.inputs[index].type
         for row in rows:
             sheet.put(row, column, None, self.style(index))
@@ -64,30 +64,30 @@ class Readings:
     def style(self, index: int) -> str:
         return {"number": "number entry", "date": "date entry"}.get(self.inputs[index].type, "text entry")
 
-    def of(self, index: int, typed: Sequence[str]) -> Reading:
+    def of(self, index: int, typed: Sequence[str]) -> InputFormula:
         known, cell = self.inputs[index], typed[index]
         if known.type == "category":
-            reading = self._category(index, cell)
+            formula = self._category(index, cell)
         elif known.type == "boolean":
             yes, no = (",".join(f'LOWER(TRIM({cell}))="{word}"' for word in words) for words in (_YES, _NO))
-            reading = Reading(f"IF(ISLOGICAL({cell}),IF({cell},1,0),IF(OR({yes}),1,0))")
-            reading.faults.append((f"NOT(OR(ISLOGICAL({cell}),{yes},{no}))", "Choose yes or no"))
+            formula = InputFormula(f"IF(ISLOGICAL({cell}),IF({cell},1,0),IF(OR({yes}),1,0))")
+            formula.faults.append((f"NOT(OR(ISLOGICAL({cell}),{yes},{no}))", "Choose yes or no"))
         else:
-            reading = Reading(SheetNotation(self.inputs, typed).read(index))
-            reading.faults.append((f"NOT(ISNUMBER({cell}))", f"Enter a {known.type}"))
+            formula = InputFormula(SheetNotation(self.inputs, typed).read(index))
+            formula.faults.append((f"NOT(ISNUMBER({cell}))", f"Enter a {known.type}"))
         if known.type == "date":
             impossible = f"OR({cell}<{FIRST_YEAR},{cell}>{_LAST_DAY},AND({cell}<=3000,{cell}>={LAST_YEAR + 1}))"
-            reading.faults.append((impossible, "Enter a date"))
+            formula.faults.append((impossible, "Enter a date"))
         if known.type != "category":
-            reading.faults += self._domain_faults(index, reading.value, typed)
-        reading.faults.insert(0, (f"LEN(TRIM({cell}))=0", BLANK))
-        return reading
+            formula.faults += self._domain_faults(index, formula.value, typed)
+        formula.faults.insert(0, (f"LEN(TRIM({cell}))=0", BLANK))
+        return formula
 
-    def weight(self, cell: str) -> Reading:
+    def weight(self, cell: str) -> InputFormula:
         assert self._model.weighting
         blank = f"LEN(TRIM({cell}))=0"
         faults = [(f"AND(NOT({blank}),N({cell})<=0)", "Must be above zero")]
-        return Reading(f"IF({blank},{exact(self._model.weighting.mean)},{cell})", faults)
+        return InputFormula(f"IF({blank},{exact(self._model.weighting.mean)},{cell})", faults)
 
     def outside(self, index: int, number: str) -> str:
         """A formula that says so if this input, as the model reads it, is an extrapolation."""
@@ -114,7 +114,7 @@ class Readings:
                 if longest := model.form.longest_sheet_lot:
                     yield f"{value}-N({typed[0]})>={longest}", "Too long a lot for a sheet"
 
-    def _category(self, index: int, cell: str) -> Reading:
+    def _category(self, index: int, cell: str) -> InputFormula:
         """The level as spelled, or else the one level that differs only by case or spaces.
 
         Lookups would take * and ? for wildcards, and fail on long names.
@@ -123,4 +123,4 @@ class Readings:
         code = f"{UNKNOWN_LEVEL:g}"
         for match in f"EXACT(LOWER(TRIM({labels})),LOWER(TRIM({cell})))", f"EXACT({labels},{cell})":
             code = f"IF(SUMPRODUCT(--{match})=1,SUMPRODUCT({match}*{numbers}),{code})"
-        return Reading(code, [] if self.inputs[index].pooled else [(f"{code}<0", "Choose from the list")])
+        return InputFormula(code, [] if self.inputs[index].pooled else [(f"{code}<0", "Choose from the list")])
