@@ -85,7 +85,7 @@ def _is_large(given: dict[str, Any]) -> bool:
 def faults_in(error: ValidationError, schema: type[BaseModel], given: Any) -> list[tuple[FieldPath, Predicate]]:
     """The first few dozen faults. A field that may be one of several types fails once for each."""
     faults = error.errors(include_url=False, include_input=False)[: 4 * _MOST_FAULTS]
-    return [(tuple(step for step, _ in steps_to(fault, given)), _predicate(fault, schema)) for fault in faults]
+    return [(tuple(_path_to(fault, given)), _predicate(fault, schema)) for fault in faults]
 
 
 def invalid_query(faults: Sequence[Fault]) -> Refusal:
@@ -111,18 +111,20 @@ def _refusal(faults: Iterable[tuple[str, Message]], path: FieldPath) -> Refusal:
     return Refusal("invalid_request", joined(sentences[:_MOST_FAULTS]) + more, path=path)
 
 
-def steps_to(fault: Fault, given: Any) -> Iterator[tuple[str | int, Any]]:
-    """The way to a fault, with what was given at each step. It omits the names that pydantic gives to unions' arms."""
+def _path_to(fault: Fault, given: Any) -> Iterator[str | int]:
+    """The fault's `loc`, without the names that pydantic adds for the members of a union."""
     steps: list[Any] = [*fault["loc"], None]
     for step, following in pairwise(steps):
         if isinstance(step, int) and isinstance(given, list) and step < len(given):
-            yield step, (given := given[step])
+            given = given[step]
+            yield step
         elif isinstance(given, dict) and step in given:
-            # An arm may be named after the field that chooses among its own arms, as in distribution, triangular.
+            # In ("distribution", "triangular") both are names of members, though the first is also a key.
             if not (isinstance(following, str) and given[step] == following):
-                yield step, (given := given[step])
+                given = given[step]
+                yield step
         elif fault["type"] == "missing" and following is None:
-            yield step, None
+            yield step
 
 
 def _field(path: FieldPath, given: Any) -> str:
