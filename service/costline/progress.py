@@ -38,14 +38,13 @@ class TotalSize(NamedTuple):
 
 
 Size = TableSize | DesignSize | TotalSize
-SizeWatcher = Callable[[Size], None]
 Watcher = Callable[[float | None], None]
 Item = TypeVar("Item")
 
 _ITEMS_BETWEEN_CHECKPOINTS = 100
 
 _watcher: ContextVar[Watcher] = ContextVar("watcher", default=lambda done: None)
-_size_watcher: ContextVar[SizeWatcher] = ContextVar("size_watcher", default=lambda size: None)
+_size_watcher: ContextVar[Callable[[Size], None]] = ContextVar("size_watcher", default=lambda size: None)
 
 
 def checkpoint(done: float | None = None) -> None:
@@ -79,17 +78,8 @@ def watching(watcher: Watcher) -> Iterator[None]:
         yield
 
 
-@contextmanager
-def watching_sizes(watcher: SizeWatcher) -> Iterator[None]:
-    token = _size_watcher.set(watcher)
-    try:
-        yield
-    finally:
-        _size_watcher.reset(token)
-
-
-def watch_sizes_in_task(watcher: SizeWatcher) -> None:
-    """`watching_sizes` for the rest of an asyncio task."""
+def watch_sizes(watcher: Callable[[Size], None]) -> None:
+    """For the rest of this thread or asyncio task, and the threads that it calls on."""
     _size_watcher.set(watcher)
 
 

@@ -11,9 +11,10 @@ import xlsxwriter
 from costline.data.tables import read_rows
 from costline.errors import Refusal
 from costline.limits import Limits
-from costline.progress import Stopped, watching, watching_sizes
-from costline.server.resources.memory import charged_to
-from costline.server.resources.needs import claim_reported
+from costline.progress import Stopped, watching
+from costline.server.resources.account import Account
+from costline.server.resources.budget import Budget
+from costline.server.settings import Settings
 from tests.data.tables.formats.files import edited, ods, parquet, workbook
 from tests.data.tables.reading import read, refusal
 
@@ -56,10 +57,10 @@ EXPANDING = {
 
 @pytest.mark.parametrize("kind", EXPANDING)
 def test_a_small_file_that_expands_hugely_is_refused_before_much_is_claimed(kind):
-    content, claims = EXPANDING[kind](), [0]
-    with charged_to(lambda nbytes, *_: claims.append(nbytes)), watching_sizes(claim_reported):
+    content, budget = EXPANDING[kind](), Budget(2**40)
+    with Account(budget, Settings()).charged():
         assert refusal(content).code == "too_large"
-    assert len(content) < 200_000 and max(claims) < 50 * 2**20
+        assert len(content) < 200_000 and budget.used < 50 * 2**20
 
 
 def test_the_stray_cell_is_named():
@@ -83,13 +84,13 @@ def long_csv(label):
 
 @pytest.mark.parametrize("label", [lambda at: at, lambda at: f"Project {at}"], ids=["numbers", "names"])
 def test_the_claim_covers_what_reading_allocates(label):
-    content, claims = long_csv(label).encode(), []
+    content, budget = long_csv(label).encode(), Budget(2**40)
     tracemalloc.start()
-    with charged_to(lambda nbytes, *_: claims.append(nbytes)), watching_sizes(claim_reported):
+    with Account(budget, Settings()).charged():
         read(content)
-    peak = tracemalloc.get_traced_memory()[1]
+        peak, claimed = tracemalloc.get_traced_memory()[1], budget.used
     tracemalloc.stop()
-    assert peak <= max(claims)
+    assert peak <= claimed
 
 
 @pytest.mark.parametrize(

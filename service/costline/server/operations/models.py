@@ -119,5 +119,5 @@ def diagnostics(workspace: Workspace, model_id: str, offset: int, limit: int) ->
 
 def nearest_projects(workspace: Workspace, model_id: str, request: AnalogyRequest) -> Analogies:
     fit = load_with_rows(workspace, model_id)
-    needs.claim_analogies(fit.document)
+    needs.claim_diagnostics(fit.document)
     return Analogies(**vars(past_projects.nearest_projects(fit, request)), model_id=model_id)

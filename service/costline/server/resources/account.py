@@ -87,16 +87,17 @@ class Account:
     @contextmanager
     def charged(self) -> Iterator[Self]:
         """Take the charges of the work inside, and give them back at its end."""
+        self.charge_task()
         try:
-            with memory.charged_to(self.claim, self.hold), progress.watching_sizes(needs.claim_reported):
-                yield self
+            yield self
         finally:
+            memory.account.set(None)
             self.keep_only(0)
 
     def charge_task(self) -> None:
         """`charged` for the rest of an asyncio task, which must end with `keep_only(0)`."""
-        memory.charge_task_to(self.claim, self.hold)
-        progress.watch_sizes_in_task(needs.claim_reported)
+        memory.account.set(self)
+        progress.watch_sizes(needs.claim_reported)
 
     def _wait_for_room(
         self, nbytes: int, what: str, way_out: str, check: Callable[[], None], arriving: bool = False

@@ -4,7 +4,6 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 
 import orjson
 
-from costline.columns import Column
 from costline.data.tables import Table
 from costline.documents.models import ModelDocument
 from costline.estimation.arrays import BATCH
@@ -35,7 +34,6 @@ _WORKING_COLUMNS = 12
 _MATCHED_ROW_BYTES = 250
 _CHART_BYTES = 16 * 2**20
 
-_ORDINARY_FIELDS, _DISTRIBUTION_FIELDS, _EXPLANATION_FIELDS = 7, 4, 2
 # A number as text with its name, as text alone, and as a Python object.
 _NAMED_CELL_BYTES, _CELL_TEXT_BYTES, _CELL_OBJECT_BYTES = 32, 24, 100
 # Rows as Python objects: one piece of a long answer, at most.
@@ -91,11 +89,11 @@ def claim_estimate(request: EstimateRequest, models: Mapping[str, FittedModel], 
     widest = varying = 0
     for one in elements:
         if one.model is not None:
-            rows = one.rows or [{}]
+            rows, model = one.rows or [{}], models[one.model]
             values += [value for row in (one.inputs, *rows) for value in row.values()]
             cells = (value for row in rows for value in (one.inputs | row).values())
             varying = max(varying, sum(not isinstance(cell, float | int) and str(cell) not in levels for cell in cells))
-            widest = max(widest, len(rows) * _model_width(models[one.model]))
+            widest = max(widest, len(rows) * (len(model.terms.inputs) + len(model.parameters) + score_count(model)))
     drawn = sum(isinstance(value, Distribution) for value in values)
     drawn += sum((one.model is not None) + (one.probability is not None) for one in elements)
     drawn = min(drawn + sum(score_count(model) + 1 for model in models.values()), limits.max_uncertainties)
@@ -128,22 +126,14 @@ def hold_estimate(document: bytes) -> None:
     memory.hold(25 * len(document), "this estimate", _FEWER_ELEMENTS)
 
 
-def answer_width(model: FittedModel, options: PredictionOptions) -> int:
-    """The cells in each row of an answer."""
-    distribution = _DISTRIBUTION_FIELDS if options.distribution else 0
-    extras = bool(model.classes) + model.terms.has_lots
-    explanation = _EXPLANATION_FIELDS + len(model.terms.inputs) - model.terms.has_lots if options.explain else 0
-    return _ORDINARY_FIELDS + len(options.percentiles) + distribution + explanation + extras
-
-
 def claim_prediction(
-    model: FittedModel, rows: int, options: PredictionOptions, named_cells: bool, *, kept: int, parsed: int = 0
+    model: FittedModel, rows: int, width: int, options: PredictionOptions, *, as_rows: bool, kept: int, parsed: int = 0
 ) -> None:
-    """`named_cells` is for an answer in JSON rows. `kept` bytes stay throughout, and `parsed` JSON until it is read."""
-    inputs, width = len(model.terms.inputs), answer_width(model, options)
-    row_bytes = width * (8 + (_NAMED_CELL_BYTES if named_cells else _CELL_TEXT_BYTES))
+    """The answer has `width` fields, perhaps `as_rows` of JSON. `kept` bytes stay, and `parsed` go once read."""
+    inputs = len(model.terms.inputs)
+    row_bytes = width * (8 + (_NAMED_CELL_BYTES if as_rows else _CELL_TEXT_BYTES))
     row_bytes += 2 * _longest(model.classes or ())
-    if options.explain and named_cells:
+    if options.explain and as_rows:
         # Each row repeats the inputs' names, which may be long.
         row_bytes += len(orjson.dumps(contributor_names(model.terms)))
     writing = rows * row_bytes + min(_PIECE_BYTES, rows * width * _CELL_OBJECT_BYTES)
@@ -151,7 +141,7 @@ def claim_prediction(
     copies = (0 if model.terms.are_the_inputs else 1) + (0 if model.form.is_straight else 2)
     numbers = rows * copies * len(model.parameters)
     if options.explain:
-        numbers += rows * width + min(BATCH, 8 * rows * (len(model.parameters) + width))
+        numbers += rows * (width + inputs) + min(BATCH, 8 * rows * (len(model.parameters) + width))
     if options.total:
         numbers += 5 * rows * (score_count(model) + len(model.parameters))
     # The design is gone by the time that the answer is written.
@@ -173,7 +163,8 @@ def claim_matching(*tables: Table | None) -> None:
 
 def claim_page_of_rows(table: Table, offset: int, limit: int) -> int:
     """Return how many rows the page may hold, since each repeats every name and a label may be long."""
-    row_bytes = sum(_cell_bytes(table.column(name)) for name in table.names)
+    row_bytes = sum(_longest([name]) + _longest(table.column(name).labels) for name in table.names)
+    row_bytes += len(table.names) * (_CELL_OBJECT_BYTES + _CELL_TEXT_BYTES)
     limit = max(1, min(limit, _MOST_CELLS_IN_A_PAGE // len(table.names), _MOST_BYTES_IN_A_PAGE // row_bytes))
     count = min(limit, max(0, table.row_count - offset))
     memory.claim(count * row_bytes, "this page of rows", "Ask for fewer with `?limit`.")
@@ -181,9 +172,10 @@ def claim_page_of_rows(table: Table, offset: int, limit: int) -> int:
 
 
 def claim_diagnostics(document: ModelDocument, listed: int = 0) -> None:
-    """A model set beside all its rows, `listed` of which become diagnostics."""
+    """A model set beside all its rows, `listed` of which become diagnostics. Analogies add a batch of distances."""
     rows = _row_count(document)
     nbytes = _observed_bytes(document, rows) + min(listed, rows) * _RECORD_BYTES
+    nbytes += 16 * min(BATCH, 8 * rows * len(document.inputs))
     memory.claim(nbytes, "setting this model beside its rows", _FEWER_TERMS)
 
 
@@ -216,19 +208,8 @@ def claim_dataset_report(table: Table) -> None:
     memory.claim(8 * _WORKING_COLUMNS * table.row_count + _CHART_BYTES, "this report", _FEWER_COLUMNS)
 
 
-def claim_analogies(document: ModelDocument) -> None:
-    """One piece of the rows' inputs and their moves, beside a distance and a place for each row."""
-    rows, inputs = _row_count(document), len(document.inputs) + 1
-    memory.claim(8 * (2 * min(BATCH, 8 * rows * inputs) + 6 * rows), "finding these analogies", _FEWER_TERMS)
-
-
 def _row_count(document: ModelDocument) -> int:
     return document.rows.uploaded if document.rows else 0
-
-
-def _model_width(model: FittedModel) -> int:
-    """The numbers that one row takes in one trial."""
-    return len(model.terms.inputs) + len(model.parameters) + score_count(model)
 
 
 def _drawing(numbers: int) -> int:
@@ -246,10 +227,6 @@ def _observed_bytes(document: ModelDocument, rows: int) -> int:
     """The inputs, the design and a dozen columns of residuals; and a place for each of the dataset's rows."""
     terms = len(document.coefficients) * (1 if FORMS[document.form].is_straight else 3)
     return 8 * (rows * (len(document.inputs) + terms + _WORKING_COLUMNS) + 3 * _row_count(document))
-
-
-def _cell_bytes(column: Column) -> int:
-    return _CELL_OBJECT_BYTES + _CELL_TEXT_BYTES + _longest([column.name]) + _longest(column.labels)
 
 
 def _longest(labels: Iterable[object]) -> int:

@@ -44,9 +44,10 @@ def is_quick(served: NamedModel, items: Items, options: PredictionOptions) -> bo
     model = served.forecaster.model
     if options.total or (options.explain and len(model.parameters) > _QUICK_TERMS_TO_EXPLAIN):
         return False
-    return (
-        items.count == 1 or items.count * (len(model.parameters) + needs.answer_width(model, options)) <= _QUICK_CELLS
-    )
+    if items.count == 1:
+        return True
+    width = cells_in_a_row(model, options, wanted_fields(model, options, of_a_file=False))
+    return items.count * (len(model.parameters) + width) <= _QUICK_CELLS
 
 
 def answer_quickly(served: NamedModel, items: Items, options: PredictionOptions, limits: Limits) -> Reply:
@@ -64,8 +65,8 @@ def answer_json(
     fields = wanted_fields(model, options, of_a_file=False)
     check_size(model, count, options, fields, limits)
     # The model counts too, since the cache may drop it while this request still uses it.
-    named_cells = output == "json" and bool(items.rows)
-    needs.claim_prediction(model, count, options, named_cells, kept=size_in_memory(model), parsed=item_bytes)
+    width, as_rows = cells_in_a_row(model, options, fields), output == "json" and bool(items.rows)
+    needs.claim_prediction(model, count, width, options, as_rows=as_rows, kept=size_in_memory(model), parsed=item_bytes)
     return _respond(served, items, options, fields, output, None, limits)
 
 
@@ -78,7 +79,8 @@ def answer_file(
     upload = read_file(content, read, limits, input_types(model))
     count = upload.table.row_count
     check_size(model, count, options, fields, limits)
-    needs.claim_prediction(model, count, options, output == "json", kept=size_in_memory(model) + upload.table.nbytes)
+    width, kept = cells_in_a_row(model, options, fields) + 1, size_in_memory(model) + upload.table.nbytes
+    needs.claim_prediction(model, count, width, options, as_rows=output == "json", kept=kept)
     return _respond(served, in_table(upload.table, upload.row_numbers), options, fields, output, upload, limits)
 
 
