@@ -105,3 +105,18 @@ ESTIMATES: Examples = {
         ],
     },
 }
+
+# By the name of the schema that a route declares as its body.
+BY_SCHEMA = {
+    "AliasRequest": ALIASES,
+    "AnalogyRequest": ANALOGIES,
+    "ComparisonRequest": COMPARISONS,
+    "DerivationRequest": DERIVATIONS,
+    "EquationRequest": EQUATIONS,
+    "EstimateRequest": ESTIMATES,
+    "ModelRequest": MODELS,
+    "RefitRequest": REFITS,
+    "ScoreRequest": SCORES,
+    "UpdateRequest": UPDATES,
+    "VersionRequest": VERSIONS,
+}

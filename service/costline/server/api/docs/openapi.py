@@ -3,11 +3,11 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from fastapi import Body
 from fastapi.routing import RouteContext
 from pydantic import BaseModel
 from pydantic.json_schema import models_json_schema
 
+from costline.server.api.docs.examples import BY_SCHEMA
 from costline.server.api.middleware.access import TOKEN_IN_QUERY
 from costline.server.api.permissions import Permission, permission_of
 from costline.server.api.responses import JSON, PROBLEM, XLSX
@@ -59,11 +59,6 @@ _REFERENCE = "#/components/schemas/{model}"
 _BODIES: dict[type[BaseModel], None] = {Problem: None}
 
 
-def body(examples: Mapping[str, Json]) -> Any:
-    """Marks a route's parameter as its JSON body, with the examples that /docs shows."""
-    return Body(openapi_examples=_titled(examples))
-
-
 def json_or_file_body(
     schema: type[BaseModel], examples: Mapping[str, Json], options: type[BaseModel], csv: str
 ) -> Json:
@@ -94,6 +89,9 @@ def completed(inferred: Callable[[], Json], routes: list[RouteContext]) -> Json:
     public = {(route.path, route.name) for route in routes if permission_of(route) == Permission("anyone")}
     for path, operations in document["paths"].items():
         for operation in operations.values():
+            body = operation.get("requestBody", {}).get("content", {}).get(JSON)
+            if body and "examples" not in body:
+                body["examples"] = _titled(BY_SCHEMA[body["schema"]["$ref"].rpartition("/")[2]])
             operation["responses"].pop("422", None)
             operation["responses"]["4XX"] = {"description": "Refused, with the cause", "content": problem}
             operation["responses"]["503"] = {"description": "Busy: see `Retry-After`", "content": problem}

@@ -1,11 +1,9 @@
 """Routes for comparisons."""
 
-from typing import Annotated
-
 from fastapi import APIRouter, Response
 
 from costline.server.api import responses
-from costline.server.api.docs import examples, openapi
+from costline.server.api.docs import openapi
 from costline.server.api.parsing.queries import Cascade, SearchQuery
 from costline.server.api.permissions import allow
 from costline.server.api.route_class import StrictRoute
@@ -20,9 +18,7 @@ router = APIRouter(prefix="/v1/comparisons", tags=["Comparisons"], route_class=S
 
 @router.post("", status_code=201, response_model=Comparison, responses=openapi.QUEUED)
 @allow("write")
-async def compare(
-    spec: Annotated[ComparisonRequest, openapi.body(examples.COMPARISONS)], service: CurrentService, as_job: PrefersAJob
-) -> Response:
+async def compare(spec: ComparisonRequest, service: CurrentService, as_job: PrefersAJob) -> Response:
     """Rank candidates on the same folds, and store the recommended model, ready to predict."""
     return await make_or_queue(service, spec, as_job)
 

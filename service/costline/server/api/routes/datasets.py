@@ -1,6 +1,6 @@
 """Routes for datasets."""
 
-from typing import Annotated, Any
+from typing import Any
 
 from fastapi import APIRouter, Request, Response
 
@@ -48,9 +48,7 @@ def _create(service: Service, id: str, body: Payload, chosen: UploadOptions) -> 
 
 @router.post("/{dataset_id}/derivations", status_code=201, response_model=Dataset)
 @allow("write")
-async def derive_dataset(
-    dataset_id: str, spec: Annotated[DerivationRequest, openapi.body(examples.DERIVATIONS)], service: CurrentService
-) -> Response:
+async def derive_dataset(dataset_id: str, spec: DerivationRequest, service: CurrentService) -> Response:
     """Store a new dataset, made from this one by filters, formulas, inflation and other steps."""
     id = new_id()
     document = await service.files.run(lambda: datasets.derive_dataset(service.workspace, dataset_id, spec, id))

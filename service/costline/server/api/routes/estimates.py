@@ -1,12 +1,10 @@
 """Routes for estimates."""
 
-from typing import Annotated
-
 from fastapi import APIRouter, Response
 from starlette.concurrency import run_in_threadpool
 
 from costline.server.api import responses
-from costline.server.api.docs import examples, openapi
+from costline.server.api.docs import openapi
 from costline.server.api.parsing.queries import Cascade, NameQuery
 from costline.server.api.permissions import allow
 from costline.server.api.route_class import StrictRoute
@@ -22,18 +20,14 @@ router = APIRouter(prefix="/v1/estimates", tags=["Estimates"], route_class=Stric
 
 @router.post("", status_code=201, response_model=Estimate, responses=openapi.QUEUED)
 @allow("write")
-async def create_estimate(
-    spec: Annotated[EstimateRequest, openapi.body(examples.ESTIMATES)], service: CurrentService, as_job: PrefersAJob
-) -> Response:
+async def create_estimate(spec: EstimateRequest, service: CurrentService, as_job: PrefersAJob) -> Response:
     """Simulate a whole project's cost from its work breakdown, and store it. Only `elements` is required."""
     return await make_or_queue(service, await run_in_threadpool(estimates.pin, service.workspace, spec), as_job)
 
 
 @router.post("/previews", response_model=EstimatePreview)
 @allow("estimate")
-async def preview_estimate(
-    spec: Annotated[EstimateRequest, openapi.body(examples.ESTIMATES)], service: CurrentService, caller: CurrentCaller
-) -> Response:
+async def preview_estimate(spec: EstimateRequest, service: CurrentService, caller: CurrentCaller) -> Response:
     """The same figures, with nothing stored. An `estimate` key may ask for one that has no `index`."""
     return responses.document(await service.fit(lambda: estimates.preview(service.workspace, caller, spec)))
 

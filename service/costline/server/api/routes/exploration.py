@@ -7,7 +7,6 @@ from fastapi.responses import HTMLResponse
 
 from costline.documents.exploration import Drivers
 from costline.server.api import responses
-from costline.server.api.docs import examples, openapi
 from costline.server.api.permissions import allow
 from costline.server.api.route_class import StrictRoute
 from costline.server.api.service import CurrentService
@@ -40,9 +39,7 @@ async def dataset_report(
 
 @router.post("/models/{model_id}/analogies", response_model=Analogies)
 @allow("write")
-async def find_analogies(
-    model_id: str, asked: Annotated[AnalogyRequest, openapi.body(examples.ANALOGIES)], service: CurrentService
-) -> Response:
+async def find_analogies(model_id: str, asked: AnalogyRequest, service: CurrentService) -> Response:
     """The past projects nearest to a new one, each with its cost moved to the new inputs."""
     nearest = await service.files.run(lambda: models.nearest_projects(service.workspace, model_id, asked))
     return responses.document(nearest.model_dump_json().encode())

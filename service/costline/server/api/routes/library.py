@@ -6,7 +6,7 @@ from fastapi import APIRouter, Query, Request, Response
 from starlette.concurrency import run_in_threadpool
 
 from costline.server.api import responses
-from costline.server.api.docs import examples, openapi
+from costline.server.api.docs import openapi
 from costline.server.api.middleware.access import bearer_key, spreadsheet_token
 from costline.server.api.parsing.queries import SearchQuery
 from costline.server.api.permissions import allow
@@ -43,12 +43,7 @@ _From = Annotated[
 
 @router.post("/library/{name}/versions", status_code=201)
 @allow("write")
-async def file_version(
-    name: str,
-    asked: Annotated[VersionRequest, openapi.body(examples.VERSIONS)],
-    response: Response,
-    service: CurrentService,
-) -> Version:
+async def file_version(name: str, asked: VersionRequest, response: Response, service: CurrentService) -> Version:
     """File a model as the name's next version. It can then be called as `name@1`, and as `name@latest`."""
     filed = await run_in_threadpool(library.file_version, service.workspace, name, asked)
     response.headers["Location"] = f"/v1/models/{filed.name}@{filed.version}"
@@ -57,9 +52,7 @@ async def file_version(
 
 @router.put("/library/{name}/aliases/{alias}")
 @allow("write")
-async def point_alias(
-    name: str, alias: str, asked: Annotated[AliasRequest, openapi.body(examples.ALIASES)], service: CurrentService
-) -> Move:
+async def point_alias(name: str, alias: str, asked: AliasRequest, service: CurrentService) -> Move:
     """Point `name@alias` at a version. Every replica follows within 2 seconds."""
     return await run_in_threadpool(library.point_alias, service.workspace, name, alias, asked)
 
@@ -104,12 +97,7 @@ def read_spreadsheet_token(
 
 @router.post("/models/{model_id}/refits", status_code=201, response_model=Model, responses=openapi.QUEUED)
 @allow("write")
-async def refit_model(
-    model_id: str,
-    asked: Annotated[RefitRequest, openapi.body(examples.REFITS)],
-    service: CurrentService,
-    as_job: PrefersAJob,
-) -> Response:
+async def refit_model(model_id: str, asked: RefitRequest, service: CurrentService, as_job: PrefersAJob) -> Response:
     """Store the same model fitted to other data. Exclusions and test rows follow their projects."""
     return await make_or_queue(service, OriginalAndRefit(original_id=model_id, refit=asked), as_job)
 
@@ -123,8 +111,6 @@ async def read_changes(model_id: str, service: CurrentService, before: _From = N
 
 @router.post("/models/{model_id}/scores", response_model=Scorecard)
 @allow("write")
-async def score_model(
-    model_id: str, asked: Annotated[ScoreRequest, openapi.body(examples.SCORES)], service: CurrentService
-) -> Response:
+async def score_model(model_id: str, asked: ScoreRequest, service: CurrentService) -> Response:
     """How a stored model does on new actuals, with the warning `drift` if it misses by more than it should."""
     return responses.document(await service.files.run(lambda: models.scorecard(service.workspace, model_id, asked)))

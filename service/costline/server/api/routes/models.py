@@ -1,12 +1,10 @@
 """Routes for models."""
 
-from typing import Annotated
-
 from fastapi import APIRouter, Response
 
 from costline.documents.models import Diagnostic
 from costline.server.api import responses
-from costline.server.api.docs import examples, openapi
+from costline.server.api.docs import openapi
 from costline.server.api.parsing.queries import Cascade, PagingQuery, SearchQuery
 from costline.server.api.permissions import allow
 from costline.server.api.route_class import StrictRoute
@@ -26,18 +24,14 @@ _MOST_DIAGNOSTICS = 50_000
 
 @router.post("", status_code=201, response_model=Model, responses=openapi.QUEUED)
 @allow("write")
-async def fit_model(
-    spec: Annotated[ModelRequest, openapi.body(examples.MODELS)], service: CurrentService, as_job: PrefersAJob
-) -> Response:
+async def fit_model(spec: ModelRequest, service: CurrentService, as_job: PrefersAJob) -> Response:
     """Fit, validate and store a model. Only `dataset_id`, `target` and `predictors` are required."""
     return await make_or_queue(service, spec, as_job)
 
 
 @router.post("/from-equation", status_code=201, response_model=Model, responses=openapi.QUEUED)
 @allow("write")
-async def publish_equation(
-    spec: Annotated[EquationRequest, openapi.body(examples.EQUATIONS)], service: CurrentService, as_job: PrefersAJob
-) -> Response:
+async def publish_equation(spec: EquationRequest, service: CurrentService, as_job: PrefersAJob) -> Response:
     """Store a published equation as a model. Without `sigma` and `n` it gives no interval."""
     return await make_or_queue(service, spec, as_job)
 
@@ -64,12 +58,7 @@ def delete_model(model_id: str, service: CurrentService, cascade: Cascade = Fals
 
 @router.post("/{model_id}/updates", status_code=201, response_model=Model, responses=openapi.QUEUED)
 @allow("write")
-async def update_model(
-    model_id: str,
-    spec: Annotated[UpdateRequest, openapi.body(examples.UPDATES)],
-    service: CurrentService,
-    as_job: PrefersAJob,
-) -> Response:
+async def update_model(model_id: str, spec: UpdateRequest, service: CurrentService, as_job: PrefersAJob) -> Response:
     """Add evidence from outside the data. The result is a new model with this one as its parent."""
     return await make_or_queue(service, ParentAndUpdate(parent_id=model_id, update=spec), as_job)
 

@@ -49,35 +49,23 @@ async def comparison_workbook(comparison_id: str, service: CurrentService) -> Re
 @allow("write", signed_in=True)
 async def estimate_report(estimate_id: str, service: CurrentService) -> Response:
     """One self-contained HTML document, for a review board."""
-
-    def work() -> Response:
-        return responses.report("estimate", estimate_id, estimate_reports.report(service.workspace, estimate_id))
-
-    return await service.files.run(work)
+    html = await service.files.run(lambda: estimate_reports.report(service.workspace, estimate_id))
+    return responses.report("estimate", estimate_id, html)
 
 
 @router.get("/estimates/{estimate_id}/workbook", response_class=Response, responses=openapi.WORKBOOK)
 @allow("write", signed_in=True)
 async def estimate_workbook(estimate_id: str, service: CurrentService) -> Response:
     """An xlsx file with the report's tables and charts. Its figures do not recalculate."""
-
-    def work() -> Response:
-        return responses.workbook("estimate", estimate_id, estimate_reports.workbook(service.workspace, estimate_id))
-
-    return await service.files.run(work)
+    return await _workbook(service, "estimate", estimate_id, estimate_reports.workbook)
 
 
 async def _report(
     service: Service, request: Request, kind: Kind, id: str, write: Callable[[Workspace, str, reports.Query], str]
 ) -> Response:
-    def work() -> Response:
-        return responses.report(kind, id, write(service.workspace, id, request.query_params.multi_items()))
-
-    return await service.files.run(work)
+    query = request.query_params.multi_items()
+    return responses.report(kind, id, await service.files.run(lambda: write(service.workspace, id, query)))
 
 
 async def _workbook(service: Service, kind: Kind, id: str, write: Callable[[Workspace, str], bytes]) -> Response:
-    def work() -> Response:
-        return responses.workbook(kind, id, write(service.workspace, id))
-
-    return await service.files.run(work)
+    return responses.workbook(kind, id, await service.files.run(lambda: write(service.workspace, id)))
