@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
+_IN_PYTHON = {"docs": "the docstring", "json_object": "dict"}
+
 
 @dataclass(frozen=True)
 class Mention:
@@ -51,7 +53,7 @@ class Message(str):
     def in_python(self) -> str:
         def as_argument(one: Mention) -> str | None:
             is_a_setting = one.value is not None and one.name in self[one.start : one.end]
-            return f"{one.name}={one.value!r}" if is_a_setting else None
+            return f"{one.name}={one.value!r}" if is_a_setting else _IN_PYTHON.get(one.name)
 
         return self.worded(as_argument)
 

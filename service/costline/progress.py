@@ -27,6 +27,8 @@ class DesignSize(NamedTuple):
     inputs: int
     terms: int
     searched: int = 0
+    # Whether folds need copies of its rows, since their cross-products would be larger or will not serve.
+    is_copied: bool = False
 
 
 class TotalSize(NamedTuple):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from costline.estimation.arrays import BATCH, Floats, Ints, Mask, pieces, renumbered
-from costline.estimation.numerics.gram import Cells, Summary
+from costline.estimation.numerics.gram import Cells, Summary, products_take_less_room
 from costline.estimation.sample.folds import INNER_FOLDS, Folds
 from costline.estimation.terms.design import Terms
 from costline.progress import DesignSize, report_size
@@ -64,7 +64,10 @@ class Batcher:
         yield self._batches[with_folds, tuned]
 
     def report_search(self, numbers: int) -> None:
-        report_size(DesignSize(len(self.y), len(self.terms.inputs), len(self.terms.terms), numbers))
+        self._report_size(numbers, any(not cut.cells.as_products for cut in self._cuts.values()))
+
+    def _report_size(self, searched: int, is_copied: bool) -> None:
+        report_size(DesignSize(len(self.y), len(self.terms.inputs), len(self.terms.terms), searched, is_copied))
 
     def _cells(self, tuned: bool) -> _FoldCells:
         """Only tuning inside each fold needs the folds cut again."""
@@ -76,6 +79,7 @@ class Batcher:
     def _cut(self, inner: Ints) -> _FoldCells:
         stride = int(inner.max()) + 1
         cell, keys = renumbered(self.folds.outer * stride + inner)
+        self._report_size(0, not products_take_less_room(len(self.y), self.x.shape[1], len(keys)))
         cells = Cells(self.x, self.y, self.weights, cell, self.intercept, self.categories)
         return _FoldCells(cells, *np.divmod(keys, stride))
 

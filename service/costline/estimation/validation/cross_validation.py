@@ -13,7 +13,7 @@ from costline.estimation.model.fitted import FittedModel
 from costline.estimation.numerics.gram import drop_stand_ins
 from costline.estimation.problem import FitProblem, Solution
 from costline.estimation.terms.design import Design, Terms
-from costline.progress import step
+from costline.progress import DesignSize, report_size, step
 from costline.specs.fitting import FitSpec
 
 
@@ -96,6 +96,7 @@ def _from_parameters(problem: FitProblem, solution: Solution, by_fold: Floats, s
 
 
 def _from_refits(problem: FitProblem, fit: Callable[[FitProblem], FittedModel]) -> HeldOut:
+    report_size(DesignSize(problem.rows, len(problem.terms.inputs), problem.width, is_copied=True))
     line, estimate = np.empty((2, problem.rows))
     position = {known.name: index for index, known in enumerate(problem.terms.inputs)}
     unseen = _unseen_levels(problem)

@@ -8,10 +8,9 @@ from fastapi import Response
 from costline.server.api.parsing.queries import Paging
 from costline.server.operations import catalog, library
 from costline.server.operations.caller import Caller
+from costline.server.operations.catalog import Kind, Search
 from costline.server.operations.workspace import Workspace
 from costline.server.schemas.problems import Problem
-from costline.server.storage.search import Search
-from costline.server.storage.store import Kind
 
 JSON = "application/json"
 PROBLEM = "application/problem+json"

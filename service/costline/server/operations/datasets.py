@@ -93,6 +93,10 @@ def load(workspace: Workspace, id: str) -> Dataset:
     return Dataset.model_validate_json(workspace.store.document("dataset", id))
 
 
+def table(workspace: Workspace, id: str) -> Table:
+    return workspace.table(id)
+
+
 def history(workspace: Workspace, id: str, known: dict[str, History] | None = None) -> History:
     """`known` holds, by id, those that have been loaded already, and gains the rest."""
     known, documents, waiting = {} if known is None else known, dict[str, Dataset](), [id]

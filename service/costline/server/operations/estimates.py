@@ -98,6 +98,7 @@ def _not_found_names_element(request: EstimateRequest, reference: str) -> Iterat
     except Refusal as refusal:
         if refusal.code != "not_found":
             raise
-        name = next(element.name for element in request.elements if element.model == reference)
+        place, name = next((at, one.name) for at, one in enumerate(request.elements) if one.model == reference)
         hint = "" if "@" in reference else " A name in the library needs a version, as in airframe@latest."
-        raise Refusal("not_found", f"The model of '{name}' was not found. {refusal.detail}{hint}") from None
+        message = f"The model of '{name}' was not found. {refusal.detail}{hint}"
+        raise Refusal("not_found", message, path=("elements", place, "model")) from None

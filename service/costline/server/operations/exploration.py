@@ -1,5 +1,6 @@
 """Ranks a dataset's drivers, and writes its report."""
 
+from costline.data.history import History
 from costline.data.tables import Table
 from costline.documents.exploration import Drivers
 from costline.estimation.exploration.drivers import most_rows
@@ -18,10 +19,14 @@ def dataset_report(workspace: Workspace, dataset_id: str, target: str | None) ->
     # Its libraries are heavy, so it is imported on first use.
     from costline.reports.html.dataset_page import dataset_page
 
+    history, table = dataset_to_show(workspace, dataset_id)
+    return dataset_page(history, table, None if target is None else ranked(table, target))
+
+
+def dataset_to_show(workspace: Workspace, dataset_id: str) -> tuple[History, Table]:
     table = workspace.table(dataset_id)
-    ranking = None if target is None else ranked(table, target)
     needs.claim_dataset_report(table)
-    return dataset_page(datasets.history(workspace, dataset_id), table, ranking)
+    return datasets.history(workspace, dataset_id), table
 
 
 def ranked(table: Table, target: str) -> tuple[RankingTarget, Drivers]:

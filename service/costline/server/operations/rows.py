@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from costline.data.tables import Table
 from costline.server.operations.workspace import Workspace
 from costline.server.resources import needs
 
@@ -9,4 +10,8 @@ from costline.server.resources import needs
 def page_of_rows(workspace: Workspace, dataset_id: str, offset: int, limit: int) -> tuple[Sequence[object], int]:
     """Up to `limit` rows, and how many the dataset has."""
     table = workspace.table(dataset_id)
-    return table.rows(offset, needs.claim_page_of_rows(table, offset, limit)), table.row_count
+    return rows_of(table, offset, limit), table.row_count
+
+
+def rows_of(table: Table, offset: int, limit: int) -> Sequence[object]:
+    return table.rows(offset, needs.claim_page_of_rows(table, offset, limit))

@@ -54,10 +54,10 @@ def claim_reported(size: Size) -> None:
             nbytes = size.rows * (cell_bytes * size.columns + _ROW_BYTES) + _TEXT_BYTES * size.distinct_texts
             nbytes += copies * size.unpacked_bytes + _LOADED_CELL_BYTES * size.loaded_cells
             memory.claim(nbytes, "reading this table", "Send only the rows and columns that you need.")
-        case DesignSize(rows, inputs, terms, searched):
+        case DesignSize(rows, inputs, terms, searched, is_copied):
             width = terms + 2
-            # The design, its copy sorted by fold and QR's blocks, and columns of residuals and weights.
-            by_row = rows * (inputs + 7 * width // 2 + 32)
+            # The design with QR's blocks, any copies for the folds, and columns of residuals and weights.
+            by_row = rows * (inputs + (7 if is_copied else 3) * width // 2 + 32)
             # Eleven fits, each tuned on eleven sets along a hundred points; and the covariance on its way to JSON.
             matrices = 3 * min(BATCH, 11 * width * (1_100 + rows)) + 12 * width * min(width, rows)
             way_out = "Use fewer rows, fewer predictors, or categories with fewer levels."

@@ -13,7 +13,6 @@ from costline.server.api.parsing.bodies import read_short
 from costline.server.api.service import Service
 from costline.server.operations.caller import Caller
 from costline.server.operations.workspace import id_made_from, new_id
-from costline.server.settings import Role
 from costline.server.web.html_form import HtmlForm
 from costline.server.web.rendering import page
 
@@ -25,8 +24,8 @@ class PageContext:
         self.request = request
         self.service: Service = request.app.state.service
         self.workspace = self.service.workspace
-        self.role: Role | None = request.scope["role"]
-        self.caller = Caller(self.role)
+        self.caller: Caller = request.scope["caller"]
+        self.role = self.caller.role
         self.writes = self.role == "write"
 
     def asked(self) -> HtmlForm:

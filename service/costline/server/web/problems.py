@@ -16,4 +16,6 @@ def problem_page(settings: Settings, problem: Problem, scope: Scope) -> Response
         query = scope["query_string"].decode("latin-1")
         wanted = f"{scope['path']}?{query}" if query else scope["path"]
         return RedirectResponse("/app/sign-in" + ("" if wanted == "/" else f"?{urlencode({'next': wanted})}"), 303)
-    return page(settings, scope.get("role"), "problem", problem.status, problem=problem)
+    return page(
+        settings, scope["caller"].role if "caller" in scope else None, "problem", problem.status, problem=problem
+    )

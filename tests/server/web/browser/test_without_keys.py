@@ -164,7 +164,9 @@ def test_long_work_shows_progress_can_be_cancelled_and_returns_to_its_form(analy
     assert "cancelled" in analyst.press("Cancel").text
 
     analyst.press("Fit")
-    served.workspace.jobs.end(analyst.id, "failed", Problem.of(Refusal("too_few_rows", "'y' has too few rows.")))
+    served.workspace.jobs.end(
+        analyst.id, "failed", Problem.of(Refusal("too_few_rows", "'y' has too few rows.", path=("target",)))
+    )
     expect(analyst.field("Form")).to_have_value("linear")
     assert analyst.settle().fault_at("Estimate this column") == "'y' has too few rows."
 

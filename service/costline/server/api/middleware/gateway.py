@@ -71,8 +71,7 @@ class Gateway:
             await send(message)
 
         try:
-            scope["role"] = self._access.check(scope, headers, self._permissions)
-            scope["caller"] = Caller(scope["role"])
+            scope["caller"] = Caller(self._access.check(scope, headers, self._permissions))
             await self._app(scope, receive_noted, send_marked)
         except ClientDisconnect:
             pass

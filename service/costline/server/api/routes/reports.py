@@ -11,8 +11,8 @@ from costline.server.api.permissions import allow
 from costline.server.api.route_class import StrictRoute
 from costline.server.api.service import CurrentService, Service
 from costline.server.operations import estimate_reports, reports
+from costline.server.operations.catalog import Kind
 from costline.server.operations.workspace import Workspace
-from costline.server.storage.store import Kind
 
 router = APIRouter(prefix="/v1", tags=["Reports"], route_class=StrictRoute)
 

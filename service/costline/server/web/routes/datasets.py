@@ -9,7 +9,7 @@ from costline.server.api.parsing.queries import PagingQuery
 from costline.server.api.permissions import allow
 from costline.server.operations import datasets, exploration, suggestions
 from costline.server.operations.catalog import Search
-from costline.server.resources import needs
+from costline.server.operations.rows import rows_of
 from costline.server.web.choices import newest, wanted_page
 from costline.server.web.html_form import HtmlForm
 from costline.server.web.page_context import CurrentPage
@@ -39,8 +39,8 @@ def dataset_page(page: CurrentPage, dataset_id: str, form: HtmlForm) -> Response
     from costline.reports.html.dataset_page import Explored
 
     workspace = page.workspace
-    dataset, table = datasets.load(workspace, dataset_id), workspace.table(dataset_id)
-    history, lots = datasets.history(workspace, dataset_id), suggestions.likely_lots(table)
+    history, table = exploration.dataset_to_show(workspace, dataset_id)
+    dataset, lots = history.document, suggestions.likely_lots(table)
     outcome = ranking = None
     is_unasked = not form.text("target")
     if target := form.text("target") or suggestions.likely_target(table):
@@ -54,7 +54,6 @@ def dataset_page(page: CurrentPage, dataset_id: str, form: HtmlForm) -> Response
     # Ticks that were made for another target say nothing of this one.
     if ranking and form.text("ranked") != target:
         form.choose("use", [] if lots else suggestions.likely_drivers(table, ranking))
-    needs.claim_dataset_report(table)
     return page.show(
         "dataset",
         form,
@@ -77,9 +76,9 @@ def dataset_page(page: CurrentPage, dataset_id: str, form: HtmlForm) -> Response
 @allow("write")
 async def list_rows(dataset_id: str, paging: PagingQuery, page: CurrentPage) -> Response:
     def work() -> Response:
-        dataset, table = datasets.load(page.workspace, dataset_id), page.workspace.table(dataset_id)
+        dataset, table = datasets.load(page.workspace, dataset_id), datasets.table(page.workspace, dataset_id)
         start, length = paging.position or 0, min(_ROWS_IN_A_PAGE, 1 + _MOST_CELLS // len(table.names))
-        rows = table.rows(start, needs.claim_page_of_rows(table, start, length))
+        rows = rows_of(table, start, length)
         projects = Projects(table)
         return page.show("rows", dataset=dataset, rows=rows, start=start, length=length, projects=projects)
 

@@ -73,7 +73,7 @@ def _fit_page(page: CurrentPage, dataset_id: str, form: HtmlForm) -> Response:
 
 
 def _data(page: CurrentPage, dataset_id: str) -> tuple[Dataset, Table]:
-    return datasets.load(page.workspace, dataset_id), page.workspace.table(dataset_id)
+    return datasets.load(page.workspace, dataset_id), datasets.table(page.workspace, dataset_id)
 
 
 @router.get("/comparisons/{comparison_id}")

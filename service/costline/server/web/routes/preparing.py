@@ -26,7 +26,7 @@ _MAIN_FIELDS = {"filter": f"{STEP}.where", "formula": f"{STEP}.formula", "append
 @allow("write")
 async def step_form(dataset_id: str, kind: StepKind, page: CurrentPage) -> Response:
     def work() -> Response:
-        form, table = page.asked(), page.workspace.table(dataset_id)
+        form, table = page.asked(), datasets.table(page.workspace, dataset_id)
         if kind in ("inflation", "describe"):
             form.fill(f"{STEP}.column", form.text("target") or suggestions.likely_target(table))
         if kind == "inflation":
@@ -43,7 +43,7 @@ async def take_step(dataset_id: str, kind: StepKind, page: CurrentPage) -> Respo
     form, workspace = await page.posted(), page.workspace
 
     def work() -> Response:
-        table = workspace.table(dataset_id)
+        table = datasets.table(workspace, dataset_id)
         if not form.text("again"):
             with form.keeping_faults(otherwise=_MAIN_FIELDS.get(kind, "")):
                 request = derivation_in(form, kind, table)
