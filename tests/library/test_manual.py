@@ -1,19 +1,15 @@
-"""The manual's Python runs as it is written."""
+"""The README's Python runs as it is written. The Python page runs from a wheel, in tests/packaging."""
 
 import shutil
-import subprocess
-import sys
-
-import pytest
 
 from tests.support.examples import ROOT, code_blocks
 
 
-@pytest.mark.parametrize(("page", "printed"), [("README.md", "528"), ("docs/python.md", "'estimate': 551.6")])
-def test_a_page(page, printed, tmp_path):
+def test_the_readme(tmp_path, monkeypatch, capsys):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
-    command = [sys.executable, "-W", "error::UserWarning", "-c", "".join(code_blocks(page, "python"))]
-    ran = subprocess.run(command, cwd=tmp_path, capture_output=True, encoding="utf-8")
+    monkeypatch.chdir(tmp_path)
+    (script,) = code_blocks("README.md", "python")
+    exec(script, {})
 
-    assert (ran.returncode, ran.stderr) == (0, "")
-    assert printed in ran.stdout
+    assert capsys.readouterr().out == "528\n"
+    assert "<svg" in (tmp_path / "plant.html").read_text(encoding="utf-8")

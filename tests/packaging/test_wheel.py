@@ -14,6 +14,7 @@ import pytest
 
 from benchmarks.servers import running
 from benchmarks.service import Costline
+from tests.support.examples import code_blocks
 from tests.support.tools import free_port
 
 ROOT = Path(__file__).parents[2]
@@ -42,9 +43,9 @@ def wheel(source, tmp_path_factory):
     return next(folder.glob("*.whl"))
 
 
-@pytest.fixture
-def installed_command(wheel, tmp_path):
-    environment = tmp_path / "environment"
+@pytest.fixture(scope="module")
+def installed_command(wheel, tmp_path_factory):
+    environment = tmp_path_factory.mktemp("environment")
     venv.create(environment, symlinks=os.name != "nt")
     paths = sysconfig.get_paths("venv", vars={"base": environment, "platbase": environment})
     pip("--python", shutil.which("python", path=paths["scripts"]), "install", wheel)
@@ -84,3 +85,16 @@ def test_installed_wheel_migrates_fits_and_reports(installed_command, tmp_path):
     assert "Nuclear plants" in first_page
     assert "addEventListener" in script
     assert "xl/workbook.xml" in zipfile.ZipFile(io.BytesIO(workbook)).namelist()
+
+
+def test_the_python_manual_runs_from_the_installed_wheel(installed_command, tmp_path):
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    script = "".join(code_blocks("docs/python.md", "python")) + "print(costline.__file__)"
+    python = shutil.which("python", path=Path(installed_command).parent)
+    command = [python, "-W", "error::UserWarning", "-c", script]
+    ran = subprocess.run(command, cwd=tmp_path, env=os.environ | {"PYTHONPATH": ""}, capture_output=True, text=True)
+
+    assert (ran.returncode, ran.stderr) == (0, "")
+    assert "'estimate': 551.6" in ran.stdout
+    assert Path(ran.stdout.splitlines()[-1]).is_relative_to(Path(installed_command).parents[1])
+    assert {"plant.html", "plant.xlsx", "plant.costline", "budget.html"} <= {file.name for file in tmp_path.iterdir()}
