@@ -35,6 +35,8 @@ def items_of(items: Data, fit: Fit, limits: Limits) -> tuple[Items, list[Notice]
             fit.document, items.table, inputs
         )
     if frames.is_frame(items):
+        if table := frames.plain_numbers(items, input_types(fit.model)):
+            return in_table(table), []
         upload = frames.read_inputs(items, limits, input_types(fit.model))
         return in_table(upload.table), upload.warnings
     if isinstance(items, str | PathLike):

@@ -176,3 +176,12 @@ def test_the_library_loads_no_server_or_database():
         print([one for one in ("costline.server", "dbos", "fastapi", "sqlalchemy", "starlette") if one in sys.modules])
     """
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "[]\n"
+
+
+def test_an_answers_columns_can_be_edited_apart_and_leave_the_items_alone(plants):
+    items = ITEMS.copy()
+    answer = costline.fit(plants, "cost", ["date"]).predict(items, distribution=True)
+    median = answer.loc["north", "median"]
+    answer.loc["north", "estimate"] = items.loc["north", "date"] = 0
+
+    assert answer.loc["north", "median"] == answer.loc["north", "location"] == median

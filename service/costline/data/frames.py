@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 import pyarrow as pa
 
+from costline.columns import Column, ColumnType
 from costline.data.tables import Table, Upload, column_from_cells
 from costline.data.tables.formats.arrow import holds_cells
 from costline.data.tables.formats.json_rows import SCALARS
@@ -73,6 +74,18 @@ def read_inputs(frame: Any, limits: Limits, wanted: Wanted, options: ReadOptions
     return read_arrays(names, lambda at: _array(frame, at), len(frame), options or ReadOptions(), limits, wanted)
 
 
+def plain_numbers(frame: Any, wanted: Mapping[str, ColumnType]) -> Table | None:
+    """The wanted columns without a copy, where each is there once by its exact name and holds only numbers."""
+    names = names_of(frame)
+    if not len(frame) or any(kind != "number" or names.count(name) != 1 for name, kind in wanted.items()):
+        return None
+    arrays = {name: np.asarray(frame[name]) for name in wanted}
+    if any(array.dtype.kind not in "iuf" for array in arrays.values()):
+        return None
+    columns = [Column(name, "number", array.astype(float, copy=False).view()) for name, array in arrays.items()]
+    return Table(columns, len(frame))
+
+
 def read_frame(frame: Any, options: ReadOptions, limits: Limits) -> tuple[Upload, Ratings]:
     """A categorical column stays one, even of numbers. An index that is more than a count names the rows."""
     upload = read_inputs(frame, limits, None, options)
@@ -89,7 +102,13 @@ def read_frame(frame: Any, options: ReadOptions, limits: Limits) -> tuple[Upload
 def frame_like(frame: Any, columns: Mapping[str, Any], rows: Any = None) -> Any:
     """Of the same kind, and of polars for what is no frame. It has the index of those `rows`, counted from 0."""
     if is_pandas(frame, "DataFrame"):
-        return sys.modules["pandas"].DataFrame(columns, index=None if rows is None else frame.index[rows])
+        # Fields may share an array, which a frame's columns must not.
+        owners = [id(values if values.base is None else values.base) for values in columns.values()]
+        own = {
+            name: one.copy() if owners.count(owner) > 1 else one
+            for (name, one), owner in zip(columns.items(), owners, strict=True)
+        }
+        return sys.modules["pandas"].DataFrame(own, index=None if rows is None else frame.index[rows], copy=False)
     made = pl.DataFrame({name: series_of(values) for name, values in columns.items()})
     return made.to_arrow() if isinstance(frame, pa.Table | pa.RecordBatch) else made
 
