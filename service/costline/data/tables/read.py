@@ -171,7 +171,8 @@ class _TableBuilder:
             )
         self.warnings += check_lengths(items, header, self.reading.separator, self.options.pad_rows)
         names = self._name(header.names, header.groups, columns)
-        return self._typed(items, values, names, whole.lines[whole.lines > (self.reading.header_row or 0)])
+        under_header = whole.lines[whole.lines > (self.reading.header_row or 0)]
+        return self._typed(items, values, names, under_header, header.units)
 
     def _name(self, written: list[str], groups: list[str], columns: Sequence[int]) -> dict[int, str]:
         names, warnings = distinct_names(written, groups, columns)
@@ -197,11 +198,18 @@ class _TableBuilder:
             self._warn("possible_total", why, grid, possible)
         return items, replace(values, cells=take_rows(values.cells, np.searchsorted(grid.lines, items.lines)))
 
-    def _typed(self, grid: Grid, values: ParsedValues, names: dict[int, str], lines_under_header: Indexes) -> Upload:
+    def _typed(
+        self,
+        grid: Grid,
+        values: ParsedValues,
+        names: dict[int, str],
+        lines_under_header: Indexes,
+        units: Sequence[str] = (),
+    ) -> Upload:
         reading = self.reading
         Allowance(self.limits).check(len(names), grid.height, spare_rows=0)
         inferrer = TypeInferrer(grid, values, self.options)
-        table = inferrer.table(names, self.wanted)
+        table = inferrer.table(names, self.wanted, units)
         reading.decimal, reading.notes = values.decimal, inferrer.notes[:_MOST_LISTED]
         reading.date_order = values.date_order
         reading.skipped = sorted(reading.skipped, key=lambda skipped: skipped.row)[:_MOST_LISTED]

@@ -7,7 +7,7 @@ import orjson
 import polars as pl
 
 from costline.columns import Column
-from costline.data.tables.table import Table
+from costline.data.tables.table import Table, WholeColumn
 from costline.data.tables.values.dates import to_days, to_years
 from costline.documents.common import Money
 
@@ -16,6 +16,8 @@ _METADATA_KEY = "costline"
 _FIRST_VERSION, _VERSION = 1, 2
 # A row group is held in memory twice while it is written.
 _GROUP_ROWS = 16_384
+# The fields of `WholeColumn` that the metadata holds by column. An older file lacks some.
+_FACTS = {"spellings": dict, "marks": tuple, "made_from": tuple, "file_unit": str}
 
 
 def to_bytes(table: Table) -> bytes:
@@ -34,9 +36,8 @@ def write(table: Table, file: IO[bytes]) -> None:
     # An Enum of so many labels takes several times as long to write as their text.
     as_text = {one.name: one.labels for one in columns if len(one.labels) > max(_GROUP_ROWS, table.row_count / 2)}
     about: dict[str, Any] = {"version": _VERSION, "labels": as_text} if as_text else {"version": _FIRST_VERSION}
-    about |= {"rows": table.row_count, "names": table.names, "spellings": by_column("spellings")}
+    about |= {"rows": table.row_count, "names": table.names} | {fact: by_column(fact) for fact in _FACTS}
     about |= {"label": table.chosen_label, "money": {name: one.model_dump() for name, one in table.money.items()}}
-    about |= {"marks": by_column("marks"), "made_from": by_column("made_from")}
     series = [_to_series(one, one.name in as_text) for one in columns]
     # Each row group repeats all of an Enum's labels.
     group_rows = max(_GROUP_ROWS, *(4 * len(one.labels) for one in columns if one.name not in as_text), 0)
@@ -51,10 +52,12 @@ def from_bytes(data: bytes) -> Table:
     if about["version"] not in (_FIRST_VERSION, _VERSION):
         raise ValueError(f"A table stored in format {about['version']} needs a newer Costline")
     series = pl.scan_parquet(data).collect().get_columns()
-    money = {name: Money(**one) for name, one in about.get("money", {}).items()}
-    columns = [_from_series(one, about.get("labels", {}).get(one.name)) for one in series]
-    optional = {key: about.get(key) for key in ("label", "marks", "made_from")}
-    return Table(columns, about["rows"], about["spellings"], money=money, **optional)
+    wholes = []
+    for one in series:
+        facts = {fact: kind(about.get(fact, {}).get(one.name, kind())) for fact, kind in _FACTS.items()}
+        column = _from_series(one, about.get("labels", {}).get(one.name))
+        wholes.append(WholeColumn(column, money=Money(**about.get("money", {}).get(one.name, {})), **facts))
+    return Table(wholes, about["rows"], label=about.get("label"))
 
 
 def _to_series(column: Column, as_text: bool) -> pl.Series:

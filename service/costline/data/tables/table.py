@@ -1,6 +1,6 @@
 """A typed table in memory."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -33,6 +33,8 @@ class WholeColumn:
     marks: tuple[str, ...] = ()
     # The columns that it was worked out from, directly or not.
     made_from: tuple[str, ...] = ()
+    # What the file's row of units said of it, such as $K.
+    file_unit: str = ""
 
     def as_category(self) -> Column:
         return self.column if self.column.type == "category" else _as_category(self.column, self.spellings)
@@ -47,55 +49,32 @@ class WholeColumn:
 class Table:
     """Never changes, so threads share it and its arrays."""
 
-    def __init__(
-        self,
-        columns: Sequence[Column],
-        row_count: int,
-        spellings: dict[str, Spellings] | None = None,
-        *,
-        label: str | None = None,
-        money: Mapping[str, Money] | None = None,
-        marks: Mapping[str, Sequence[str]] | None = None,
-        made_from: Mapping[str, Sequence[str]] | None = None,
-    ) -> None:
-        """`label` is the column that was chosen to name the rows, and `money` says what some columns are in."""
-        self.row_count, self.chosen_label, self.money = row_count, label, dict(money or {})
-        self.names = [column.name for column in columns]
-        self._columns = dict(zip(self.names, columns, strict=True))
+    def __init__(self, columns: Sequence[Column | WholeColumn], row_count: int, *, label: str | None = None) -> None:
+        """`label` is the column that was chosen to name the rows."""
+        wholes = [one if isinstance(one, WholeColumn) else WholeColumn(one) for one in columns]
+        self.row_count, self.chosen_label = row_count, label
+        self._wholes = {one.column.name: one for one in wholes}
+        self._columns = {one.column.name: one.column for one in wholes}
+        self.money = {one.column.name: one.money for one in wholes if one.money != _UNSTATED}
+        self.names = [one.column.name for one in wholes]
         self._finder = Names(self.names)
-        self._spellings = spellings or {}
-        self._marks = dict(marks or {})
-        self._made_from = dict(made_from or {})
         # Of each column's labels, counted when first needed.
         self._characters: dict[str, int] = {}
-        for column in columns:
-            column.values.setflags(write=False)
+        for one in wholes:
+            one.column.values.setflags(write=False)
 
     @classmethod
     def of(cls, wholes: Sequence[WholeColumn], label: str | None) -> "Table":
-        return cls(
-            [one.column for one in wholes],
-            len(wholes[0].column.values),
-            {one.column.name: one.spellings for one in wholes if one.spellings},
-            label=label,
-            money={one.column.name: one.money for one in wholes if one.money != _UNSTATED},
-            marks={one.column.name: one.marks for one in wholes if one.marks},
-            made_from={one.column.name: one.made_from for one in wholes if one.made_from},
-        )
+        return cls(wholes, len(wholes[0].column.values), label=label)
 
     def column(self, name: str, as_category: bool = False) -> Column:
-        if as_category:
-            return self.whole(name).as_category()
-        return self._columns.get(name) or self._columns[self._finder.column(name)]
+        return self.whole(name).as_category() if as_category else self.whole(name).column
 
     def whole(self, name: str) -> WholeColumn:
-        column = self.column(name)
-        name = column.name
-        marks, made_from = tuple(self._marks.get(name, ())), tuple(self._made_from.get(name, ()))
-        return WholeColumn(column, self._spellings.get(name, {}), self.money.get(name, _UNSTATED), marks, made_from)
+        return self._wholes.get(name) or self._wholes[self._finder.column(name)]
 
     def wholes(self) -> list[WholeColumn]:
-        return [self.whole(name) for name in self.names]
+        return list(self._wholes.values())
 
     def has(self, name: str) -> bool:
         return bool(self._finder.matches(name))
@@ -135,7 +114,7 @@ class Table:
         for name in self._columns.keys() - self._characters.copy().keys():
             self._characters[name] = sum(map(len, self._columns[name].labels))
         labels = sum(len(column.labels) for column in self._columns.values())
-        spelled = sum(len(rows) for one in self._spellings.values() for rows in one.values())
+        spelled = sum(len(rows) for one in self.wholes() for rows in one.spellings.values())
         texts = sum(self._characters.values()) + _BYTES_PER_OBJECT * (labels + spelled)
         return 8 * self.row_count * len(self.names) + texts
 

@@ -2,6 +2,7 @@ import re
 
 import pytest
 
+from costline.data.tables.stored import from_bytes, to_bytes
 from tests.data.tables.reading import cells, columns, read, refusal, skipped, warned
 
 HEADER, ROWS = "item,mass,cost\n", "A,1,10\nB,2,21\nC,4,29\n"
@@ -204,3 +205,9 @@ def test_a_line_that_only_lacks_its_last_cells_is_read_and_named(rows, costs):
     upload = read(HEADER + rows)
     assert columns(upload)["cost"] == costs
     assert "line 3" in warned(upload)["unreadable_cell"]
+
+
+def test_a_column_keeps_what_the_row_of_units_said_of_it():
+    table = read("name,area,floors,cost\n,(m2),-,$K\nAsh,100,2,1250\nBeech,80,1,980\nElm,60,1,700\n").table
+    for one in table, from_bytes(to_bytes(table)):
+        assert [whole.file_unit for whole in one.wholes()] == ["", "m2", "", "$K"]

@@ -37,6 +37,7 @@ class Header:
     skipped: dict[int, SkipReason] = field(default_factory=dict)
     # The rows, down to this one, that were taken for titles or names but look like items.
     possible_items: list[int] = field(default_factory=list)
+    units: list[str] = field(default_factory=list)  # by column
 
 
 def find_header(grid: Grid, options: ReadOptions, wanted: Iterable[str]) -> Header:
@@ -76,7 +77,14 @@ def find_header(grid: Grid, options: ReadOptions, wanted: Iterable[str]) -> Head
         skipped[start + first] = "units"
         first += 1
     length = 0 if grid.lengths is None else int(grid.lengths[start + row])
-    return Header(start + row, cells, names, groups, length, start + first, skipped, possible_items)
+    units = [_unit_in(grid, column, range(start + row + 1, start + first)) for column in range(grid.width)]
+    return Header(start + row, cells, names, groups, length, start + first, skipped, possible_items, units)
+
+
+def _unit_in(grid: Grid, column: int, rows: range) -> str:
+    return " ".join(
+        grid.text(column, row).strip("()[]") for row in rows if grid.kinds[column, row] not in (BLANK, DASH)
+    )
 
 
 def _cells_as_written(grid: Grid, row: int) -> list[str]:

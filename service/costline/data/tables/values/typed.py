@@ -10,7 +10,7 @@ import numpy as np
 from costline.columns import Column, ColumnType
 from costline.data.tables.grid import UNCALCULATED, Floats, Grid, Indexes, Mask
 from costline.data.tables.options import DASH_MEANS
-from costline.data.tables.table import Table
+from costline.data.tables.table import Table, WholeColumn
 from costline.data.tables.values.cells import BLANK, BOOLEAN, DASH, DATE, ERROR, KINDS, NUMBER, PLACEHOLDER, TEXT
 from costline.data.tables.values.conventions import CODE_NAME, ParsedValues
 from costline.data.tables.values.dates import FIRST_YEAR, LAST_YEAR, LIKE_CODE, is_fiscal_year
@@ -44,23 +44,25 @@ class TypeInferrer:
         self.notes: list[str] = []
         self._marks: dict[str, list[str]] = {}
 
-    def table(self, names: dict[int, str], wanted: Mapping[str, ColumnType] | None) -> Table:
-        grid, columns, spellings = self._grid, [], {}
+    def table(self, names: dict[int, str], wanted: Mapping[str, ColumnType] | None, units: Sequence[str] = ()) -> Table:
+        """`units` has what a row of units says of each of the grid's columns."""
+        grid, columns = self._grid, []
         padded = padded_spellings(grid, self._values.cells) if wanted is None else {}
         for at, name in names.items():
             checkpoint()
             type = self._type_of(at, name) if wanted is None else wanted[name]
             if type == "category":
-                columns.append(self._category(at, name))
+                columns.append(WholeColumn(self._category(at, name), file_unit=units[at] if units else ""))
                 continue
-            columns.append(Column(name, type, self._typed_values(at, name, type, wanted is not None)))
+            column = Column(name, type, self._typed_values(at, name, type, wanted is not None))
             codes = code_spellings(grid, at) if grid.has_text[at] and wanted is None else {}
-            if type == "number" and (found := padded.get(at, {}) | codes):
-                spellings[name] = found
+            spellings = padded.get(at, {}) | codes if type == "number" else {}
+            marks = tuple(self._marks.get(name, ()))
+            columns.append(WholeColumn(column, spellings, marks=marks, file_unit=units[at] if units else ""))
         for (at, how), lines in grid.changed.items():
             if at in names:
                 self._warn_changed(at, names[at], how, np.isin(grid.lines, lines))
-        return Table(columns, grid.height, spellings, marks=self._marks)
+        return Table(columns, grid.height)
 
     def _type_of(self, at: int, name: str) -> ColumnType:
         if self._all_plain[at]:
