@@ -9,6 +9,7 @@ from difflib import get_close_matches
 import numpy as np
 
 from costline.columns import Column, ColumnType, Names, folded
+from costline.data.formulas.advice import for_unknown_name
 from costline.data.formulas.evaluation import evaluate
 from costline.data.formulas.parsing import Formula, parse
 from costline.data.tables import column_from_cells
@@ -108,7 +109,7 @@ class ValueParser:
         if found := self._finder.matches(name):
             return found[0]
         close = get_close_matches(name[:200], self._names, n=1)
-        hint = f" Did you mean '{close[0]}'?" if close else " Text goes in single quotes."
+        hint = f" Did you mean '{close[0]}'?" if close else for_unknown_name(name) or " Text goes in single quotes."
         raise Refusal("unknown_column", f"No input or element is named '{name[:200]}'.{hint}")
 
     def value(self, stated: bool | float | str | Distribution, source: Source) -> Value:

@@ -8,6 +8,8 @@ from functools import cache
 import numpy as np
 
 from costline.columns import Column, Names, did_you_mean, folded
+from costline.data.formulas import advice
+from costline.data.formulas.decimals import are_equal
 from costline.data.formulas.operands import Floats, Operand, on_shared_labels, unless_missing, wrong_type
 from costline.errors import Refusal, quoted
 
@@ -35,11 +37,14 @@ class Comparer:
         # A literal goes on the right, and otherwise a date on the left.
         if (left.literal is not None, left.type != "date") > (right.literal is not None, right.type != "date"):
             sign, left, right = _MIRRORED.get(sign, sign), right, left
+        if right.literal == "":
+            raise wrong_type(f"An empty cell is not empty text. {advice.BLANKS}")
         if right.is_text_literal and left.type in ("date", "boolean"):
             right = Operand(left.type, np.array(_parse_literal(right.labels[0], left)))
         if "category" not in (left.type, right.type):
-            _check_whole_years(sign, left, right)
-            return unless_missing(COMPARISONS[sign](left.values, right.values), left.values, right.values)
+            _check_dates(sign, left, right)
+            difference = np.where(are_equal(left.values, right.values), 0, left.values - right.values)
+            return unless_missing(COMPARISONS[sign](difference, 0), left.values, right.values)
         if sign in _MIRRORED:
             text = left if left.type == "category" else right
             raise wrong_type(f"{text.in_words}, which has no order. Test it with = or `in`.")
@@ -83,13 +88,25 @@ def _parse_literal(text: str, beside: Operand) -> float:
             raise Refusal("unknown_category", f"{beside.in_words}, so compare it with true or false.")
         return _TRUTHS[folded(text)]
     try:
-        day = date.fromisoformat(text)
+        return decimal_year(text)
     except ValueError:
-        raise wrong_type(f"{beside.in_words}. Write a date as '2024-01-31'.") from None
+        raise wrong_type(f"{beside.in_words}. {advice.DATES}") from None
+
+
+def decimal_year(iso_date: str) -> float:
+    day = date.fromisoformat(iso_date)
     return day.year + (day.timetuple().tm_yday - 1) / (365 + isleap(day.year))
 
 
-def _check_whole_years(sign: str, left: Operand, right: Operand) -> None:
-    """`start <= 2015` reads as "in 2015 or before", but would stop at its first day. `<` and `>=` mean one thing."""
-    if (left.type, right.type) == ("date", "number") and sign not in ("<", ">=") and not (right.values % 1 > 0).any():
+def _check_dates(sign: str, left: Operand, right: Operand) -> None:
+    """A date is compared with a date, or with a year in a way that means one thing."""
+    if (left.type == "date") == (right.type == "date"):
+        return
+    day, other = (left, right) if left.type == "date" else (right, left)
+    if day.literal is not None:
+        raise wrong_type(f"{other.in_words}, and {day.literal} is a date. Compare a year with a year.")
+    if not other.may_be_years:
+        raise wrong_type(f"{day.in_words}, and the other side is no date or year. {advice.DATES}")
+    # `start <= 2015` reads as "in 2015 or before", but would stop at its first day.
+    if sign not in ("<", ">=") and not (other.values % 1 > 0).any():
         raise wrong_type("A year is not one day. Compare year(date) with the year, or the date with '2024-12-31'.")

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from costline.columns import Column
-from costline.data.formulas import logic
-from costline.data.formulas.comparing import COMPARISONS, Comparer
+from costline.data.formulas import advice, decimals, logic
+from costline.data.formulas.comparing import COMPARISONS, Comparer, decimal_year
 from costline.data.formulas.operands import (
     Floats,
     Operand,
@@ -20,12 +20,13 @@ from costline.data.formulas.operands import (
     wrong_type,
 )
 from costline.data.formulas.parsing import Formula, Operation, at_position
+from costline.data.tables.values.dates import to_days
 from costline.errors import Refusal
 from costline.progress import checkpoint, stoppable
 
 _ARITHMETIC: dict[str, Callable[..., Floats]] = {
-    "+": np.add,
-    "-": np.subtract,
+    "+": decimals.add,
+    "-": lambda left, right: decimals.add(left, -right),
     "*": np.multiply,
     "/": np.divide,
     # numpy takes anything to the power 0, and 1 to any power, to be 1, even what is missing.
@@ -35,11 +36,13 @@ _ARITHMETIC: dict[str, Callable[..., Floats]] = {
     "exp": np.exp,
     "sqrt": np.sqrt,
     "abs": np.abs,
+    "round": decimals.rounded,
     "min": lambda *values: reduce(np.minimum, values),
     "max": lambda *values: reduce(np.maximum, values),
 }
-_KEEP_THE_UNIT = ("+", "-", "abs", "min", "max")
-_YEARS = (1000, 3000)
+_KEEP_THE_UNIT = ("+", "-", "abs", "round", "min", "max")
+# In a week, a month and a year.
+_DAYS = ((7, 7), (30, 31), (360, 366))
 
 
 class Scope(Protocol):
@@ -93,6 +96,8 @@ class _Evaluator:
         match operation.kind:
             case "number":
                 return Operand("number", np.array(float(word)), literal=word, unit_columns=frozenset())
+            case "date":
+                return Operand("date", np.array(decimal_year(word)), literal=word)
             case "truth":
                 return Operand("boolean", np.array(float(word == "true")), literal=word)
             case "text":
@@ -116,7 +121,11 @@ class _Evaluator:
                 raise refusal
 
     def _column(self, name: str) -> Operand:
-        column = self._scope.column(name)
+        try:
+            column = self._scope.column(name)
+        except Refusal as refusal:
+            refusal.message += advice.for_unknown_name(name)
+            raise
         return Operand(column.type, column.values, column.labels, column.name, unit_columns=frozenset([column.name]))
 
     def _level(self, operation: Operation) -> Floats:
@@ -139,14 +148,19 @@ class _Evaluator:
         match word:
             case "not":
                 return Operand("boolean", 1 - first.truths)
-            case "and":
-                return Operand("boolean", logic.both(first.truths, operands[1].truths))
-            case "or":
-                return Operand("boolean", logic.either(first.truths, operands[1].truths))
+            case "and" | "or":
+                join = logic.both if word == "and" else logic.either
+                return Operand("boolean", reduce(join, (one.truths for one in operands)))
+            case "missing" if first.is_text_literal:
+                raise wrong_type(f"{first.in_words}, which is never missing. {advice.NAMES_IN_BRACKETS}")
             case "missing":
                 return Operand("boolean", np.asarray(np.isnan(first.values), dtype=np.float64))
             case "year":
                 return _year(first)
+            case "month":
+                return _month(first)
+            case "/" if first.is_duration and _counts_days(operands[1]):
+                raise wrong_type("One date less another is in years, not days. Multiply it by 12 for months.")
             case "if":
                 return _choice(first.truths, *operands[1:])
         return self._arithmetic(word, operands)
@@ -159,7 +173,8 @@ class _Evaluator:
             self.not_finite |= reduce(np.logical_and, (~np.isnan(one.values) for one in operands), ~finite)
         are_dates = word in ("min", "max") and all(one.type == "date" for one in operands)
         unit_columns = shared_unit_columns(operands) if word in _KEEP_THE_UNIT else None
-        return Operand("date" if are_dates else "number", values, unit_columns=unit_columns)
+        is_duration = word == "-" and all(one.type == "date" for one in operands)
+        return Operand("date" if are_dates else "number", values, unit_columns=unit_columns, is_duration=is_duration)
 
 
 def _text(text: str) -> Operand:
@@ -167,9 +182,21 @@ def _text(text: str) -> Operand:
 
 
 def _year(day: Operand) -> Operand:
-    if day.type == "category" or ((day.values < _YEARS[0]) | (day.values > _YEARS[1])).any():
+    if not day.may_be_years:
         raise wrong_type(f"{day.in_words}, and `year` needs dates or decimal years.")
     return Operand("number", np.floor(day.values))
+
+
+def _month(day: Operand) -> Operand:
+    if day.type != "date":
+        raise wrong_type(f"{day.in_words}, and `month` needs dates.")
+    months = to_days(np.atleast_1d(day.values)).astype("datetime64[M]").astype(np.int64) % 12 + 1
+    return Operand("number", unless_missing(months, day.values))
+
+
+def _counts_days(divisor: Operand) -> bool:
+    is_constant = divisor.type == "number" and divisor.literal is not None
+    return is_constant and any(least <= divisor.values <= most for least, most in _DAYS)
 
 
 def _choice(test: Floats, yes: Operand, no: Operand) -> Operand:

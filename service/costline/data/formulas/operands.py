@@ -12,6 +12,7 @@ from costline.progress import stoppable
 Floats = NDArray[np.float64]
 
 TYPE_NAMES: dict[ColumnType, str] = {"number": "numbers", "category": "text", "boolean": "yes or no", "date": "dates"}
+_YEARS = (1000, 3000)
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,8 @@ class Operand:
     literal: str | None = None
     # The columns that it sums or chooses among, and so shares a unit with. None once it is scaled or transformed.
     unit_columns: frozenset[str] | None = None
+    # Whether it is one date less another, which is in years.
+    is_duration: bool = False
 
     @property
     def is_text_literal(self) -> bool:
@@ -37,6 +40,10 @@ class Operand:
         if self.name is not None:
             return f"'{self.name}' holds {TYPE_NAMES[self.type]}"
         return f"'{self.literal}' is text" if self.is_text_literal else f"One part gives {TYPE_NAMES[self.type]}"
+
+    @property
+    def may_be_years(self) -> bool:
+        return self.type != "category" and not ((self.values < _YEARS[0]) | (self.values > _YEARS[1])).any()
 
     @property
     def numbers(self) -> Floats:

@@ -18,7 +18,7 @@ def bracketed(text: str) -> str:
 
 def unwrapped(written: str) -> str:
     """What a name or a text says. Inside brackets or quotes, the closing mark is written twice."""
-    if written[0] not in "['":
+    if written[0] not in "['\"":
         return written
     closing = written[-1]
     return written[1:-1].replace(2 * closing, closing)
