@@ -118,6 +118,8 @@ class _TopRows:
         if row is not None:
             return row
         row = self._past_titles()
+        if row and self._gives_units_of_names_above(row):
+            return row - 1
         while self._is_above_header(row):
             row += 1
         if self.values_in_place[row] and not self.words_over_values[row] and not self._is_periods(row):
@@ -133,6 +135,13 @@ class _TopRows:
                 rows=[self.grid.lines[row]],
             )
         return row
+
+    def _gives_units_of_names_above(self, row: int) -> bool:
+        """Whether it starts with 'Unit', under a blank corner and a name of its own for each other column."""
+        names = {self.grid.text(column, row - 1) for column in np.flatnonzero(self.filled[:, row]).tolist()}
+        return (
+            folded(self.grid.text(0, row)) == "unit" and not self.filled[0, row - 1] and len(names) == self.counts[row]
+        )
 
     def _row_naming_inputs(self, wanted: set[str]) -> int | None:
         """The first row that names the most of a model's inputs. If it starts a header of two rows, the second."""
