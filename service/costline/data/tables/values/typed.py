@@ -143,8 +143,8 @@ class TypeInferrer:
         usual = uses.most_common(1)[0][0]
         if usual:
             self.notes.append(f"Column '{name}' is written with {usual}.")
-        # Percents, multiples and times are already converted, so they are no unit.
-        if usual not in ("", "%", SCALED, ELAPSED):
+        # Multiples and times are already converted, so they are no unit. A % says that the values are shares.
+        if usual not in ("", SCALED, ELAPSED):
             self._marks.setdefault(name, []).append(usual)
         bare = np.array([not mark for mark in marks])[place]
         if set(uses) == {"", "%"} and (abs(values[bare]) <= 1).all():
