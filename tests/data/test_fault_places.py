@@ -92,7 +92,7 @@ def inflation(index=None, **fields):
         (inflation(year="year"), "year", [5], ["future_rate"]),
         (inflation(year="kind"), "year", [1, 2, 4, 5], []),
         (inflation(base_year=1990), "base_year", [], []),
-        (inflation({"raw": "rate"}), "index.raw", [], []),
+        (inflation({"raw": "rate"}), "index.raw", [], ["rates"]),
         (inflation({"weighted": "nope"}), "index.weighted", [], []),
         (inflation({"year": "nope"}), "index.year", [], []),
     ],

@@ -40,6 +40,8 @@ WarningCode = Literal[
     "mixed_units",
     "unmatched_column",
     "stale_column",
+    "wrong_calendar",
+    "partial_year",
     "negative_draws",
     "heavy_tail",
     "no_uncertainty",

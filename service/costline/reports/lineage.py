@@ -1,5 +1,6 @@
 """How a dataset came to be, from the first reading on, in an analyst's words."""
 
+from calendar import month_name
 from collections.abc import Mapping
 from typing import assert_never
 
@@ -57,6 +58,9 @@ def _action(step: Step, named: Mapping[str, History]) -> str:
             return f"Described '{step.column}'"
         case preparation.LabelStep():
             return f"Named the rows by '{step.column}'"
+        case preparation.LotsStep():
+            average = f", and divided '{step.total}' by it" if step.total else ""
+            return f"Numbered each lot's units by '{step.quantity}', from unit {step.after + 1:,}{average}"
     assert_never(step)
 
 
@@ -65,10 +69,12 @@ def _inflation(step: InflationStep, index_name: str) -> str:
     year = step.year if isinstance(step.year, int) else f"each row's '{step.year}'"
     money = "budget (then-year) money" if index.weighted else "the money"
     into = f", as '{step.into}'" if step.into else ""
-    columns = f"'{index.raw}' and the weighted '{index.weighted}'" if index.weighted else f"'{index.raw}'"
+    columns = f"'{index.raw}'" if index.rates is None else f"the yearly rates '{index.rates}'"
+    columns += f" and the weighted '{index.weighted}'" if index.weighted else ""
+    fiscal = f", in years that start in {month_name[index.fiscal_start]}" if index.fiscal_start else ""
     future = "" if index.future_rate is None else f", with {100 * index.future_rate:g}% a year past its end"
     converted = f"Converted '{step.column}' from {money} of {year} to that of {step.base_year}{into}"
-    return f"{converted}, by {columns} in '{index_name}'{future}"
+    return f"{converted}, by {columns} in '{index_name}'{fiscal}{future}"
 
 
 def _change_in_rows(effect: Effect) -> str:

@@ -62,6 +62,7 @@ def cost_of(request: EstimateRequest, models: Mapping[str, NamedModel], index: T
     extrapolated = {place: n / request.trials for place, n in sum(map(Counter, groups), Counter[int]()).items()}
     notices = [
         *warnings.of_trials(breakdown, extrapolated, each.negative_share),
+        *ledger.index_warnings,
         *warnings.of_models(breakdown, ledger.money.unit),
         *warnings.of_request(breakdown, request.correlation),
     ]

@@ -10,7 +10,7 @@ import numpy as np
 from costline.columns import folded
 from costline.data.preparation.indices import IndexSeries, read_index
 from costline.data.tables import Table
-from costline.documents.common import Money
+from costline.documents.common import Money, Notice
 from costline.documents.estimates import YearOfSpending
 from costline.errors import Refusal, within
 from costline.estimation.arrays import Floats
@@ -29,6 +29,7 @@ class Ledger:
     weighted: IndexSeries | None
     # By model key, for those of another base year.
     conversions: dict[str, float]
+    index_warnings: list[Notice]
 
     @classmethod
     def of(cls, request: EstimateRequest, models: Mapping[str, NamedModel], index: Table | None) -> Self:
@@ -39,7 +40,8 @@ class Ledger:
         unit = _one_unit(request.unit, units)
         base_year = request.base_year or next((year for _, _, year in years), None)
         with within("index"):
-            raw, weighted = read_index(index, request.index) if index and request.index else (None, None)
+            prices = read_index(index, request.index) if index and request.index else None
+        raw, weighted = (prices.raw, prices.weighted) if prices else (None, None)
         if raw and base_year is None:
             message = "An " + option("index") + " needs the " + option("base_year") + " that the costs are in."
             raise Refusal("invalid_request", message, path=("base_year",))
@@ -56,7 +58,7 @@ class Ledger:
                     path=("index",) if request.base_year else ("base_year",),
                 )
             conversions[key] = _base_level(raw, request.base_year) / _level(raw, year, f"that of '{name}'", "index")
-        return cls(Money(unit=unit, base_year=base_year), raw, weighted, conversions)
+        return cls(Money(unit=unit, base_year=base_year), raw, weighted, conversions, prices.warnings if prices else [])
 
     def by_year(self, spending: Sequence[tuple[Spend, float]]) -> list[YearOfSpending]:
         """Phased in constant money, and then inflated."""

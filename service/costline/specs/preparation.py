@@ -5,22 +5,44 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, StrictBool, StrictFloat, StrictInt, StrictStr, model_validator
 
 from costline.messages import quoted_option
-from costline.specs.common import Count, Name, Reference, Request, Unit, Year
+from costline.specs.common import Count, Name, Reference, Request, Unit, Year, if_given
 
 NewName = Annotated[str, Field(min_length=1, max_length=500)]
 CellValue = StrictStr | StrictBool | StrictInt | StrictFloat | None
 
 
 class PriceIndex(Request):
-    """An ordinary dataset with a row for each year, and the names of its columns."""
+    """An ordinary dataset of price levels or of yearly rates, by the year, the quarter or the month."""
 
     dataset: Reference = Field(alias="dataset_id")
-    year: Name
-    raw: Name
+    year: Name | None = Field(
+        None,
+        description="Its column of years or dates. Left out: its years are the column names, and a series is a row",
+    )
+    raw: Name | None = Field(None, description="The series of price levels")
+    rates: Name | None = if_given("In place of `raw`: a series of growth over the year before")
+    rates_in: Literal["percent", "share"] | None = if_given("Whether 2% is 2 or 0.02. Needed unless they have % signs")
+    fiscal_start: Annotated[int, Field(strict=True, ge=1, le=12)] | None = if_given(
+        "The month in which a year starts, for the dates of costs and of the index. A year is named for its end"
+    )
     weighted: Name | None = Field(None, description="Name it when the costs are budget (then-year) money")
     future_rate: float | None = Field(
         None, strict=True, gt=-1, lt=1, description="Yearly growth past the last year: 0.02 is 2%"
     )
+
+    @property
+    def series(self) -> str:
+        return self.raw or self.rates or ""
+
+    @model_validator(mode="after")
+    def _names_one_series(self) -> Self:
+        if (self.raw is None) == (self.rates is None):
+            raise ValueError("Give either " + quoted_option("raw") + " or " + quoted_option("rates"))
+        if self.rates is None and self.rates_in is not None:
+            raise ValueError(quoted_option("rates_in") + " goes with " + quoted_option("rates"))
+        if self.rates is not None and self.weighted is not None:
+            raise ValueError(quoted_option("weighted") + " needs " + quoted_option("raw") + ", whose base it shares")
+        return self
 
 
 class _Step(Request):
@@ -83,8 +105,17 @@ class LabelStep(_Step):
     column: Name
 
 
+class LotsStep(_Step):
+    """Adds `first_unit` and `last_unit`, counting down the rows."""
+
+    kind: Literal["lots"]
+    quantity: Name = Field(description="The column of units in each lot")
+    total: Name | None = Field(None, description="The column of each lot's whole cost. With it, `unit_cost` is added")
+    after: int = Field(0, strict=True, ge=0, le=2**31, description="The units built before the first row")
+
+
 Step = Annotated[
-    FilterStep | FormulaStep | InflationStep | AppendStep | CorrectStep | DescribeStep | LabelStep,
+    FilterStep | FormulaStep | InflationStep | AppendStep | CorrectStep | DescribeStep | LabelStep | LotsStep,
     Field(discriminator="kind"),
 ]
 

@@ -6,7 +6,8 @@ import numpy as np
 
 from costline.columns import Column
 from costline.data.preparation.common import StepContext, StepResult, numbers_in, row_numbers, rows_text, with_column
-from costline.data.preparation.indices import IndexSeries, read_index, years_in
+from costline.data.preparation.indices import Index, IndexSeries, read_index, wrong_calendar
+from costline.data.preparation.periods import CALENDAR, FISCAL, SPLIT, Periods, periods_in
 from costline.data.preparation.rows import codes_of
 from costline.data.tables.grid import Floats, Mask
 from costline.data.tables.table import Table, WholeColumn
@@ -24,12 +25,13 @@ def inflate(table: Table, step: InflationStep, context: StepContext) -> StepResu
         costs = numbers_in(table, step.column)
     name, amounts = costs.column.name, costs.column.values
     with within("index", "dataset_id"):
-        index = context.load_table(step.index.dataset)
+        published = context.load_table(step.index.dataset)
     with within("index"):
-        raw, weighted = read_index(index, step.index)
+        index = read_index(published, step.index)
+    raw, own = index.raw, index.weighted or index.raw
     with within("year"):
-        own, years = weighted or raw, _years_of_costs(table, step, amounts)
-        _check_not_inflated(costs, years, weighted is not None)
+        years, warnings = _years_of_costs(table, step, amounts, index)
+        _check_not_inflated(costs, years, index.weighted is not None)
     with within("base_year"):
         base_level = raw.at(np.array([float(step.base_year)]), ", the base year")
     with within("year"):
@@ -46,24 +48,59 @@ def inflate(table: Table, step: InflationStep, context: StepContext) -> StepResu
         result = with_column(table, step.into or name, made, read, context)
     least, most = np.fmin.reduce(factors), np.fmax.reduce(factors)
     note = f"The factor is {least:.5g}." if least == most else f"The factors run from {least:.5g} to {most:.5g}."
-    warnings = _projection_warning(own, np.fmax.reduce(years)) or _projection_warning(raw, step.base_year)
+    if index.has_split_years:
+        note += f" The year {step.base_year} is {step.base_year - 1}-{step.base_year % 100:02}."
+    warnings += index.warnings
+    warnings += _projection_warning(own, np.fmax.reduce(years)) or _projection_warning(raw, step.base_year)
     if (lost := np.isnan(values) & ~np.isnan(amounts)).any():
         message = f"'{name}' has no usable year, so it is missing once converted, in {rows_text(table, lost)}."
         warnings.append(Notice(code="result_missing", message=message, column=name, rows=row_numbers(lost)))
     return replace(result, notes=[note, *result.notes], warnings=warnings)
 
 
-def _years_of_costs(table: Table, step: InflationStep, amounts: Floats) -> Floats:
+def _years_of_costs(table: Table, step: InflationStep, amounts: Floats, index: Index) -> tuple[Floats, list[Notice]]:
     """A row with no cost needs no year."""
+    has_cost, warnings = ~np.isnan(amounts), []
     if isinstance(step.year, int):
         years = np.full(table.row_count, float(step.year))
     else:
-        years = years_in(table.whole(step.year))
-        _check_labels(table, table.column(step.year), np.isnan(years) & ~np.isnan(amounts))
-    years[np.isnan(amounts)] = np.nan
+        periods = periods_in(table.whole(step.year))
+        periods.years[~has_cost] = np.nan
+        years = periods.in_years_from(step.index.fiscal_start)
+        _check_labels(table, table.column(step.year), np.isnan(years) & has_cost)
+        if step.index.fiscal_start is None:
+            _check_split_years(table, step.year, periods, index)
+        if step.index.fiscal_start in (None, 1):
+            warnings = _calendar_warning(step.year, periods, index)
+    years[~has_cost] = np.nan
     if np.isnan(years).all():
         raise Refusal("missing_value", f"No row has both a year and a '{step.column}'.")
-    return years
+    return years, warnings
+
+
+def _check_split_years(table: Table, name: str, periods: Periods, index: Index) -> None:
+    """Countries name 2020-21 by different ends, so it is matched with 2021 only once the fiscal year is stated."""
+    unlike = ~np.isnan(periods.years) & ((periods.namings == SPLIT) != index.has_split_years)
+    if unlike.any():
+        raise Refusal(
+            "year_not_in_index",
+            f"'{name}' is '{table.whole(name).text(int(unlike.argmax()))}' in {rows_text(table, unlike)}, but the "
+            f"index's years are {'' if index.has_split_years else 'not '}labelled as 2020-21 is. Label both alike, or "
+            "give the index a " + option("fiscal_start") + ": then 2020-21 is 2021.",
+            rows=row_numbers(unlike),
+        )
+
+
+def _calendar_warning(name: str, periods: Periods, index: Index) -> list[Notice]:
+    if periods.any_named(FISCAL, SPLIT) and not index.has_fiscal_years:
+        return [wrong_calendar(index.raw.name)]
+    if periods.any_named(CALENDAR) and index.has_fiscal_years:
+        message = (
+            f"The calendar years of '{name}' were looked up in an index of fiscal years. To put dates in fiscal "
+            "years, give the index a " + option("fiscal_start") + "."
+        )
+        return [Notice(code="wrong_calendar", message=message)]
+    return []
 
 
 def _check_labels(table: Table, column: Column, without_year: Mask) -> None:

@@ -9,6 +9,7 @@ from costline.data.preparation.by_formula import compute_column, keep_rows
 from costline.data.preparation.common import StepContext, StepResult
 from costline.data.preparation.edits import correct_cells, describe_column, label_rows
 from costline.data.preparation.inflation import inflate
+from costline.data.preparation.lots import number_lots
 from costline.data.tables.table import Table
 from costline.documents.datasets import Effect
 from costline.errors import within
@@ -51,4 +52,6 @@ def _apply(table: Table, step: Step, context: StepContext) -> StepResult:
             return describe_column(table, step)
         case "label":
             return label_rows(table, step)
+        case "lots":
+            return number_lots(table, step, context)
     assert_never(step)

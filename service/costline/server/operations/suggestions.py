@@ -12,11 +12,13 @@ from costline.data.tables.values.numerals import CURRENCY
 from costline.documents.exploration import Drivers
 from costline.estimation.exploration.identifiers import is_identifier, words
 from costline.specs.fitting import Lots
+from costline.specs.preparation import LotsStep
 
 _COST_WORDS = frozenset({"cost", "costs", "price", "effort", "hours", "actual", "amount", "spend", "usd", "eur", "gbp"})
 # Of several costs, the one that others add up to or were converted into.
 _FINALITY = {"actual": 2, "final": 2, "total": 1, "real": 1}
 _TIME_WORDS = frozenset({"year", "quarter", "month", "date"})
+_QUANTITY_WORDS = frozenset({"qty", "quantity", "units", "buy"})
 # On public cost data the best eight predict as well as all of them.
 _MOST_DRIVERS = 8
 # So few columns were chosen by someone, and one that is weak alone still helps. Among more, it is likely clutter.
@@ -92,6 +94,8 @@ def likely_lots(table: Table) -> Lots | None:
     """Two columns in which each row's first unit follows the last unit of the row before."""
     if not _FEWEST_LOTS <= table.row_count <= _MOST_LOTS:
         return None
+    if all(name in table.names and table.whole(name).made_from for name in ("first_unit", "last_unit")):
+        return Lots(first_unit="first_unit", last_unit="last_unit")
     counts = [one for one in map(table.column, table.names[:_COLUMNS_SEARCHED]) if one.type == "number"]
     pairs = (Lots(first_unit=a.name, last_unit=b.name) for a, b in permutations(counts, 2) if _are_lots(a, b))
     return next(pairs, None)
@@ -101,3 +105,20 @@ def _are_lots(first: Column, last: Column) -> bool:
     starts, ends = first.values, last.values
     # Spans of years follow each other too, but do not start at 1.
     return bool(starts[0] == 1 and (starts[1:] == ends[:-1] + 1).all() and (ends > starts).any())
+
+
+def likely_lot_totals(table: Table) -> LotsStep | None:
+    """A quantity and a cost on rows that are lots or successive years, and whose units are not numbered yet."""
+    if not _FEWEST_LOTS <= table.row_count <= _MOST_LOTS or likely_lots(table):
+        return None
+    said = {name: set(words(name)) for name in table.names[:_COLUMNS_SEARCHED]}
+    numbers = [one for one in map(table.whole, said) if one.column.type == "number"]
+    costs = [one.column.name for one in numbers if is_a_cost(one)]
+    counts = [one.column.name for one in numbers if not is_a_cost(one) and (one.column.values % 1 == 0).all()]
+    quantity = next((name for name in counts if said[name] & _QUANTITY_WORDS), None)
+    years = (table.column(name).values for name in said if said[name] & {"year", "fy"})
+    are_lots = any("lot" in one for one in said.values()) or any((np.diff(one) > 0).all() for one in years)
+    if quantity is None or not costs or not are_lots:
+        return None
+    totals = [name for name in costs if not said[name] & {"unit", "average", "avg", "each", "per"}]
+    return LotsStep(kind="lots", quantity=quantity, total=next(iter(totals), None))

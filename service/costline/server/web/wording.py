@@ -25,6 +25,7 @@ _LABELS = READING_OPTIONS | {
     "bounds_at": "Low is at, High is at",
     "cost": "Cost",
     "describe": "Set a unit",
+    "fiscal_start": "Its years start in",
     "future_rate": "Growth past its last year",
     "high": "High",
     "index": "Price index",
@@ -34,6 +35,9 @@ _LABELS = READING_OPTIONS | {
     "mode": "Most likely",
     "probability": "Chance that it happens",
     "profile": "Each year’s share",
+    "rates": "Yearly rates",
+    "rates_in": "Its values are",
+    "raw": "Price levels",
     "times": "Multiply by",
     "unit": "Unit",
     "weighted": "Its weighted index",
@@ -54,6 +58,7 @@ STEPS = {
     "describe": "Set a unit",
     "label": "Name the rows",
     "append": "Add rows",
+    "lots": "Number production lots",
 }
 DISTRIBUTIONS = [
     ("triangular", "Low, likely and high"),

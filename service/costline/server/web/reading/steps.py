@@ -78,5 +78,6 @@ _READERS: dict[str, Callable[[HtmlForm, Table], Fields]] = {
     "correct": _correction,
     "describe": lambda form, _: _texts(form, "column", "unit") | {"base_year": form.read(f"{STEP}.base_year", whole)},
     "label": lambda form, _: _texts(form, "column"),
+    "lots": lambda form, _: _texts(form, "quantity", "total") | {"after": form.read(f"{STEP}.after", whole)},
     "append": lambda form, _: _texts(form, "dataset_id"),
 }

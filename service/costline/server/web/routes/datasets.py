@@ -66,6 +66,7 @@ def dataset_page(page: CurrentPage, dataset_id: str, form: HtmlForm) -> Response
         currency=suggestions.currency_in_doubt(table, ranking.target) if ranking else None,
         unranked=unranked,
         lots=lots,
+        lot_totals=suggestions.likely_lot_totals(table),
         ranking=ranking,
         explored=Explored(dataset, table, outcome, ranking),
         models=newest(workspace, "model", 10, None, Search(dataset_id=dataset_id)).items,

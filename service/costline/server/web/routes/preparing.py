@@ -17,7 +17,7 @@ from costline.server.web.reading.steps import STEP, derivation_in
 
 router = APIRouter(prefix="/datasets/{dataset_id}/steps")
 
-StepKind = Literal["filter", "inflation", "formula", "correct", "describe", "label", "append"]
+StepKind = Literal["filter", "inflation", "formula", "correct", "describe", "label", "append", "lots"]
 # Where a step's own refusal is shown.
 _MAIN_FIELDS = {"filter": f"{STEP}.where", "formula": f"{STEP}.formula", "append": f"{STEP}.dataset_id"}
 
@@ -32,6 +32,8 @@ async def step_form(dataset_id: str, kind: StepKind, page: CurrentPage) -> Respo
         if kind == "inflation":
             form.fill(f"{STEP}.year", table.money.get(form.text(f"{STEP}.column") or "", Money()).base_year)
             form.fill(f"{STEP}.index", {"dataset_id": examples.PRICES.id, "year": "year", "raw": "gdp_price_index"})
+        if kind == "lots" and (likely := suggestions.likely_lot_totals(table)):
+            form.fill(STEP, {"quantity": likely.quantity, "total": likely.total})
         return _step_page(page, dataset_id, table, kind, form)
 
     return await page.work(work)
