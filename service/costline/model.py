@@ -135,13 +135,17 @@ class Model:
         warn([*warnings, *answered.warnings])
         return answer_like(items, flattened(answered.fields), read)
 
-    def total(self, items: Data, *, level: float = LEVEL, percentiles: Iterable[float] = ()) -> dict[str, float | None]:
+    def total(
+        self, items: Data, *, level: float = LEVEL, percentiles: Iterable[float] = (), correlation: float = 0
+    ) -> dict[str, float | None]:
         """Add up several items or lots. The interval allows for the coefficients that they share.
 
         Parameters
         ----------
         items, level, percentiles
             As for `predict`.
+        correlation : float, default 0
+            Between the items' own errors. Separate projects have none.
 
         Returns
         -------
@@ -155,7 +159,9 @@ class Model:
         >>> round(model.total([{"cap": 900, "date": 69}, {"cap": 700, "date": 68}])["estimate"])
         884
         """
-        chosen = Supplied().spec(PredictionOptions, {"level": level, "percentiles": percentiles})
+        chosen = Supplied().spec(
+            PredictionOptions, {"level": level, "percentiles": percentiles, "correlation": correlation}
+        )
         model, (read, warnings) = self.fit.model, items_of(items, self.fit, self._limits)
         require_amounts(model)
         check_size(model, read.count, chosen, (), self._limits)

@@ -24,7 +24,7 @@ from costline.limits import DEFAULT_LIMITS, Limits
 from costline.model import Model, as_model
 from costline.reports import summary
 from costline.reports.estimate.project import MOST_MODELS, CostedProject
-from costline.simulation.estimate import check_size, cost_of
+from costline.simulation.estimate import check_request, cost_of
 from costline.specs.estimates import EstimateRequest
 from costline.version import __version__
 
@@ -134,7 +134,7 @@ def estimate(
     request = supplied.spec(
         EstimateRequest, {**(project if isinstance(project, Mapping) else _read(project)), **options}
     )
-    check_size(request, limits)
+    check_request(request, limits)
     named, fits = _models_of(request, supplied)
     index = as_dataset(supplied.find(request.index.dataset), limits) if request.index else None
     if request.index and index:

@@ -6,11 +6,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from costline.errors import Refusal
-from costline.simulation.correlation import Copula
+from costline.simulation.correlation import Copula, Group
 from tests.simulation.asking import close, costed, normal, pairs, refusal, triangular, warned
 
 FOUR = {name: normal(100, sd) for name, sd in zip("ABCD", (1, 2, 3, 4), strict=True)}
 TENTHS = st.integers(-10, 10).map(lambda tenths: tenths / 10)
+
+
+# The last group is two rows, and the one before it has two sources in its score.
+SCORES = [[{0: 1.0}], [{1: -1.0}], [{2: 1.0}], [{3: 1.0}], [{4: 0.6, 5: -0.8}], [{6: 1.0}, {7: 1.0}]]
 
 
 @settings(max_examples=200, derandomize=True, deadline=None)
@@ -22,19 +26,23 @@ TENTHS = st.integers(-10, 10).map(lambda tenths: tenths / 10)
     ),
 )
 def test_the_copula_is_the_whole_matrix_and_is_refused_just_when_that_cannot_be(common, members, named):
-    is_member = np.isin(range(6), list(members))
-    matrix = np.where(np.eye(6), 1, common * np.outer(is_member, is_member))
+    is_member, group_of = np.isin(range(6), list(members)), [0, 1, 2, 3, 4, 5, 5]
+    between = common * np.outer(is_member, is_member)
     for pair, value in named.items():
-        matrix[pair] = matrix[pair[::-1]] = value
-    if np.linalg.eigvalsh(matrix)[0] < -1e-9:
+        between[pair] = between[pair[::-1]] = value
+    of_scores = np.where(np.eye(7), 1, between[np.ix_(group_of, group_of)])
+    groups = [Group(name, SCORES[at], at in members) for at, name in enumerate("ABCDEF")]
+    if np.linalg.eigvalsh(of_scores)[0] < -1e-9:
         with pytest.raises(Refusal) as raised:
-            Copula(common, sorted(members), named, "ABCDEF")
+            Copula(common, groups, named)
         assert raised.value.code == "invalid_correlation"
         return
-    copula, root = Copula(common, sorted(members), named, "ABCDEF"), np.eye(6)
-    copula.correlate(root)
-    close(root @ root.T, matrix, atol=1e-7)
-    close(copula.times(np.arange(6.0)), matrix @ np.arange(6), atol=1e-12)
+    weights = np.array([[score.get(source, 0) for source in range(8)] for group in SCORES for score in group])
+    matrix = np.eye(8) + weights.T @ (of_scores - np.eye(7)) @ weights
+    copula, root = Copula(common, groups, named), np.eye(9)
+    copula.correlate(root[:8], root[8])
+    close(root[:8] @ root[:8].T, matrix, atol=1e-7)
+    close(copula.times(np.arange(8.0)), matrix @ np.arange(8), atol=1e-12)
 
 
 @pytest.mark.parametrize(
@@ -86,20 +94,50 @@ def test_a_factor_is_not_correlated_with_its_base(factor):
     close(answer["Fee"]["mean"], 100, rtol=0.005)
 
 
-def test_events_and_inputs_are_independent_unless_a_pair_names_the_inputs():
+def test_events_are_independent():
     events = {name: {"cost": 10, "probability": 0.5} for name in "AB"}
     close(costed(events, correlation=0.9)["total"]["sd"], 50**0.5, rtol=0.02)
-    inputs = {"x": normal(0, 3), "y": normal(0, 4)}
-    close(costed({"A": "x", "B": "y"}, inputs=inputs, correlation=0.9)["total"]["sd"], 5, rtol=0.005)
-    close(costed({"A": "x", "B": "y"}, inputs=inputs, correlations=pairs(xy=1))["total"]["sd"], 7, rtol=0.005)
 
 
-def test_costs_that_vary_only_by_a_factor_are_said_to_be_independent():
-    elements = {name: {"cost": 10, "times": normal(1, 0.1)} for name in "ABCD"}
-    answer = costed(elements)
-    close(answer["total"]["sd"], 2, rtol=0.005)
-    assert warned(answer, "uncorrelated")
-    assert not warned(costed(elements, correlation=0), "uncorrelated")
+XY = {"x": normal(0, 3), "y": normal(0, 4)}
+
+
+@pytest.mark.parametrize(
+    ("elements", "options", "variance"),
+    [
+        ({"A": "x", "B": "y"}, {}, 25 + 12),
+        ({"A": "9 - x", "B": "y"}, {}, 25 + 12),
+        ({"A": {"cost": 3, "times": normal(1, 1)}, "B": {"cost": 1, "convert": normal(2, 4)}}, {}, 25 + 12),
+        # One element's uncertainties stay independent of each other.
+        ({"A": "x - y"}, {}, 25),
+        ({"A": "x - y", "B": normal(0, 5)}, {}, 50 + 25),
+        # Inputs that several elements name.
+        ({"A": "x / 2", "B": "x / 2", "C": "y / 4", "D": "3 * y / 4"}, {}, 25 + 12),
+        ({"A": "x", "B": "y", "Fee": "A + B"}, {}, 4 * 37),
+        # A pair of inputs is between their values, whichever way they move the cost.
+        ({"A": "x", "B": "y"}, {"correlations": pairs(xy=1)}, 49),
+        ({"A": "x", "B": "-y"}, {"correlations": pairs(xy=1)}, 1),
+        ({"A": "x + y"}, {"correlations": pairs(xy=1)}, 49),
+        ({"A": "x", "B": "-y"}, {"correlations": pairs(AB=1)}, 49),
+        ({"A": "x", "B": "y", "C": normal(0, 5)}, {"correlations": pairs(xy=1)}, 49 + 25 + 35),
+        ({"P": {"times": normal(1, 0.3)}, "A": {"cost": 10, "parent": "P"}, "B": "y"}, {}, 25),
+    ],
+)
+def test_correlation_is_between_members_however_their_ranges_are_written(elements, options, variance):
+    answer = costed(elements, inputs=XY, correlation=0.5, **options)
+    close(answer["total"]["sd"] ** 2, variance, rtol=0.01)
+    assert not warned(answer, "uncorrelated")
+
+
+@pytest.mark.parametrize("overhead", [0, 0.5])
+def test_hours_are_correlated_and_the_rate_that_multiplies_them_is_not(overhead):
+    inputs = {f"h{n}": normal(10, 2) for n in range(5)} | {"rate": normal(1, 0.2)}
+    elements = {f"Labour {n}": f"{1 - overhead} * h{n} * rate" for n in range(5)}
+    elements |= {f"Overhead {n}": f"{overhead} * h{n} * rate" for n in range(5) if overhead}
+    total = costed(elements, inputs=inputs, correlation=0.5)["total"]
+    of_hours = 4 * (5 + 20 * 0.5)
+    close(total["mean"], 50, rtol=0.001)
+    close(total["sd"] ** 2, (50**2 + of_hours) * 1.04 - 50**2, rtol=0.02)
 
 
 def test_impossible_pairs_are_named_and_the_others_are_not():

@@ -40,7 +40,7 @@ def place_of(fault):
         ("invalid_request", {"name": "a", "cost": 1}, ".name", []),
         ("invalid_request", {}, "", []),
         ("invalid_request", {"model": "chance"}, ".model", ["probability"]),
-        ("mismatched_money", {"model": "old"}, ".times", ["times"]),
+        ("mismatched_money", {"model": "old", "inputs": {"x": 1}}, ".times", ["times"]),
         ("missing_value", {"model": "power", "rows": [{"site": "sea"}]}, ".inputs.mass", []),
         ("missing_value", {"model": "power", "rows": [ITEM, {"site": "sea"}]}, ".rows.1.mass", []),
         ("unknown_column", {"model": "power", "inputs": {"Mass": "Z", "site": "sea"}}, ".inputs.Mass", []),
@@ -74,7 +74,7 @@ LATE = {"A": {"cost": 1, "spend": {"start": 2030, "years": 1}}}
     [
         ("unknown_column", TWO, {"inputs": {"rate": "Z"}}, "inputs.rate", []),
         ("invalid_formula", TWO, {"inputs": {"x": triangular(-1, 5, 9), "rate": "sqrt(x)"}}, "inputs.rate", []),
-        ("invalid_correlation", TWO | {"K": 1}, {"correlations": pairs(AB=0, AK=0)}, "correlations.1", ["cost"]),
+        ("invalid_correlation", TWO | {"K": 1}, {"correlations": pairs(AB=0, AK=0)}, "correlations.1", []),
         ("invalid_correlation", TWO | {"C": normal(9, 1)}, {"correlations": pairs(AB=1, AC=-1)}, "correlations", []),
         ("invalid_correlation", TWO | {"C": normal(9, 1)}, {"correlation": -1}, "correlation", []),
         ("too_large", TWO, {"trials": 10**7}, "trials", []),

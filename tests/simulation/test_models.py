@@ -56,7 +56,7 @@ def test_one_element_is_its_models_prediction_and_rows_are_their_total(case):
     together = model.total(rows, percentiles=DECILES)
     elements = {"One": using(model, inputs=rows[0]), "All": using(model, rows=rows)}
     for name, expected in (("One", alone), ("All", together)):
-        found = costed({name: elements[name]}, percentiles=DECILES)["total"]
+        found = costed({name: elements[name]}, percentiles=DECILES, correlation=0)["total"]
         close(found["point"], expected["estimate"])
         close(quantiles(found), quantiles(expected), atol=0.02 * (expected["upper"] - expected["lower"]))
 
@@ -97,16 +97,45 @@ def test_an_uncertain_input_adds_its_variance_to_the_models():
     assert {one["kind"] for one in answer["drivers"]} == {"input", "error", "coefficients"}
 
 
-def test_the_rows_of_an_element_are_correlated_with_another_as_a_whole():
+@pytest.mark.parametrize(
+    ("options", "among_rows", "with_other"),
+    [
+        ({"correlation": 0.5}, 0.5, 0.5),
+        ({"correlation": -0.1}, -0.1, -0.1),
+        ({"correlations": [{"between": ["A", "B"], "value": 0.6}]}, 0.3, 0.6),
+    ],
+)
+def test_each_row_is_a_member(options, among_rows, with_other):
     model = published(10, sigma=2, n=10**6)
     elements = {"A": using(model, rows=[{"x": 1}] * 4), "B": normal(0, 3)}
-    close(costed(elements, correlation=0.5)["total"]["sd"] ** 2, 16 + 9 + 2 * 0.5 * 4 * 3, rtol=0.01)
+    variance = 4 * (4 + 12 * among_rows) + 9 + 2 * with_other * 8 * 3
+    close(costed(elements, **options)["total"]["sd"] ** 2, variance, rtol=0.01)
+
+
+@pytest.mark.parametrize("form", ["linear", "power"])
+def test_a_total_with_a_correlation_is_an_estimate_of_those_rows(form):
+    model, rows = costline.fit(projects(32), "y", ["mass"], form=form), [{"mass": mass} for mass in range(40, 90, 5)]
+    apart, together = (model.total(rows, percentiles=DECILES, correlation=value) for value in (0, 0.5))
+    found = costed({"A": using(model, rows=rows)}, correlation=0.5, percentiles=DECILES)["total"]
+    close(quantiles(together), quantiles(found), atol=0.02 * (together["upper"] - together["lower"]))
+    assert together["upper"] - together["lower"] > 1.5 * (apart["upper"] - apart["lower"])
+    with pytest.raises(costline.Refusal, match="10 rows cannot all have"):
+        model.total(rows, correlation=-0.5)
+
+
+def test_a_models_draws_belong_to_its_library_name_or_else_its_content():
+    def funded(reference):
+        model = costline.fit(LINE, "y", ["x"])
+        return costed({"A": using(reference, inputs={"x": 6})}, models={reference: model})["total"]["funded"]
+
+    assert funded("one") == funded("other")
+    assert funded("line@approved") == funded("line@3") != funded("other@3")
 
 
 def test_inputs_beside_rows_are_drawn_once_and_a_rows_own_apart():
     model = published(1)
     shared = costed({"A": using(model, inputs={"x": normal(9, 1)}, rows=[{}, {}, {"X": 5}])})
-    apart = costed({"A": using(model, rows=[{"x": normal(9, 1)}] * 2)})
+    apart = costed({"A": using(model, rows=[{"x": normal(9, 1)}] * 2)}, correlation=0)
     close([shared["total"]["point"], shared["total"]["sd"], apart["total"]["sd"]], [23, 2, 2**0.5], rtol=0.005)
     assert [one["element"] for one in warned(shared, "no_uncertainty")] == ["A"]
     assert model.total([{"x": 1}, {"x": 2}]) == {"estimate": 3, "lower": None, "upper": None}

@@ -49,6 +49,8 @@ WarningCode = Literal[
     "unused_input",
     "unphased",
     "overlapping_lots",
+    "budget_on_a_step",
+    "rare_risk",
 ]
 
 

@@ -5,7 +5,11 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from costline.documents.common import Citable, Document, Notice
+from costline.specs.common import if_given
 from costline.specs.estimates import EstimateRequest
+
+# Raised whenever the same request would get other figures.
+METHOD = 2
 
 
 class _Figures(BaseModel):
@@ -21,6 +25,7 @@ class Total(_Figures):
     funded: float = Field(description="The percentile `fund_at`")
     standard_error: float = Field(description="The simulation's own, in `funded`")
     curve: list[float] = Field(description="The S-curve: percentiles 1 to 99")
+    risk_reserve: float | None = if_given("The part of `funded` that is allocated to risk events, if there are any")
 
 
 class ElementCost(_Figures):
@@ -33,10 +38,10 @@ class ElementCost(_Figures):
     model: str | None = Field(alias="model_id")
     conversion: float | None = Field(description="What brought its model's money to the estimate's base year")
     variance_share: float | None = Field(description="Its covariance with the total, over the total's variance")
-    allocated: float = Field(description="Its part of `funded`")
+    allocated: float = Field(description="Its part of `funded`: its average cost in the trials whose total is that")
 
 
-DriverKind = Literal["input", "cost", "error", "times", "event", "coefficients"]
+DriverKind = Literal["input", "cost", "error", "times", "convert", "event", "coefficients"]
 
 
 class CostDriver(BaseModel):
@@ -73,6 +78,7 @@ class Costing(Citable):
     warnings: list[EstimateWarning]
     name: str
     spec: EstimateRequest = Field(description="The request, with its defaults filled in")
+    method: int = Field(1, description="Which rules drew, correlated and allocated it. Release 0.2.0 had the first")
 
 
 class EstimateDocument(Costing, Document):

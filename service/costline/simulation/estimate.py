@@ -1,30 +1,32 @@
 """Works out a whole project's cost, from the request to its figures."""
 
-from collections import Counter
 from collections.abc import Mapping
 
 import numpy as np
 
 from costline import progress
 from costline.data.tables import Table
-from costline.documents.estimates import Costing, ElementCost, Total
-from costline.errors import within
+from costline.documents.estimates import METHOD, Costing, ElementCost, EstimateWarning, Total
+from costline.errors import Refusal, within
 from costline.estimation.arrays import Floats
 from costline.estimation.prediction.forecast import NamedModel
 from costline.limits import Limits
 from costline.simulation import figures, warnings
-from costline.simulation.breakdown import Breakdown, Costs
-from costline.simulation.money import Ledger
-from costline.simulation.pairs import copula_of
-from costline.simulation.sampling import Sampler, swings, trials_at_once
-from costline.simulation.sources import Trials
+from costline.simulation.alike import kinds_of_elements
+from costline.simulation.allocation import allocate, trials_near
+from costline.simulation.breakdown import Breakdown
+from costline.simulation.trials import Project, Simulation, simulate
 from costline.specs.estimates import EstimateRequest, Spend
+from costline.specs.predictions import SHARES_AS_PERCENTILES, are_shares
 
 _WAY_OUT = "Use fewer trials or elements."
 
 
-def check_size(request: EstimateRequest, limits: Limits) -> None:
+def check_request(request: EstimateRequest, limits: Limits) -> None:
     """Quick, so that it can come before any model is loaded."""
+    # Not in the schema, which must still read the requests that earlier releases stored.
+    if are_shares(request.percentiles):
+        raise Refusal("invalid_request", SHARES_AS_PERCENTILES + ".", path=("percentiles",))
     with within("elements"):
         limits.check("max_elements", len(request.elements), "elements", "Merge the smallest.")
     with within("inputs"):
@@ -36,38 +38,31 @@ def check_size(request: EstimateRequest, limits: Limits) -> None:
 
 
 def cost_of(request: EstimateRequest, models: Mapping[str, NamedModel], index: Table | None, limits: Limits) -> Costing:
-    """For a request that has passed `check_size`.
+    """For a request that has passed `check_request`.
 
     `models` is keyed by the elements' `model` field, and `index` is the table that the request names.
     """
-    ledger = Ledger.of(request, models, index)
-    breakdown = Breakdown(request, models, ledger.conversions, limits)
-    copula, count = copula_of(request, breakdown), len(request.elements)
+    played = simulate(Project(request, models, index), limits)
+    breakdown, ledger, tree = played.breakdown, played.ledger, played.breakdown.tree
+    each = figures.of_elements(played.costs, played.totals, request.percentiles)
+    each = each._replace(mean=each.mean + played.means_left_out)
+    rounding = figures.ROUNDING * float(np.max(np.abs(each.mean) + each.sd))
+    total = figures.of_total(played, request, rounding)
+    allocated = _allocated(played, each, total, rounding)
+    elements = _elements(request, played, each, total, allocated)
+    if risks := breakdown.outermost_risks():
+        total.risk_reserve = float(allocated[risks].sum())
 
-    def costs_in(trials: Trials) -> Costs:
-        costs = breakdown.allocate_costs(trials)
-        breakdown.evaluate(trials, costs)
-        return costs
-
-    points = costs_in(Trials())
-    moved = swings(breakdown.sources, lambda trials: breakdown.total(costs_in(trials)), count)
-    with progress.step(0, 5, span=4):
-        costs, groups = _drawn(request, breakdown, Sampler(breakdown.sources, copula, moved))
-    totals = breakdown.total(costs)
-    each = figures.of_elements(costs, totals, request.percentiles)
-    size = float(np.max(np.abs(each.mean) + each.sd))
-    total = figures.of_total(totals, breakdown.total(points).item(), request.percentiles, request.fund_at, size)
-    elements = _elements(request, breakdown, np.concatenate(points), each, total)
-
-    extrapolated = {place: n / request.trials for place, n in sum(map(Counter, groups), Counter[int]()).items()}
     notices = [
-        *warnings.of_trials(breakdown, extrapolated, each.negative_share),
-        *ledger.index_warnings,
+        *warnings.of_trials(breakdown, played.extrapolated, each.negative_share),
+        *(EstimateWarning(**vars(notice)) for notice in ledger.index_warnings),
         *warnings.of_models(breakdown, ledger.money.unit),
-        *warnings.of_request(breakdown, request.correlation),
+        *warnings.of_request(breakdown),
+        *warnings.of_total(total, [elements[leaf] for leaf in tree.leaves]),
+        *warnings.of_rare_events(breakdown, played.happened),
+        *warnings.of_a_step(played, total, request.fund_at),
     ]
-    leaves = [(_spend(request, breakdown, at), elements[at]) for at in range(count) if not breakdown.tree.children[at]]
-    notices += warnings.of_total(total, [leaf for _, leaf in leaves])
+    leaves = [(_spend(request, breakdown, at), elements[at]) for at in tree.leaves]
     years = ledger.by_year([(spend, leaf.allocated) for spend, leaf in leaves if spend])
     unphased = [leaf for spend, leaf in leaves if spend is None]
     if years and unphased:
@@ -77,46 +72,51 @@ def cost_of(request: EstimateRequest, models: Mapping[str, NamedModel], index: T
         base_year=ledger.money.base_year,
         total=total,
         elements=elements,
-        drivers=figures.drivers(breakdown.sources, moved, size),
+        drivers=figures.drivers(breakdown.sources, played.swings, rounding),
         years=years,
         unphased=sum(leaf.allocated for leaf in unphased),
         warnings=notices,
         name=request.name or "Estimate",
         spec=request,
+        method=METHOD,
     )
 
 
-def _drawn(request: EstimateRequest, breakdown: Breakdown, sampler: Sampler) -> tuple[Costs, list[dict[int, int]]]:
-    """The costs, and for each group of trials the counts of extrapolations by element."""
-    if trials_at_once(request.trials) < request.trials:
-        costs = np.empty((len(breakdown.parts), request.trials))
-        return costs, sampler.run(
-            request.trials, request.seed, lambda trials, at: breakdown.evaluate(trials, costs[:, at])
-        )
-    (trials,) = sampler.run(request.trials, request.seed, lambda trials, _: trials)
-    in_place = breakdown.allocate_costs(trials)
-    return in_place, [breakdown.evaluate(trials, in_place)]
+def _allocated(played: Simulation, each: figures.ByElement, total: Total, rounding: float) -> Floats:
+    tree = played.breakdown.tree
+    shares = each.covariance / total.sd**2 if total.sd else 0
+    by_covariance = each.mean - played.means_left_out + shares * (total.funded - played.totals.mean())
+    trials = trials_near(played.totals, total.funded, rounding)
+    kinds = kinds_of_elements(played.breakdown, played.pairs, played.slopes)
+    near = np.empty((len(tree.leaves), len(trials)))
+    for row, leaf in zip(near, progress.stoppable(tree.leaves), strict=True):
+        played.costs[leaf].take(trials, out=row)
+    allocated = np.zeros(len(tree.names))
+    allocated[tree.leaves] = allocate(near, by_covariance[tree.leaves], total.funded, [kinds[at] for at in tree.leaves])
+    for leaf in tree.leaves:
+        for above in tree.ancestors[leaf]:
+            allocated[above] += allocated[leaf]
+    return allocated
 
 
 def _elements(
-    request: EstimateRequest, breakdown: Breakdown, points: Floats, each: figures.ByElement, total: Total
+    request: EstimateRequest, played: Simulation, each: figures.ByElement, total: Total, allocated: Floats
 ) -> list[ElementCost]:
-    tree, shares = breakdown.tree, each.covariance / total.sd**2 if total.sd else None
-    allocated = each.mean if shares is None else each.mean + shares * (total.funded - total.mean)
+    tree, shares = played.breakdown.tree, each.covariance / total.sd**2 if total.sd else None
     return [
         ElementCost(
             name=tree.names[place],
             parent=None if (parent := tree.parents[place]) is None else tree.names[parent],
             model=part.modelled.named.key if part.modelled else None,
-            conversion=part.conversion,
-            point=points[place],
+            conversion=played.breakdown.conversions[place],
+            point=played.points[place],
             mean=each.mean[place],
             sd=each.sd[place],
             percentiles=figures.keyed(request.percentiles, each.quantiles[place]),
             variance_share=None if shares is None else shares[place],
             allocated=allocated[place],
         )
-        for place, part in enumerate(progress.stoppable(breakdown.parts))
+        for place, part in enumerate(progress.stoppable(played.breakdown.parts))
     ]
 
 

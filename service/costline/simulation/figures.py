@@ -1,20 +1,21 @@
 """What the trials say of the total and of each element."""
 
 from collections.abc import Sequence
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from costline.documents.estimates import CostDriver, Total
-from costline.estimation.arrays import BLOCK, Floats, pieces
+from costline.estimation.arrays import BLOCK, Floats, Ints, Mask, pieces
 from costline.estimation.terms.notation import exact
-from costline.simulation.sampling import BATCHES, Swings, batch_edges
+from costline.simulation.sampling import Costs, Swings
 from costline.simulation.sources import Source
+from costline.simulation.trials import Simulation
+from costline.specs.estimates import EstimateRequest
 from costline.threads import in_threads
 
 # Of the largest part: what sums of the same numbers in another order can differ by.
-_ROUNDING = 1e-12
+ROUNDING = 1e-12
 
 
 class ByElement(NamedTuple):
@@ -27,46 +28,58 @@ class ByElement(NamedTuple):
     quantiles: Floats
 
 
+def places_at(count: int, shares: Sequence[float] | Floats) -> Ints:
+    """Among ascending trials, the first that has each share of them at or below it."""
+    return np.clip(np.ceil(np.asarray(shares) * count - 1e-6).astype(np.intp) - 1, 0, count - 1)
+
+
 def quantiles_at(ascending: Floats, shares: Sequence[float] | Floats) -> Floats:
-    """Quantiles along the last axis. Each trial stands in the middle of its share, as a stratified one does."""
-    last = ascending.shape[-1] - 1
-    places = np.clip(np.asarray(shares) * (last + 1) - 0.5, 0, last)
-    below, above = ascending[..., np.floor(places).astype(np.intp)], ascending[..., np.ceil(places).astype(np.intp)]
-    return np.asarray(below + (places % 1) * (above - below))
+    """Along the last axis. Each is the cost in some trial, since one between two trials may be unable to occur."""
+    return ascending[..., places_at(ascending.shape[-1], shares)]
 
 
 def keyed(percentiles: Sequence[float], quantiles: Floats) -> dict[str, float]:
     return dict(zip(map(exact, percentiles), quantiles.tolist(), strict=True))
 
 
-def of_total(totals: Floats, point: float, percentiles: Sequence[float], fund_at: float, size: float) -> Total:
-    """`size` is that of the largest element."""
-    ascending, rounding = np.sort(totals), _ROUNDING * size
+def of_total(played: Simulation, request: EstimateRequest, rounding: float) -> Total:
+    totals, roots = played.totals, played.breakdown.tree.roots
+    ascending, point = np.sort(totals), sum(played.points[roots].tolist())
     if ascending[-1] - ascending[0] <= rounding:
-        totals = ascending = ascending[:1].repeat(BATCHES)
-    by_batch = [quantiles_at(np.sort(totals[a:b]), [fund_at / 100])[0] for a, b in pairwise(batch_edges(len(totals)))]
+        totals = ascending = ascending[:1].repeat(len(totals))
     above_least = totals - ascending[0]
-    mean, sd = ascending[0] + above_least.mean(), above_least.std()
+    mean, sd = ascending[0] + above_least.mean() + played.means_left_out[roots].sum(), above_least.std()
+    funded = quantiles_at(ascending, [request.fund_at / 100])[0]
+
+    def percentile_of(amount: float) -> float:
+        return 100 * int(ascending.searchsorted(amount + rounding, "right")) / len(totals)
+
     return Total(
         point=point,
         mean=mean,
         sd=sd,
         cv=sd / mean if mean > 0 else None,
-        percentiles=keyed(percentiles, quantiles_at(ascending, np.divide(percentiles, 100))),
-        point_percentile=100 * np.mean(totals <= point + rounding),
-        funded=quantiles_at(ascending, [fund_at / 100])[0],
-        standard_error=np.std(by_batch - by_batch[0], ddof=1) / np.sqrt(BATCHES),
+        percentiles=keyed(request.percentiles, quantiles_at(ascending, np.divide(request.percentiles, 100))),
+        point_percentile=percentile_of(point),
+        funded=funded,
+        standard_error=_standard_error(ascending, totals[played.expected_order] <= funded + rounding, request.fund_at),
         curve=quantiles_at(ascending, np.arange(1, 100) / 100).tolist(),
     )
 
 
-def of_elements(costs: Floats | list[Floats], totals: Floats, percentiles: Sequence[float]) -> ByElement:
-    """`costs` is elements by trials. One array is sorted in place."""
+def _standard_error(ascending: Floats, is_covered: Mask, fund_at: float) -> float:
+    """`is_covered` is in the order of the strata, so neighbours differ only by what stratifying leaves to chance."""
+    of_share = max(np.sqrt(np.count_nonzero(np.diff(is_covered)) / 2), 1) / len(ascending)
+    low, high = quantiles_at(ascending, fund_at / 100 + np.array([-2, 2]) * of_share)
+    return float(high - low) / 4
+
+
+def of_elements(costs: Costs, totals: Floats, percentiles: Sequence[float]) -> ByElement:
     count, total_deviations = len(totals), totals - totals.mean()
 
     def of_rows(rows: slice) -> ByElement:
         # Measured from its first trial, a certain cost has a mean that is exact and no spread.
-        block = np.asarray(costs[rows])
+        block = np.array(costs[rows])
         deviations = block - block[:, :1]
         shift = deviations.mean(axis=1)
         mean = block[:, 0] + shift
@@ -84,7 +97,7 @@ def of_elements(costs: Floats | list[Floats], totals: Floats, percentiles: Seque
     return ByElement(*map(np.concatenate, zip(*blocks, strict=True)))
 
 
-def drivers(sources: Sequence[Source], moved: Swings, size: float) -> list[CostDriver]:
+def drivers(sources: Sequence[Source], moved: Swings, rounding: float) -> list[CostDriver]:
     """A model's coefficients are independent scores, so their swings add in squares."""
     found, of_models = [], dict[str, list[tuple[float, float]]]()
     for source, low, high in zip(sources, moved.low.tolist(), moved.high.tolist(), strict=True):
@@ -95,7 +108,7 @@ def drivers(sources: Sequence[Source], moved: Swings, size: float) -> list[CostD
     for name, changes in of_models.items():
         fall, rise = np.linalg.norm(changes, axis=0)
         found.append(CostDriver(name=name, kind="coefficients", low=-fall, high=rise))
-    return sorted((one for one in found if _swing(one) > _ROUNDING * size), key=_swing, reverse=True)
+    return sorted((one for one in found if _swing(one) > rounding), key=_swing, reverse=True)
 
 
 def _swing(driver: CostDriver) -> float:

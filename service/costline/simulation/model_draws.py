@@ -1,6 +1,9 @@
 """Draws a model's rows together. They share its coefficients and its sigma, and each has an error of its own."""
 
+from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from hashlib import blake2b
 from typing import Self
 
 import numpy as np
@@ -9,10 +12,11 @@ from costline.estimation.arrays import Floats, Mask, ratio
 from costline.estimation.error_models.spread import Spread, quantile
 from costline.estimation.links import IDENTITY
 from costline.estimation.model.fitted import FittedModel
-from costline.estimation.prediction.forecast import Forecast
+from costline.estimation.prediction.forecast import Forecast, NamedModel
 from costline.estimation.sample.levels import UNKNOWN_LEVEL
+from costline.simulation.correlation import variance_of_sum
 from costline.simulation.distributions import sigma_ratio
-from costline.simulation.sources import Source, Sources
+from costline.simulation.sources import Identity, Source, Sources
 
 # With this many degrees of freedom or fewer, Student's t has no variance.
 FEW_DEGREES = 2
@@ -58,57 +62,107 @@ class Rows:
         return cls(estimate, quantity, extrapolation, lots, item, shared, own)
 
     @property
-    def point(self) -> Floats:
-        return np.asarray((self.estimate * self.quantity).sum(axis=0))
+    def point_by_row(self) -> Floats:
+        return self.estimate * self.quantity
 
-    def exact_total(self) -> Spread | None:
+    @property
+    def point(self) -> Floats:
+        return np.asarray(self.point_by_row.sum(axis=0))
+
+    def error_weights(self) -> Floats:
+        """How far each row's own error moves the cost, scaled so that the squares add up to 1."""
+        if self.item is None or self.own is None:
+            return np.zeros_like(self.estimate)
+        return _scaled_to_length(np.abs(self.own * self.item.link.slopes(self.estimate)[0]) * self.quantity, 1)
+
+    def exact_total(self, correlation: float = 0) -> Spread | None:
         """A sum of Student's t with one sigma is Student's t. For certain inputs."""
         item = self.item
         if item is None or self.shared is None or self.own is None or item.link is not IDENTITY:
             return None
         shared = (self.shared * self.quantity).sum(axis=1)
-        variance = np.sum(shared**2, axis=0) + np.sum((self.own * self.quantity) ** 2, axis=0)
+        own = self.own * self.quantity
+        variance = np.sum(shared**2, axis=0) + np.sum(own**2, axis=0)
+        variance += correlation * (own.sum(axis=0) ** 2 - np.sum(own**2, axis=0))
         return Spread(IDENTITY, (item.location * self.quantity).sum(axis=0), np.sqrt(variance), item.df)
 
     def drawn_total(
-        self, coefficients: Floats, sigma: Floats, error: Floats, noise: np.random.Generator | None
+        self, of_model: Floats, errors: Floats, noise: np.random.Generator | None, correlation: float = 0
     ) -> Floats:
-        """By trials: the coefficients' scores, sigma's ratio to its estimate, and the score of these rows' errors."""
+        """By trials. `of_model` is the scores of its `ModelSources`. `errors` has a score for each row, or one for all.
+
+        Where there is one for all, `noise` shares it among the rows, whose errors then have that `correlation`.
+        """
         item = self.item
         if item is None or self.shared is None or self.own is None:
             return self.point
-        certain = self.shared.shape[2] == 1
+        coefficients, sigma, certain = of_model[:-1], of_model[-1], self.shared.shape[2] == 1
         miss = self.shared[..., 0].T @ coefficients if certain else np.einsum("srt,st->rt", self.shared, coefficients)
-        miss += self.own * self._errors(item, self.own, error, noise)
+        miss += self.own * (errors if len(errors) == len(miss) else self._shared_out(errors[0], noise, correlation))
         if item.df is not None:
             miss *= sigma
             if (reach := _clipping_limit(item)) is not None:
                 np.clip(miss, -reach, reach, out=miss)
         return np.asarray((item.in_target_units(item.location + miss) * self.quantity).sum(axis=0))
 
-    def _errors(self, item: Spread, own: Floats, whole: Floats, noise: np.random.Generator | None) -> Floats:
+    def _shared_out(self, whole: Floats, noise: np.random.Generator | None, correlation: float) -> Floats:
         """A normal error for each row, conditioned so that their cost-weighted sum equals the score `whole`."""
-        if len(own) == 1:
-            return whole[None]
-        weights = _scaled_to_length(np.abs(own * item.link.slopes(self.estimate)[0]) * self.quantity, 1)
+        weights = self.error_weights()
         if noise is None:
-            return weights * whole
-        errors = noise.standard_normal((len(own), len(whole)))
-        errors += weights * (whole - (weights * errors).sum(axis=0))
+            errors = weights * whole
+        else:
+            errors = noise.standard_normal((len(weights), len(whole)))
+            errors += weights * (whole - (weights * errors).sum(axis=0))
+        if correlation:
+            own, mean = np.sqrt(1 - correlation), errors.mean(axis=0)
+            errors *= own
+            errors += (np.sqrt(variance_of_sum(len(errors), correlation, "rows")) - own) * mean
         return errors
 
 
 @dataclass(frozen=True)
 class ModelSources:
-    """Where a model's scores stand among the sources. Every element that uses the model reads the same ones."""
+    """The scores that every element of one model shares. Only this and `Rows.drawn_total` know what each one is."""
 
-    coefficients: slice
-    sigma: int
+    # Its coefficients', and last the ratio of its true sigma to the estimate.
+    scores: slice
 
     @classmethod
-    def added_to(cls, sources: Sources, model: FittedModel, name: str) -> Self:
-        coefficients, df = sources.add_many(Source(name, "coefficients"), score_count(model)), model.uncertainty.df
-        return cls(coefficients, sources.add(Source(name, None), None if df is None else sigma_ratio(df)))
+    def added_to(cls, sources: Sources, model: FittedModel, name: str, identity: Identity) -> Self:
+        first, df = len(sources), model.uncertainty.df
+        sources.add_many(Source(name, "coefficients", ("coefficients", *identity)), score_count(model))
+        sources.add(Source(name, None, ("sigma", *identity)), None if df is None else sigma_ratio(df))
+        return cls(slice(first, len(sources)))
+
+
+def sources_of_models(sources: Sources, models: Mapping[str, NamedModel]) -> dict[str, ModelSources]:
+    """By reference. Models with the same content are one.
+
+    Its draws belong to its library name, so that a new version keeps them. Without one, they belong to its content.
+    """
+    by_key = {named.key: named for named in models.values()}
+    contents = {key: _fingerprint(named.forecaster.model) for key, named in by_key.items()}
+    names: dict[str, str] = {}
+    for reference in sorted(models):
+        if "@" in reference:
+            names.setdefault(contents[models[reference].key], reference.partition("@")[0])
+    uses, added = Counter(names.values()), dict[str, ModelSources]()
+    for key, content in contents.items():
+        if content not in added:
+            identity = names[content] if content in names and uses[names[content]] == 1 else content
+            added[content] = ModelSources.added_to(sources, by_key[key].forecaster.model, by_key[key].name, (identity,))
+    return {reference: added[contents[named.key]] for reference, named in models.items()}
+
+
+def _fingerprint(model: FittedModel) -> str:
+    """In single precision, so that the last digits of a fit on another machine make no other model."""
+    known = model.uncertainty
+    words = (model.target, model.form.name, model.parameter_names, score_count(model), known.df)
+    digest = blake2b(ascii(words).encode(), digest_size=16)
+    for numbers in (model.parameters, known.root, np.array([known.sigma or 0])):
+        mantissas, exponents = np.frexp(numbers)
+        digest.update(mantissas.astype("<f4").tobytes() + exponents.astype("<i2").tobytes())
+    return digest.hexdigest()
 
 
 def score_count(model: FittedModel) -> int:

@@ -1,13 +1,13 @@
 """An element whose cost is a model's, at inputs that may be uncertain."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from costline.columns import Column, Names
+from costline.columns import Column, Names, folded
 from costline.data.tables import column_from_cells
 from costline.errors import FieldPath, Refusal, listing, quoted, within
 from costline.estimation.arrays import Floats, Ints, Mask, pieces
@@ -18,7 +18,7 @@ from costline.estimation.terms.design import Input
 from costline.messages import option
 from costline.progress import stoppable
 from costline.simulation.model_draws import ModelSources, Rows, score_count
-from costline.simulation.sources import Source, Trials
+from costline.simulation.sources import Identity, Source, Trials
 from costline.simulation.values import Constant, Read, Value, ValueParser, parse_constant
 from costline.specs.estimates import Distribution, Element
 
@@ -45,13 +45,18 @@ class ModelledElement:
     # Names that were given, and that the model does not read.
     unused: list[str]
     shared: ModelSources
-    error: int
-    # A curve's first and last units by rows, once the point estimate has been worked out.
-    lots: Floats | None = None
-    _at_medians: ElementDraws | None = None
+    identity: Identity
+    # A source for each row. Lots have one for them all.
+    errors: slice
+    # Set when the point estimate is worked out.
+    at_point: Rows = field(init=False)
+    # By whether risk events are at their average.
+    _at_medians: dict[bool, ElementDraws] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, element: Element, named: NamedModel, shared: ModelSources, parser: ValueParser) -> Self:
+    def of(
+        cls, element: Element, identity: Identity, named: NamedModel, shared: ModelSources, parser: ValueParser
+    ) -> Self:
         model, rows = named.forecaster.model, element.rows or [{}]
         if model.classes:
             message = "Its model estimates a chance, and not a cost. Give that as " + option("probability") + "."
@@ -60,12 +65,29 @@ class ModelledElement:
         inputs = list(model.terms.inputs)
         if model.weighting and Names(given).matches(model.weighting.column):
             inputs.append(Input(model.weighting.column, "number"))
-        found = [_values_of(known, element, rows, parser) for known in inputs]
+        found = [_values_of(known, element, identity, rows, parser) for known in inputs]
         values, paths = [one[0] for one in found], [one[1] for one in found]
         needed = Names(known.name for known in inputs)
         unused = [name for name in given if not needed.matches(name)]
-        error = parser.sources.add(Source(element.name, "error"))
-        return cls(named, values, paths, inputs, len(rows), unused, shared, error)
+        error = Source(element.name, "error", ("error", *identity))
+        errors = parser.sources.add_errors(error, 1 if model.terms.has_lots or not model.has_interval else len(rows))
+        return cls(named, values, paths, inputs, len(rows), unused, shared, identity, errors)
+
+    @property
+    def has_lots(self) -> bool:
+        return self.named.forecaster.model.terms.has_lots
+
+    @property
+    def has_separate_rows(self) -> bool:
+        """Whether its rows are items that could as well be elements. Lots are parts of one production run."""
+        return self.row_count > 1 and not self.has_lots
+
+    @property
+    def states_error(self) -> bool:
+        return self.named.forecaster.model.has_interval
+
+    def values_in(self, row: int) -> list[Value]:
+        return [by_row[row] for by_row in self.values]
 
     @property
     def width(self) -> int:
@@ -93,10 +115,13 @@ class ModelledElement:
         )
         if trials.scores is None:
             rows = self._constant_forecast or self._forecast(cells, slice(0, 1))
-            self.lots = rows.lots
+            if not trials.averages_events:
+                self.at_point = rows
             return ElementDraws(rows.point, np.zeros(1, dtype=bool))
-        scores = [trials.scores[self.shared.coefficients], trials.scores[self.shared.sigma], trials.scores[self.error]]
-        return self._drawn(cells, scores, trials.noise) if trials.noise else self._for_sensitivity(cells, scores)
+        of_model, errors = trials.scores[self.shared.scores], trials.scores[self.errors]
+        if noise := trials.noise(self.identity):
+            return self._drawn(cells, [of_model, errors], noise)
+        return self._for_sensitivity(cells, [of_model, errors[:1]], trials.averages_events)
 
     def _cells_of(self, place: int, trials: Trials, read: Read) -> list[Column]:
         cells = []
@@ -105,33 +130,33 @@ class ModelledElement:
                 cells.append(value.at(trials, read))
         return cells
 
-    def _for_sensitivity(self, cells: _Cells, scores: list[Floats]) -> ElementDraws:
+    def _for_sensitivity(self, cells: _Cells, scores: list[Floats], averages_events: bool) -> ElementDraws:
         """Sensitivity trials move one source each, so only those that move this element's own are evaluated.
 
         The rest equal the last trial, which has every source at its median.
         """
-        varying = [*scores[0], *scores[1:], *(cell.values for row in cells for cell in row)]
+        varying = [*scores[0], *scores[1], *(cell.values for row in cells for cell in row)]
         differs = reduce(np.logical_or, (values != values[-1] for values in stoppable(varying)))
-        kept, few = np.append(np.flatnonzero(differs), -1), self._at_medians
+        kept, few = np.append(np.flatnonzero(differs), -1), self._at_medians.get(averages_events)
         if few is None or len(kept) > 1:
             few = self._drawn(
                 [[_select_trials(one, kept) for one in row] for row in cells], [one[..., kept] for one in scores]
             )
-            self._at_medians = ElementDraws(few.costs[-1:].copy(), few.extrapolation[-1:].copy())
+            self._at_medians[averages_events] = ElementDraws(few.costs[-1:].copy(), few.extrapolation[-1:].copy())
         places = np.full(len(differs), -1)
         places[kept[:-1]] = range(len(kept) - 1)
         return ElementDraws(few.costs[places], few.extrapolation[places])
 
     def _drawn(self, cells: _Cells, scores: list[Floats], noise: np.random.Generator | None = None) -> ElementDraws:
-        """`scores` are the coefficients', sigma's and the error's."""
-        certain, count = self._constant_forecast, len(scores[-1])
+        """`scores` are the model's and the errors'."""
+        certain, count = self._constant_forecast, scores[-1].shape[1]
         if not certain and all(len(cell.values) == 1 for row in cells for cell in row):
             certain = self._forecast(cells, slice(0, 1))
         draws = ElementDraws(np.empty(count), np.empty(count, dtype=bool))
         for part in pieces(count, self.row_count if certain else self.width):
             rows = certain or self._forecast_of_trials(cells, part)
-            coefficients, sigma, error = (one[..., part] for one in scores)
-            draws.costs[part] = rows.drawn_total(coefficients, sigma, error, noise)
+            of_model, errors = (one[..., part] for one in scores)
+            draws.costs[part] = rows.drawn_total(of_model, errors, noise)
             draws.extrapolation[part] = rows.extrapolation.any(axis=0)
         return draws
 
@@ -175,13 +200,14 @@ class ModelledElement:
 
 
 def _values_of(
-    known: Input, element: Element, rows: list[dict[str, _RawValue]], parser: ValueParser
+    known: Input, element: Element, identity: Identity, rows: list[dict[str, _RawValue]], parser: ValueParser
 ) -> tuple[list[Value], list[FieldPath]]:
     """Each row's value of one input, and where it is stated. One in `inputs` is drawn once for all rows."""
 
     def value(stated: _RawValue, name: str, path: FieldPath) -> tuple[Value, FieldPath]:
+        source = Source(name, "input", ("model input", folded(known.name), *path[:-1], *identity))
         with within(*path, place=f"For '{known.name}'"):
-            return _literal(stated, known, parser) or parser.value(stated, Source(name, "input")), path
+            return _literal(stated, known, parser) or parser.value(stated, source), path
 
     name = f"{element.name}: {known.name}"
     keys = [_key_of(known, row, "rows", place) for place, row in enumerate(stoppable(rows))]

@@ -1,7 +1,7 @@
 """Brings an estimate's models into one money, and spreads its cost over the years."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -14,8 +14,8 @@ from costline.documents.common import Money, Notice
 from costline.documents.estimates import YearOfSpending
 from costline.errors import Refusal, within
 from costline.estimation.arrays import Floats
-from costline.estimation.prediction.forecast import NamedModel
 from costline.messages import option
+from costline.simulation.breakdown import Breakdown
 from costline.specs.estimates import EstimateRequest, Spend
 
 # A Rayleigh curve never ends, so the last year is where it has this share left.
@@ -27,16 +27,16 @@ class Ledger:
     money: Money
     raw: IndexSeries | None
     weighted: IndexSeries | None
-    # By model key, for those of another base year.
-    conversions: dict[str, float]
     index_warnings: list[Notice]
 
     @classmethod
-    def of(cls, request: EstimateRequest, models: Mapping[str, NamedModel], index: Table | None) -> Self:
-        used = [(at, one, models[one.model]) for at, one in enumerate(request.elements) if one.model is not None]
+    def of(cls, request: EstimateRequest, breakdown: Breakdown, index: Table | None) -> Self:
+        used = [
+            (at, request.elements[at], one.modelled.named) for at, one in enumerate(breakdown.parts) if one.modelled
+        ]
         stated = [(at, one, named.key, named.forecaster.model.money or Money()) for at, one, named in used]
         units = [(at, one.name, money.unit) for at, one, _, money in stated if money.unit and one.times is None]
-        years = [(one.name, key, money.base_year) for _, one, key, money in stated if money.base_year]
+        years = [(one.name, at, money.base_year) for at, one, _, money in stated if money.base_year]
         unit = _one_unit(request.unit, units)
         base_year = request.base_year or next((year for _, _, year in years), None)
         with within("index"):
@@ -45,7 +45,6 @@ class Ledger:
         if raw and base_year is None:
             message = "An " + option("index") + " needs the " + option("base_year") + " that the costs are in."
             raise Refusal("invalid_request", message, path=("base_year",))
-        conversions = {}
         for name, key, year in years:
             if year == base_year:
                 continue
@@ -57,8 +56,10 @@ class Ledger:
                     "Give the estimate a " + option("base_year") + " and an " + option("index") + ".",
                     path=("index",) if request.base_year else ("base_year",),
                 )
-            conversions[key] = _base_level(raw, request.base_year) / _level(raw, year, f"that of '{name}'", "index")
-        return cls(Money(unit=unit, base_year=base_year), raw, weighted, conversions, prices.warnings if prices else [])
+            breakdown.conversions[key] = _base_level(raw, request.base_year) / _level(
+                raw, year, f"that of '{name}'", "index"
+            )
+        return cls(Money(unit=unit, base_year=base_year), raw, weighted, prices.warnings if prices else [])
 
     def by_year(self, spending: Sequence[tuple[Spend, float]]) -> list[YearOfSpending]:
         """Phased in constant money, and then inflated."""

@@ -1,104 +1,147 @@
 """Draws the trials so that few of them give a steady answer, and finds what moves the total."""
 
-from collections.abc import Callable, Sequence
-from itertools import pairwise
-from typing import NamedTuple, TypeVar
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import ndtri
 
-from costline import progress
-from costline.estimation.arrays import BLOCK, Floats, pieces
+from costline.estimation.arrays import BLOCK, Floats, Ints, pieces
 from costline.simulation.correlation import Copula
 from costline.simulation.distributions import FARTHEST_SCORE
-from costline.simulation.sources import Source, Trials
-from costline.threads import THREADS, in_threads
+from costline.simulation.sources import Identity, Source, Trials, hash_of
+from costline.threads import in_threads
 
-# Batches are independent, so their differences show the simulation's own error.
-BATCHES = 10
 NUMBERS_TRIED_AT_ONCE = 16_000_000
-# Up to this many trials are worked in one group, since every group costs a pass through the elements.
-_FEW_TRIALS = 20_000
+# Ranking is the dearest step. Past this many scores only the events, which need it, are ranked.
+_MOST_SCORES_RANKED = 2_000_000
+# Scores are ranked to this precision, so that the order of a sum cannot break a tie another way.
+_STEPS_IN_A_SCORE = 2.0**30
 
-Result = TypeVar("Result")
-TotalOf = Callable[[Trials], Floats]
+# Elements by trials: one array, or an array for each element.
+Costs = Floats | list[Floats]
+# Gives the total and the elements' costs.
+Evaluate = Callable[[Floats], tuple[Floats, Costs]]
 
 
 class Swings(NamedTuple):
-    """The change in the total when each source alone leaves its median."""
+    """What happens when each source alone leaves its median."""
 
+    # The change in the total.
     low: Floats
     high: Floats
+    # The change for each unit of its score: in the total, and in the element that owns it.
+    slope: Floats
+    own_slope: Floats
 
 
-def swings(sources: Sequence[Source], total_of: TotalOf, width: int) -> Swings:
+def swings(sources: Sequence[Source], evaluate: Evaluate, owners: Mapping[int, int], width: int) -> Swings:
     """`width` is how many numbers a trial holds. Inputs are also tried at their ends, so no refusal is left to luck."""
-    moves, firsts = list[tuple[int, float]](), []
+    moves = []
     for index, source in enumerate(sources):
-        firsts.append(len(moves))
         ends = (-FARTHEST_SCORE, FARTHEST_SCORE) if source.kind == "input" else ()
-        moves += [(index, score) for score in (source.low, source.high, *ends)]
-    changes = np.empty(len(moves))
+        tried = (source.low, source.high, *ends) if source.low < source.high else ()
+        moves += [(index, turn, score) for turn, score in enumerate(tried)]
+    in_total, in_owner = np.zeros((2, 4, len(sources)))
     for part in pieces(len(moves), width + len(sources), NUMBERS_TRIED_AT_ONCE):
-        moved, places = zip(*moves[part], strict=True)
+        moved, turns, places = zip(*moves[part], strict=True)
         # The last trial has every source at its median.
         scores = np.zeros((len(sources), len(moved) + 1))
         scores[moved, range(len(moved))] = places
-        totals = total_of(Trials(scores))
-        changes[part] = totals[:-1] - totals[-1]
-    return Swings(changes[firsts], changes[1:][firsts])
+        totals, costs = evaluate(scores)
+        in_total[turns, moved] = totals[:-1] - totals[-1]
+        owned = (costs[owners[source]] if source in owners else totals for source in moved)
+        in_owner[turns, moved] = [cost[trial] - cost[-1] for trial, cost in enumerate(owned)]
+
+    def slopes(changes: Floats) -> Floats:
+        # A cost that is flat in the middle of an input's range may still rise towards an end.
+        middle = (changes[1] - changes[0]) * [source.per_swing for source in sources]
+        return np.where(middle != 0, middle, (changes[3] - changes[2]) / (2 * FARTHEST_SCORE))
+
+    return Swings(in_total[0], in_total[1], slopes(in_total), slopes(in_owner))
 
 
-def batch_edges(trials: int) -> list[int]:
-    return [trials * batch // BATCHES for batch in range(BATCHES + 1)]
+class Sample(NamedTuple):
+    trials: Trials
+    # The trials, from the lowest total to the highest, as a straight line through the scores would have them.
+    expected_order: Ints
 
 
-def trials_at_once(trials: int) -> int:
-    return trials if trials <= _FEW_TRIALS else trials * THREADS // BATCHES
+def sample(sources: Sequence[Source], copula: Copula, slope: Floats, count: int, seed: int) -> Sample:
+    """A Latin hypercube of the sources, stratified again along the direction in which the total rises.
+
+    A source's scores follow from the seed and its identity, so estimates that share an uncertainty share its draws.
+    """
+    strata, scores = midpoints(count), np.empty((len(sources), count))
+    blocks = [range(len(sources))[rows] for rows in pieces(len(sources), count, BLOCK)]
+
+    shuffler = _Shuffler(strata, seed)
+
+    def fill(block: range) -> None:
+        for source in block:
+            shuffler.shuffled(sources[source].identity, out=scores[source])
+
+    in_threads(fill, blocks)
+    copula.correlate(scores, shuffler.shuffled(("common",), out=np.empty(count)))
+
+    weights, loadings = _direction_of_total(copula, slope)
+    linear = np.einsum("s,st->t", weights, scores)
+    order, correction = ascending_order(linear), -linear
+    correction[order] += strata
+    # Ranking would break the ties that make a correlation perfect.
+    ranks_all = scores.size <= _MOST_SCORES_RANKED and not copula.is_singular
+
+    def stratify(block: range) -> None:
+        for source in block:
+            row = scores[source]
+            row += loadings[source] * correction
+            if ranks_all or sources[source].kind == "event":
+                row[ascending_order(row)] = strata
+
+    in_threads(stratify, blocks)
+    return Sample(Trials(scores, seed), order)
 
 
-class Sampler:
-    """A Latin hypercube of the sources, stratified again along the direction in which the total rises."""
+class _Shuffler:
+    """Gives each identity its own order of the strata.
 
-    def __init__(self, sources: Sequence[Source], copula: Copula, moved: Swings) -> None:
-        self._copula = copula
-        gradient = (moved.high - moved.low) * [source.per_swing for source in sources]
-        gradient /= np.abs(gradient).max(initial=0) or 1
-        covariances = copula.times(gradient)
-        variance = float(np.sum(gradient * covariances))
-        # The scores weighted by the gradient are one standard normal, and each score has this correlation with it.
-        scale = variance**-0.5 if variance > 1e-6 else 0
-        self._gradient, self._loadings = gradient * scale, covariances * scale
+    It composes three random permutations, each rotated by a hash of the identity. That is several times quicker than
+    a shuffle, and two identities' orders are as good as independent unless all three rotations agree.
+    """
 
-    def run(self, trials: int, seed: int, work: Callable[[Trials, slice], Result]) -> list[Result]:
-        """Calls `work` with groups of trials, and their places among all of them. Each batch has its own seed."""
-        batches = [slice(*ends) for ends in pairwise(batch_edges(trials))]
+    def __init__(self, strata: Floats, seed: int) -> None:
+        generator, self._count, self._seed = np.random.default_rng(seed), len(strata), seed
+        # Each is repeated, so that a slice is a rotation.
+        self._strata = np.tile(generator.permutation(strata), 2)
+        self._orders = [np.tile(generator.permutation(self._count), 2) for _ in range(2)]
 
-        def work_on(group: list[slice]) -> Result:
-            first, end = group[0].start, group[-1].stop
-            scores = np.empty((len(self._gradient), end - first))
+    def shuffled(self, identity: Identity, out: Floats) -> Floats:
+        count, number = self._count, hash_of(self._seed, identity)
+        first, second, third = (number // count**digit % count for digit in range(3))
+        order = self._orders[0][first:].take(self._orders[1][second : second + count], mode="clip")
+        return self._strata[third:].take(order, out=out, mode="clip")
 
-            def fill(batch: slice) -> None:
-                scores[:, batch.start - first : batch.stop - first] = self._scores(batch, seed)
 
-            in_threads(fill, group)
-            with progress.step(first, trials, span=end - first):
-                return work(Trials(scores, np.random.default_rng([seed, first, 1])), slice(first, end))
+def midpoints(count: int) -> Floats:
+    """The normal scores in the middle of `count` equally likely strata."""
+    return np.asarray(ndtri((np.arange(count) + 0.5) / count))
 
-        if trials > _FEW_TRIALS:
-            return in_threads(work_on, [[batch] for batch in batches])
-        return [work_on(batches)]
 
-    def _scores(self, batch: slice, seed: int) -> Floats:
-        generator, count = np.random.default_rng([seed, batch.start]), batch.stop - batch.start
-        # The last row stands in for the weighted sum of the others.
-        strata = np.empty((len(self._gradient) + 1, count))
-        strata[:] = ndtri((np.arange(count) + generator.uniform(1e-9, 1 - 1e-9, count)) / count)
-        for rows in pieces(len(strata), count):
-            generator.permuted(strata[rows], axis=1, out=strata[rows])
-        scores, wanted = strata[:-1], strata[-1]
-        self._copula.correlate(scores)
-        correction = wanted - np.einsum("s,st->t", self._gradient, scores)
-        for rows in pieces(len(scores), count, BLOCK):
-            scores[rows] += np.outer(self._loadings[rows], correction)
-        return scores
+def ascending_order(scores: Floats) -> Ints:
+    """A stable `argsort`. Sorting integers that carry their own place is several times quicker."""
+    bits = len(scores).bit_length()
+    keys = np.rint(scores * _STEPS_IN_A_SCORE).astype(np.intp)
+    keys <<= bits
+    keys |= np.arange(len(scores))
+    keys.sort()
+    keys &= (1 << bits) - 1
+    return keys
+
+
+def _direction_of_total(copula: Copula, slope: Floats) -> tuple[Floats, Floats]:
+    """The weights that sum the scores to one standard normal, and each score's correlation with that sum."""
+    gradient = slope / (np.abs(slope).max(initial=0) or 1)
+    covariances = copula.times(gradient)
+    variance = float(np.sum(gradient * covariances))
+    scale = variance**-0.5 if variance > 1e-6 else 0
+    return gradient * scale, covariances * scale

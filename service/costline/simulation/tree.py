@@ -1,8 +1,9 @@
 """The parent and child links between elements."""
 
+from collections import Counter
 from collections.abc import Sequence
 
-from costline.columns import Names
+from costline.columns import Names, folded
 from costline.errors import Refusal
 from costline.specs.estimates import Element
 
@@ -24,6 +25,13 @@ class Tree:
             if parent is not None:
                 self.children[parent].append(place)
         self.roots = [place for place, parent in enumerate(self.parents) if parent is None]
+        self.leaves = [place for place, children in enumerate(self.children) if not children]
+        uses = Counter(map(folded, self.names))
+        # What its draws belong to: its name, with its parents' where that repeats.
+        self.identities = [
+            tuple(folded(self.names[one]) for one in (place, *(above if uses[folded(name)] > 1 else ())))
+            for place, (name, above) in enumerate(zip(self.names, self.ancestors, strict=True))
+        ]
         for place, (element, children) in enumerate(zip(elements, self.children, strict=True)):
             if bool(children) == (element.model is not None or element.cost is not None):
                 fault = "has children, so it is their sum" if children else "has nothing to cost"

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from difflib import get_close_matches
 
@@ -148,6 +148,14 @@ def parse_constant(cell: bool | float | str, column_type: ColumnType) -> Constan
 
 def names_read(*values: Value | None) -> list[str]:
     return [name for value in values if isinstance(value, FormulaValue) for name in value.meanings.values()]
+
+
+def bits_of(bits: int) -> Iterator[int]:
+    """The places in a set that is held as an integer's bits, ascending."""
+    while bits:
+        lowest = bits & -bits
+        yield lowest.bit_length() - 1
+        bits ^= lowest
 
 
 def amounts(column: Column) -> Floats:

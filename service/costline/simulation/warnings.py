@@ -10,11 +10,17 @@ from costline.documents.estimates import ElementCost, EstimateWarning, Total
 from costline.errors import quoted, row_list
 from costline.estimation.arrays import Floats
 from costline.estimation.sample.checks import overlapping
-from costline.simulation.breakdown import Breakdown, ParsedElement
+from costline.messages import option
+from costline.simulation.breakdown import Breakdown, Event, ParsedElement
+from costline.simulation.figures import places_at
 from costline.simulation.model_draws import FEW_DEGREES
+from costline.simulation.trials import Simulation
 from costline.simulation.values import Constant, RandomValue, names_read
 
 _A_USUAL_BUDGET = 80
+_FEWEST_BESIDE_A_STEP = 4
+# In standard deviations of the total.
+_LEAST_STEP = 0.1
 
 
 def of_trials(
@@ -62,12 +68,12 @@ def _faults_of_model(part: ParsedElement, unit: str | None, is_multiplied: bool)
     elif df is not None and df <= FEW_DEGREES:
         yield (
             "heavy_tail",
-            "has so few rows that a few trials decide the means, the shares of variance and what is allocated. "
+            "has so few rows that a few trials decide the means and the shares of variance. "
             "The percentiles hold. Add rows, or fix a coefficient.",
         )
     if part.modelled.unused:
         yield "unused_input", f"does not read {quoted(part.modelled.unused)}."
-    lots = part.modelled.lots
+    lots = part.modelled.at_point.lots
     if lots is not None and (rows := (np.flatnonzero(overlapping(lots)) + 1).tolist()):
         yield (
             "overlapping_lots",
@@ -81,19 +87,52 @@ def _faults_of_model(part: ParsedElement, unit: str | None, is_multiplied: bool)
         yield "mixed_units", f"is in {own_unit}, and a factor of about 1 is all that brings it to {unit}."
 
 
-def of_request(breakdown: Breakdown, correlation: float) -> Iterator[EstimateWarning]:
-    parts = zip(breakdown.tree.names, breakdown.parts, strict=True)
-    by_factor = [
-        name for name, part in parts if isinstance(part.cost, Constant) and isinstance(part.times, RandomValue)
-    ]
-    if correlation and len(by_factor) > 1:
-        message = (
-            f"Factors are not correlated, so {quoted(by_factor)} are independent, which narrows the total. "
-            "Write each range as the cost itself, or let them read one input."
-        )
-        yield EstimateWarning(code="uncorrelated", message=message)
-    read = set(names_read(*breakdown.inputs.values(), *(part.times for part in breakdown.parts)))
-    read.update(*(part.reads for part in breakdown.parts))
+def of_rare_events(breakdown: Breakdown, happened: Mapping[Event, float]) -> Iterator[EstimateWarning]:
+    for name, part in zip(breakdown.tree.names, breakdown.parts, strict=True):
+        if part.event and part.event.probability and not happened[part.event]:
+            message = (
+                f"'{name}' is too rare to happen in any of the " + option("trials", "trials") + ". The means include "
+                "it, but the spread, the percentiles and the budget do not."
+            )
+            yield EstimateWarning(code="rare_risk", message=message, element=name)
+
+
+def of_a_step(played: Simulation, total: Total, fund_at: float) -> Iterator[EstimateWarning]:
+    """A step is a rise, within about a percentile of the budget, that dwarfs the rises on either side."""
+    count, share = len(played.totals), fund_at / 100
+    reach = max(_FEWEST_BESIDE_A_STEP, round(count * min(0.01, share / 4, (1 - share) / 4)))
+    edges = np.clip(places_at(count, [share]) + reach * np.array([-3, -1, 1, 3]), 0, count - 1)
+    ascending = np.sort(played.totals)
+    before, rise, after = np.diff(ascending[edges])
+    if not total.sd or rise <= max(2 * (before + after), _LEAST_STEP * total.sd):
+        return
+    near = ascending[edges[1] : edges[2] + 1]
+    widest = int(np.diff(near).argmax())
+    low, high = near[widest : widest + 2] if near[widest + 1] - near[widest] > rise / 2 else near[[0, -1]]
+    below = np.flatnonzero((played.totals >= ascending[edges[0]]) & (played.totals <= low))
+    above = np.flatnonzero((played.totals >= high) & (played.totals <= ascending[edges[3]]))
+    breakdown = played.breakdown
+    risks = [place for place, part in enumerate(breakdown.parts) if part.event]
+    jumps = {
+        at: played.costs[at][above].mean() - played.costs[at][below].mean() for at in (*risks, *breakdown.tree.leaves)
+    }
+    # A formula with a threshold makes a step too.
+    causes = [at for at in risks if jumps[at] > (high - low) / 10] or breakdown.tree.leaves
+    name = breakdown.tree.names[max(causes, key=jumps.__getitem__)]
+    message = (
+        f"The budget is on a step of the S-curve: with '{name}', the cost jumps from {_amount(low)} to "
+        f"{_amount(high)}. A slightly different chance would give the other figure, so decide which to provide for."
+    )
+    yield EstimateWarning(code="budget_on_a_step", message=message, element=name)
+
+
+def _amount(cost: float) -> str:
+    return f"{cost:,.0f}" if abs(cost) >= 10_000 else f"{cost:,.5g}"
+
+
+def of_request(breakdown: Breakdown) -> Iterator[EstimateWarning]:
+    read = set(names_read(*breakdown.inputs.values()))
+    read.update(*(names_read(*part.values, *part.factors) for part in breakdown.parts))
     if unused := [name for name in breakdown.inputs if name not in read]:
         yield EstimateWarning(code="unused_input", message=f"Nothing reads {quoted(unused)}.")
 

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, Discriminator, Field, StrictBool, Tag, field_validator, model_validator
 
 from costline.messages import quoted_option
-from costline.specs.common import Name, NonNegative, Number, Positive, Request, Unit, Year
+from costline.specs.common import Name, NonNegative, Number, Positive, Request, Unit, Year, if_given
 from costline.specs.preparation import NewName, PriceIndex
 
 Percentile = Annotated[float, Field(strict=True, gt=0, lt=100)]
@@ -117,6 +117,9 @@ class Element(Request):
     rows: list[dict[Name, Value]] | None = Field(None, min_length=1, description="Items or lots, which are added up")
     cost: Amount | None = None
     times: Amount | None = None
+    convert: Amount | None = if_given(
+        "What one of its own units is worth in the estimate's money: a labour rate, an exchange rate, or 0.001"
+    )
     probability: _Share | None = Field(None, description="Makes it a risk event")
     spend: Spend | None = Field(None, description="Children inherit it")
     basis: str | None = Field(None, max_length=2000, description="Where its figures come from. Shown in the report")
@@ -149,7 +152,7 @@ class EstimateRequest(Request):
     index: PriceIndex | None = Field(None, description="Converts models of other base years, and gives then-year money")
     inputs: dict[NewName, Value] = Field({}, description="Values that formulas read by name, drawn once in each trial")
     elements: list[Element] = Field(min_length=1)
-    correlation: Correlation = Field(0.3, description="Between the elements' own errors and quoted distributions")
+    correlation: Correlation = Field(0.3, description="Between elements, rows and shared inputs. It moves no mean")
     correlations: list[Pair] = Field([], description="Each replaces `correlation` for its pair")
     trials: int = Field(10_000, strict=True, ge=100)
     seed: int = Field(0, strict=True, ge=0, lt=2**63)

@@ -1,8 +1,9 @@
 """What may be asked of a prediction."""
 
+from collections.abc import Sequence
 from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from costline.specs.common import Request
 
@@ -20,6 +21,12 @@ FieldName = Literal[
 LEVEL = 0.8
 TAIL = (1 - LEVEL) / 2
 
+SHARES_AS_PERCENTILES = "Percentiles run from 0 to 100: write 80% as 80"
+
+
+def are_shares(percentiles: Sequence[float]) -> bool:
+    return bool(percentiles) and max(percentiles) <= 1
+
 
 class PredictionOptions(Request):
     """In the JSON body, or in the query when the body is a file."""
@@ -29,11 +36,21 @@ class PredictionOptions(Request):
     distribution: bool = False
     explain: bool = Field(False, description="Adds how each input moves the estimate from the typical item's")
     total: bool = Field(False, description="Adds the sum of all the rows, with its interval. Only in a JSON answer")
+    correlation: Annotated[float, Field(ge=-1, le=1)] = Field(
+        0, description="Between the rows' own errors in `total`. Separate projects have none"
+    )
     fields: Annotated[tuple[FieldName, ...], Field(min_length=1, max_length=99)] | None = Field(
         None,
         description="Each row has only these, and what `percentiles`, `distribution` and `explain` add. "
         "A file's answer keeps `row`. The warnings are the same",
     )
+
+    @field_validator("percentiles")
+    @classmethod
+    def _are_no_shares(cls, percentiles: tuple[float, ...]) -> tuple[float, ...]:
+        if are_shares(percentiles):
+            raise ValueError(SHARES_AS_PERCENTILES)
+        return percentiles
 
 
 class AnalogyRequest(Request):

@@ -15,14 +15,14 @@ from costline.server.resources import memory, needs
 from costline.server.schemas.estimates import Estimate, EstimatePreview
 from costline.server.schemas.jobs import PinnedEstimate
 from costline.server.storage.records import EstimateRecord
-from costline.simulation.estimate import check_size, cost_of
+from costline.simulation.estimate import check_request, cost_of
 from costline.specs.estimates import EstimateRequest
 from costline.version import __version__
 
 
 def pin(workspace: Workspace, request: EstimateRequest) -> PinnedEstimate:
     """Each reference is read once, so an alias that moves meanwhile cannot mean two models."""
-    check_size(request, workspace.settings)
+    check_request(request, workspace.settings)
     model_ids: dict[str, str] = {}
     versions: dict[str, str] = {}
     for reference in progress.stoppable(dict.fromkeys(one.model for one in request.elements if one.model is not None)):

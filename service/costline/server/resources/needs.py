@@ -6,7 +6,7 @@ import orjson
 
 from costline.data.tables import Table
 from costline.documents.models import ModelDocument
-from costline.estimation.arrays import BATCH
+from costline.estimation.arrays import BATCH, BLOCK
 from costline.estimation.exploration import derived
 from costline.estimation.forms import FORMS
 from costline.estimation.model.contributions import contributor_names
@@ -15,8 +15,10 @@ from costline.limits import Limits
 from costline.progress import DesignSize, Size, TableSize, TotalSize
 from costline.reports.estimate.project import CostedProject
 from costline.server.resources import memory
+from costline.simulation.allocation import MOST_TRIALS_AT
+from costline.simulation.events import MOST_TRIALS_FORCED
 from costline.simulation.model_draws import score_count
-from costline.simulation.sampling import NUMBERS_TRIED_AT_ONCE, trials_at_once
+from costline.simulation.sampling import NUMBERS_TRIED_AT_ONCE
 from costline.specs.estimates import Distribution, EstimateRequest
 from costline.specs.predictions import PredictionOptions
 from costline.specs.preparation import FilterStep, FormulaStep, Step
@@ -32,6 +34,8 @@ _ROW_BYTES, _LOADED_CELL_BYTES, _TEXT_BYTES = 200, 80, 600
 # Temporary arrays of one number for each row: residuals, intervals, a step's factors.
 _WORKING_COLUMNS = 12
 _MATCHED_ROW_BYTES = 250
+# For an estimate: its strata, their order, the totals, and what each thread sorts.
+_TRIAL_ARRAYS = 22
 _CHART_BYTES = 16 * 2**20
 
 # A number as text with its name, as text alone, and as a Python object.
@@ -64,7 +68,7 @@ def claim_reported(size: Size) -> None:
             memory.claim(8 * (by_row + matrices + searched), f"a fit of {terms:,} terms to {rows:,} rows", way_out)
         case TotalSize(rows, trials, uncertainties):
             # A hold, since it adds to the prediction's claim.
-            numbers = _drawing(trials * rows * THREADS) + 2 * trials * uncertainties
+            numbers = _drawing(THREADS * max(BLOCK, 4 * rows)) + trials * (2 * uncertainties + _TRIAL_ARRAYS)
             memory.hold(8 * numbers, "this total", "Total fewer rows.")
 
 
@@ -83,34 +87,39 @@ def claim_derivation(table: Table, appended: Sequence[Table], steps: Sequence[St
 
 def claim_estimate(request: EstimateRequest, models: Mapping[str, FittedModel], limits: Limits) -> None:
     """`models` are by what the elements call them."""
-    elements, at_once = request.elements, trials_at_once(request.trials)
-    values = [*request.inputs.values(), *(value for one in elements for value in (one.cost, one.times))]
+    elements, trials = request.elements, request.trials
+    values = [*request.inputs.values(), *(value for one in elements for value in (one.cost, one.times, one.convert))]
     levels = {level for model in models.values() for known in model.terms.inputs for level in known.levels}
-    widest = varying = 0
+    widest = varying = errors = 0
     for one in elements:
         if one.model is not None:
             rows, model = one.rows or [{}], models[one.model]
             values += [value for row in (one.inputs, *rows) for value in row.values()]
             cells = (value for row in rows for value in (one.inputs | row).values())
             varying = max(varying, sum(not isinstance(cell, float | int) and str(cell) not in levels for cell in cells))
+            errors += 0 if models[one.model].terms.has_lots else len(rows) - 1
             widest = max(widest, len(rows) * (len(model.terms.inputs) + len(model.parameters) + score_count(model)))
     drawn = sum(isinstance(value, Distribution) for value in values)
     drawn += sum((one.model is not None) + (one.probability is not None) for one in elements)
     drawn = min(drawn + sum(score_count(model) + 1 for model in models.values()), limits.max_uncertainties)
     paired = min(drawn, 2 * len(request.correlations))
-    factors = sum(one.times is not None or one.probability is not None for one in elements)
+    factors = sum((one.times, one.convert, one.probability) != (None, None, None) for one in elements)
     formulas = {value for value in values if isinstance(value, str)}
     read = min(len(elements) + len(request.inputs), max(map(len, formulas), default=0) // 2)
-    # Each of these is an array over the trials in hand. Paired scores are copied while they are correlated.
-    arrays = drawn + 3 * paired + len(request.inputs) + factors + varying + read
-    simulating = (len(elements) + 5 + drawn // 5) * request.trials + arrays * at_once
+    # An element whose cost is a distribution or a model keeps its costs where its scores were.
+    apart = sum(one.model is None and not isinstance(one.cost, Distribution) for one in elements)
+    # Each of these is an array over the trials. Paired scores are copied while they are correlated.
+    arrays = drawn + errors + 2 * paired + len(request.inputs) + factors + varying + read
+    # Some trials are played again for rare events, and those near the budget are copied to allocate it.
+    again = max(MOST_TRIALS_FORCED, MOST_TRIALS_AT)
+    simulating = (arrays + apart) * (trials + min(trials, again)) + _TRIAL_ARRAYS * trials
     # Ranking the drivers tries each uncertainty alone, at up to four values.
-    tried = min(4 * drawn, NUMBERS_TRIED_AT_ONCE // (len(elements) + drawn)) + 1
+    tried = min(4 * drawn, NUMBERS_TRIED_AT_ONCE // (len(elements) + drawn + errors)) + 1
     numbers = max(simulating, tried * (arrays + len(elements)), 6 * paired**2)
-    numbers += _drawing(max(widest * at_once, min(drawn * at_once, BATCH // 10)))
-    records = len(elements) * (1 + len(request.percentiles) // 10) + 3 * drawn
+    numbers += _drawing(max(widest * trials, min(drawn * trials, BATCH // 10)))
+    records = len(elements) * (1 + len(request.percentiles) // 10) + 3 * drawn + errors
     # Nine bytes a number allows for what the threads' allocators keep.
-    nbytes = 9 * numbers + _RECORD_BYTES * records + _formula_bytes(formulas, max(at_once, tried))
+    nbytes = 9 * numbers + _RECORD_BYTES * records + _formula_bytes(formulas, max(trials, tried))
     memory.claim(nbytes, "this estimate", "Use fewer trials or elements.")
 
 

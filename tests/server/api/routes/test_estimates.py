@@ -98,7 +98,13 @@ def test_versions_are_those_that_were_meant_or_else_the_last_filed(shared):
 
 def test_each_model_has_a_name_of_its_own_among_the_drivers(shared):
     dataset_id = upload(shared)
-    ids = [fit(shared, dataset_id, name=name) for name in ("Tail", "Tail", "Nose", "Filed")]
+    forms = [
+        ("Tail", "linear", "ols"),
+        ("Tail", "power", "ols"),
+        ("Nose", "power", "mupe"),
+        ("Filed", "linear", "mupe"),
+    ]
+    ids = [fit(shared, dataset_id, name=name, form=form, method=method) for name, form, method in forms]
     approve(shared, "fin", ids[3])
     drivers = ok(shared.post(PREVIEWS, json=project(*ids)))["drivers"]
 

@@ -1,0 +1,59 @@
+"""What a risk event needs so that its mean is right, though it happens in few trials or in none."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+
+import numpy as np
+
+from costline.estimation.arrays import Floats
+from costline.progress import stoppable
+from costline.simulation.breakdown import Breakdown, Event
+from costline.simulation.sampling import ascending_order, midpoints
+from costline.simulation.sources import Trials
+
+MOST_TRIALS_FORCED = 5_000
+# The share by which whole trials may miss an event's probability, before its mean is worked out apart.
+_TOLERATED = 0.002
+
+
+def stratify_sizes(breakdown: Breakdown, owners: Mapping[int, int], scores: Floats) -> None:
+    """Spreads the size of a risk evenly over its range, within the trials where it happens."""
+    by_events: dict[tuple[Event, ...], list[int]] = defaultdict(list)
+    for source, place in owners.items():
+        line = (breakdown.parts[one].event for one in (place, *breakdown.tree.ancestors[place]))
+        if events := tuple(filter(None, line)):
+            by_events[events].append(source)
+    for events, sources in stoppable(by_events.items()):
+        happens = np.flatnonzero(np.all([scores[event.source] > event.threshold for event in events], axis=0))
+        strata = midpoints(len(happens))
+        for source in stoppable(sources):
+            scores[source, happens[ascending_order(scores[source, happens])]] = strata
+
+
+def shares_of_trials(breakdown: Breakdown, scores: Floats) -> dict[Event, float]:
+    events = filter(None, (part.event for part in breakdown.parts))
+    return {event: float(np.mean(scores[event.source] > event.threshold)) for event in stoppable(events)}
+
+
+def means_left_out(breakdown: Breakdown, trials: Trials, shares: Mapping[Event, float]) -> Floats:
+    """What each element's mean lacks because events happen in a whole number of trials.
+
+    Some trials are played twice more, each with one such event made to happen, and then not.
+    """
+    assert trials.scores is not None
+    missed = {one: one.probability - share for one, share in shares.items()}
+    missed = {one: gap for one, gap in missed.items() if abs(gap) > _TOLERATED * one.probability}
+    lacking = np.zeros(len(breakdown.parts))
+    count = min(trials.count, MOST_TRIALS_FORCED)
+    events = sorted(missed, key=lambda event: breakdown.sources[event.source].identity)
+    for first in range(0, len(events), count):
+        group = events[first : first + count]
+        turns = np.arange(count) % len(group)
+        weights = (np.array([missed[event] for event in group]) / np.bincount(turns))[turns]
+        forced = np.array([event.source for event in group])[turns]
+        for sign in (1, -1):
+            scores = trials.scores[:, :count].copy()
+            scores[forced, np.arange(count)] = sign * np.inf
+            costs, _ = breakdown.evaluate(Trials(scores, trials.seed))
+            lacking += sign * np.array([cost @ weights for cost in costs])
+    return lacking

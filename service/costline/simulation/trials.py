@@ -1,0 +1,107 @@
+"""Plays a project out: from a request to each element's cost in every trial."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from costline import progress
+from costline.data.tables import Table
+from costline.estimation.arrays import Floats, Ints
+from costline.estimation.prediction.forecast import NamedModel
+from costline.limits import Limits
+from costline.simulation import events
+from costline.simulation.breakdown import Breakdown, Event
+from costline.simulation.members import Members
+from costline.simulation.money import Ledger
+from costline.simulation.pairs import Correlations
+from costline.simulation.sampling import Costs, Swings, sample, swings
+from costline.simulation.sources import Trials
+from costline.specs.estimates import EstimateRequest
+
+
+@dataclass(frozen=True)
+class Project:
+    """`models` is keyed by the elements' `model` field, and `index` is the table that the request names."""
+
+    request: EstimateRequest
+    models: Mapping[str, NamedModel]
+    index: Table | None
+
+
+@dataclass(frozen=True)
+class Simulation:
+    breakdown: Breakdown
+    ledger: Ledger
+    pairs: Mapping[tuple[str, str], float]
+    points: Floats
+    costs: Costs
+    totals: Floats
+    # The trials in the order that their scores would lead one to expect of their totals.
+    expected_order: Ints
+    # With the other sources at their medians.
+    swings: Swings
+    # How each source moves the total, with risk events at their average.
+    slopes: Floats
+    # The shares of the trials: in which an element left its model's range, and in which an event happened.
+    extrapolated: dict[int, float]
+    happened: dict[Event, float]
+    # By element.
+    means_left_out: Floats
+
+
+def totals_on_same_draws(projects: Sequence[Project], limits: Limits) -> list[Floats]:
+    """Each one's totals, on the last one's seed and trials. An uncertainty of one name is drawn once for all."""
+    draws = {"seed": projects[-1].request.seed, "trials": projects[-1].request.trials}
+    return [simulate(replace(one, request=one.request.model_copy(update=draws)), limits).totals for one in projects]
+
+
+def simulate(project: Project, limits: Limits) -> Simulation:
+    request = project.request
+    breakdown = Breakdown(request, project.models, limits)
+    ledger = Ledger.of(request, breakdown, project.index)
+    members = Members(breakdown)
+    correlations = Correlations(request, breakdown, members)
+
+    points, _ = breakdown.evaluate(Trials())
+    at_medians = moved = _swings(breakdown, members, averages_events=False)
+    if any(part.event for part in breakdown.parts):
+        moved = _swings(breakdown, members, averages_events=True)
+    copula = correlations.copula(moved.own_slope)
+    with progress.step(0, 5, span=4):
+        trials, order = sample(breakdown.sources, copula, moved.slope, request.trials, request.seed)
+        assert trials.scores is not None
+        happened = events.shares_of_trials(breakdown, trials.scores)
+        with progress.step(0, 2):
+            left_out = events.means_left_out(breakdown, trials, happened)
+        events.stratify_sizes(breakdown, members.place_of, trials.scores)
+        with progress.step(1, 2):
+            costs, extrapolated = breakdown.evaluate(trials)
+    return Simulation(
+        breakdown=breakdown,
+        ledger=ledger,
+        pairs=correlations.pairs,
+        points=np.concatenate(points),
+        costs=costs,
+        totals=breakdown.total(costs),
+        expected_order=order,
+        swings=at_medians,
+        slopes=moved.slope,
+        extrapolated={place: count / request.trials for place, count in extrapolated.items()},
+        happened=happened,
+        means_left_out=left_out,
+    )
+
+
+def _swings(breakdown: Breakdown, members: Members, averages_events: bool) -> Swings:
+    def evaluate(scores: Floats) -> tuple[Floats, Costs]:
+        costs, _ = breakdown.evaluate(Trials(scores, averages_events=averages_events))
+        return breakdown.total(costs), costs
+
+    moved = swings(breakdown.sources, evaluate, members.place_of, len(breakdown.parts))
+    for part in breakdown.parts:
+        # An element's rows were moved together, by their first source.
+        if (model := part.modelled) and model.has_separate_rows and model.states_error:
+            for slopes in (moved.slope, moved.own_slope):
+                slopes[model.errors] = slopes[model.errors.start] * model.at_point.error_weights()[:, 0]
+    return moved
