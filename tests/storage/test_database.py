@@ -21,7 +21,7 @@ def write_large(file):
 
 
 @pytest.fixture
-def database(sqlite_url):
+def database(sqlite_url, acting):
     with closing(Database(sqlite_url)) as opened:
         migrate(opened)
         yield opened

@@ -41,6 +41,8 @@ def test_an_earlier_database_keeps_its_library_estimates_and_jobs(dump, make_cli
 
     for path, then in expected["documents"].items():
         now = ok(client.get(path))
+        for field in {"versions", "history"} & then.keys() if path.startswith("/v1/library/") else ():
+            then[field] = [one | {"by": None} for one in then[field]]
         assert {field: now[field] for field in then} == then, path
     (estimate,) = every(client, "/v1/estimates")
     assert "Retest" in client.get(f"/v1/estimates/{estimate['id']}/report").text
@@ -48,6 +50,17 @@ def test_an_earlier_database_keeps_its_library_estimates_and_jobs(dump, make_cli
     running.run(client.app.state.service.workspace, job_id, threading.Event())
     again = ok(client.get(f"/v1/estimates/{job_id}"))
     assert again["total"]["funded"] == pytest.approx(estimate["total"]["funded"], rel=0.01)
+
+
+@pytest.mark.parametrize("dump", DUMPS, ids=lambda dump: dump.stem)
+def test_what_an_earlier_release_stored_has_no_author_and_no_event(dump, make_client, tmp_path):
+    client, _ = opened(dump, make_client, tmp_path)
+    kinds = ("datasets", "models", "comparisons", "estimates")
+    listed = {f"/v1/{kind}/{item['id']}": item for kind in kinds for item in every(client, f"/v1/{kind}")}
+
+    assert {item["created_by"] for item in listed.values()} == {None}
+    assert {path: ok(client.get(path)) for path in listed} == listed
+    assert every(client, "/v1/events") == []
 
 
 @pytest.mark.parametrize("dump", DUMPS, ids=lambda dump: dump.stem)

@@ -9,6 +9,7 @@ import sqlalchemy as sa
 from alembic import command
 from alembic.autogenerate import compare_metadata
 from alembic.config import Config
+from alembic.operations import Operations
 from alembic.runtime.migration import MigrationContext
 from dbos import DBOS
 
@@ -16,6 +17,7 @@ from costline.estimation.fit import Asked
 from costline.server.settings import Settings
 from costline.server.storage.database import Database
 from costline.server.storage.migrate import NewerDatabase, migrate
+from costline.server.storage.migrations.versions import r0005_asked_of_older_models
 from costline.server.storage.schema import metadata
 from costline.server.storage.search import Search
 from costline.server.storage.store import Store
@@ -113,10 +115,9 @@ def test_what_was_asked_of_a_first_format_fit_is_filled_in(first_format):
 def test_what_was_recorded_as_asked_is_kept(any_client):
     model_id = fit(any_client, upload(any_client), validation={"folds": "loo"})
     database = any_client.app.state.service.workspace.database
-    with database.write() as connection:
-        connection.execute(sa.text("UPDATE alembic_version SET version_num = '0004'"))
 
-    migrate(database)
+    with database.write() as connection, Operations.context(MigrationContext.configure(connection)):
+        r0005_asked_of_older_models.upgrade()
 
     assert json.loads(Store(database).asked(model_id))["folds"] == "loo"
 

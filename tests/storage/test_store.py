@@ -10,6 +10,7 @@ from costline.columns import Column
 from costline.data.tables import Table
 from costline.data.tables.stored import to_bytes, write
 from costline.errors import Refusal
+from costline.server.storage import actor
 from costline.server.storage.records import ComparisonRecord, ModelRecord
 from costline.server.storage.store import Store
 
@@ -34,8 +35,13 @@ def code_of(call):
     return caught.value.code
 
 
+def writers():
+    """A new thread has no actor until it is given one."""
+    return ThreadPoolExecutor(8, initializer=actor._current.set, initargs=[actor.current_actor()])
+
+
 @pytest.fixture
-def store(database):
+def store(database, acting):
     store = Store(database)
     store.add_dataset("data", document("data"), b"PAR1")
     return store
@@ -81,7 +87,7 @@ def test_adding_the_same_id_at_once_stores_it_once(store):
         store.add_comparison(ComparisonRecord("race", "data", document("race"), model(f"attempt{attempt}")))
         store.add_model(model("alone"))
 
-    with ThreadPoolExecutor(8) as pool:
+    with writers() as pool:
         list(pool.map(add, range(8)))
 
     assert ids(store, "comparison") == {"race"}
@@ -121,7 +127,7 @@ def test_a_cascade_that_races_with_new_models_leaves_no_orphan(store):
         except Refusal as refusal:
             return refusal.code
 
-    with ThreadPoolExecutor(8) as pool:
+    with writers() as pool:
         outcomes = list(pool.map(act, range(60)))
 
     assert outcomes[20] is None

@@ -101,6 +101,16 @@ class Money(BaseModel):
     base_year: int | None = None
 
 
+class Approval(NamedTuple):
+    """An alias in a service's library that points at a model, and who pointed it there."""
+
+    name: str
+    alias: str
+    version: int
+    by: str | None
+    at: str
+
+
 class Citation(NamedTuple):
     """How a report refers to something that a service stores."""
 
@@ -108,6 +118,8 @@ class Citation(NamedTuple):
     # The requests that read it, and that make it again.
     read_by: str
     made_by: str = ""
+    author: str | None = None
+    approvals: tuple[Approval, ...] = ()
 
 
 class Citable(BaseModel):

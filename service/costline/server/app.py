@@ -27,6 +27,7 @@ from costline.server.api.routes import (
     comparisons,
     datasets,
     estimates,
+    events,
     exploration,
     jobs,
     library,
@@ -72,6 +73,7 @@ def create_app(settings: Settings) -> FastAPI:
         allow("anyone")(route.endpoint or route.app)
     for module in (datasets, models, predictions, comparisons, estimates, exploration, library, reports, jobs):
         app.include_router(module.router)
+    app.include_router(events.router)
     app.include_router(operations.router)
     app.include_router(pages, include_in_schema=False)
     # From the inside out: a request meets the last of these first.

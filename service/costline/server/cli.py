@@ -2,13 +2,14 @@
 
 import logging
 import os
+import secrets
 import signal
 import sys
 import tempfile
 import threading
 from contextlib import ExitStack, closing
 from pathlib import Path
-from typing import Annotated, NoReturn
+from typing import Annotated, NoReturn, get_args
 
 import typer
 import uvicorn
@@ -19,7 +20,7 @@ from costline.server.api.http_protocol import UpgradeDecliningProtocol
 from costline.server.api.middleware.access import is_loopback
 from costline.server.api.middleware.logs import configure_logging
 from costline.server.resources import allocator
-from costline.server.settings import HOW_TO_SET_A_KEY, Settings
+from costline.server.settings import HOW_TO_SET_A_KEY, NAME_RULE, Role, Settings, is_holder_name
 from costline.server.storage.backup import BackupFailed, back_up
 from costline.server.storage.database import Database, Unavailable
 from costline.version import __version__
@@ -101,6 +102,19 @@ def backup(file: Annotated[Path, typer.Argument(help="A file that does not exist
     except BackupFailed as error:
         _fail(str(error))
     typer.echo(f"Backed up to {file}")
+
+
+@app.command()
+def key(
+    name: Annotated[str, typer.Argument(help="Its holder. Whatever the key writes is recorded under this name.")],
+    role: Annotated[str, typer.Argument(help="approve, write or estimate.")],
+) -> None:
+    """Print a new entry for COSTLINE_API_KEYS. Nothing is stored."""
+    if role not in get_args(Role):
+        _fail(f"The role must be approve, write or estimate, and not {role!r}. The name comes first.")
+    if not is_holder_name(name := name.strip()):
+        _fail(f"A name must be {NAME_RULE}.")
+    typer.echo(f"{name}={role}:{secrets.token_urlsafe(32)}")
 
 
 @app.command()

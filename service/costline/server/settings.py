@@ -1,8 +1,9 @@
 """The COSTLINE_* environment variables."""
 
 import re
+import unicodedata
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NamedTuple, get_args
 
 from platformdirs import user_data_path
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, field_validator
@@ -12,16 +13,28 @@ from sqlalchemy.exc import ArgumentError
 
 from costline.limits import Limits
 
-Role = Literal["write", "estimate"]
+Role = Literal["approve", "write", "estimate"]
 
 SHORTEST_KEY = 16
 HOW_TO_SET_A_KEY = (
-    "Set COSTLINE_API_KEYS=write:KEY, or write:KEY,estimate:KEY. "
-    'To make a key, run: python -c "import secrets; print(secrets.token_urlsafe(32))"'
+    "Set COSTLINE_API_KEYS=write:KEY, or with names, ana=write:KEY,board=approve:KEY. "
+    "To make an entry, run: costline key NAME ROLE"
 )
+NAME_RULE = "up to 64 letters, digits, spaces and . _ - @ ', starting with a letter or a digit"
 _DRIVERS = {"sqlite": "sqlite", "postgres": "postgresql+psycopg", "postgresql": "postgresql+psycopg"}
 _ROOT_PATH = re.compile(r"(/[\w~-][\w.~-]*)*", re.ASCII)
 _ORIGIN = re.compile(r"https?://([a-z0-9._-]+|\[[0-9a-f:]+\])(:\d+)?")
+
+
+class KeyHolder(NamedTuple):
+    role: Role
+    name: str | None
+
+
+def is_holder_name(text: str) -> bool:
+    # Many scripts write their vowels and accents as marks, which are not alphanumeric.
+    allowed = (one.isalnum() or one in " ._-@'’" or unicodedata.category(one).startswith("M") for one in text)
+    return len(text) <= 64 and text[:1].isalnum() and all(allowed)
 
 
 def _default_database() -> str:
@@ -40,7 +53,7 @@ class Settings(BaseSettings, Limits):
     model_config = SettingsConfigDict(env_prefix="COSTLINE_", env_ignore_empty=True, hide_input_in_errors=True)
 
     database_url: str = Field(default_factory=_default_database, repr=False)
-    api_keys: Annotated[dict[str, Role], NoDecode] = Field(default_factory=dict, repr=False)
+    api_keys: Annotated[dict[str, KeyHolder], NoDecode] = Field(default_factory=dict, repr=False)
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     root_path: str = ""
     cors_origins: Annotated[tuple[str, ...], NoDecode] = ()
@@ -104,21 +117,30 @@ class Settings(BaseSettings, Limits):
 
     @field_validator("api_keys", mode="before")
     @classmethod
-    def _roles_by_key(cls, text: Any) -> Any:
+    def _holders_by_key(cls, text: Any) -> Any:
         if not isinstance(text, str):
             return text
-        roles: dict[str, str] = {}
+        holders: dict[str, tuple[str, str | None]] = {}
         # An entry is named by its position, since any part of it may be a secret.
         for position, entry in enumerate(text.split(","), 1):
-            role, _, key = (part.strip() for part in entry.partition(":"))
-            if role not in ("write", "estimate"):
-                raise ValueError(f"entry {position} is not write:KEY or estimate:KEY. {HOW_TO_SET_A_KEY}")
+            # The colon comes first, since a key may hold an equals sign.
+            holder, _, key = (part.strip() for part in entry.partition(":"))
+            name, is_named, role = (part.strip() for part in holder.rpartition("="))
+            if role not in get_args(Role):
+                raise ValueError(
+                    f"entry {position} is not ROLE:KEY or NAME=ROLE:KEY, with the role approve, write or estimate. "
+                    f"{HOW_TO_SET_A_KEY}"
+                )
+            if is_named and not is_holder_name(name):
+                raise ValueError(f"the name in entry {position} must be {NAME_RULE}")
             if len(key) < SHORTEST_KEY:
                 raise ValueError(
                     f"key {position} is too short: use {SHORTEST_KEY} characters or more. {HOW_TO_SET_A_KEY}"
                 )
             if not re.fullmatch(r"[!-~]+", key):
                 raise ValueError(f"key {position} must be ASCII with no spaces. {HOW_TO_SET_A_KEY}")
-            if roles.setdefault(key, role) != role:
-                raise ValueError(f"key {position} is given both roles: use a different key for each")
-        return roles
+            first_role, first_name = holders.setdefault(key, (role, name or None))
+            if (first_role, first_name) != (role, name or None):
+                twice = "roles" if first_role != role else "names"
+                raise ValueError(f"key {position} is given both {twice}: use a different key for each")
+        return holders

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import orjson
 from fastapi import Response
 
-from costline.server.api.parsing.queries import Paging
-from costline.server.operations import catalog, library
+from costline.server.api.parsing.queries import EventPaging, Paging
+from costline.server.operations import catalog, events, library
 from costline.server.operations.caller import Caller
 from costline.server.operations.catalog import Kind, Search
 from costline.server.operations.workspace import Workspace
@@ -40,6 +40,11 @@ def stored_page(workspace: Workspace, caller: Caller, kind: Kind, paging: Paging
 def library_page(workspace: Workspace, paging: Paging) -> Response:
     names, following = library.newest(workspace, *_wanted(paging))
     return _page([name.model_dump() for name in names], following)
+
+
+def events_page(workspace: Workspace, paging: EventPaging) -> Response:
+    found, following = events.newest(workspace, min(paging.limit, _MOST_DOCUMENTS), paging.position, paging)
+    return _page([event.model_dump() for event in found], following)
 
 
 def rows_page(items: Sequence[object], offset: int, total: int) -> Response:

@@ -7,6 +7,7 @@ from contextlib import suppress
 
 from costline import progress
 from costline.errors import Refusal
+from costline.server.operations.caller import Caller
 from costline.server.operations.jobs import discard_result, make, read_request
 from costline.server.operations.workspace import Workspace
 from costline.server.resources import memory
@@ -44,9 +45,13 @@ def run(workspace: Workspace, job_id: str, shutting_down: threading.Event) -> No
 
 
 def _attempt(workspace: Workspace, job_id: str, shutting_down: threading.Event) -> None:
+    if workspace.jobs.advance(job_id, 0):
+        with Caller.of_job(workspace.jobs.get(job_id).created_by).acting():
+            _work(workspace, job_id, shutting_down)
+
+
+def _work(workspace: Workspace, job_id: str, shutting_down: threading.Event) -> None:
     jobs = workspace.jobs
-    if not jobs.advance(job_id, 0):
-        return
     task, request = jobs.request(job_id)
     try:
         with (

@@ -2,6 +2,7 @@
 
 from costline.server.operations.caller import Caller
 from costline.server.operations.workspace import Workspace
+from costline.server.storage.authors import with_author_field
 from costline.server.storage.dependents import KindsAndIds as KindsAndIds
 from costline.server.storage.search import EVERYTHING
 from costline.server.storage.search import Search as Search
@@ -9,14 +10,15 @@ from costline.server.storage.store import Kind as Kind
 
 
 def document(workspace: Workspace, caller: Caller, kind: Kind, id: str) -> bytes:
-    return workspace.store.document(kind, id, named=caller.may_see_data)
+    return with_author_field(workspace.store.document(kind, id, named=caller.may_see_data))
 
 
 def newest(
     workspace: Workspace, caller: Caller, kind: Kind, limit: int, before: int | None = None, search: Search = EVERYTHING
-) -> tuple[list[str], int | None]:
+) -> tuple[list[bytes], int | None]:
     """A page of documents, and the `before` of the next page if there is one."""
-    return workspace.store.page(kind, limit, before, search, named=caller.may_see_data)
+    documents, following = workspace.store.page(kind, limit, before, search, named=caller.may_see_data)
+    return [with_author_field(text.encode()) for text in documents], following
 
 
 def name_of(workspace: Workspace, kind: Kind, id: str) -> str:
@@ -30,6 +32,11 @@ def exists(workspace: Workspace, kind: Kind, id: str) -> bool:
 def dependents(workspace: Workspace, kind: Kind, id: str) -> KindsAndIds:
     """All that a cascade would delete with it."""
     return workspace.store.dependents(kind, id)
+
+
+def aliases_in_the_way(workspace: Workspace, caller: Caller, kind: Kind, id: str) -> list[str]:
+    """Those that keep this caller from deleting it. This is for a page to show: the deletion checks for itself."""
+    return [] if caller.has("approve") else workspace.store.aliases_resting_on(kind, id)
 
 
 def delete(workspace: Workspace, kind: Kind, id: str, *, cascade: bool) -> None:

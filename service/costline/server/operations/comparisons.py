@@ -19,8 +19,7 @@ def create_comparison(workspace: Workspace, request: ComparisonRequest, comparis
     }
     comparison = Comparison(**vars(compared) | with_their_ids, id=comparison_id, dataset_id=dataset_id)
     document = comparison.model_dump_json().encode()
-    workspace.store.add_comparison(ComparisonRecord(comparison_id, dataset_id, document, recommended))
-    return document
+    return workspace.store.add_comparison(ComparisonRecord(comparison_id, dataset_id, document, recommended))
 
 
 def load(workspace: Workspace, comparison_id: str) -> Comparison:

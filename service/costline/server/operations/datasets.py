@@ -84,7 +84,7 @@ def _default_name(id: str) -> str:
 def _store(workspace: Workspace, dataset: Dataset, table: Table) -> bytes:
     document = dataset.model_dump_json().encode()
     parquet = partial(write, table) if table.nbytes > _LARGE_BYTES else to_bytes(table)
-    workspace.store.add_dataset(dataset.id, document, parquet, refers_to=dataset.rests_on)
+    document = workspace.store.add_dataset(dataset.id, document, parquet, refers_to=dataset.rests_on)
     workspace.tables.put(dataset.id, table, table.nbytes)
     return document
 

@@ -58,8 +58,7 @@ def create_estimate(workspace: Workspace, pinned: PinnedEstimate, id: str) -> by
     # A caller who has hung up would never learn the id.
     progress.checkpoint()
     model_ids = frozenset(pinned.model_ids.values())
-    workspace.store.add_estimate(EstimateRecord(id, document, model_ids, index.dataset if index else None))
-    return document
+    return workspace.store.add_estimate(EstimateRecord(id, document, model_ids, index.dataset if index else None))
 
 
 def _simulate(workspace: Workspace, pinned: PinnedEstimate) -> EstimatePreview:

@@ -1,6 +1,7 @@
 """Makes a model, a comparison or an estimate: at once, or as a job."""
 
 from costline.clock import now
+from costline.errors import Refusal
 from costline.server.operations import catalog
 from costline.server.operations.comparisons import create_comparison
 from costline.server.operations.estimates import create_estimate, require_sources
@@ -15,7 +16,6 @@ from costline.server.schemas.jobs import (
     ParentAndUpdate,
     PinnedEstimate,
     Task,
-    kind_made_by,
 )
 from costline.server.schemas.models import ComparisonRequest, ModelRequest
 from costline.specs.fitting import EquationRequest
@@ -50,23 +50,13 @@ def submit(workspace: Workspace, request: JobRequest, id: str) -> Job:
         workspace.store.require("dataset", request.refit.dataset_id)
     elif not isinstance(request, EquationRequest):
         workspace.store.require("dataset", request.dataset_id)
-    task = TASKS[type(request)]
-    kind = kind_made_by(task)
-    job = Job(id=id, kind=kind, created_at=now(), status="queued", progress=0, result_url=None, error=None)
-    workspace.jobs.add(
-        job.id,
-        task,
-        request.model_dump_json(exclude_unset=True).encode(),
-        job.created_at,
-        workspace.settings.max_queued_jobs,
-    )
-    return job
+    content = request.model_dump_json(exclude_unset=True).encode()
+    return workspace.jobs.add(id, TASKS[type(request)], content, now(), workspace.settings.max_queued_jobs)
 
 
 def cancel(workspace: Workspace, job_id: str) -> None:
     """Whoever runs the job learns of this when it next reports progress."""
-    workspace.jobs.get(job_id)
-    workspace.jobs.end(job_id, "cancelled")
+    workspace.jobs.cancel(job_id)
 
 
 def read_request(task: Task, request: str) -> JobRequest:
@@ -76,7 +66,15 @@ def read_request(task: Task, request: str) -> JobRequest:
 
 
 def discard_result(workspace: Workspace, task: Task, job_id: str) -> None:
-    """The cancellation came between the last checkpoint and the store."""
+    """The cancellation came between the last checkpoint and the store. What has been approved meanwhile stays."""
+    try:
+        _delete_result(workspace, task, job_id)
+    except Refusal as refusal:
+        if refusal.code not in ("forbidden", "not_found"):
+            raise
+
+
+def _delete_result(workspace: Workspace, task: Task, job_id: str) -> None:
     if task == "estimate":
         catalog.delete(workspace, "estimate", job_id, cascade=False)
         return

@@ -66,8 +66,7 @@ def refit(workspace: Workspace, original_id: str, request: RefitRequest, model_i
 
 
 def _store(workspace: Workspace, *lineage: ModelRecord) -> bytes:
-    workspace.store.add_model(*lineage)
-    return lineage[-1].document
+    return workspace.store.add_model(*lineage)
 
 
 def changes(workspace: Workspace, from_reference: str | None, model_id: str) -> Changes:

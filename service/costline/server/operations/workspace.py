@@ -14,6 +14,7 @@ from costline.server.schemas.datasets import Dataset
 from costline.server.settings import Settings
 from costline.server.storage.charged_store import ChargedStore
 from costline.server.storage.database import Database
+from costline.server.storage.events import EventLog
 from costline.server.storage.jobs import JobStore
 from costline.server.storage.library import Library
 
@@ -39,6 +40,7 @@ class Workspace:
         self.store = ChargedStore(self.database)
         self.library = Library(self.database)
         self.jobs = JobStore(self.database)
+        self.events = EventLog(self.database)
         self.tables = BoundedCache[Table](settings.table_cache_bytes)
         self.budget = Budget(settings.memory_budget_bytes)
         self.budget.lend_to(self.tables)

@@ -2,11 +2,13 @@
 
 from typing import Generic, TypeVar
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from costline.specs.common import Reference, Request
 
 Item = TypeVar("Item")
+
+AUTHOR = "The name of the key that did it. Null if it had none"
 
 
 class Page(BaseModel, Generic[Item]):
@@ -15,9 +17,11 @@ class Page(BaseModel, Generic[Item]):
 
 
 class Stored(BaseModel):
-    """Listed last among a resource's bases, so that its JSON starts with its id."""
+    """Listed last among a resource's bases, so that its JSON starts with its id and its author."""
 
     id: str
+    # The store fills this in.
+    created_by: str | None = Field(None, description=AUTHOR)
 
 
 class OnDataset(Request):

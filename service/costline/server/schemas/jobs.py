@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
+from costline.server.schemas.common import AUTHOR
 from costline.server.schemas.models import ComparisonRequest, ModelRequest, RefitRequest
 from costline.server.schemas.problems import Problem
 from costline.specs.estimates import EstimateRequest
@@ -55,6 +56,7 @@ class Job(BaseModel):
     id: str
     kind: JobKind = Field(description="What the job makes")
     created_at: str
+    created_by: str | None = Field(description=AUTHOR)
     status: JobStatus
     progress: float = Field(ge=0, le=1)
     result_url: str | None = Field(description="Set once the job has succeeded")

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from pydantic import BaseModel, Field
 
+from costline.server.schemas.common import AUTHOR
 from costline.specs.common import Count, Request
 from costline.specs.priors import ModelReference
 
@@ -27,6 +28,7 @@ class Version(BaseModel):
     model_id: str
     note: str | None = Field(None, description=_NOTE)
     created_at: str
+    by: str | None = Field(description=AUTHOR)
 
 
 class Move(BaseModel):
@@ -36,6 +38,7 @@ class Move(BaseModel):
     previous_version: int | None
     note: str | None = Field(None, description=_NOTE)
     created_at: str
+    by: str | None = Field(description=AUTHOR)
 
 
 class LibraryName(BaseModel):

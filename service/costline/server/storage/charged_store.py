@@ -35,10 +35,10 @@ class ChargedStore(Store):
         self._length = sa.func.length if reads_to_measure else sa.func.octet_length
         self._measuring: AbstractContextManager[Any] = threading.Lock() if reads_to_measure else nullcontext()
 
-    def add_dataset(self, id: str, document: bytes, parquet: Parquet, refers_to: Collection[str] = ()) -> None:
+    def add_dataset(self, id: str, document: bytes, parquet: Parquet, refers_to: Collection[str] = ()) -> bytes:
         # A caller who has hung up would never learn the id.
         checkpoint()
-        super().add_dataset(id, document, parquet, refers_to)
+        return super().add_dataset(id, document, parquet, refers_to)
 
     def document(self, kind: Kind, id: str, *, named: bool = True) -> bytes:
         length = self._stored_bytes(kind, id, "document")

@@ -39,6 +39,10 @@ class Dependents:
         }
         return [(kind, id) for kind, ids in by_kind.items() for id in ids if (kind, id) != self._resource]
 
+    def aliases(self, connection: sa.Connection) -> list[str]:
+        """Those that would go, as `name@alias`."""
+        return library.aliases_of(connection, self._models)
+
     def delete(self, connection: sa.Connection) -> None:
         for condition in self._estimate_filters:
             connection.execute(estimates.delete().where(condition))

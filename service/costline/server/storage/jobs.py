@@ -1,14 +1,16 @@
 """Jobs as users see them, their place in the DBOS queue, and the workers' heartbeats."""
 
-from typing import Any
+from typing import Any, Literal
 from uuid import uuid4
 
 import sqlalchemy as sa
 from dbos import DBOSClient, DBOSPortableJSONSerializer
 
 from costline.errors import Refusal
-from costline.server.schemas.jobs import Job, JobStatus, Task, kind_made_by
+from costline.server.schemas.jobs import Job, Task, kind_made_by
 from costline.server.schemas.problems import Problem
+from costline.server.storage import events
+from costline.server.storage.actor import current_actor
 from costline.server.storage.database import Database
 from costline.server.storage.lookup import find
 from costline.server.storage.schema import jobs, workers
@@ -33,35 +35,29 @@ class JobStore:
             lazy=True,
         )
 
-    def add(self, id: str, task: Task, request: bytes, created_at: str, max_queued: int) -> None:
+    def add(self, id: str, task: Task, request: bytes, created_at: str, max_queued: int) -> Job:
         """Adding an id again changes nothing, since a form may be sent twice."""
         queued = sa.select(sa.func.count()).where(jobs.c.status == "queued")
         row = {"id": id, "kind": task, "request": request.decode(), "created_at": created_at}
         with self._database.write(exclusive=True) as connection:
             if connection.scalar(sa.select(jobs.c.id).where(jobs.c.id == id)):
-                return
+                return _job(connection, id)
             if connection.execute(queued).scalar_one() >= max_queued:
                 raise Refusal(
                     "busy",
                     f"The queue is at its limit of {max_queued:,} jobs (COSTLINE_MAX_QUEUED_JOBS). "
                     "Try again when some have started, or cancel some.",
                 )
-            connection.execute(jobs.insert(), {**row, "status": "queued", "progress": 0})
+            connection.execute(
+                jobs.insert(), {**row, "status": "queued", "progress": 0, "created_by": current_actor().name}
+            )
             self._enqueue(connection, id)
+            events.record(connection, "job.queued", job_id=id)
+            return _job(connection, id)
 
     def get(self, id: str) -> Job:
         with self._database.read() as connection:
-            row = find(connection, jobs, id, "kind", "created_at", "status", "progress", "error")
-        kind = kind_made_by(row.kind)
-        return Job(
-            id=id,
-            kind=kind,
-            created_at=row.created_at,
-            status=row.status,
-            progress=row.progress,
-            result_url=f"/v1/{kind}s/{id}" if row.status == "succeeded" else None,
-            error=row.error and Problem.model_validate_json(row.error),
-        )
+            return _job(connection, id)
 
     def request(self, id: str) -> tuple[Task, str]:
         with self._database.read() as connection:
@@ -73,7 +69,14 @@ class JobStore:
         with self._database.write() as connection:
             return _update_unfinished(connection, id, status="running", progress=progress)
 
-    def end(self, id: str, status: JobStatus, error: Problem | None = None) -> bool:
+    def cancel(self, id: str) -> None:
+        """A job that has ended stays as it was."""
+        with self._database.write() as connection:
+            find(connection, jobs, id)
+            if _update_unfinished(connection, id, status="cancelled"):
+                events.record(connection, "job.cancelled", job_id=id)
+
+    def end(self, id: str, status: Literal["succeeded", "failed"], error: Problem | None = None) -> bool:
         """False when the job had ended already, in which case it stays as it was."""
         with self._database.write() as connection:
             return _update_unfinished(
@@ -123,6 +126,21 @@ class JobStore:
 
 def job_id_of(workflow_id: str) -> str:
     return workflow_id.partition(".")[0]
+
+
+def _job(connection: sa.Connection, id: str) -> Job:
+    row = find(connection, jobs, id, "kind", "created_at", "created_by", "status", "progress", "error")
+    kind = kind_made_by(row.kind)
+    return Job(
+        id=id,
+        kind=kind,
+        created_at=row.created_at,
+        created_by=row.created_by,
+        status=row.status,
+        progress=row.progress,
+        result_url=f"/v1/{kind}s/{id}" if row.status == "succeeded" else None,
+        error=row.error and Problem.model_validate_json(row.error),
+    )
 
 
 def _update_unfinished(connection: sa.Connection, job_id: str, **values: Any) -> bool:

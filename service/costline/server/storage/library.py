@@ -8,9 +8,13 @@ from typing import Any
 import sqlalchemy as sa
 
 from costline.clock import now
+from costline.documents.common import Approval
 from costline.errors import Refusal, quoted
 from costline.server.resources import memory
+from costline.server.schemas.events import Action
 from costline.server.schemas.library import LibraryEntry, LibraryName, Move, Version
+from costline.server.storage import events
+from costline.server.storage.actor import current_actor
 from costline.server.storage.database import Database
 from costline.server.storage.lookup import find
 from costline.server.storage.schema import SEARCH_TABLES, models
@@ -27,6 +31,7 @@ _VALID_NAME = re.compile(r"[\w-]{1,100}", re.ASCII)
 _ENTRY_BYTES = 10_000
 # A name's row outlives its versions, so that their numbers are never used again.
 _HAS_VERSIONS = sa.exists().where(versions.c.name == names.c.name).correlate(names)
+_ALIASED = aliases.join(versions, (versions.c.name == aliases.c.name) & (versions.c.version == aliases.c.version))
 
 
 class Library:
@@ -44,8 +49,10 @@ class Library:
             number = 1 + (connection.scalar(sa.select(names.c.latest).where(names.c.name == name)) or 0)
             numbering = names.insert() if number == 1 else names.update().where(names.c.name == name)
             connection.execute(numbering.values(name=name, latest=number))
-            filed = Version(name=name, version=number, model_id=model_id, note=note, created_at=now())
+            by = current_actor().name
+            filed = Version(name=name, version=number, model_id=model_id, note=note, created_at=now(), by=by)
             connection.execute(versions.insert(), filed.model_dump())
+            events.record(connection, "version.filed", name=name, version=number, model_id=model_id)
         return filed
 
     def point(self, name: str, alias: str, version: int, note: str | None, *, once: bool = False) -> Move:
@@ -71,8 +78,9 @@ class Library:
     def remove(self, name: str) -> None:
         with self._database.write(exclusive=True) as connection:
             _latest(connection, name)
-            for table in (moves, aliases, versions):
-                connection.execute(table.delete().where(table.c.name == name))
+            _delete_versions(connection, versions.c.name == name, None)
+            connection.execute(moves.delete().where(moves.c.name == name))
+            events.record(connection, "name.deleted", name=name)
 
     def model_id(self, reference: str) -> str:
         """The id that `name@alias`, `name@2` or `name@latest` means now. An id means itself."""
@@ -99,6 +107,16 @@ class Library:
         query = versions.select().where(versions.c.model_id.in_(valid_ids)).order_by("created_at", "name", "version")
         with self._database.read() as connection:
             return {row.model_id: f"{row.name}@{row.version}" for row in connection.execute(query)}
+
+    def approvals(self, model_id: str) -> tuple[Approval, ...]:
+        """Each alias that points at the model now, with the move that put it there."""
+        its_moves = (moves.c.name == aliases.c.name) & (moves.c.alias == aliases.c.alias)
+        last_moves = sa.select(sa.func.max(moves.c.position)).select_from(_ALIASED.join(moves, its_moves))
+        last_moves = last_moves.where(versions.c.model_id == model_id).group_by(moves.c.name, moves.c.alias)
+        query = moves.select().where(moves.c.position.in_(last_moves.correlate(None))).order_by("position")
+        with self._database.read() as connection:
+            rows = connection.execute(query).all()
+        return tuple(Approval(row.name, row.alias, row.version, row.by, row.created_at) for row in rows)
 
     def entry(self, name: str, *, with_notes: bool) -> LibraryEntry:
         def rows_of(table: sa.Table, order: str) -> Sequence[Any]:
@@ -148,13 +166,37 @@ def versions_of(connection: sa.Connection, model_ids: sa.Select[str]) -> list[st
     return [f"{row.name}@{row.version}" for row in connection.execute(query)]
 
 
+def aliases_of(connection: sa.Connection, model_ids: sa.Select[str]) -> list[str]:
+    """Each alias that points at one of these models, as `name@alias`."""
+    return [f"{row.name}@{row.alias}" for row in _aliases_to(connection, versions.c.model_id.in_(model_ids))]
+
+
+def require_approver(changed_aliases: Sequence[str]) -> None:
+    if changed_aliases and not current_actor().may_approve:
+        raise Refusal(
+            "forbidden",
+            f"This would change what {quoted(changed_aliases)} gives, which only an `approve` key may do. "
+            "Ask its holder.",
+        )
+
+
 def delete_versions_of(connection: sa.Connection, model_ids: sa.Select[str]) -> None:
+    _delete_versions(connection, versions.c.model_id.in_(model_ids), "Its model was deleted")
+
+
+def _delete_versions(connection: sa.Connection, chosen: sa.ColumnElement[bool], note: str | None) -> None:
     """Their aliases are deleted too, since falling back to another model would be a silent change."""
-    held = versions.c.model_id.in_(model_ids)
-    its_version = (versions.c.name == aliases.c.name) & (versions.c.version == aliases.c.version)
-    for row in connection.execute(aliases.select().join(versions, its_version).where(held)).all():
-        _move(connection, row.name, row.alias, None, "Its model was deleted")
-    connection.execute(versions.delete().where(held))
+    for row in _aliases_to(connection, chosen):
+        _move(connection, row.name, row.alias, None, note)
+    query = sa.select(versions.c.name, versions.c.version, versions.c.model_id).where(chosen)
+    deleted = connection.execute(query.order_by("name", "version")).mappings().all()
+    connection.execute(versions.delete().where(chosen))
+    events.record_each(connection, [("version.deleted", dict(row)) for row in deleted])
+
+
+def _aliases_to(connection: sa.Connection, chosen_versions: sa.ColumnElement[bool]) -> Sequence[sa.Row[str, str]]:
+    query = sa.select(aliases.c.name, aliases.c.alias).select_from(_ALIASED).where(chosen_versions)
+    return connection.execute(query.order_by(aliases.c.name, aliases.c.alias)).all()
 
 
 def _require_valid_name(name: str, what: str) -> None:
@@ -197,10 +239,18 @@ def _model_at(connection: sa.Connection, name: str, version: int, latest: int) -
 
 
 def _move(connection: sa.Connection, name: str, alias: str, version: int | None, note: str | None) -> Move:
+    """Every change to an alias is made here, in an exclusive transaction that a refusal undoes whole."""
+    require_approver([f"{name}@{alias}"])
     previous = _aliases(connection, [name])[name].get(alias)
-    move = Move(name=name, alias=alias, version=version, previous_version=previous, note=note, created_at=now())
+    subject: dict[str, Any] = {"name": name, "alias": alias, "version": version, "previous_version": previous}
+    move = Move(**subject, note=note, created_at=now(), by=current_actor().name)
     connection.execute(aliases.delete().where(aliases.c.name == name, aliases.c.alias == alias))
     if version is not None:
         connection.execute(aliases.insert(), {"name": name, "alias": alias, "version": version})
     connection.execute(moves.insert(), move.model_dump())
+    its_model = sa.select(versions.c.model_id).where(
+        versions.c.name == name, versions.c.version == (version or previous)
+    )
+    action: Action = "alias.removed" if version is None else "alias.set"
+    events.record(connection, action, **subject, model_id=connection.scalar(its_model))
     return move

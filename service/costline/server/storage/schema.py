@@ -109,6 +109,7 @@ library_versions = sa.Table(
     sa.Column("model_id", sa.Text, sa.ForeignKey("models.id"), nullable=False, index=True),
     sa.Column("note", sa.Text),
     sa.Column("created_at", sa.Text, nullable=False),
+    sa.Column("by", sa.Text),
 )
 
 library_aliases = sa.Table(
@@ -129,6 +130,7 @@ library_moves = sa.Table(
     sa.Column("previous_version", sa.Integer),
     sa.Column("note", sa.Text),
     sa.Column("created_at", sa.Text, nullable=False),
+    sa.Column("by", sa.Text),
 )
 
 jobs = sa.Table(
@@ -141,6 +143,28 @@ jobs = sa.Table(
     sa.Column("status", sa.Text, nullable=False, index=True),
     sa.Column("progress", sa.Double, nullable=False),
     sa.Column("error", sa.Text),
+    sa.Column("created_by", sa.Text),
+)
+
+# No foreign keys, since an event outlives what it speaks of.
+events = sa.Table(
+    "events",
+    metadata,
+    sa.Column("position", _POSITION, primary_key=True),
+    sa.Column("at", sa.Text, nullable=False),
+    sa.Column("by", sa.Text),
+    # For searching, since the two databases disagree on the case of letters beyond ASCII.
+    sa.Column("by_folded", sa.Text),
+    sa.Column("action", sa.Text, nullable=False),
+    sa.Column("dataset_id", sa.Text),
+    sa.Column("model_id", sa.Text),
+    sa.Column("comparison_id", sa.Text),
+    sa.Column("estimate_id", sa.Text),
+    sa.Column("job_id", sa.Text),
+    sa.Column("name", sa.Text),
+    sa.Column("alias", sa.Text),
+    sa.Column("version", sa.Integer),
+    sa.Column("previous_version", sa.Integer),
 )
 
 workers = sa.Table(

@@ -1,14 +1,22 @@
-"""Datasets, models, comparisons and estimates: added whole, never changed."""
+"""Datasets, models, comparisons and estimates: added whole, never changed.
+
+Each `add_` method returns the document as it is stored, which names the current actor as its author.
+"""
 
 from collections.abc import Collection
-from typing import Literal
+from typing import Literal, cast
 
 import sqlalchemy as sa
 
 from costline.errors import Refusal, listing
 from costline.server.errors import ignoring_not_found
+from costline.server.schemas.events import Action
+from costline.server.storage import events
+from costline.server.storage.actor import current_actor
+from costline.server.storage.authors import signed
 from costline.server.storage.database import Database
 from costline.server.storage.dependents import Dependents, KindsAndIds
+from costline.server.storage.library import require_approver
 from costline.server.storage.lookup import find
 from costline.server.storage.parts import Parquet, insert_parts
 from costline.server.storage.records import ComparisonRecord, EstimateRecord, ModelRecord
@@ -34,47 +42,51 @@ class Store:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def add_dataset(self, id: str, document: bytes, parquet: Parquet, refers_to: Collection[str] = ()) -> None:
+    def add_dataset(self, id: str, document: bytes, parquet: Parquet, refers_to: Collection[str] = ()) -> bytes:
         """Adding an id again changes nothing, since a form may be sent twice at once."""
         try:
             self._add_dataset(id, document, parquet, refers_to)
         except sa.exc.IntegrityError:
             if not self.holds("dataset", id):
                 raise
+        return _signed(document)
 
     def _add_dataset(self, id: str, document: bytes, parquet: Parquet, refers_to: Collection[str]) -> None:
         with self._database.write(exclusive=bool(refers_to), large=callable(parquet)) as connection:
-            _insert(connection, datasets, id, document)
+            _insert(connection, "dataset", id, document)
             for used_id in set(refers_to):
                 find(connection, datasets, used_id)
                 connection.execute(dataset_references.insert(), {"dataset_id": id, "refers_to": used_id})
             insert_parts(connection, id, parquet)
 
-    def add_model(self, *lineage: ModelRecord) -> None:
+    def add_model(self, *lineage: ModelRecord) -> bytes:
         """All or none, parents first. Adding an id again changes nothing, since an interrupted job runs again."""
         with self._database.write(exclusive=True) as connection:
             for record in lineage:
                 _insert_model(connection, record)
+        return _signed(lineage[-1].document)
 
-    def add_comparison(self, record: ComparisonRecord) -> None:
+    def add_comparison(self, record: ComparisonRecord) -> bytes:
         with self._database.write(exclusive=True) as connection:
             if _exists(connection, comparisons, record.id):
-                return
+                return _signed(record.document)
             find(connection, datasets, record.dataset_id)
             _insert_model(connection, record.recommended)
             links = {"dataset_id": record.dataset_id, "model_id": record.recommended.id}
-            _insert(connection, comparisons, record.id, record.document, **links)
+            _insert(connection, "comparison", record.id, record.document, **links)
+        return _signed(record.document)
 
-    def add_estimate(self, record: EstimateRecord) -> None:
+    def add_estimate(self, record: EstimateRecord) -> bytes:
         with self._database.write(exclusive=True) as connection:
             if _exists(connection, estimates, record.id):
-                return
+                return _signed(record.document)
             if record.index_id is not None:
                 find(connection, datasets, record.index_id)
-            _insert(connection, estimates, record.id, record.document, dataset_id=record.index_id)
+            _insert(connection, "estimate", record.id, record.document, dataset_id=record.index_id)
             for model_id in record.model_ids:
                 find(connection, models, model_id)
                 connection.execute(estimate_models.insert(), {"estimate_id": record.id, "model_id": model_id})
+        return _signed(record.document)
 
     def require(self, kind: Kind, id: str) -> None:
         with self._database.read() as connection:
@@ -132,17 +144,26 @@ class Store:
         with self._database.read() as connection:
             return Dependents(kind, id).listed(connection)
 
+    def aliases_resting_on(self, kind: Kind, id: str) -> list[str]:
+        with self._database.read() as connection:
+            return Dependents(kind, id).aliases(connection)
+
     def delete(self, kind: Kind, id: str, *, cascade: bool = False) -> list[str]:
         """Return the ids of all that was deleted."""
         dependents = Dependents(kind, id)
         with self._database.write(exclusive=True) as connection:
             find(connection, TABLES[kind], id)
+            require_approver(dependents.aliases(connection))
             listed = dependents.listed(connection)
             if not cascade:
                 _refuse_if_in_use(kind, listed)
             dependents.delete(connection)
             connection.execute(TABLES[kind].delete().where(TABLES[kind].c.id == id))
-        return [id, *(its_id for its_kind, its_id in listed if its_kind in TABLES)]
+            deleted = [(its_kind, its_id) for its_kind, its_id in [*listed, (kind, id)] if its_kind in TABLES]
+            events.record_each(
+                connection, [(cast(Action, f"{one}.deleted"), {f"{one}_id": its_id}) for one, its_id in deleted]
+            )
+        return [its_id for _, its_id in deleted]
 
 
 def newest(kind: Kind, limit: int, before: int | None, search: Search) -> sa.Select[int]:
@@ -167,12 +188,19 @@ def _exists(connection: sa.Connection, table: sa.Table, id: str) -> bool:
     return connection.scalar(sa.select(table.c.id).where(table.c.id == id)) is not None
 
 
-def _insert(connection: sa.Connection, table: sa.Table, id: str, document: bytes, **columns: str | None) -> None:
-    row = {"id": id, "document": document.decode(), **columns}
+def _signed(document: bytes) -> bytes:
+    return signed(document, current_actor().name)
+
+
+def _insert(connection: sa.Connection, kind: Kind, id: str, document: bytes, **columns: str | None) -> None:
+    """Every resource is stored through this, which gives it its author and its event."""
+    table, row = TABLES[kind], {"id": id, "document": _signed(document).decode(), **columns}
     position = connection.execute(table.insert(), row).inserted_primary_key
     assert position
     searched = Search.in_document(document).as_stored()
     connection.execute(SEARCH_TABLES[table].insert(), {"position": position[0], **searched})
+    links = {name: columns.get(name) for name in ("dataset_id", "model_id")}
+    events.record(connection, cast(Action, f"{kind}.created"), **links | {f"{kind}_id": id})
 
 
 def _insert_model(connection: sa.Connection, record: ModelRecord) -> None:
@@ -180,9 +208,10 @@ def _insert_model(connection: sa.Connection, record: ModelRecord) -> None:
         return
     if record.dataset_id is not None:
         find(connection, datasets, record.dataset_id)
-    texts = {"fitted": record.fitted, "unnamed_document": record.unnamed_document, "asked": record.asked}
+    unnamed = record.unnamed_document and _signed(record.unnamed_document)
+    texts = {"fitted": record.fitted, "unnamed_document": unnamed, "asked": record.asked}
     columns = {name: text.decode() for name, text in texts.items() if text is not None}
-    _insert(connection, models, record.id, record.document, dataset_id=record.dataset_id, **columns)
+    _insert(connection, "model", record.id, record.document, dataset_id=record.dataset_id, **columns)
     for used_id in set(record.refers_to):
         find(connection, models, used_id)
         connection.execute(model_references.insert(), {"model_id": record.id, "refers_to": used_id})

@@ -25,8 +25,7 @@ class PageContext:
         self.service: Service = request.app.state.service
         self.workspace = self.service.workspace
         self.caller: Caller = request.scope["caller"]
-        self.role = self.caller.role
-        self.writes = self.role == "write"
+        self.writes = self.caller.has("write")
 
     def asked(self) -> HtmlForm:
         """The query."""
@@ -42,7 +41,7 @@ class PageContext:
 
     def show(self, template: str, form: HtmlForm | None = None, **context: Any) -> Response:
         form = form or HtmlForm()
-        return page(self.service.settings, self.role, template, form.status, form=form, **context)
+        return page(self.service.settings, self.caller, template, form.status, form=form, **context)
 
     def go_to(self, path: str) -> Response:
         """The script goes there itself. Were it redirected, the page would be made twice."""

@@ -6,6 +6,7 @@ from fastapi import Response
 from fastapi.responses import RedirectResponse
 from starlette.types import Scope
 
+from costline.server.operations.caller import NOBODY
 from costline.server.schemas.problems import Problem
 from costline.server.settings import Settings
 from costline.server.web.rendering import page
@@ -16,6 +17,4 @@ def problem_page(settings: Settings, problem: Problem, scope: Scope) -> Response
         query = scope["query_string"].decode("latin-1")
         wanted = f"{scope['path']}?{query}" if query else scope["path"]
         return RedirectResponse("/app/sign-in" + ("" if wanted == "/" else f"?{urlencode({'next': wanted})}"), 303)
-    return page(
-        settings, scope["caller"].role if "caller" in scope else None, "problem", problem.status, problem=problem
-    )
+    return page(settings, scope.get("caller", NOBODY), "problem", problem.status, problem=problem)

@@ -13,7 +13,8 @@ from costline.data.formulas.spelling import name_in_formula
 from costline.reports.html.templating import environment
 from costline.reports.reproduction import printed
 from costline.reports.wording import AsGiven, money_text
-from costline.server.settings import Role, Settings
+from costline.server.operations.caller import Caller
+from costline.server.settings import Settings
 from costline.server.web import wording
 from costline.server.web.html_form import path
 
@@ -54,13 +55,15 @@ def _edition() -> str:
     return sha256("".join(assets().values()).encode()).hexdigest()[:12]
 
 
-def page(settings: Settings, role: Role | None, template: str, status: int = 200, /, **context: Any) -> HTMLResponse:
+def page(settings: Settings, caller: Caller, template: str, status: int = 200, /, **context: Any) -> HTMLResponse:
     root = settings.root_path
     html = _TEMPLATES.get_template(f"pages/{template}.html").render(
         root=root,
         app=f"{root}/app",
-        role=role,
-        writes=role == "write",
+        role=caller.role,
+        signed_in_as=caller.name,
+        writes=caller.has("write"),
+        approves=caller.has("approve"),
         has_keys=bool(settings.api_keys),
         edition=_edition(),
         **context,

@@ -6,6 +6,7 @@ import pytest
 
 from costline.server.jobs import running
 from costline.server.operations import estimates, jobs
+from costline.server.operations.caller import Caller
 from costline.specs.estimates import EstimateRequest
 from tests.support.calls import AS_JOB, every, fit, ok, refused, upload
 from tests.support.service import ESTIMATE_KEY, bearer
@@ -48,7 +49,7 @@ def before_storing(monkeypatch, client, action):
 
     def interrupted(record):
         action()
-        add(record)
+        return add(record)
 
     monkeypatch.setattr(store, "add_estimate", interrupted)
 
@@ -81,7 +82,9 @@ def test_a_preview_and_a_stored_spec_give_the_same_figures(shared, model_id):
 
     for sent in (request, stored["spec"]):
         preview = ok(shared.post(PREVIEWS, json=sent, headers=bearer(ESTIMATE_KEY)))
-        assert preview == {name: stored[name] for name in stored.keys() - {"id", "created_at", "software_version"}}
+        assert preview == {
+            name: stored[name] for name in stored.keys() - {"id", "created_at", "created_by", "software_version"}
+        }
     assert every(shared, STORED) == before
 
 
@@ -207,8 +210,9 @@ def test_a_job_cancelled_as_it_stores_leaves_its_model_and_no_estimate(shared, m
 def test_a_job_that_runs_twice_stores_once(shared, model_id):
     workspace = shared.app.state.service.workspace
     pinned = estimates.pin(workspace, EstimateRequest(**project(model_id, name="Run twice")))
-    for _ in range(2):
-        jobs.make(workspace, pinned, "twice")
+    with Caller.of_job(None).acting():
+        for _ in range(2):
+            jobs.make(workspace, pinned, "twice")
 
     assert [one["id"] for one in ok(shared.get(STORED, params={"name": "Run twice"}))["items"]] == ["twice"]
 

@@ -64,7 +64,7 @@ def test_an_estimate_key_gets_contributions_but_no_past_project(make_client):
     writer = make_client()
     dataset_id = upload(writer, LINE | {"name": NAMES})
     url, key = f"/v1/models/{fit(writer, dataset_id)}", "e" * 32
-    reader = make_client(api_keys={key: "estimate"})
+    reader = make_client(api_keys=f"estimate:{key}")
     reader.headers["Authorization"] = f"Bearer {key}"
     explained = reader.post(f"{url}/predictions", json={"rows": [{"x": 4}], "explain": True})
     close(ok(explained)["predictions"][0]["contributions"]["x"], 9.9)

@@ -5,17 +5,20 @@ from collections.abc import Mapping
 from functools import lru_cache
 from hmac import compare_digest, digest
 from ipaddress import ip_address
+from typing import Literal
 from urllib.parse import parse_qsl
 
 from starlette.types import Scope
 
 from costline.errors import Refusal
 from costline.server.api.middleware.sessions import is_session_of, require_own_page
-from costline.server.api.permissions import Permissions, is_page
-from costline.server.settings import HOW_TO_SET_A_KEY, Role
+from costline.server.api.permissions import Permission, is_page
+from costline.server.operations.caller import NOBODY, Caller
+from costline.server.settings import HOW_TO_SET_A_KEY, KeyHolder, Role
 
 TOKEN_IN_QUERY = "access_token"
 
+_SOLE_USER = Caller("approve")
 _ADDED_BY_PROXIES = frozenset(
     {
         b"forwarded",
@@ -50,50 +53,65 @@ def spreadsheet_token(key: bytes, model: str) -> str:
 
 
 class Access:
-    def __init__(self, api_keys: Mapping[str, Role]) -> None:
-        self._keys = [(key.encode(), role) for key, role in api_keys.items()]
+    def __init__(self, api_keys: Mapping[str, KeyHolder]) -> None:
+        has_approver = any(holder.role == "approve" for holder in api_keys.values())
+        self._keys = [
+            (key.encode(), Caller("approve" if role == "write" and not has_approver else role, name))
+            for key, (role, name) in api_keys.items()
+        ]
 
-    def check(self, scope: Scope, headers: Mapping[bytes, bytes], permissions: Permissions) -> Role | None:
-        """The caller's role. Refuses a request that the role does not permit."""
-        needed, path_parameters = permissions.find(scope["method"], scope["path"])
+    def identify(
+        self, scope: Scope, headers: Mapping[bytes, bytes], needed: Permission, path_parameters: Mapping[str, str]
+    ) -> Caller:
         if not self._keys:
             _require_direct(headers, scope["http_version"])
             _require_local(headers)
-            return "write"
-        role = self.role_of(bearer_key(headers))
-        if role is None and (needed.signed_in or is_page(scope["path"])):
+            return _SOLE_USER
+        caller = self.holder_of(bearer_key(headers))
+        if caller is None and (needed.signed_in or is_page(scope["path"])):
             if scope["method"] not in ("GET", "HEAD"):
                 require_own_page(headers)
-            role = next((role for key, role in self._keys if is_session_of(key, headers)), None)
-        if role is None and needed.token:
-            self._require_token(path_parameters["model_id"], scope["query_string"])
-            role = "estimate"
-        if role == "write" or needed.role in (role, "anyone"):
-            return role
-        if role is None:
-            raise Refusal(
-                "unauthorized",
-                "The API key is missing or not known. Send it as the header `Authorization: Bearer KEY`.",
-            )
+            caller = next((holder for key, holder in self._keys if is_session_of(key, headers)), None)
+        if caller is None and needed.token:
+            caller = Caller("estimate", self._holder_of_token(path_parameters["model_id"], scope["query_string"]).name)
+        return caller or NOBODY
+
+    def _holder_of_token(self, model: str, query: bytes) -> Caller:
+        offered = dict(parse_qsl(query.decode("latin-1"))).get(TOKEN_IN_QUERY, "").encode()
+        for key, holder in self._keys:
+            if compare_digest(offered, spreadsheet_token(key, model).encode()):
+                return holder
         raise Refusal(
-            "forbidden",
-            "An `estimate` key may read models and the library, and get predictions and previews of estimates. "
-            "This request needs a `write` key.",
+            "unauthorized",
+            "The API key is missing or not known. Send it as the header `Authorization: Bearer KEY`. From a "
+            f"spreadsheet, add `&{TOKEN_IN_QUERY}=` with the token from /v1/spreadsheet-token for this model.",
         )
 
-    def _require_token(self, model: str, query: bytes) -> None:
-        offered = dict(parse_qsl(query.decode("latin-1"))).get(TOKEN_IN_QUERY, "").encode()
-        if not any(compare_digest(offered, spreadsheet_token(key, model).encode()) for key, _ in self._keys):
-            raise Refusal(
-                "unauthorized",
-                "The API key is missing or not known. Send it as the header `Authorization: Bearer KEY`. From a "
-                f"spreadsheet, add `&{TOKEN_IN_QUERY}=` with the token from /v1/spreadsheet-token for this model.",
-            )
-
-    def role_of(self, offered: bytes) -> Role | None:
+    def holder_of(self, offered: bytes) -> Caller | None:
         # Every key is compared, so that the time taken says nothing of which one matched.
-        roles = [role for key, role in self._keys if compare_digest(offered, key)]
-        return roles[0] if roles else None
+        holders = [holder for key, holder in self._keys if compare_digest(offered, key)]
+        return holders[0] if holders else None
+
+
+def require_role(caller: Caller, role: Role | Literal["anyone"]) -> None:
+    if role == "anyone" or caller.has(role):
+        return
+    if caller.role is None:
+        raise Refusal(
+            "unauthorized",
+            "The API key is missing or not known. Send it as the header `Authorization: Bearer KEY`.",
+        )
+    if caller.role == "write":
+        raise Refusal(
+            "forbidden",
+            "Only an `approve` key may set, move or remove an alias. Ask its holder.",
+        )
+    needed = "a key that may approve" if role == "approve" else "a `write` key"
+    raise Refusal(
+        "forbidden",
+        "An `estimate` key may read models and the library, and get predictions and previews of estimates. "
+        f"This request needs {needed}.",
+    )
 
 
 def _require_direct(headers: Mapping[bytes, bytes], http_version: str) -> None:

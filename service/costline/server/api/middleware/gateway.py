@@ -15,10 +15,11 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from costline.errors import Refusal
 from costline.server.api import responses
+from costline.server.api.middleware.access import require_role
 from costline.server.api.middleware.logs import RequestLog, request_id
 from costline.server.api.permissions import Permissions, is_page
 from costline.server.api.service import Service
-from costline.server.operations.caller import Caller
+from costline.server.operations.caller import NOBODY
 from costline.server.schemas.problems import Problem
 
 log = logging.getLogger(__name__)
@@ -54,7 +55,7 @@ class Gateway:
             id = b"%016x" % random.getrandbits(64)
         request_id.set(id.decode())
         # The page that shows a refusal needs a caller too.
-        scope["caller"] = Caller(None)
+        scope["caller"] = NOBODY
         status, more_body = _CALLER_HUNG_UP, True
 
         async def receive_noted() -> Message:
@@ -71,8 +72,11 @@ class Gateway:
             await send(message)
 
         try:
-            scope["caller"] = Caller(self._access.check(scope, headers, self._permissions))
-            await self._app(scope, receive_noted, send_marked)
+            needed, path_parameters = self._permissions.find(scope["method"], scope["path"])
+            caller = scope["caller"] = self._access.identify(scope, headers, needed, path_parameters)
+            require_role(caller, needed.role)
+            with caller.acting():
+                await self._app(scope, receive_noted, send_marked)
         except ClientDisconnect:
             pass
         except Exception as error:
@@ -101,6 +105,7 @@ class Gateway:
         self._metrics.observe(method, template, status, seconds)
         self._log.add(
             {
+                "by": scope["caller"].name,
                 "method": method,
                 "route": template,
                 # A path that was refused is the caller's own text, and may hold anything.

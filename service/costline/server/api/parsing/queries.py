@@ -8,6 +8,7 @@ from fastapi.routing import APIRoute
 from pydantic import BaseModel, Field
 
 from costline.errors import Refusal
+from costline.server.schemas.events import EventSearch
 from costline.specs.checking import Schema, unknown_name, validated
 from costline.specs.common import Name, Reference
 
@@ -38,6 +39,10 @@ class NameSearch(Paging):
 class ModelSearch(NameSearch):
     target: Name | None = Field(None, description="The whole name of the target, in any letter case")
     dataset_id: Reference | None = None
+
+
+class EventPaging(EventSearch, Paging):
+    pass
 
 
 PagingQuery = Annotated[Paging, Query()]

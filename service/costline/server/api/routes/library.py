@@ -51,9 +51,9 @@ async def file_version(name: str, asked: VersionRequest, response: Response, ser
 
 
 @router.put("/library/{name}/aliases/{alias}")
-@allow("write")
+@allow("approve")
 async def point_alias(name: str, alias: str, asked: AliasRequest, service: CurrentService) -> Move:
-    """Point `name@alias` at a version. Every replica follows within 2 seconds."""
+    """Point `name@alias` at a version. Replicas follow within 2 seconds. If any key has `approve`, it needs one."""
     return await run_in_threadpool(library.point_alias, service.workspace, name, alias, asked)
 
 
@@ -73,12 +73,12 @@ def read_library_name(name: str, service: CurrentService, caller: CurrentCaller)
 @router.delete("/library/{name}", status_code=204, response_class=Response)
 @allow("write")
 def delete_library_name(name: str, service: CurrentService) -> None:
-    """The models stay, and the name's version numbers are never used again."""
+    """The models stay, and the name's version numbers are never used again. Its aliases need a key that may approve."""
     library.remove_name(service.workspace, name)
 
 
 @router.delete("/library/{name}/aliases/{alias}", status_code=204, response_class=Response)
-@allow("write")
+@allow("approve")
 def delete_alias(name: str, alias: str, service: CurrentService) -> None:
     library.remove_alias(service.workspace, name, alias)
 

@@ -19,7 +19,7 @@ _OWN_PAGE = re.compile(r"/app/[!-~]*")
 @router.get("/sign-in")
 @allow("anyone")
 def sign_in_page(page: CurrentPage) -> Response:
-    return page.go_to("/") if page.role else page.show("sign_in", page.asked())
+    return page.go_to("/") if page.caller.role else page.show("sign_in", page.asked())
 
 
 @router.post("/sign-in")
@@ -30,7 +30,7 @@ async def sign_in(page: CurrentPage) -> Response:
         raise HttpRefusal("too_large", "That is too long to be a key.", status=413)
     form = await page.posted()
     key, wanted = (form.text("key") or "").encode(), form.text("next") or ""
-    if page.service.access.role_of(key) is None:
+    if page.service.access.holder_of(key) is None:
         form.clear("key")
         form.find_fault("key", "That key is not known. Ask whoever runs Costline for one.")
         return page.show("sign_in", form)
