@@ -10,7 +10,6 @@ from costline.estimation.prediction.answers import by_rows
 from costline.modelling import fitting, past_projects, refitting, scoring
 from costline.modelling.changes import changes_between
 from costline.server.errors import ignoring_not_found
-from costline.server.operations.project_names import withheld_reasons
 from costline.server.operations.stored_models import (
     document_of,
     load_whole,
@@ -46,20 +45,18 @@ def update_model(workspace: Workspace, parent_id: str, request: UpdateRequest, m
     needs.claim_diagnostics(before)
     parent = replace(parent, unnamed_warnings=unnamed.warnings)
     fit = fitting.update_model(parent, request, references(workspace, request.priors))
-    withheld = withheld_reasons(before, unnamed)
-    return _store(workspace, model_record(fit, model_id, before.dataset_id, withheld, parent_id=parent_id))
+    return _store(workspace, model_record(fit, model_id, before.dataset_id, parent_id=parent_id))
 
 
 def refit(workspace: Workspace, original_id: str, request: RefitRequest, model_id: str) -> bytes:
     original = load_whole(workspace, original_id)
     lineage = list(map(stored, original.lineage))
-    withheld = withheld_reasons(lineage[0], document_of(workspace, lineage[0].id, named=False))
     table = workspace.table(request.dataset_id)
     needs.claim_matching(original.table, table)
     fits = refitting.refit(original, table, request, workspace.settings)
     ids = [*(id_made_from(f"{model_id} {place}") for place in range(len(fits) - 1)), model_id]
     records = [
-        model_record(fit, id, request.dataset_id, withheld, parent_id=parent_id, refit_of=before.id)
+        model_record(fit, id, request.dataset_id, parent_id=parent_id, refit_of=before.id)
         for fit, id, parent_id, before in zip(fits, ids, [None, *ids], lineage, strict=False)
     ]
     return _store(workspace, *records)

@@ -1,6 +1,6 @@
 """Turns the library's fits into stored records, and reads them back."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any, TypeVar
 
@@ -12,7 +12,7 @@ from costline.estimation.fit import Asked, Fit, priors_in
 from costline.estimation.model.fitted import FittedModel
 from costline.estimation.model.priors import References
 from costline.modelling.fitting import models_cited
-from costline.server.operations import datasets, project_names
+from costline.server.operations import datasets
 from costline.server.operations.workspace import Workspace
 from costline.server.schemas.models import Model, ModelRequest
 from costline.server.storage.records import ModelRecord
@@ -91,17 +91,13 @@ def on_dataset(spec: FitSpec, dataset_id: str) -> ModelRequest:
     return ModelRequest.model_construct(**{**vars(spec), "dataset_id": dataset_id})
 
 
-def model_record(
-    fit: Fit, id: str, dataset_id: str | None, withheld: Collection[str] = (), **links: str | None
-) -> ModelRecord:
-    """`withheld` are reasons that an `estimate` key may not read. `links` are its `parent_id` and `refit_of`."""
+def model_record(fit: Fit, id: str, dataset_id: str | None, **links: str | None) -> ModelRecord:
+    """`links` are its `parent_id` and `refit_of`."""
     spec, is_a_fit = fit.document.spec, isinstance(fit.document.spec, FitSpec)
     if isinstance(spec, FitSpec) and dataset_id:
         spec = on_dataset(spec, dataset_id)
     document = Model(**{**vars(fit.document), "spec": spec}, id=id, dataset_id=dataset_id, **links)
     unnamed = document.model_copy(update={"warnings": list(fit.unnamed_warnings)})
-    speaks_of_rows = (document.rows and document.rows.left_out) or unnamed.warnings != document.warnings
-    names = fit.table.row_names if fit.table and speaks_of_rows else None
     as_json = Model.__pydantic_serializer__.to_json
     return ModelRecord(
         id,
@@ -109,6 +105,6 @@ def model_record(
         as_json(document),
         FittedModel.__pydantic_serializer__.to_json(fit.model),
         tuple(dict.fromkeys(filter(None, (document.parent_id, *models_cited(priors_in(document)))))),
-        as_json(project_names.unnamed(unnamed, names, withheld)) if names or withheld else None,
+        as_json(unnamed) if unnamed.warnings != document.warnings else None,
         fit.asked.model_dump_json().encode() if fit.asked and is_a_fit else None,
     )

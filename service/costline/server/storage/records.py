@@ -12,7 +12,7 @@ class ModelRecord:
     fitted: bytes
     # A parent, and any model that served as a prior.
     refers_to: tuple[str, ...] = ()
-    # The document without its projects' names, if it has any. `Store.model` does not load it.
+    # The document with no project's name in its warnings, if they have any. `Store.model` does not load it.
     unnamed_document: bytes | None = None
     # JSON that says which parts of a fit's spec were requested. `Store.asked` loads it, and `Store.model` does not.
     asked: bytes | None = None

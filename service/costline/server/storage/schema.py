@@ -51,7 +51,7 @@ models = _resource(
     "models",
     sa.Column("dataset_id", sa.Text, sa.ForeignKey("datasets.id"), index=True),
     sa.Column("fitted", sa.Text, nullable=False),
-    # What an `estimate` key reads, where the document itself names a project.
+    # What an `estimate` key reads, where the document's warnings name a project. See also redaction.py.
     sa.Column("unnamed_document", sa.Text),
     # Which parts of a fit's spec were requested, and not defaults. Null for an update or a published equation.
     sa.Column("asked", sa.Text),

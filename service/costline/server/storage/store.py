@@ -20,6 +20,7 @@ from costline.server.storage.library import require_approver
 from costline.server.storage.lookup import find
 from costline.server.storage.parts import Parquet, insert_parts
 from costline.server.storage.records import ComparisonRecord, EstimateRecord, ModelRecord
+from costline.server.storage.redaction import redacted
 from costline.server.storage.schema import (
     SEARCH_TABLES,
     comparisons,
@@ -99,9 +100,10 @@ class Store:
         return False
 
     def document(self, kind: Kind, id: str, *, named: bool = True) -> bytes:
-        """Without `named`, a model's document has no project's name in it."""
+        """Without `named`, a model's document has no project's name in it, and none of the analyst's reasons."""
         with self._database.read() as connection:
-            return find(connection, TABLES[kind], id, _document(kind, named)).document.encode()
+            document = find(connection, TABLES[kind], id, _document(kind, named)).document
+        return _as_shown(document, kind, named).encode()
 
     def recommended_model_id(self, comparison_id: str) -> str:
         with self._database.read() as connection:
@@ -138,7 +140,8 @@ class Store:
         query = newest(kind, limit + 1, before, search).add_columns(_document(kind, named))
         with self._database.read() as connection:
             rows = connection.execute(query).all()
-        return [row.document for row in rows[:limit]], rows[limit - 1].position if len(rows) > limit else None
+        documents = [_as_shown(row.document, kind, named) for row in rows[:limit]]
+        return documents, rows[limit - 1].position if len(rows) > limit else None
 
     def dependents(self, kind: Kind, id: str) -> KindsAndIds:
         with self._database.read() as connection:
@@ -182,6 +185,10 @@ def _document(kind: Kind, named: bool) -> sa.Label[str]:
     return (document if named or kind != "model" else sa.func.coalesce(models.c.unnamed_document, document)).label(
         "document"
     )
+
+
+def _as_shown(document: str, kind: Kind, named: bool) -> str:
+    return document if named or kind != "model" else redacted(document)
 
 
 def _exists(connection: sa.Connection, table: sa.Table, id: str) -> bool:

@@ -1,5 +1,8 @@
 """Projects have names for those who may see the data, and only numbers for an `estimate` key."""
 
+import sqlite3
+from contextlib import closing
+
 import pytest
 
 from tests.support.calls import ok, refused
@@ -51,7 +54,7 @@ def test_an_estimate_key_sees_no_name(make_client, database_url):
     ok(post(client, dataset, "comparisons", exclude=exclude, predictors=["x", "plant"]), 201)
     for path in ("/v1/models", f"/v1/models/{model['id']}"):
         seen = client.get(path, headers=bearer(ESTIMATE_KEY)).text.lower()
-        assert "turnkey" in seen and not [name for name in NAMES if name.lower() in seen]
+        assert "turnkey" not in seen and not [name for name in NAMES if name.lower() in seen]
         assert "Cedar" in client.get(path).text
 
 
@@ -71,3 +74,36 @@ def test_without_a_label_column_rows_have_only_numbers(client):
     dataset = upload(client, PLANTS | {"plant": ["Alder", *NAMES[:-1]]})
     assert dataset["label"] is None
     assert "no label" in refused(post(client, dataset, exclude=[{"label": "Cedar"}]), 422, "invalid_request")
+
+
+def test_an_estimate_key_reads_no_reason_of_the_analysts_but_does_read_costlines(make_client):
+    client = make_client(api_keys=KEYS)
+    client.headers.update(bearer(WRITE_KEY))
+    steps = [{"kind": "filter", "where": "plant <> 'Ivy'"}]
+    without_ivy = ok(client.post(f"/v1/datasets/{upload(client)['id']}/derivations", json={"steps": steps}), 201)
+    model = ok(post(client, without_ivy, exclude=[{"row": 2, "reason": "Shared tooling with Ivy"}]), 201)
+    priors = [{"kind": "level", "mean": 60, "sd": 9}]
+    update = ok(client.post(f"/v1/models/{model['id']}/updates", json={"priors": priors}), 201)
+
+    for id in (model["id"], update["id"]):
+        assert "with Ivy" in client.get(f"/v1/models/{id}").text
+        assert ok(client.get(f"/v1/models/{id}", headers=bearer(ESTIMATE_KEY)))["rows"]["left_out"] == [
+            {"reason": "Excluded by the analyst", "rows": [2]},
+            {"reason": "'x' is missing", "rows": [4]},
+        ]
+        for path in ("/v1/models", f"/v1/models/{id}", f"/app/models/{id}", f"/app/draft?model={id}"):
+            seen = client.get(path, headers=bearer(ESTIMATE_KEY))
+            assert seen.status_code == 200 and "Ivy" not in seen.text
+
+
+def test_a_reason_that_an_earlier_release_stored_for_an_estimate_key_is_withheld_too(make_client, tmp_path):
+    client = make_client(api_keys=KEYS)
+    client.headers.update(bearer(WRITE_KEY))
+    model = ok(post(client, upload(client), exclude=[{"row": 2, "reason": "Shared tooling with Blackbird"}]), 201)
+    for stored in ("NULL", "document"):
+        with closing(sqlite3.connect(tmp_path / "costline.db")) as connection, connection:
+            connection.execute(f"UPDATE models SET unnamed_document = {stored}")
+        shown = ok(client.get(f"/v1/models/{model['id']}", headers=bearer(ESTIMATE_KEY)))
+
+        assert "Blackbird" not in str(shown) and "Birch" not in str(shown)
+        assert shown["coefficients"] == model["coefficients"]
