@@ -79,16 +79,22 @@ class Walk:
         triangles = (roots.matrix * there[:, None] * there[..., None]).T[self._line_of - 1, self._column_of - 1]
         owners = np.tile(roots.owners, (len(roots.set), 1))
         nodes = _Nodes(triangles, owners, roots.set, roots.inside.sum(axis=1), roots.chosen)
-        self._descend([self._as_parents(nodes)], len(roots.owners) - 1)
+        self._descend([self._paid_for(nodes)], len(roots.owners) - 1)
 
     def _descend(self, given: Sequence[_Parents], highest: int) -> None:
         waiting: list[_Parents] = []
         for place in range(highest, 0, -1):
             checkpoint()
-            waiting += map(self._as_parents, self._children([*given, *waiting], place))
+            waiting += map(self._paid_for, self._children([*given, *waiting], place))
             if sum(parents.nodes.triangles.size for parents in waiting) > _WAITING:
                 self._descend(waiting, place - 1)
                 waiting = []
+
+    def _paid_for(self, nodes: _Nodes) -> _Parents:
+        """Every wanted child will be expanded, so counting them now refuses a hopeless search before it is made."""
+        parents = self._as_parents(nodes)
+        self._incumbents.spend(int(parents.wanted.sum()))
+        return parents
 
     def _children(self, batches: Sequence[_Parents], place: int) -> Iterator[_Nodes]:
         """A batch for each number of terms that move."""
@@ -101,7 +107,6 @@ class Walk:
             return
         all_entries, *others = zip(*parts, strict=True)
         triangles, (owners, sets, size, chosen) = np.hstack(all_entries), map(np.concatenate, others)
-        self._incumbents.spend(len(sets))
         chosen[np.arange(len(sets)), owners[:, -1]] ^= True
         widths = self._widths[owners[:, -1]]
         for width in np.bincount(widths).nonzero()[0].tolist():
