@@ -3,8 +3,9 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from difflib import get_close_matches
-from functools import cached_property
+from difflib import SequenceMatcher
+from functools import cached_property, partial
+from heapq import nlargest
 from itertools import islice
 from typing import Literal, Protocol
 from unicodedata import normalize
@@ -13,12 +14,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from costline.errors import Refusal, quoted, row_list
+from costline.progress import checkpoint
 
 ColumnType = Literal["number", "category", "boolean", "date"]
 # Each row's name, where it has one.
 RowNames = Sequence[str | None]
 
 _MOST_TO_SUGGEST_FROM, _MOST_ROWS = 5_000, 1_000
+_MOST_TO_MATCH, _ALIKE = 50, 0.6
 
 
 @dataclass(frozen=True)
@@ -57,8 +60,17 @@ def folded(text: str) -> str:
 
 def did_you_mean(typed: str, known: Iterable[str]) -> str:
     """A sentence to add to a refusal, or nothing if no known name is close."""
-    close = get_close_matches(typed[:200], islice(known, _MOST_TO_SUGGEST_FROM), n=1)
-    return f" Did you mean '{close[0]}'?" if close else ""
+    matcher = SequenceMatcher(b=typed[:200])
+
+    def likeness(ratio: Callable[[], float], name: str) -> float:
+        checkpoint()
+        matcher.set_seq1(name)
+        return ratio() if matcher.real_quick_ratio() >= _ALIKE else 0
+
+    # The exact ratio takes milliseconds for long names, so only those that share the most letters get it.
+    likely = nlargest(_MOST_TO_MATCH, islice(known, _MOST_TO_SUGGEST_FROM), key=partial(likeness, matcher.quick_ratio))
+    ratio, closest = max(((likeness(matcher.ratio, name), name) for name in likely), default=(0, ""))
+    return f" Did you mean '{closest}'?" if ratio >= _ALIKE else ""
 
 
 class Names:
