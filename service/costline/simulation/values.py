@@ -4,11 +4,10 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from difflib import get_close_matches
 
 import numpy as np
 
-from costline.columns import Column, ColumnType, Names, folded
+from costline.columns import Column, ColumnType, Names, did_you_mean, folded
 from costline.data.formulas.advice import for_unknown_name
 from costline.data.formulas.evaluation import evaluate
 from costline.data.formulas.parsing import Formula, parse
@@ -108,8 +107,8 @@ class ValueParser:
     def meaning(self, name: str) -> str:
         if found := self._finder.matches(name):
             return found[0]
-        close = get_close_matches(name[:200], self._names, n=1)
-        hint = f" Did you mean '{close[0]}'?" if close else for_unknown_name(name) or " Text goes in single quotes."
+        close = did_you_mean(name, self._names)
+        hint = close or for_unknown_name(name) or " Text goes in single quotes."
         raise Refusal("unknown_column", f"No input or element is named '{name[:200]}'.{hint}")
 
     def value(self, stated: bool | float | str | Distribution, source: Source) -> Value:
