@@ -7,9 +7,11 @@ from math import exp
 from xml.etree import ElementTree
 from zipfile import ZipFile
 
+import polars as pl
 import pytest
 from openpyxl import load_workbook
 
+import costline
 from tests.reports.catalogue import HOSTILE, KINDS, projects
 from tests.reports.excel.spreadsheets import named, problems, rows_of, values_of
 
@@ -148,3 +150,14 @@ def test_users_text_stays_text(hostile):
         assert set(HOSTILE[:-1]) <= texts
     assert "bell\\u0007 \\u202eback" in texts
     assert [row[1] for row in rows_of(book["Data"])[1:3]] == [f"left out: {reason}" for reason in HOSTILE[:2]]
+
+
+def test_a_rating_with_hundreds_of_unseen_levels_is_within_excels_means():
+    data = {"grade": [1, 300, 600, 900, 1, 300], "y": [1, 4, 6, 9, 2, 3]}
+    model = costline.fit(pl.DataFrame(data), "y", [{"column": "grade", "order": list(range(1, 901))}])
+    content = model.workbook()
+    noted = [row[1] for row in rows_of(values_of(content)["Categories"]) if row[-1] == "Not in the data"]
+
+    assert noted == [str(level) for level in range(1, 901) if level not in data["grade"]]
+    for formula in formulas(content):
+        assert len(formula.text) <= 8192 and formula.text.count(",") < 255

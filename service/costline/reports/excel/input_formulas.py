@@ -11,6 +11,7 @@ from costline.estimation.terms.notation import SheetNotation, exact
 from costline.reports.excel.sheets import Book, Sheet
 
 BLANK, OUTSIDE = "Enter a value", "Outside the valid range"
+_UNSEEN = "Not in the data"
 _LAST_DAY = 2_958_100
 _YES, _NO = ("true", "yes", "y", "1"), ("false", "no", "n", "0")
 # A test, and the message for an entry that meets it.
@@ -37,14 +38,18 @@ class InputFormulas:
         self._model, self.inputs = model, model.valid_inputs
         # By input: the range of its levels, and that of their numbers.
         self._levels: dict[int, tuple[str, str]] = {}
+        self._notes: dict[int, str] = {}
         categories = {index: known for index, known in enumerate(self.inputs) if known.type == "category"}
         if categories:
-            sheet = Sheet(book, "Categories", 30, 40, 10)
-            sheet.headings("Input", "Category", "Number", figures=[2])
+            sheet = Sheet(book, "Categories", 30, 40, 10, 18)
+            has_notes = any(known.unseen for known in categories.values())
+            sheet.headings("Input", "Category", "Number", *(["Note"] if has_notes else []), figures=[2])
         for index, known in categories.items():
-            rows = [sheet.add(known.name, level, number) for number, level in enumerate(known.levels)]
-            labels, numbers = (sheet.address(rows[0], column, (rows[-1], column)) for column in (1, 2))
+            noted = dict.fromkeys(known.unseen, (_UNSEEN,))
+            rows = [sheet.add(known.name, level, at, *noted.get(at, ())) for at, level in enumerate(known.levels)]
+            labels, numbers, notes = (sheet.address(rows[0], column, (rows[-1], column)) for column in (1, 2, 3))
             self._levels[index] = labels, numbers
+            self._notes[index] = notes
         weight = model.weighting.column if model.weighting and not model.classes else None
         names = [known.name if known.type != "category" else None for known in self.inputs]
         # A prediction reads the weight from its own row, so an input of the same name is the weight too.
@@ -92,7 +97,10 @@ class InputFormulas:
     def outside(self, index: int, number: str) -> str:
         """A formula that says so if this input, as the model reads it, is an extrapolation."""
         known = self.inputs[index]
-        tests = [f"{number}={code:g}" for code in (*known.unseen, *([UNKNOWN_LEVEL] if known.pooled else []))]
+        tests = [f"{number}={UNKNOWN_LEVEL:g}"] if known.pooled else []
+        if known.unseen:
+            # Looked up, since Excel allows a function only 255 arguments.
+            tests.append(f'SUMPRODUCT(({self._levels[index][1]}={number})*({self._notes[index]}="{_UNSEEN}"))>0')
         if known.min is not None and known.max is not None:
             # Spreadsheets keep about 15 digits, so a training row's own value may come back a hair outside.
             low, high = known.min - 1e-14 * abs(known.min), known.max + 1e-14 * abs(known.max)
