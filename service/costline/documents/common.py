@@ -12,6 +12,7 @@ WarningCode = Literal[
     "total_row_skipped",
     "possible_total",
     "row_skipped",
+    "other_sheets",
     "unreadable_cell",
     "value_changed",
     "duplicate_column",

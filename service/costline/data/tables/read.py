@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -18,15 +19,14 @@ from costline.data.tables.layout.names import distinct_names, wanted_names
 from costline.data.tables.layout.notes import NoteFinder
 from costline.data.tables.layout.ragged import check_lengths
 from costline.data.tables.layout.totals import find_totals
-from costline.data.tables.options import EXCLUDE, HEADER_ROW, KEEP_NOTES, KEEP_TOTALS, LAST_ROW
+from costline.data.tables.options import EXCLUDE, HEADER_ROW, KEEP_NOTES, KEEP_TOTALS, LAST_ROW, SHEET
 from costline.data.tables.size import Allowance
 from costline.data.tables.table import Table
-from costline.data.tables.values.cells import without_invisibles
 from costline.data.tables.values.conventions import ParsedValues, parse_values
 from costline.data.tables.values.typed import TypeInferrer
 from costline.documents.common import Notice, WarningCode
 from costline.documents.datasets import Reading, SkippedRow, SkipReason
-from costline.errors import Refusal, within
+from costline.errors import Refusal, quoted, within
 from costline.limits import Limits
 from costline.messages import Message, joined
 from costline.progress import TableSize
@@ -71,13 +71,14 @@ def read_file(content: bytes, options: ReadOptions, limits: Limits, wanted: Want
         grid, names = grid_of_parquet(content, allowance, lambda names: _positions(names, wanted))
         return _TableBuilder(Reading(format="parquet"), options, limits, wanted).from_records(grid, names)
     if format := workbook_format(content):
-        grid, sheet, sheets = read_workbook(
-            content, format, options.sheet, allowance, lambda grid: _holds_table(grid, wanted)
-        )
-        reading = Reading(format=format, sheet=without_invisibles(sheet), sheets=list(map(without_invisibles, sheets)))
-    else:
-        grid, encoding, separator = read_delimited(content, options, allowance)
-        reading = Reading(format="csv", encoding=encoding, separator=separator)
+        grid, sheets, others = read_workbook(content, format, options.sheet, allowance, partial(_holds_table, wanted))
+        builder = _TableBuilder(Reading(format=format, sheet=grid.sheet, sheets=sheets), options, limits, wanted)
+        if others:
+            message = f"Only sheet '{grid.sheet}' was read, not {quoted(others, 100)}. To read another, set " + SHEET
+            builder.warnings.append(Notice(code="other_sheets", message=message + "."))
+        return builder.from_sheet(grid)
+    grid, encoding, separator = read_delimited(content, options, allowance)
+    reading = Reading(format="csv", encoding=encoding, separator=separator)
     return _TableBuilder(reading, options, limits, wanted).from_sheet(grid)
 
 
@@ -112,7 +113,7 @@ def _positions(names: list[str], wanted: Wanted) -> list[int]:
     return list(range(len(names)) if wanted is None else wanted_names(dict(enumerate(names)), names, wanted))
 
 
-def _holds_table(grid: Grid, wanted: Wanted) -> bool:
+def _holds_table(wanted: Wanted, grid: Grid) -> bool:
     if wanted:
         texts = Names(cell.text for cell in grid.lexicon.cells)
         return all(texts.matches(name) for name in wanted)

@@ -66,6 +66,47 @@ def test_the_choice_of_sheet():
     assert "'Rates'" in refusal(content, sheet="Other").detail
 
 
+SCHOOLS = [["School", "Area", "Cost"], *([f"School {at}", 1500 + 35 * at, 4100 + 90 * at] for at in range(5))]
+CHANGES = ["First issue", "Added two schools", "Corrected the areas of all the schools"] * 9
+
+
+@pytest.mark.parametrize(
+    ("name", "rows"),
+    [
+        ("Sheet1", [["Revision", "Change"], *enumerate(CHANGES, 1)]),
+        ("Log", [["Date", "Version", "Change"], *([date(2020, 1, 1 + at), at / 10, CHANGES[at]] for at in range(20))]),
+        (
+            "Basis",
+            [
+                ["Prepared for", "The county"],
+                ["Base year of prices", 2020],
+                ["Euros to the dollar", 0.9],
+                ["Sites visited", 4],
+            ],
+        ),
+        ("Revision history", [["Issue", "Rows", "Total"], *([at, 9 * at, 800 * at] for at in range(20))]),
+    ],
+)
+def test_notes_are_not_read_in_place_of_the_data_behind_them(name, rows):
+    assert read(workbook(**{name: rows}, Schools=SCHOOLS)).reading.sheet == "Schools"
+
+
+def test_the_other_sheets_that_hold_a_table_are_named():
+    long = [*SCHOOLS, *SCHOOLS[1:] * 5]
+    content = workbook(
+        lambda book: book["Far"].cell(90_000, 900, "stray"),
+        **{"2022": SCHOOLS, "Cover": [["Schools"]], "2023": long, "Far": SCHOOLS},
+    )
+    assert "Only sheet '2022' was read, not '2023' and 'Far'." in warned(read(content))["other_sheets"]
+    assert not read(content, sheet="2023").warnings
+
+
+def test_data_with_long_descriptions_is_read_before_a_small_table_of_rates():
+    described = [[*row, f"{row[0]} was built on a sloping site, with a hall and a kitchen"] for row in SCHOOLS]
+    rates = [["year", "rate"], [2020, 100], [2021, 104], [2022, 109]]
+    assert read(workbook(Schools=described, Rates=rates)).reading.sheet == "Schools"
+
+
 def test_parquet_types():
     data = {
         "count": pa.array([1, None], pa.uint8()),

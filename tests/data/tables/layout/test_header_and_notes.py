@@ -211,3 +211,13 @@ def test_a_column_keeps_what_the_row_of_units_said_of_it():
     table = read("name,area,floors,cost\n,(m2),-,$K\nAsh,100,2,1250\nBeech,80,1,980\nElm,60,1,700\n").table
     for one in table, from_bytes(to_bytes(table)):
         assert [whole.file_unit for whole in one.wholes()] == ["", "m2", "", "$K"]
+
+
+@pytest.mark.parametrize(
+    "between", ["", "Contract 17,,,,,\n2024-03-05,,,,,\n", ",,1 Quay St,,Town Hall,\n", "Bid,,20670,,20850,\n\n"]
+)
+def test_a_bid_tabulation_keeps_its_bidders_names(between):
+    rows = "Item,Qty,Rate,Price,Rate,Price\nPiles,12,910,10920,850,10200\nCapping,75,130,9750,142,10650\n"
+    names = read("Harbour wall,,North Ltd,,Owner,\n" + between + rows, header_row=2 + between.count("\n")).table.names
+    assert names == read("Harbour wall,,North Ltd,,Owner,\n" + between + rows).table.names
+    assert names[2:] == ["North Ltd Rate", "North Ltd Price", "Owner Rate", "Owner Price"]

@@ -220,3 +220,20 @@ def test_a_total_of_gains_and_losses_is_still_found():
     rows = "job,variance\nA,510.25\nB,-498.5\nC,220.75\nD,-215.25\n"
     assert cells(rows + "All jobs,17.25\n")["job"] == list("ABCD")
     assert "possible_total" in warned(read(rows + "Net,17.25\n"))
+
+
+@pytest.mark.parametrize("ids", ["P{}", "7{}"])
+def test_a_project_with_its_own_name_and_id_is_no_total_because_one_figure_matches(ids):
+    random = np.random.default_rng(0)
+    for count in [*range(8, 30), 1_200]:
+        figures = random.lognormal([10, 5, 18], 1, (count, 3)).round()
+        figures[5, 0], figures[7, 1] = figures[:5, 0].sum(), figures[:7, 1].mean().round(2)
+        links = [f"example.org/{at}" * (at not in (5, 7, count - 1) and random.random() < 0.9) for at in range(count)]
+        rows = [f"Line {at},{links[at]},{ids.format(at)},{a},{b},{c}\n" for at, (a, b, c) in enumerate(figures)]
+        upload = read("name,link,id,capacity,km,cost\n" + "".join(rows))
+        assert (upload.table.row_count, upload.warnings) == (count, [])
+
+
+def test_a_named_subtotal_with_no_id_is_left_out():
+    rows = "P1,Wing,12,3120\nP2,Body,31,4190\n,Airframe,43,7310\nP3,Radar,9,3520\nP4,Radio,5,1800\n"
+    assert cells("id,name,hours,cost\n" + rows)["cost"] == [3120, 4190, 3520, 1800]

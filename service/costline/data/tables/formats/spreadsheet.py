@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from io import BytesIO
 from itertools import chain, islice
+from math import inf
 from zipfile import ZipFile
 
 import numpy as np
@@ -17,13 +18,16 @@ from costline.data.tables.formats.damage import refusing_damage
 from costline.data.tables.formats.survey import Survey, survey_ods, survey_xlsx
 from costline.data.tables.grid import EMPTY, UNCALCULATED, Grid
 from costline.data.tables.size import Allowance
-from costline.data.tables.values.cells import TEXT, without_invisibles
+from costline.data.tables.values.cells import NUMBER, TEXT, without_invisibles
 from costline.documents.datasets import FileFormat
 from costline.errors import Refusal, quoted
 from costline.progress import TableSize, checkpoint
 
 _BATCH_CELLS = 200_000
-_SHEETS_TRIED = 10
+_SHEETS_TRIED, _LARGE_SHEET_CELLS, _LETTERS_FOR_A_FIGURE = 50, 20_000, 20
+_NOTES = re.compile(
+    r"(?i)\W*(notes?|read ?me|cover|contents|about|changes|(revision|version|change)s? ?(log|history)?)"
+)
 # An encrypted xlsx is a stream of this name in an xls container. An encrypted xls has a FILEPASS record at its start.
 _ENCRYPTED_XLSX = "EncryptedPackage".encode("utf-16-le")
 _ENCRYPTED_XLS = re.compile(rb"\x09\x08\x10\x00\x00\x06\x05\x00.{12}(?:\x86\0\0\0)?\x2f\x00", re.DOTALL)
@@ -50,23 +54,39 @@ def workbook_format(content: bytes) -> FileFormat | None:
 
 def read_workbook(
     content: bytes, format: FileFormat, sheet: str | None, allowance: Allowance, suits: Callable[[Grid], bool]
-) -> tuple[Grid, str, list[str]]:
-    """The grid, its sheet and all sheets. Unless one is named, a cover or an empty sheet is passed over."""
+) -> tuple[Grid, list[str], list[str]]:
+    """The grid, all sheets, and the others that suit. Notes give way to a later sheet that has more figures."""
     with refusing_damage():
         workbook = _Workbook(content, format, allowance)
     sheets = [one for one in workbook.native.sheets_metadata if one.typ == SheetTypeEnum.WorkSheet]
     names = [one.name for one in sheets]
     shown = [one.name for one in sheets if one.visible == SheetVisibleEnum.Visible]
-    fallback = None
-    for name in (shown or names)[:_SHEETS_TRIED] if sheet is None else [_named(sheet, names)]:
+    best, most, tables = None, -inf, []
+    for at, name in enumerate((shown or names) if sheet is None else [_named(sheet, names)]):
+        if at >= _SHEETS_TRIED or (most == inf and workbook.is_large(name)):
+            tables.append(name)
+            continue
         grid = workbook.grid(name)
-        if suits(grid):
-            return grid, name, names
-        if fallback is None or not fallback[0].height:
-            fallback = grid, name, names
-    if fallback is None:
+        # Failing a table, the first sheet that is not empty is read.
+        figures, are_notes = _figures_in(grid) if suits(grid) else (-1 if grid.height else -2, True)
+        tables += [name] * (figures >= 0)
+        if figures > most:
+            best, most = grid, figures if are_notes else inf
+    if best is None:
         raise Refusal("unreadable_file", "The workbook has no sheet of cells.")
-    return fallback
+    names, tables = (list(map(without_invisibles, some)) for some in (names, tables))
+    return best, names, [name for name in tables if name != best.sheet]
+
+
+def _figures_in(grid: Grid) -> tuple[int, bool]:
+    """How many numbers it has, not counting a first column of 1, 2, 3, and whether it reads as notes beside so few."""
+    if _NOTES.fullmatch(grid.sheet or ""):
+        return 0, True
+    counts = np.count_nonzero(grid.kinds == NUMBER, axis=1)
+    first = counts.astype(bool).argmax()
+    steps = np.diff(grid.numbers[first, grid.kinds[first] == NUMBER])
+    figures = int(counts.sum() - counts[first] * (abs(steps) <= 1).all())
+    return figures, sum(map(len, grid.lexicon.raw)) > _LETTERS_FOR_A_FIGURE * figures
 
 
 def _named(sheet: str, names: list[str]) -> str:
@@ -115,16 +135,24 @@ class _Workbook:
     def _size(self, width: int, height: int) -> TableSize:
         return TableSize(width, height, self._format, self._unpacked_bytes, self._loaded_cells)
 
-    def grid(self, name: str) -> Grid:
-        with refusing_damage():
-            if self._format == "xlsx":
+    def _survey(self, name: str) -> Survey:
+        if self._format == "xlsx" and name not in self._surveys:
+            with refusing_damage():
                 self._surveys[name] = survey_xlsx(self._archive, name)
-                self._admit(name, self._surveys[name])
+        return self._surveys[name]
+
+    def is_large(self, name: str) -> bool:
+        return self._survey(name).width * self._survey(name).height > _LARGE_SHEET_CELLS
+
+    def grid(self, name: str) -> Grid:
+        survey = self._survey(name)
+        if self._format == "xlsx":
+            self._admit(name, survey)
+        with refusing_damage():
             sheet = self.native.get_sheet_by_name(name, load_merged_cells=self._format != "ods")
-        survey = self._surveys[name]
         corners = [*filter(None, [sheet.start, sheet.end]), *survey.uncalculated]
         if not corners:
-            return Grid.blank(TableSize(), self._allowance)
+            return replace(Grid.blank(TableSize(), self._allowance), sheet=without_invisibles(name))
         (top, left), (bottom, right) = np.min(corners, axis=0).tolist(), np.max(corners, axis=0).tolist()
         grid = Grid.blank(self._size(right + 1 - left, bottom + 1 - top), self._allowance)
         grid = replace(grid, lines=grid.lines + top, sheet=without_invisibles(name), first_column=left)

@@ -1,9 +1,10 @@
 """Finds the row of column names, among titles, group names and units."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import accumulate, islice
 
 import numpy as np
 
@@ -70,8 +71,8 @@ def find_header(grid: Grid, options: ReadOptions, wanted: Iterable[str]) -> Head
         skipped[start + row - 1] = "group_names"
         above = _cells_as_written(grid, start + row - 1)
         names = [name or group for name, group in zip(cells, above, strict=True)]
-        for column, group in enumerate(above):
-            groups[column] = group or groups[column - 1]
+        groups = _spread(above)
+    groups = _headings_of_repeats(grid, start + row, names) or groups
     first = row + 1
     while not options.keep_notes and first + 1 < top.grid.height and top.is_units_row(first, bool(wanted)):
         skipped[start + first] = "units"
@@ -79,6 +80,25 @@ def find_header(grid: Grid, options: ReadOptions, wanted: Iterable[str]) -> Head
     length = 0 if grid.lengths is None else int(grid.lengths[start + row])
     units = [_unit_in(grid, column, range(start + row + 1, start + first)) for column in range(grid.width)]
     return Header(start + row, cells, names, groups, length, start + first, skipped, possible_items, units)
+
+
+def _spread(headings: list[str]) -> list[str]:
+    """A heading covers the columns up to the next one."""
+    spread = accumulate(headings, lambda earlier, heading: heading or earlier)
+    return list(spread)
+
+
+def _headings_of_repeats(grid: Grid, header: int, names: list[str]) -> list[str] | None:
+    """The nearest headings that tell repeated names apart, or the first of several rows: bidders over addresses."""
+    uses, found = Counter(filter(None, names)), None
+    repeats = [at for at, name in enumerate(names) if uses[name] > 1]
+    for row in range(header if repeats else 0)[::-1][:_MOST_TITLES]:
+        headings = _spread(["", *_cells_as_written(grid, row)[1:]])
+        is_telling = len({(headings[at], names[at]) for at in repeats if headings[at]}) == len(repeats)
+        if found and not (is_telling and all(headings[at][-1] != ":" for at in repeats)):
+            break
+        found = headings if is_telling else None
+    return found
 
 
 def _unit_in(grid: Grid, column: int, rows: range) -> str:

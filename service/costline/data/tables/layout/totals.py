@@ -5,7 +5,8 @@ A row is a total if its whole label is a word such as "Subtotal". Otherwise it n
 1. its numbers are the sum of other rows;
 2. its label, its outline code or a pattern of subtotals in the table marks it as a total.
 
-A row with only one of them is kept, and reported as a possible total.
+A row with only one of them is kept, and reported as a possible total. But for a row with a name of its own, one
+matching figure among several is no evidence.
 """
 
 import numpy as np
@@ -28,7 +29,7 @@ def find_totals(grid: Grid, names: list[str], values: Floats, by_arithmetic: boo
     cues = LabelCues(grid)
     is_total = (cues.word == Word.TOTAL) & cues.is_bare & ~cues.is_level
     possible = (cues.word == Word.TOTAL) | ((cues.word == Word.AVERAGE) & ~cues.is_level)
-    possible[-1] |= cues.is_unlabelled[-1]
+    possible[-1] |= cues.is_unlabelled[-1] and not cues.own_names[-1]
     columns = _amount_columns(grid, values) if by_arithmetic else []
     amounts = values[columns]
     amounts[np.isnan(amounts) | (grid.kinds[columns] != NUMBER)] = 0
@@ -54,7 +55,7 @@ def _amount_columns(grid: Grid, values: Floats) -> list[int]:
 
 
 def _mean_rows(amounts: Floats, cues: LabelCues, is_total: Mask) -> Indexes:
-    is_cued = (cues.word == Word.AVERAGE) | cues.is_unlabelled
+    is_cued = (cues.word == Word.AVERAGE) | (cues.is_unlabelled & (cues.own_names == 0))
     rows = np.flatnonzero(is_cued & ~is_total)
     is_item = ~is_cued & ~is_total & (cues.word != Word.TOTAL)
     if not rows.size or not is_item.any():
@@ -114,24 +115,31 @@ class _SumFinder:
         # Discount for multiple comparisons: a run free to end anywhere, or a partial match, is likelier by chance.
         free_end = np.where(self.is_whole_group, 0, _SIGNIFICANT + np.log10(runs.length))
         self.evidence = runs.digits - free_end - np.where(runs.share > 0.5, 0, _SIGNIFICANT)
+        self.sums_all, names = runs.length == self.count - 1, cues.own_names[rows[runs.row]]
+        self.is_chance = np.where(names > 1, runs.share <= 0.5, (names == 1) & (runs.share < 0.5) & ~self.sums_all)
 
     def totals(self) -> tuple[Indexes, Indexes]:
         """The totals and the possible totals, as rows of the table."""
         runs, evidence = self.runs, self.evidence
-        several = runs.length > 1
+        several = (runs.length > 1) & ~self.is_chance
         sure = self._confirmed(self.says_total, several, 0)
         sure |= self._confirmed(self.is_unlabelled, several, 0.5)
-        sums_all = (runs.length == self.count - 1) & several
+        sums_all = self.sums_all & several
         sure |= (
             self.is_over_total & self.is_whole_group & several & (runs.digits >= np.where(sums_all, _SIGNIFICANT, 3))
         )
         doubtful = several & (evidence >= np.where(self.is_whole_group, 0.5, np.log10(self.count) - 1))
         doubtful |= sums_all & (runs.share == 1) & (runs.length > 2)
-        doubtful |= self.is_whole_group & (evidence >= 0) & (self.is_unlabelled[runs.row] | self.is_over_total)
+        doubtful |= (
+            self.is_whole_group
+            & (evidence >= 0)
+            & ~self.is_chance
+            & (self.is_unlabelled[runs.row] | self.is_over_total)
+        )
         for is_above in (True, False):
             chain = self._subtotal_pattern(is_above)
-            digits = runs.digits[chain][several[chain]]
-            doubtful[chain] |= digits.sum() > 1
+            digits = runs.digits[chain][runs.length[chain] > 1]
+            doubtful[chain] |= digits.sum() > 1 and not self.is_chance[chain].all()
             sure[chain] |= digits.sum() > max(_BEYOND_CHANCE + 0.5, 1.5 * len(digits))
         # Of two equal rows, the total is the one on the side where the table has its others.
         sums_rows_above = 2 * np.count_nonzero(runs.is_above[sure]) >= np.count_nonzero(sure)
