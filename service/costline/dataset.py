@@ -11,9 +11,12 @@ import polars as pl
 
 from costline.arguments import Supplied, warn
 from costline.data import frames
+from costline.data.export import export
 from costline.data.history import History, derive, document_of
 from costline.data.tables import Table, Upload, read_columns, read_file, read_rows
 from costline.data.tables.stored import to_bytes
+from costline.data.tables.write import WRITERS
+from costline.data.warnings import about_columns
 from costline.documents.common import Notice
 from costline.documents.datasets import ColumnSummary, DatasetDocument
 from costline.documents.exploration import Drivers
@@ -143,6 +146,21 @@ class Dataset:
         """
         return pl.read_parquet(to_bytes(self.table)).cast({pl.Enum: pl.String})
 
+    def write(self, path: str | PathLike[str]) -> None:
+        """Write the rows as CSV, xlsx or Parquet, whichever the file's name ends in.
+
+        Examples
+        --------
+        >>> import costline
+        >>> costline.read("examples/nuclear.csv").write("plants.xlsx")
+        >>> costline.read("plants.xlsx")
+        <Dataset 'plants.xlsx': 32 rows, 11 columns>
+        """
+        format = next((one for one in WRITERS if Path(path).suffix.lower() == f".{one}"), None)
+        if format is None:
+            raise Refusal("invalid_request", "End the file's name in .csv, .xlsx or .parquet.")
+        Path(path).write_bytes(export(self.table, format))
+
     def __repr__(self) -> str:
         return f"<Dataset {self.document.name!r}: {self.row_count:,} rows, {len(self.columns):,} columns>"
 
@@ -195,7 +213,7 @@ def as_dataset(data: Data, limits: Limits) -> Dataset:
 def unseen_warnings(data: Data, dataset: Dataset, columns: Collection[str] | None = None) -> list[Notice]:
     """From reading an argument that was no `Dataset` yet, but for those about other `columns`."""
     unseen = [] if dataset is data else dataset.warnings
-    return [one for one in unseen if columns is None or one.column is None or one.column in columns]
+    return unseen if columns is None else about_columns(unseen, dataset.table, columns)
 
 
 def _read(source: Data, options: UploadOptions, limits: Limits) -> Dataset:

@@ -10,6 +10,7 @@ from costline.clock import now
 from costline.data.preparation.common import StepContext
 from costline.data.preparation.steps import prepare
 from costline.data.tables import Table
+from costline.data.warnings import lost_rows_first
 from costline.documents.common import Notice
 from costline.documents.datasets import DatasetDocument
 from costline.limits import Limits
@@ -43,6 +44,7 @@ class History:
 
 def document_of(table: Table, **fields: Any) -> DatasetDocument:
     """A dataset's document. `fields` give what the table does not hold, such as its name."""
+    fields["warnings"] = lost_rows_first(fields["warnings"])
     made = datetime.fromisoformat(now())
     return DatasetDocument(
         created_at=made, row_count=table.row_count, label=table.label, columns=table.summaries(), **fields
@@ -67,7 +69,9 @@ def derive(
     history = History(
         document, parent, {other: find_history(other) for other in filter(None, map(dataset_named, steps))}
     )
-    document.warnings = [warning for one in history.oldest_first() for warning in _own_warnings(one.document)]
+    document.warnings = lost_rows_first(
+        warning for one in history.oldest_first() for warning in _own_warnings(one.document)
+    )
     return table, history
 
 

@@ -72,6 +72,11 @@ class Notice(BaseModel):
     code: WarningCode
     message: str
     column: str | None = if_given("The column that it is about")
+    columns: tuple[str, ...] = Field(
+        (),
+        description="The columns that it is about, where there may be several",
+        exclude_if=lambda columns: not columns,
+    )
     rows: Annotated[tuple[int, ...], AfterValidator(lambda rows: rows[:_MOST_ROWS])] = Field(
         (), description=f"The rows that it is about, from 1: at most {_MOST_ROWS:,}", exclude_if=lambda rows: not rows
     )

@@ -11,6 +11,6 @@ from costline.modelling.project_names import named_warnings
 def ranked_drivers(table: Table, target: str) -> tuple[RankingTarget, Drivers]:
     with within("target"):
         ranked_on = RankingTarget.of(table.column(target), most_rows(len(table.names)))
-    ranking = rank_drivers(table, table.names, ranked_on)
+    ranking = rank_drivers(table, ranked_on)
     warnings = named_warnings(ranking.warnings, table.row_names) if ranking.warnings else []
     return ranked_on, ranking.model_copy(update={"warnings": warnings})

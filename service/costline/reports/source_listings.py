@@ -1,6 +1,9 @@
 """Where a model's data came from: the uploads, what their reader left out, and each step of preparation."""
 
+from dataclasses import replace
+
 from costline.data.history import History
+from costline.data.warnings import about_columns, lost_rows_first
 from costline.documents.comparisons import ComparisonDocument
 from costline.documents.datasets import DatasetDocument, SkipReason
 from costline.documents.models import ModelDocument
@@ -8,7 +11,9 @@ from costline.errors import row_list
 from costline.estimation.fit import Fit
 from costline.reports.lineage import lineage
 from costline.reports.listings import Listing, warnings
+from costline.specs.preparation import InflationStep
 
+_WARNINGS = "Warnings from reading the data"
 _TAKEN_FOR: dict[SkipReason, str] = {
     "title": "a title",
     "group_names": "names of groups of columns",
@@ -39,8 +44,22 @@ def skipped_lines(history: History | None) -> Listing:
     return Listing("Lines of the file that were not read as projects", headings, rows, note).without_empty_columns()
 
 
-def upload_warnings(dataset: DatasetDocument | None) -> Listing:
-    return warnings(dataset.warnings if dataset else [], "Warnings from reading the data")
+def upload_warnings(dataset: DatasetDocument) -> Listing:
+    return warnings(lost_rows_first(dataset.warnings), _WARNINGS)
+
+
+def data_warnings(fit: Fit) -> Listing:
+    """Those of the dataset's warnings that concern the model."""
+    if not (fit.history and fit.table):
+        return Listing("", (), [])
+    steps = (step for one in fit.history.with_ancestors() for step in one.document.steps)
+    indices = [step.index.model_dump() for step in steps if isinstance(step, InflationStep)]
+    of_indices = [name for index in indices for name in index.values() if isinstance(name, str)]
+    everything = fit.history.document.warnings
+    own = about_columns(everything, fit.table, fit.columns_read, of_indices)
+    others = len(everything) - len(own)
+    note = f"The dataset has {others:,} more, about columns or rows that this model does not use." if others else ""
+    return replace(warnings(own, _WARNINGS), note=note)
 
 
 def no_data(document: ModelDocument | ComparisonDocument) -> str:

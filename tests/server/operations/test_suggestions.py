@@ -4,6 +4,7 @@ import pytest
 from costline.data.tables import read_columns
 from costline.limits import Limits
 from costline.server.operations import examples, exploration, suggestions
+from tests.data.preparation.steps import Prepared, formula
 from tests.support.calls import every, ok
 
 
@@ -77,3 +78,30 @@ def test_the_examples_are_stored_once_and_leave_the_library_alone(client):
     plants = ok(client.get(f"/v1/datasets/{examples.NUCLEAR.id}"))
     assert (plants["row_count"], plants["columns"][0]["unit"], plants["columns"][0]["base_year"]) == (32, "$M", 1976)
     assert every(client, "/v1/library") == []
+
+
+@pytest.mark.parametrize(
+    ("step", "in_doubt"),
+    [
+        ({"kind": "describe", "column": "cost", "unit": "M"}, True),
+        (
+            {
+                "kind": "inflation",
+                "column": "cost",
+                "year": "year",
+                "base_year": 2021,
+                "index": {"dataset_id": "index", "year": "year", "raw": "level"},
+            },
+            True,
+        ),
+        (formula("cost", "cost / 1000"), True),
+        (formula("cost", "cost * labour_rate"), True),
+        (formula("cost", "cost * usd_rate"), False),
+        (formula("cost", "if(paid = 'EUR', 1.1, 1) * cost"), False),
+    ],
+)
+def test_only_a_conversion_settles_mixed_currencies(step, in_doubt):
+    costs = {"cost": [1, 2], "paid": ["USD", "EUR"], "year": [2020, 2021], "usd_rate": [1, 1.1], "labour_rate": [9, 8]}
+    table = Prepared(costs, step, index={"year": [2020, 2021], "level": [100, 104]}).table
+
+    assert suggestions.currency_in_doubt(table, "cost") == ("paid" if in_doubt else None)

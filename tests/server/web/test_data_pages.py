@@ -96,3 +96,12 @@ def test_deleting_asks_first_and_again_if_more_has_come_to_rest_on_it(site):
 def test_a_target_that_is_only_a_guess_says_so(site):
     assert "check this choice" in Plain(site, f"/app/datasets/{upload(site)}").text
     assert "check this choice" not in Plain(site, f"/app/datasets/{upload(site, PLANTS)}").text
+
+
+def test_the_rows_are_downloaded_from_a_link(site):
+    here = f"/app/datasets/{upload(site, PLANTS)}"
+
+    for page in here, f"{here}/rows":
+        assert f'href="{here}/rows.xlsx"' in site.get(page).text
+    assert ok(site.post("/v1/datasets", content=site.get(f"{here}/rows.xlsx").content), 201)["row_count"] == 5
+    assert site.get(f"{here}/rows.csv").text.splitlines()[2] == "Birch,coast,true,2020-03-01,0.5,1500"

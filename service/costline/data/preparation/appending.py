@@ -37,6 +37,7 @@ def append_rows(table: Table, step: AppendStep, context: StepContext) -> StepRes
             code="unmatched_column",
             message=f"Missing in the {rows}, which had no such column: {quoted(names)}.",
             column=only_one(names),
+            columns=tuple(names),
         )
         for names, rows in ((only_here, "added rows"), (only_there, f"first {table.row_count:,} rows"))
         if names

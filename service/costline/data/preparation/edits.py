@@ -46,7 +46,7 @@ def _stale_columns(table: Table, corrected: Set[str]) -> list[Notice]:
         f"Worked out before this correction, and not changed by it: {quoted(stale)}. "
         "Make the correction first, or repeat those steps after it."
     )
-    return [Notice(code="stale_column", message=message, column=only_one(stale))] if stale else []
+    return [Notice(code="stale_column", message=message, column=only_one(stale), columns=tuple(stale))] if stale else []
 
 
 def _row_meant(table: Table, step: CorrectStep) -> int:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import assert_never
 
 from costline import progress
+from costline.data.identifiers import with_record_numbers_marked
 from costline.data.preparation.appending import append_rows
 from costline.data.preparation.by_formula import compute_column, keep_rows
 from costline.data.preparation.common import StepContext, StepResult
@@ -11,6 +12,8 @@ from costline.data.preparation.edits import correct_cells, describe_column, labe
 from costline.data.preparation.inflation import inflate
 from costline.data.preparation.lots import number_lots
 from costline.data.tables.table import Table
+from costline.data.warnings import lost_rows_first
+from costline.documents.common import Notice
 from costline.documents.datasets import Effect
 from costline.errors import within
 from costline.specs.preparation import Step
@@ -28,24 +31,32 @@ def prepare(table: Table, steps: Sequence[Step], context: StepContext) -> tuple[
                 rows_before=table.row_count,
                 rows_after=result.table.row_count,
                 note=" ".join(result.notes),
-                warnings=list(result.warnings),
+                warnings=lost_rows_first(_placed(warning, step) for warning in result.warnings),
             )
         )
         table = result.table
     return table, effects
 
 
+def _placed(warning: Notice, step: Step) -> Notice:
+    """A step that makes a column warns of that column, whatever else the warning names."""
+    if step.kind != "formula" and step.kind != "inflation":
+        return warning
+    into = step.into if step.kind == "inflation" else None
+    return warning.model_copy(update={"columns": (into or step.column,)})
+
+
 def _apply(table: Table, step: Step, context: StepContext) -> StepResult:
     match step.kind:
         case "filter":
-            return keep_rows(table, step, context)
+            return keep_rows(with_record_numbers_marked(table), step, context)
         case "formula":
             return compute_column(table, step, context)
         case "inflation":
             return inflate(table, step, context)
         case "append":
             with within("dataset_id"):
-                return append_rows(table, step, context)
+                return append_rows(with_record_numbers_marked(table), step, context)
         case "correct":
             return correct_cells(table, step, context)
         case "describe":

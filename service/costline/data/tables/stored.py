@@ -17,7 +17,7 @@ _FIRST_VERSION, _VERSION = 1, 2
 # A row group is held in memory twice while it is written.
 _GROUP_ROWS = 16_384
 # The fields of `WholeColumn` that the metadata holds by column. An older file lacks some.
-_FACTS = {"spellings": dict, "marks": tuple, "made_from": tuple, "file_unit": str}
+_FACTS = {"spellings": dict, "marks": tuple, "made_from": tuple, "file_unit": str, "numbers_rows": bool}
 
 
 def to_bytes(table: Table) -> bytes:
@@ -38,7 +38,7 @@ def write(table: Table, file: IO[bytes]) -> None:
     about: dict[str, Any] = {"version": _VERSION, "labels": as_text} if as_text else {"version": _FIRST_VERSION}
     about |= {"rows": table.row_count, "names": table.names} | {fact: by_column(fact) for fact in _FACTS}
     about |= {"label": table.chosen_label, "money": {name: one.model_dump() for name, one in table.money.items()}}
-    series = [_to_series(one, one.name in as_text) for one in columns]
+    series = [to_series(one, one.name in as_text) for one in columns]
     # Each row group repeats all of an Enum's labels.
     group_rows = max(_GROUP_ROWS, *(4 * len(one.labels) for one in columns if one.name not in as_text), 0)
     metadata = {_METADATA_KEY: orjson.dumps(about).decode()}
@@ -60,7 +60,7 @@ def from_bytes(data: bytes) -> Table:
     return Table(wholes, about["rows"], label=about.get("label"))
 
 
-def _to_series(column: Column, as_text: bool) -> pl.Series:
+def to_series(column: Column, as_text: bool) -> pl.Series:
     if column.type == "date":
         return pl.Series(column.name, to_days(column.values))
     series = pl.Series(column.name, column.values, nan_to_null=True)

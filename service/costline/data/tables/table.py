@@ -35,6 +35,8 @@ class WholeColumn:
     made_from: tuple[str, ...] = ()
     # What the file's row of units said of it, such as $K.
     file_unit: str = ""
+    # Whether it was seen to number the rows, before a step removed or added some.
+    numbers_rows: bool = False
 
     def as_category(self) -> Column:
         return self.column if self.column.type == "category" else _as_category(self.column, self.spellings)

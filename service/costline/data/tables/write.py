@@ -1,14 +1,27 @@
-"""Columns of answers as CSV or Parquet."""
+"""Columns as CSV, xlsx or Parquet. Text stays text: a spreadsheet never runs it as a formula."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from datetime import date
 from io import BytesIO
-from typing import Any
+from itertools import chain
+from math import isfinite
+from tempfile import TemporaryDirectory
+from typing import Any, Literal
 
 import polars as pl
 from numpy.typing import NDArray
+from xlsxwriter import Workbook
+
+from costline.errors import Refusal
+from costline.progress import stoppable
+
+WrittenFormat = Literal["csv", "xlsx", "parquet"]
 
 # A spreadsheet runs text that starts like a formula, unless an apostrophe comes first.
-_FORMULA_START = r"^(\s*[=+@-]|[\t\r])"
+_FORMULA_START, _NEGATIVE = r"^(\s*[=+@-]|[\t\r])", r"^-[0-9.]+(e[+-]?[0-9]+)?$"
+_SHEET_ROWS, _SHEET_COLUMNS, _CELL_CHARACTERS = 2**20, 2**14, 32_767
+# Spreadsheets disagree about the days before this one.
+_FIRST_DAY = date(1900, 3, 1)
 
 
 def series_of(values: NDArray[Any]) -> pl.Series:
@@ -27,5 +40,48 @@ def write_parquet(columns: Mapping[str, pl.Series]) -> bytes:
     return file.getvalue()
 
 
+def write_xlsx(columns: Mapping[str, pl.Series]) -> bytes:
+    frame, file = pl.DataFrame(columns), BytesIO()
+    if frame.height >= _SHEET_ROWS or frame.width > _SHEET_COLUMNS:
+        raise Refusal("too_large", "The table is larger than a sheet can be. Ask for CSV or Parquet.")
+    options = {"constant_memory": True, "default_date_format": "yyyy-mm-dd", "use_zip64": True}
+    with TemporaryDirectory() as folder, Workbook(file, options | {"tmpdir": folder}) as book:
+        sheet = book.add_worksheet("Data")
+        sheet.freeze_panes(1, 0)
+        sheet.set_column(0, frame.width - 1, 16)
+        sheet.set_row(0, None, book.add_format({"bold": True}))
+        for row, cells in enumerate(stoppable(chain([frame.columns], frame.iter_rows()))):
+            for column, cell in enumerate(cells):
+                _write_cell(sheet, row, column, cell)
+    return file.getvalue()
+
+
+WRITERS: dict[WrittenFormat, Callable[[Mapping[str, pl.Series]], bytes]]
+WRITERS = {"csv": write_csv, "xlsx": write_xlsx, "parquet": write_parquet}
+
+
+class _EveryDigit(float):
+    """XlsxWriter formats a number to 16 digits, and a double may need 17."""
+
+    def __format__(self, _: str) -> str:
+        return repr(self)
+
+
+def _write_cell(sheet: Any, row: int, column: int, cell: object) -> None:
+    if isinstance(cell, float) and isfinite(cell):
+        sheet.write_number(row, column, _EveryDigit(cell))
+    elif isinstance(cell, int) or (isinstance(cell, date) and cell >= _FIRST_DAY):
+        sheet.write(row, column, cell)
+    elif len(text := "" if cell is None else str(cell)) > _CELL_CHARACTERS:
+        raise Refusal("too_large", f"A text in row {row + 1} is longer than a cell can be. Ask for CSV or Parquet.")
+    elif text.startswith("<r>") and text.endswith("</r>"):
+        # XlsxWriter would take it for its own XML.
+        sheet.write_rich_string(row, column, text[0], text[1], text[2:])
+    elif text:
+        sheet.write_string(row, column, text)
+
+
 def _escape_formulas(series: pl.Series) -> pl.Series:
-    return series.str.replace(_FORMULA_START, "'${1}") if series.dtype == pl.String else series
+    if series.dtype != pl.String:
+        return series
+    return series.zip_with(series.str.contains(_NEGATIVE), series.str.replace(_FORMULA_START, "'${1}"))

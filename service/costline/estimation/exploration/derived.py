@@ -12,8 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from costline.columns import Column
+from costline.data.identifiers import words
 from costline.estimation.arrays import Floats, Ints, Mask, pieces, scattered
-from costline.estimation.exploration.identifiers import words
 
 MOST_ROWS = 400
 _FEWEST_ROWS = 8

@@ -1,15 +1,16 @@
 """Ranks every other column as the target's only driver, and warns of those that only look like one."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
-from costline.columns import Column, ColumnSource
+from costline.columns import Column
+from costline.data.identifiers import is_identifier
+from costline.data.tables import Table
 from costline.documents.exploration import Driver, Drivers, DriverWarning
 from costline.estimation.arrays import Ints
 from costline.estimation.exploration.derived import derived_columns
-from costline.estimation.exploration.identifiers import is_identifier
 from costline.estimation.exploration.ranking_target import RankingTarget
 from costline.estimation.exploration.single_fits import best_fit
 from costline.progress import stoppable
@@ -27,14 +28,15 @@ def in_rows(column: Column, rows: Ints) -> Column:
 
 
 @np.errstate(all="ignore")
-def rank_drivers(source: ColumnSource, names: Sequence[str], target: RankingTarget) -> Drivers:
-    """`names` are the table's columns."""
-    columns = [in_rows(source.column(name), target.rows) for name in names if name != target.name]
+def rank_drivers(source: Table, target: RankingTarget) -> Drivers:
+    columns = [in_rows(source.column(name), target.rows) for name in source.names if name != target.name]
     derived = derived_columns(Column(target.name, "number", target.actual), columns)
     items = []
     for column in stoppable(columns):
         fit = best_fit(column, target)
-        identifies = column.name == source.label or is_identifier(column, fit.r2 if fit else None)
+        whole = source.whole(column.name)
+        identifies = column.name == source.label or is_identifier(column, fit.r2 if fit else None, whole.numbers_rows)
+        made_so = f"worked out from '{target.name}'" if target.name in whole.made_from else None
         # A level for each row leaves nothing to estimate another row from.
         fit = None if identifies and column.type == "category" else fit
         items.append(
@@ -44,7 +46,7 @@ def rank_drivers(source: ColumnSource, names: Sequence[str], target: RankingTarg
                 shift=fit.shift if fit else None,
                 r2=fit.r2 if fit else None,
                 rows=np.count_nonzero(~np.isnan(column.values)),
-                warnings=list(_warnings(column, identifies, derived.get(column.name))),
+                warnings=list(_warnings(column, identifies, derived.get(column.name, made_so))),
             )
         )
     items.sort(key=lambda item: np.inf if item.r2 is None else -item.r2)

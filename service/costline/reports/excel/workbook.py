@@ -72,7 +72,7 @@ def _write_sources(sheet: Sheet, fit: Fit) -> None:
         source_listings.provenance(fit.document, fit.dataset),
         source_listings.preparation(fit),
         source_listings.skipped_lines(fit.history),
-        source_listings.upload_warnings(fit.dataset),
+        source_listings.data_warnings(fit),
         projects.reasons_left_out(fit.document.rows),
         projects.left_out(fit, _MOST_LEFT_OUT),
     ):

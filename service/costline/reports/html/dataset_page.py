@@ -6,15 +6,16 @@ from functools import cached_property
 
 import numpy as np
 
-from costline.columns import Column, ColumnSource
+from costline.columns import Column
 from costline.data.history import History
+from costline.data.identifiers import is_identifier
+from costline.data.tables import Table
 from costline.documents.common import Money
 from costline.documents.datasets import ColumnSummary, DatasetDocument
 from costline.documents.exploration import Driver, Drivers
 from costline.estimation.arrays import Floats, Ints, scattered
 from costline.estimation.exploration.correlations import rank_correlations
 from costline.estimation.exploration.drivers import in_rows
-from costline.estimation.exploration.identifiers import is_identifier
 from costline.estimation.exploration.ranking_target import RankingTarget
 from costline.progress import stoppable
 from costline.reports.html.charts.canvas import Chart
@@ -35,7 +36,7 @@ _ROWS_CORRELATED = 20_000
 @np.errstate(all="ignore")
 def dataset_page(
     history: History,
-    source: ColumnSource,
+    source: Table,
     ranked: tuple[RankingTarget, Drivers] | None,
 ) -> str:
     """`ranked` is given where the report is about a target."""
@@ -52,7 +53,7 @@ def dataset_page(
 @dataclass(frozen=True)
 class Explored:
     dataset: DatasetDocument
-    source: ColumnSource
+    source: Table
     outcome: RankingTarget | None
     ranking: Drivers | None
 
@@ -88,7 +89,9 @@ class Explored:
                 continue
             column = in_rows(column, self._sample)
             varies = np.fmin.reduce(column.values, initial=np.inf) < np.fmax.reduce(column.values, initial=-np.inf)
-            if varies and (self.outcome or not is_identifier(column)):
+            if varies and (
+                self.outcome or not is_identifier(column, numbered_rows=self.source.whole(name).numbers_rows)
+            ):
                 found.append(column)
             if len(found) == _MOST_CORRELATED:
                 break

@@ -15,6 +15,7 @@ from costline.server.schemas.problems import Problem
 JSON = "application/json"
 PROBLEM = "application/problem+json"
 XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+MEDIA_TYPES = {"json": JSON, "csv": "text/csv", "xlsx": XLSX, "parquet": "application/vnd.apache.parquet"}
 
 _MOST_DOCUMENTS = 1_000
 _HEADERS_BY_STATUS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "2"}}
@@ -59,6 +60,10 @@ def report(kind: Kind, id: str, html: str) -> Response:
 
 def workbook(kind: Kind, id: str, content: bytes) -> Response:
     return Response(content, headers=_download("attachment", f"{kind}-{id}.xlsx"), media_type=XLSX)
+
+
+def table_file(id: str, format: str, content: bytes) -> Response:
+    return Response(content, headers=_download("attachment", f"dataset-{id}.{format}"), media_type=MEDIA_TYPES[format])
 
 
 def problem(error: Problem) -> Response:

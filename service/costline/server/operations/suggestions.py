@@ -6,17 +6,18 @@ from itertools import permutations
 import numpy as np
 
 from costline.columns import Column
+from costline.data.identifiers import is_identifier, words
 from costline.data.tables import Table
 from costline.data.tables.table import WholeColumn
 from costline.data.tables.values.numerals import CURRENCY
 from costline.documents.exploration import Drivers
-from costline.estimation.exploration.identifiers import is_identifier, words
 from costline.specs.fitting import Lots
 from costline.specs.preparation import LotsStep
 
 _COST_WORDS = frozenset({"cost", "costs", "price", "effort", "hours", "actual", "amount", "spend", "usd", "eur", "gbp"})
 # Of several costs, the one that others add up to or were converted into.
 _FINALITY = {"actual": 2, "final": 2, "total": 1, "real": 1}
+_EXCHANGE_WORDS = frozenset({"exchange", "fx", "ppp"})
 _TIME_WORDS = frozenset({"year", "quarter", "month", "date"})
 _QUANTITY_WORDS = frozenset({"qty", "quantity", "units", "buy"})
 # On public cost data the best eight predict as well as all of them.
@@ -40,7 +41,7 @@ def likely_target(table: Table) -> str | None:
 
     def promise(name: str) -> tuple[bool | int, ...]:
         whole = table.whole(name)
-        is_amount = whole.column.type == "number" and not is_identifier(whole.column)
+        is_amount = whole.column.type == "number" and not is_identifier(whole.column, numbered_rows=whole.numbers_rows)
         has_year = whole.money.base_year is not None
         if not is_a_cost(whole):
             return is_amount, has_year, False, _TIME_WORDS.isdisjoint(words(name)[-1:])
@@ -58,9 +59,19 @@ def is_a_cost(whole: WholeColumn) -> bool:
 
 
 def currency_in_doubt(table: Table, target: str) -> str | None:
-    """The column that gives the rows different currencies, unless the target has been seen to since it was read."""
-    whole = table.whole(target)
-    return None if whole.money.unit or whole.made_from or whole.marks else _currency_column(table)
+    """The column that gives the rows different currencies, unless the target was converted or is written in one.
+
+    Inflating it, scaling it or stating its unit converts nothing.
+    """
+    whole, currency = table.whole(target), _currency_column(table)
+    is_converted = currency in whole.made_from or any(map(_is_exchange_rate, whole.made_from))
+    return None if is_converted or any(map(_CURRENCY.fullmatch, whole.marks)) else currency
+
+
+def _is_exchange_rate(name: str) -> bool:
+    """Such as `fx`, `rate` or `usd_rate`, but not `labour_rate`."""
+    said = {word for word in words(name) if not _CURRENCY.fullmatch(word.upper())}
+    return said == {"rate"} or not _EXCHANGE_WORDS.isdisjoint(said)
 
 
 def _currency_column(table: Table) -> str | None:

@@ -2,8 +2,10 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
+import numpy as np
 import orjson
 
+from costline.data.preparation.rows import codes_of
 from costline.data.tables import Table
 from costline.documents.models import ModelDocument
 from costline.estimation.arrays import BATCH, BLOCK
@@ -178,6 +180,16 @@ def claim_page_of_rows(table: Table, offset: int, limit: int) -> int:
     count = min(limit, max(0, table.row_count - offset))
     memory.claim(count * row_bytes, "this page of rows", "Ask for fewer with `?limit`.")
     return limit
+
+
+def claim_export(table: Table) -> None:
+    """Each cell in a frame, and three times over as text while the file grows."""
+    nbytes = _CHART_BYTES
+    for column in map(table.column, table.names):
+        lengths = np.array([*(len(label.encode()) for label in column.labels), 0])
+        texts = int(lengths[codes_of(column)].sum()) if column.labels else 0
+        nbytes += table.row_count * (32 + 3 * _CELL_TEXT_BYTES) + 4 * texts
+    memory.claim(nbytes, "writing this table", "Filter its rows first, or ask for pages of JSON.")
 
 
 def claim_diagnostics(document: ModelDocument, listed: int = 0) -> None:

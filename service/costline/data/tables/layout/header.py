@@ -4,14 +4,14 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from itertools import accumulate, islice
+from itertools import islice
 
 import numpy as np
 
 from costline.columns import folded
 from costline.data.tables.grid import EMPTY, FIRST_TEXT, Floats, Grid, Mask, is_value
 from costline.data.tables.options import HEADER_ROW
-from costline.data.tables.values.cells import BLANK, DASH, DATE, NUMBER, TEXT, without_invisibles
+from costline.data.tables.values.cells import BLANK, DASH, DATE, NUMBER, TEXT, unescaped, without_invisibles
 from costline.data.tables.values.numerals import CURRENCY, MEASURES
 from costline.documents.datasets import SkipReason
 from costline.errors import Refusal
@@ -84,8 +84,10 @@ def find_header(grid: Grid, options: ReadOptions, wanted: Iterable[str]) -> Head
 
 def _spread(headings: list[str]) -> list[str]:
     """A heading covers the columns up to the next one."""
-    spread = accumulate(headings, lambda earlier, heading: heading or earlier)
-    return list(spread)
+    spread = headings.copy()
+    for at in range(1, len(spread)):
+        spread[at] = spread[at] or spread[at - 1]
+    return spread
 
 
 def _headings_of_repeats(grid: Grid, header: int, names: list[str]) -> list[str] | None:
@@ -109,7 +111,7 @@ def _unit_in(grid: Grid, column: int, rows: range) -> str:
 
 def _cells_as_written(grid: Grid, row: int) -> list[str]:
     return [
-        without_invisibles(grid.lexicon.raw[code]).strip() if code >= FIRST_TEXT else grid.text(column, row)
+        unescaped(without_invisibles(grid.lexicon.raw[code]).strip()) if code >= FIRST_TEXT else grid.text(column, row)
         for column, code in enumerate(grid.codes[:, row].tolist())
     ]
 

@@ -34,7 +34,8 @@ def distinct_names(
         return names, []
     repeated = [name for name, count in uses.items() if count > 1]
     message = f"Several columns are named {quoted(repeated, 6)}. They are now {quoted(renamed, 6)}."
-    return names, [Notice(code="duplicate_column", message=message, column=renamed[0] if len(repeated) == 1 else None)]
+    column = renamed[0] if len(repeated) == 1 else None
+    return names, [Notice(code="duplicate_column", message=message, column=column, columns=tuple(renamed))]
 
 
 def wanted_names(names: dict[int, str], written: Sequence[str], wanted: Iterable[str]) -> dict[int, str]:

@@ -46,7 +46,7 @@ class Cell(NamedTuple):
 
 
 def parse_cell(raw: str) -> Cell:
-    text = tidy(raw)
+    text = tidy(unescaped(raw))
     if not text or _RULE.fullmatch(text):
         return Cell(BLANK, "")
     if len(text) > _LONGEST_VALUE:
@@ -68,6 +68,11 @@ def parse_cell(raw: str) -> Cell:
         if dash := _DASH.fullmatch(plain):
             return Cell(DASH, text, is_accounting_dash=any(dash.groups()) or raw.endswith("  "))
     return Cell(ERROR if _ERROR.fullmatch(plain) else TEXT, text)
+
+
+def unescaped(text: str) -> str:
+    """Without the apostrophe that keeps a spreadsheet from running it as a formula."""
+    return text[1:] if text.startswith(("'=", "'+", "'-", "'@")) else text
 
 
 def without_invisibles(text: str) -> str:

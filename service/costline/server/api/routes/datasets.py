@@ -1,18 +1,20 @@
 """Routes for datasets."""
 
-from typing import Any
+from typing import Any, Literal
 
 from fastapi import APIRouter, Request, Response
 
+from costline.data.tables.write import WrittenFormat
 from costline.server.api import responses
 from costline.server.api.docs import examples, openapi
+from costline.server.api.parsing.accept import preferred
 from costline.server.api.parsing.bodies import Payload, parse_request, read_data
 from costline.server.api.parsing.queries import Cascade, NameQuery, PagingQuery, options
 from costline.server.api.permissions import allow
 from costline.server.api.route_class import StrictRoute
 from costline.server.api.service import CurrentCaller, CurrentService, Service
 from costline.server.operations import catalog, datasets
-from costline.server.operations.rows import page_of_rows
+from costline.server.operations.rows import page_of_rows, whole_table
 from costline.server.operations.workspace import new_id
 from costline.server.schemas.common import Page
 from costline.server.schemas.datasets import Dataset, DatasetRequest
@@ -20,6 +22,8 @@ from costline.specs.preparation import DerivationRequest
 from costline.specs.reading import UploadOptions
 
 router = APIRouter(prefix="/v1/datasets", tags=["Datasets"], route_class=StrictRoute)
+
+_OUTPUTS: tuple[Literal["json"] | WrittenFormat, ...] = ("json", "csv", "xlsx", "parquet")
 
 
 @router.post(
@@ -68,10 +72,18 @@ def read_dataset(dataset_id: str, service: CurrentService, caller: CurrentCaller
     return responses.document(catalog.document(service.workspace, caller, "dataset", dataset_id))
 
 
-@router.get("/{dataset_id}/rows", response_model=Page[dict[str, Any]])
+@router.get(
+    "/{dataset_id}/rows",
+    response_model=Page[dict[str, Any]],
+    responses={200: {"content": {responses.MEDIA_TYPES[format]: {} for format in _OUTPUTS[1:]}}},
+)
 @allow("write")
-async def list_rows(dataset_id: str, paging: PagingQuery, service: CurrentService) -> Response:
-    """The rows as they were read, each keyed by column name."""
+async def list_rows(dataset_id: str, paging: PagingQuery, request: Request, service: CurrentService) -> Response:
+    """A page of rows, each keyed by column name. Or the whole table, if `Accept` asks for CSV, xlsx or Parquet."""
+    format = preferred(request.headers.get("accept", ""), _OUTPUTS)
+    if format != "json":
+        content = await service.files.run(lambda: whole_table(service.workspace, dataset_id, format))
+        return responses.table_file(dataset_id, format, content)
     offset = paging.position or 0
 
     def page() -> Response:

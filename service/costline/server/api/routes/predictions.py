@@ -1,8 +1,6 @@
 """The routes for predictions."""
 
-import re
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import Annotated
 
 import orjson
@@ -14,12 +12,13 @@ from costline.errors import Refusal
 from costline.estimation.prediction.forecast import NamedModel
 from costline.estimation.prediction.inputs import Items
 from costline.server.api.docs import examples, openapi
+from costline.server.api.parsing.accept import preferred
 from costline.server.api.parsing.bodies import SEND_A_FILE, SMALL_BYTES, Payload, read_data
 from costline.server.api.parsing.one_number import FIELDS, Question
 from costline.server.api.parsing.queries import options
 from costline.server.api.parsing.strict_json import parse_object
 from costline.server.api.permissions import allow
-from costline.server.api.responses import JSON
+from costline.server.api.responses import MEDIA_TYPES
 from costline.server.api.route_class import StrictRoute
 from costline.server.api.service import CurrentService
 from costline.server.operations.predictions.replies import Reply
@@ -34,18 +33,8 @@ from costline.specs.reading import ReadOptions
 
 router = APIRouter(prefix="/v1/models", tags=["Predictions"], route_class=StrictRoute)
 
-_MEDIA_TYPES = {"json": JSON, "csv": "text/csv", "parquet": "application/vnd.apache.parquet"}
-_OUTPUTS: dict[str, Output] = {
-    JSON: "json",
-    "application/*": "json",
-    "*/*": "json",
-    "text/csv": "csv",
-    "application/vnd.apache.parquet": "parquet",
-    "application/x-parquet": "parquet",
-    "application/parquet": "parquet",
-}
+_OUTPUTS: tuple[Output, ...] = ("json", "csv", "parquet")
 _DEFAULTS = PredictionOptions()
-_QUALITY = re.compile(r";\s*q=([01](?:\.\d*)?)")
 
 
 class FileOptions(ReadOptions, PredictionOptions):
@@ -55,7 +44,7 @@ class FileOptions(ReadOptions, PredictionOptions):
 @router.post(
     "/{model_id}/predictions",
     response_model=Predictions,
-    responses={200: {"content": {_MEDIA_TYPES["csv"]: {}, _MEDIA_TYPES["parquet"]: {}}}},
+    responses={200: {"content": {MEDIA_TYPES["csv"]: {}, MEDIA_TYPES["parquet"]: {}}}},
     openapi_extra=openapi.json_or_file_body(
         PredictionRequest, examples.PREDICTIONS, FileOptions, examples.PREDICTION_CSV
     ),
@@ -68,7 +57,7 @@ async def predict(model_id: str, request: Request, service: CurrentService) -> R
     """
     body = await read_data(request, service.settings)
     served = await service.served_model(model_id)
-    output = _output(request.headers.get("accept", ""))
+    output = preferred(request.headers.get("accept", ""), _OUTPUTS)
     query = request.query_params.multi_items() if request.scope["query_string"] else ()
     if body.is_json and query:
         raise Refusal(
@@ -78,7 +67,7 @@ async def predict(model_id: str, request: Request, service: CurrentService) -> R
     is_small = body.is_json and output == "json" and len(body.content) <= SMALL_BYTES
     reply = answer_if_quick(served, body.content, service.settings) if is_small else None
     content, unsaid = reply or await service.files.run(lambda: _answer(served, body, query, output, service.settings))
-    return Response(content, headers=_warning_header(unsaid), media_type=_MEDIA_TYPES[output])
+    return Response(content, headers=_warning_header(unsaid), media_type=MEDIA_TYPES[output])
 
 
 @router.get("/{model_id}/predictions/{field}", response_class=PlainTextResponse, openapi_extra=openapi.INPUTS_IN_QUERY)
@@ -124,15 +113,3 @@ def _parsed(content: bytes, settings: Settings) -> tuple[Items, PredictionOption
     rows, columns = given.pop("rows", None), given.pop("columns", None)
     chosen = validated(PredictionRequest, given) if given else _DEFAULTS
     return items_in(rows, columns, settings), chosen
-
-
-@lru_cache(maxsize=32)
-def _output(accept: str) -> Output:
-    """The best-liked format that is on offer, or JSON. A named format beats a wildcard of equal quality."""
-    liking: dict[tuple[float, bool], Output] = {}
-    for choice in accept.lower().split(","):
-        media_type = choice.partition(";")[0].strip()
-        quality = float(match[1]) if (match := _QUALITY.search(choice)) else 1.0
-        if media_type in _OUTPUTS and quality > 0:
-            liking.setdefault((quality, "*" not in media_type), _OUTPUTS[media_type])
-    return liking[max(liking)] if liking else "json"

@@ -3,13 +3,15 @@
 import numpy as np
 from fastapi import APIRouter, Response
 
+from costline.data.tables.write import WrittenFormat
 from costline.reports.lineage import lineage
 from costline.reports.source_listings import skipped_lines
+from costline.server.api import responses
 from costline.server.api.parsing.queries import PagingQuery
 from costline.server.api.permissions import allow
 from costline.server.operations import datasets, exploration, suggestions
 from costline.server.operations.catalog import Search
-from costline.server.operations.rows import rows_of
+from costline.server.operations.rows import rows_of, whole_table
 from costline.server.web.choices import newest, wanted_page
 from costline.server.web.html_form import HtmlForm
 from costline.server.web.page_context import CurrentPage
@@ -84,3 +86,12 @@ async def list_rows(dataset_id: str, paging: PagingQuery, page: CurrentPage) -> 
         return page.show("rows", dataset=dataset, rows=rows, start=start, length=length, projects=projects)
 
     return await page.work(work)
+
+
+@router.get("/{dataset_id}/rows.{format}")
+@allow("write")
+async def download_rows(dataset_id: str, format: WrittenFormat, page: CurrentPage) -> Response:
+    """A link cannot send `Accept`."""
+    return await page.work(
+        lambda: responses.table_file(dataset_id, format, whole_table(page.workspace, dataset_id, format))
+    )

@@ -1,0 +1,49 @@
+"""Which of a dataset's warnings come first, and which concern a model of some of its columns."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from costline.columns import folded
+from costline.data.tables import Table
+from costline.documents.common import Notice, WarningCode
+
+_RANKS: dict[WarningCode, int] = {
+    "rows_dropped": 0,
+    "row_skipped": 1,
+    "total_row_skipped": 1,
+    "other_sheets": 2,
+    "possible_total": 2,
+    "result_missing": 3,
+}
+
+
+def lost_rows_first(warnings: Iterable[Notice]) -> list[Notice]:
+    return sorted(warnings, key=lambda warning: _RANKS.get(warning.code, len(_RANKS)))
+
+
+def about_columns(
+    warnings: Iterable[Notice], table: Table, names: Iterable[str], of_indices: Iterable[str] = ()
+) -> list[Notice]:
+    """Those about these columns, about what they were made from, or about no column in particular.
+
+    `of_indices` are the columns that were read from other datasets, such as a price index.
+    """
+    names = [source for name in names for source in (name, *(table.whole(name).made_from if table.has(name) else ()))]
+    used = set(map(folded, [*names, *of_indices]))
+    # Their unreadable cells have since been corrected, or were in rows that have been filtered out.
+    complete = {folded(name) for name in names if _is_complete(table, name)} - set(map(folded, of_indices))
+
+    def concerns(warning: Notice) -> bool:
+        columns = set(map(folded, warning.columns or filter(None, [warning.column])))
+        return not columns or bool(columns & (used - complete if warning.code == "unreadable_cell" else used))
+
+    return lost_rows_first(filter(concerns, warnings))
+
+
+def _is_complete(table: Table, name: str) -> bool:
+    """A column that was replaced may have had its gaps filled by the formula."""
+    if not table.has(name):
+        return False
+    whole = table.whole(name)
+    return whole.column.name not in whole.made_from and not np.isnan(whole.column.values).any()
