@@ -54,3 +54,9 @@ def test_a_warning_stored_without_its_column_is_still_shown():
     dataset.document.warnings = [one.model_copy(update={"column": None, "columns": ()}) for one in dataset.warnings]
 
     assert len(data_warnings(costline.fit(dataset, "cost", ["x"], form="linear").fit).rows) == len(dataset.warnings)
+
+
+def test_a_cell_that_could_not_be_read_in_a_row_since_removed_is_not_shown():
+    for where, is_shown in ("name <> 'Deal'", False), ("name <> 'Ash'", True):
+        model = costline.fit(costline.read(FILE).prepare([keep(where)]), "cost", ["x"], form="linear")
+        assert any("column 'x'" in message for _, message in data_warnings(model.fit).rows) == is_shown

@@ -1,12 +1,13 @@
 """Which of a dataset's warnings come first, and which concern a model of some of its columns."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from costline.columns import folded
 from costline.data.tables import Table
 from costline.documents.common import Notice, WarningCode
+from costline.specs.preparation import Step
 
 _RANKS: dict[WarningCode, int] = {
     "rows_dropped": 0,
@@ -23,16 +24,19 @@ def lost_rows_first(warnings: Iterable[Notice]) -> list[Notice]:
 
 
 def about_columns(
-    warnings: Iterable[Notice], table: Table, names: Iterable[str], of_indices: Iterable[str] = ()
+    warnings: Iterable[Notice], table: Table, names: Iterable[str], steps: Sequence[Step] = ()
 ) -> list[Notice]:
     """Those about these columns, about what they were made from, or about no column in particular.
 
-    `of_indices` are the columns that were read from other datasets, such as a price index.
+    `steps` are all those that made the table.
     """
     names = [source for name in names for source in (name, *(table.whole(name).made_from if table.has(name) else ()))]
-    used = set(map(folded, [*names, *of_indices]))
-    # Their unreadable cells have since been corrected, or were in rows that have been filtered out.
-    complete = {folded(name) for name in names if _is_complete(table, name)} - set(map(folded, of_indices))
+    indices = (step.index.model_dump() for step in steps if step.kind == "inflation")
+    of_indices = {folded(name) for index in indices for name in index.values() if isinstance(name, str)}
+    corrected = {folded(name) for step in steps if step.kind == "correct" for name in step.values}
+    used = set(map(folded, names)) | of_indices
+    # Their unreadable cells were in rows that have since been filtered out.
+    complete = {folded(name) for name in names if _is_complete(table, name)} - of_indices - corrected
 
     def concerns(warning: Notice) -> bool:
         columns = set(map(folded, warning.columns or filter(None, [warning.column])))

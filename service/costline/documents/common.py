@@ -14,6 +14,7 @@ WarningCode = Literal[
     "row_skipped",
     "other_sheets",
     "unreadable_cell",
+    "possible_date",
     "value_changed",
     "duplicate_column",
     "categories_merged",

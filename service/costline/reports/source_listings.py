@@ -11,7 +11,6 @@ from costline.errors import row_list
 from costline.estimation.fit import Fit
 from costline.reports.lineage import lineage
 from costline.reports.listings import Listing, warnings
-from costline.specs.preparation import InflationStep
 
 _WARNINGS = "Warnings from reading the data"
 _TAKEN_FOR: dict[SkipReason, str] = {
@@ -52,11 +51,9 @@ def data_warnings(fit: Fit) -> Listing:
     """Those of the dataset's warnings that concern the model."""
     if not (fit.history and fit.table):
         return Listing("", (), [])
-    steps = (step for one in fit.history.with_ancestors() for step in one.document.steps)
-    indices = [step.index.model_dump() for step in steps if isinstance(step, InflationStep)]
-    of_indices = [name for index in indices for name in index.values() if isinstance(name, str)]
+    steps = [step for one in fit.history.with_ancestors() for step in one.document.steps]
     everything = fit.history.document.warnings
-    own = about_columns(everything, fit.table, fit.columns_read, of_indices)
+    own = about_columns(everything, fit.table, fit.columns_read, steps)
     others = len(everything) - len(own)
     note = f"The dataset has {others:,} more, about columns or rows that this model does not use." if others else ""
     return replace(warnings(own, _WARNINGS), note=note)

@@ -41,7 +41,8 @@ def crawl(site, start="/"):
         check(page)
         yield page
         for link in page.links:
-            if (path := urlsplit(link).path).startswith("/app/") and path not in seen:
+            is_a_file = link.endswith((".xlsx", ".csv"))
+            if (path := urlsplit(link).path).startswith("/app/") and path not in seen and not is_a_file:
                 seen.add(path)
                 waiting.append(link)
 

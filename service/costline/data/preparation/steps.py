@@ -12,7 +12,6 @@ from costline.data.preparation.edits import correct_cells, describe_column, labe
 from costline.data.preparation.inflation import inflate
 from costline.data.preparation.lots import number_lots
 from costline.data.tables.table import Table
-from costline.data.warnings import lost_rows_first
 from costline.documents.common import Notice
 from costline.documents.datasets import Effect
 from costline.errors import within
@@ -31,7 +30,7 @@ def prepare(table: Table, steps: Sequence[Step], context: StepContext) -> tuple[
                 rows_before=table.row_count,
                 rows_after=result.table.row_count,
                 note=" ".join(result.notes),
-                warnings=lost_rows_first(_placed(warning, step) for warning in result.warnings),
+                warnings=[_placed(warning, step) for warning in result.warnings],
             )
         )
         table = result.table

@@ -176,3 +176,7 @@ def test_a_name_for_every_row_is_stored_as_text_and_keeps_its_order():
     assert pl.read_parquet(stored)["project"].tail(2).to_list() == [None, "Größe 20000"]
     assert (column.type, column.labels) == ("category", labels)
     np.testing.assert_array_equal(column.values, codes)
+
+
+def test_dates_that_have_lost_their_format_are_named():
+    assert "'start'" in warned(read("start,cost\n43539,12\n,19\n44530,33\n"))["possible_date"]

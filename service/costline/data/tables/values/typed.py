@@ -22,7 +22,7 @@ from costline.progress import checkpoint
 from costline.specs.reading import ReadOptions
 
 _GROUPS_NAMED, _LEAST_UNSCALED = 100, 10_000
-_DATE_SERIALS = (20_000, 60_000)
+_FIRST_SERIAL, _LAST_SERIAL = 20_000, 60_000
 _DATE_NAME = re.compile(r"(?<![a-z])(date|datum|start|end|finish|award)", re.IGNORECASE)
 _SCALE = re.compile(r"1:\d\d")
 
@@ -104,8 +104,9 @@ class TypeInferrer:
     def _typed_values(self, at: int, name: str, type: ColumnType, for_model: bool) -> Floats:
         self._values.check(at, DATE if type == "date" else NUMBER, name)
         values = self._values.cells[at]
-        if _DATE_NAME.search(name) and _DATE_SERIALS[0] < values.min() <= values.max() < _DATE_SERIALS[1]:
-            self.notes.append(f"Column '{name}' holds numbers. If they are date serials, format them as dates.")
+        if _DATE_NAME.search(name) and _FIRST_SERIAL < np.fmin.reduce(values) <= np.fmax.reduce(values) < _LAST_SERIAL:
+            message = f"Column '{name}' is read as numbers. If they are Excel's dates, format them as dates."
+            self.warnings.append(Notice(code="possible_date", message=message, column=name))
         if type == "number" and self._all_plain[at]:
             return values
         kinds = self._grid.kinds[at]
