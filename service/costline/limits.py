@@ -24,6 +24,7 @@ class Limits(BaseModel):
     max_unpacked_bytes: PositiveInt = 2**30
     max_steps: PositiveInt = 200
     max_formula_length: PositiveInt = 100_000
+    max_total_formula_length: PositiveInt = 1_000_000
     max_formula_depth: PositiveInt = 50
     max_terms: PositiveInt = 2_000
     max_polynomial_degree: PositiveInt = 12

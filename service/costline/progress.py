@@ -39,7 +39,13 @@ class TotalSize(NamedTuple):
     uncertainties: int
 
 
-Size = TableSize | DesignSize | TotalSize
+class FormulaSize(NamedTuple):
+    """A formula that is about to be parsed."""
+
+    characters: int
+
+
+Size = TableSize | DesignSize | TotalSize | FormulaSize
 Watcher = Callable[[float | None], None]
 Item = TypeVar("Item")
 

@@ -15,6 +15,7 @@ from costline.simulation import figures, warnings
 from costline.simulation.alike import kinds_of_elements
 from costline.simulation.allocation import allocate, trials_near
 from costline.simulation.breakdown import Breakdown
+from costline.simulation.size import check_parts
 from costline.simulation.trials import Project, Simulation, simulate
 from costline.specs.estimates import EstimateRequest, Spend
 from costline.specs.predictions import SHARES_AS_PERCENTILES, are_shares
@@ -27,10 +28,7 @@ def check_request(request: EstimateRequest, limits: Limits) -> None:
     # Not in the schema, which must still read the requests that earlier releases stored.
     if are_shares(request.percentiles):
         raise Refusal("invalid_request", SHARES_AS_PERCENTILES + ".", path=("percentiles",))
-    with within("elements"):
-        limits.check("max_elements", len(request.elements), "elements", "Merge the smallest.")
-    with within("inputs"):
-        limits.check("max_elements", len(request.inputs), "inputs", "Write the certain ones as numbers.")
+    check_parts(request.inputs, request.elements, limits)
     rows = sum(len(element.rows or [None]) for element in request.elements)
     with within("trials"):
         limits.check("max_trials", request.trials, "trials", "Ten thousand are usually enough.")

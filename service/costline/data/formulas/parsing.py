@@ -15,7 +15,7 @@ from costline.data.formulas import advice
 from costline.data.formulas.spelling import BARE_NAME, unwrapped
 from costline.errors import Refusal, listing
 from costline.limits import Limits
-from costline.progress import stoppable
+from costline.progress import FormulaSize, report_size, stoppable
 
 Kind = Literal["number", "date", "text", "truth", "name", "level", "prefix", "infix", "among", "call"]
 
@@ -100,6 +100,7 @@ class Formula:
 
 def parse(text: str, limits: Limits) -> Formula:
     limits.check("max_formula_length", len(text), "characters in a formula", _IN_STEPS)
+    report_size(FormulaSize(len(text)))
     is_from_excel = text.lstrip().startswith("=")
     text = text.replace("=", " ", 1) if is_from_excel else text
     numerals = {found.end(1): (found[1], found[2]) for found in _AROUND_A_COMMA.finditer(text)}

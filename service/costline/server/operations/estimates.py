@@ -1,7 +1,7 @@
 """Finds an estimate's models and index, works out its cost, and stores that or only shows it."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from costline import progress
@@ -16,7 +16,8 @@ from costline.server.schemas.estimates import Estimate, EstimatePreview
 from costline.server.schemas.jobs import PinnedEstimate
 from costline.server.storage.records import EstimateRecord
 from costline.simulation.estimate import check_request, cost_of
-from costline.specs.estimates import EstimateRequest
+from costline.simulation.size import check_parts
+from costline.specs.estimates import Element, EstimateRequest, Value
 from costline.version import __version__
 
 
@@ -32,6 +33,10 @@ def pin(workspace: Workspace, request: EstimateRequest) -> PinnedEstimate:
             versions.setdefault(model_ids[reference], version)
     versions |= workspace.library.last_filed_as(set(model_ids.values()) - versions.keys())
     return PinnedEstimate(request=request, model_ids=model_ids, versions=versions)
+
+
+def check_draft(workspace: Workspace, inputs: Mapping[str, Value], elements: Sequence[Element]) -> None:
+    check_parts(inputs, elements, workspace.settings)
 
 
 def require_sources(workspace: Workspace, pinned: PinnedEstimate) -> None:

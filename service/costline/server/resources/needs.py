@@ -14,7 +14,7 @@ from costline.estimation.forms import FORMS
 from costline.estimation.model.contributions import contributor_names
 from costline.estimation.model.fitted import FittedModel
 from costline.limits import Limits
-from costline.progress import DesignSize, Size, TableSize, TotalSize
+from costline.progress import DesignSize, FormulaSize, Size, TableSize, TotalSize
 from costline.reports.estimate.project import CostedProject
 from costline.server.resources import memory
 from costline.simulation.allocation import MOST_TRIALS_AT
@@ -29,6 +29,10 @@ from costline.threads import THREADS
 _FEWER_TERMS = "Fit a model with fewer terms or rows, or raise the budget."
 _FEWER_COLUMNS = "Upload only the rows and columns that you need, or raise the budget."
 _FEWER_ELEMENTS = "Make an estimate with fewer elements or percentiles, or raise the budget."
+_SHORTER_FORMULAS = "Use fewer or shorter formulas."
+
+# For each character of a formula: as operations, and as the parser's tree.
+_PARSED_BYTES, _TREE_BYTES = 250, 800
 
 # By the format whose reader is at work: the bytes for each cell, and the copies of the unpacked file.
 _READERS = {None: (30, 0), "csv": (43, 6), "json": (38, 0), "parquet": (30, 2), "xls": (30, 21)}
@@ -53,7 +57,7 @@ _WORKBOOK_CELLS, _WORKBOOK_CELL_BYTES, _MATRIX_CELL_BYTES = 500_000, 600, 350
 
 
 def claim_reported(size: Size) -> None:
-    """For the three sizes that are known only once the work is under way."""
+    """For the sizes that are known only once the work is under way."""
     match size:
         case TableSize():
             cell_bytes, copies = _READERS.get(size.format, (30, 1))
@@ -72,6 +76,10 @@ def claim_reported(size: Size) -> None:
             # A hold, since it adds to the prediction's claim.
             numbers = _drawing(THREADS * max(BLOCK, 4 * rows)) + trials * (2 * uncertainties + _TRIAL_ARRAYS)
             memory.hold(8 * numbers, "this total", "Total fewer rows.")
+        case FormulaSize(characters):
+            # A hold, since whoever parses a formula may keep it.
+            memory.hold(_PARSED_BYTES * characters, "these formulas", _SHORTER_FORMULAS)
+            memory.claim(_TREE_BYTES * characters, "these formulas", _SHORTER_FORMULAS)
 
 
 def claim_derivation(table: Table, appended: Sequence[Table], steps: Sequence[Step]) -> None:
@@ -239,9 +247,9 @@ def _drawing(numbers: int) -> int:
 
 
 def _formula_bytes(texts: Collection[str], rows: int) -> int:
-    """All stay parsed, and one at a time is a tree. Its arrays pile up only at parentheses, arguments and powers."""
+    """One at a time is a tree. Its arrays pile up only at parentheses, arguments and powers."""
     waiting = max((sum(map(text.count, ("(", ",", "^", "**"))) for text in texts), default=0)
-    return 100 * sum(map(len, texts)) + 800 * max(map(len, texts), default=0) + 16 * rows * waiting
+    return _TREE_BYTES * max(map(len, texts), default=0) + 16 * rows * waiting
 
 
 def _observed_bytes(document: ModelDocument, rows: int) -> int:

@@ -8,7 +8,7 @@ from costline.errors import Refusal
 from costline.estimation.fit import Fit
 from costline.server.api.parsing.bodies import parse_request
 from costline.server.errors import ignoring_not_found
-from costline.server.operations import catalog, library
+from costline.server.operations import catalog, estimates, library
 from costline.server.operations.stored_models import load_model
 from costline.server.operations.workspace import Workspace
 from costline.server.web.draft import Draft
@@ -31,7 +31,9 @@ class Editor:
 
     def __init__(self, workspace: Workspace, form: HtmlForm) -> None:
         self._workspace, self.form = workspace, form
-        self.draft = parse_request((form.text("draft") or "{}").encode(), Draft, workspace.settings)
+        self.draft = self._within_limits(
+            parse_request((form.text("draft") or "{}").encode(), Draft, workspace.settings)
+        )
         self._models: dict[str, Fit | None] = {}
         self._model_names: dict[str, str] = {}
 
@@ -139,12 +141,16 @@ class Editor:
         if form.text("open") == "input":
             self._require_new(was)
             shared = shared_input_in(form, self.draft.inputs.get(was or ""), limits)
-            self.draft = self.draft.with_input(was, shared.name, shared.value)
+            self.draft = self._within_limits(self.draft.with_input(was, shared.name, shared.value))
         elif form.text("open") == "element":
             self._require_new(was)
             element = element_in(form, self.inputs_of(form.text(f"{PART}.model")), self.draft.element(was), limits)
-            self.draft = self.draft.with_element(was, element)
+            self.draft = self._within_limits(self.draft.with_element(was, element))
         self._follow_in_correlations(was, form.text(f"{PART}.name"))
+
+    def _within_limits(self, draft: Draft) -> Draft:
+        estimates.check_draft(self._workspace, draft.inputs, draft.elements)
+        return draft
 
     def _remove(self) -> None:
         was = self._was

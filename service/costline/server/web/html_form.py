@@ -15,6 +15,7 @@ from urllib.parse import unquote
 from pydantic import BaseModel, ValidationError
 
 from costline.errors import FieldPath, Refusal
+from costline.progress import checkpoint
 from costline.server.errors import status_of
 from costline.server.web.faults import FILL_IN, sentences_for
 from costline.server.web.wording import spoken
@@ -72,12 +73,15 @@ class HtmlForm:
         self.status = 200
 
     def _made(self, name: str) -> _Field:
+        checkpoint()
         at = self._root
         for step in name.split(".", _DEEPEST):
             at = at.within.setdefault(step, _Field())
         return at
 
     def _found(self, name: str) -> _Field:
+        # Whatever reads or shows a form comes through here, so none of it needs a checkpoint of its own.
+        checkpoint()
         at = self._root
         for step in name.split(".", _DEEPEST):
             at = at.within.get(step) or _Field()

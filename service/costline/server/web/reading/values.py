@@ -61,6 +61,8 @@ class Values:
         try:
             parse(text, self._limits)
         except Refusal as refusal:
+            if refusal.code == "too_large":
+                raise ValueError(refusal.detail) from None
             raise ValueError(f"This is neither a plain number nor a formula. {refusal.detail}") from None
         return text
 
