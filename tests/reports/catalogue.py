@@ -41,6 +41,7 @@ def projects(rows=48):
         "exact": 3 + 2 * mass,
         "steep": np.abs(4 * mass - 8) * random.lognormal(0, 0.1, rows),
     }
+    columns["sparse"] = columns["y"] * (np.arange(rows) % 4 > 0)
     started = [str(date(2005, 1, 1) + timedelta(int(count))) for count in days]
     return {name: values.tolist() for name, values in columns.items()} | {"started": started}
 
@@ -100,6 +101,8 @@ FITS = {
         ],
     },
     "linear floor": {"target": "steep", "predictors": ["mass"], "method": "shrinkage", "interval": "by_size"},
+    "zero costs": {"target": "sparse", "form": "power", "method": "mupe", "interval": "by_size"},
+    "zero costs in a root": {"target": "sparse", "form": "square_root", "weights": "trust"},
     "root floor": {"target": "steep", "predictors": ["mass"], "form": "square_root"},
     "crossed categories": {
         "form": "power",

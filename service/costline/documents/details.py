@@ -29,6 +29,7 @@ class Details(_Sparse):
     floor: float | None = Field(None, title="Least estimate")
     typical_error: float | None = Field(None, title="Sd of the log, for a typical project")
     error_taper: float | None = Field(None, title="Power by which that falls with size")
+    zero_chance: float | None = Field(None, title="Chance that a typical project costs nothing")
     level: float | None = Field(None, title="Level at the centre")
     dates: str | None = None
 

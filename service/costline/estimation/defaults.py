@@ -36,6 +36,11 @@ def with_defaults(request: FitSpec) -> FitSpec:
     )
 
 
+def _fits_zeros(form: Form, method: Method) -> bool:
+    """A power law takes costs of zero only by MUPE, and only the interval by size describes them."""
+    return method.loss.fits_zeros(form.link) and not form.takes_lots
+
+
 def _conflicts(request: FitSpec, form: Form, method: Method) -> Iterator[Refusal]:
     its_form, its_method = form_code(form.name), method_code(method.name)
     if method.kind == "classifier" and not method.suits(form):
@@ -54,7 +59,7 @@ def _conflicts(request: FitSpec, form: Form, method: Method) -> Iterator[Refusal
             yield invalid("A " + its_form + " form fitted by " + its_method + " needs its intercept.", "intercept")
         if not request.predictors:
             yield invalid("Without an intercept there must be a predictor.", "predictors")
-    if request.interval == "by_size" and method.kind != "least_squares":
+    if request.interval == "by_size" and not (method.kind == "least_squares" or _fits_zeros(form, method)):
         said = (
             "The interval " + option("interval", '"by_size"', "by_size") + " is for least squares and its refinements"
         )

@@ -9,7 +9,7 @@ from costline.documents.models import Advice
 from costline.errors import Refusal, row_list, within
 from costline.estimation.arrays import Floats, run_both
 from costline.estimation.defaults import method_of
-from costline.estimation.faults import invalid
+from costline.estimation.faults import form_code, invalid
 from costline.estimation.methods import constrained
 from costline.estimation.model import priors
 from costline.estimation.model.assembly import assemble, with_errors_by_size, with_held_out_sigma
@@ -27,6 +27,8 @@ from costline.estimation.validation.cross_validation import HeldOut, cross_valid
 from costline.limits import Limits
 from costline.progress import step
 from costline.specs.fitting import FitSpec
+
+_MOST_BIAS_FROM_ZEROS = 0.1
 
 
 @dataclass(frozen=True)
@@ -75,6 +77,7 @@ class Fitter:
             raise
         if not classes and _has_a_large_miss(solved, problem):
             self._refuse_wild_rows(problem, spec)
+        _refuse_bias_from_zeros(problem, spec, solved)
         _refuse_names_as_levels(problem, self.sample.source.label)
         solution, held_out = solved.solution, None
         rests_on_folds = spec.interval == "by_size" or (solution.inference == "held_out" and not solution.tuning_error)
@@ -168,6 +171,20 @@ def _refuse_names_as_levels(problem: FitProblem, label: str | None) -> None:
     for index, term in enumerate(problem.terms.terms):
         if any(factor.level is not None and inputs[factor.input].name == label for factor in term.factors):
             raise invalid(f"'{label}' names the rows, so it is no predictor. Leave it out.", *problem.field_of(index))
+
+
+def _refuse_bias_from_zeros(problem: FitProblem, spec: FitSpec, solved: _Solved) -> None:
+    """Where it is the small items that cost nothing, a fit in percentages steepens to reach them."""
+    if not (solved.model.loss.is_relative and problem.actual.min() == 0):
+        return
+    ratio = problem.shares @ solved.model.estimate(problem.design) / (problem.shares @ problem.actual)
+    if abs(ratio - 1) > _MOST_BIAS_FROM_ZEROS:
+        raise Refusal(
+            "non_positive_value",
+            f"With the zeros in '{spec.target}', this fit's estimates add up to {ratio:.0%} of the actuals. Exclude "
+            "those rows, or fit the " + form_code("square_root") + " form.",
+            path=("target",),
+        )
 
 
 def _has_a_large_miss(solved: _Solved, problem: FitProblem) -> bool:

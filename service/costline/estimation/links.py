@@ -21,6 +21,8 @@ class Link(ABC):
     multiplies = False
     # Whether the mean needs the variance of the noise.
     needs_variance = False
+    # Whether `mean` holds for noise of any shape, as it must where some costs are zero.
+    keeps_mean_with_zeros = False
     # What a table of coefficients must say of their scale.
     note = ""
 
@@ -60,6 +62,7 @@ class Link(ABC):
 class Identity(Link):
     family = "t"
     scale_name = ""
+    keeps_mean_with_zeros = True
 
     def to_line(self, target: Floats) -> Floats:
         return target
@@ -153,6 +156,7 @@ class Root(Link):
 class _SquareRoot(Root):
     power = 2
     scale_name = "square root"
+    keeps_mean_with_zeros = True
 
     def mean(self, line: Floats, variance: Floats | float) -> Floats:
         return line**2 + variance

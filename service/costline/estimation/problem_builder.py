@@ -107,8 +107,11 @@ class ProblemBuilder:
             must_be_positive = (
                 "the interval " + option("interval", "by_size", "by_size") + " works in percentage errors"
             )
+        target = self.sample.target
+        or_zero = spec.interval == "by_size" and method.loss.fits_zeros(link)
+        or_zero = or_zero and targets.has_costs_among_zeros(target, self.sample.train)
         with within("target"):
-            return targets.quantities(self.sample.target, rows, must_be_positive)
+            return targets.quantities(target, rows, must_be_positive, or_zero)
 
     def test_rows(self, spec: FitSpec, terms: Terms, classes: Classes) -> tuple[Design, Floats] | None:
         """The held-out rows' design and targets, checked as the training rows were, if there are any."""

@@ -160,3 +160,9 @@ def _interval(model: FittedModel, document: ModelDocument) -> _Remarks:
         f"That spread {'narrows' if change <= 0 else 'widens'} by {abs(change):.0%} of itself each time the estimate "
         "doubles. Doubt about the coefficients is added to it.",
     )
+    if (zero := document.details.zero_chance) is not None:
+        yield (
+            "Costs of zero",
+            f"Some past projects cost nothing, and a middling one has a chance of {zero:.0%} of that. The estimate and "
+            "its interval allow for it. The spread above is that of a project that does cost something.",
+        )

@@ -58,7 +58,8 @@ class Rows:
         shared = _scaled_to_length(_directions(model, values), line.scale).reshape(score_count(model), *estimate.shape)
         own = shaped(np.sqrt(np.maximum(item.scale**2 - line.scale**2, 0)))
         symmetric = None if item.symmetric is None else item.symmetric.reshape(rows, -1)
-        item = replace(item, location=shaped(item.location), scale=shaped(item.scale), symmetric=symmetric)
+        zero = None if item.zero is None else shaped(item.zero)
+        item = replace(item, location=shaped(item.location), scale=shaped(item.scale), symmetric=symmetric, zero=zero)
         return cls(estimate, quantity, extrapolation, lots, item, shared, own)
 
     @property

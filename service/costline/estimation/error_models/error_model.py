@@ -42,6 +42,8 @@ class SheetFormulas:
     line: SheetSpread
     in_target_units: Callable[[str], str]
     constants: dict[str, tuple[str, float]] = field(default_factory=dict)
+    # For the line's spread, where that differs from an item's.
+    line_in_target_units: Callable[[str], str] | None = None
 
 
 class ErrorModel(Frozen):

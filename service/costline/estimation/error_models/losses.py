@@ -15,6 +15,7 @@ from costline.estimation.error_models.normal import NormalErrors
 from costline.estimation.links import LOGIT, Link
 
 LossName = Literal["least_squares", "in_target_units", "gamma_deviance", "percentage_error", "binomial_deviance"]
+_TINY_COST = 1e-12
 
 
 class Loss(ABC):
@@ -45,6 +46,10 @@ class Loss(ABC):
 
     def works_in_logs(self, link: Link) -> bool:
         """Whether the line is then a median, which a bias factor turns into a mean."""
+        return False
+
+    def fits_zeros(self, link: Link) -> bool:
+        """Whether the estimate is still the mean where some costs are zero."""
         return False
 
     def response(self, link: Link, actual: Floats) -> Floats:
@@ -95,6 +100,9 @@ class LeastSquares(Loss):
 
     def works_in_logs(self, link: Link) -> bool:
         return link.multiplies
+
+    def fits_zeros(self, link: Link) -> bool:
+        return link.keeps_mean_with_zeros
 
     def response(self, link: Link, actual: Floats) -> Floats:
         return link.to_line(actual)
@@ -171,8 +179,16 @@ class GammaDeviance(_Relative):
 
     name = "gamma_deviance"
 
+    def fits_zeros(self, link: Link) -> bool:
+        return link.multiplies
+
+    def value(self, link: Link, actual: Floats, line: Floats) -> Floats:
+        # A zero's deviance is infinite, but only by a constant. A tiny cost in its place leaves the same minimum.
+        return super().value(link, np.where(actual == 0, _TINY_COST, actual), line)
+
     def _of_ratio(self, ratio: Floats) -> Floats:
-        return (ratio - 1) - np.log1p(ratio - 1)
+        # Far below 1, ratio - 1 has lost the ratio's digits.
+        return (ratio - 1) - np.where(ratio > 1e-3, np.log1p(ratio - 1), np.log(ratio))
 
     def _in_log_estimate(self, ratio: Floats) -> tuple[Floats, Floats]:
         return 1 - ratio, ratio

@@ -14,7 +14,7 @@ from costline.estimation.problem import FitProblem, Solution
 from costline.estimation.results.residuals import Residuals
 from costline.specs.fitting import FitSpec
 
-# A line that can fall to zero is held at this share of the cheapest project, where its interval must stay positive.
+# A line that can fall to zero is held at this share of the least positive cost, where its interval must stay positive.
 _FLOOR = 0.5
 
 
@@ -38,7 +38,7 @@ def corrections(spec: FitSpec, link: Link, actual: Floats, residuals: Floats, sh
     elif spec.bias_correction == "smearing":
         factor = np.vecdot(np.exp(residuals), shares)
     if spec.interval == "by_size" and not link.multiplies:
-        floor = link.to_line(_FLOOR * np.where(shares > 0, actual, np.inf).min(axis=-1))
+        floor = link.to_line(_FLOOR * np.where((shares > 0) & (actual > 0), actual, np.inf).min(axis=-1))
     return Corrections(factor, variance * link.needs_variance, floor)
 
 

@@ -78,7 +78,9 @@ def _fields(model: FittedModel, forecast: Forecast, options: PredictionOptions, 
     if "percentiles" in wanted:
         fields["percentiles"] = {exact(one): item.at(one / 100) if item else unknown for one in options.percentiles}
     if "family" in wanted:
-        fields["family"] = np.full(len(estimate), item and item.link.family, dtype=object)
+        # No family has a chance of exactly zero.
+        family = item.link.family if item and item.zero is None else None
+        fields["family"] = np.full(len(estimate), family, dtype=object)
         if item and item.symmetric is not None:
             fields["family"][item.symmetric] = "t"
     if options.distribution:

@@ -12,10 +12,11 @@ from costline.estimation.sample.levels import find_level
 from costline.messages import option
 
 _POSITIVE_WORDS = ("true", "yes", "y")
+_FEWEST_POSITIVE = 4
 
 
-def quantities(target: Column, rows: Ints, must_be_positive: str | None) -> Floats:
-    """The target in these rows. `must_be_positive` is the reason, if it must be."""
+def quantities(target: Column, rows: Ints, must_be_positive: str | None, or_zero: bool = False) -> Floats:
+    """The target in these rows. `must_be_positive` is the reason, if it must be. `or_zero` lets zeros through."""
     if target.type == "category":
         raise invalid(
             f"The target '{target.name}' holds text, such as {quoted(target.labels[:3])}. Choose a column of "
@@ -26,9 +27,15 @@ def quantities(target: Column, rows: Ints, must_be_positive: str | None) -> Floa
     if must_be_positive:
         way_out = "Correct or exclude them, or fit a " + form_code("linear") + " " + method_code("ols") + "."
         after = ", and " + must_be_positive + ". " + way_out
-        faults.append(Fault("non_positive_value", values <= 0, f"'{target.name}' is zero or negative in ", after))
+        wrong, what = (values < 0, "negative") if or_zero else (values <= 0, "zero or negative")
+        faults.append(Fault("non_positive_value", wrong, f"'{target.name}' is {what} in ", after))
     refuse_rows(faults, rows + 1)
     return values
+
+
+def has_costs_among_zeros(target: Column, rows: Ints) -> bool:
+    """Whether enough of these rows are positive to measure their scatter, whatever the others are."""
+    return int(np.count_nonzero(target.values[rows] > 0)) >= _FEWEST_POSITIVE
 
 
 def is_yes_or_no(target: Column, rows: Ints) -> bool:

@@ -59,7 +59,8 @@ def standardised(item: Spread, actual: Floats) -> Floats:
     on_line = item.link.to_line(actual)
     on_line = on_line if item.symmetric is None else np.where(item.symmetric, actual, on_line)
     scale = np.maximum(item.scale, _ROUNDING * (np.abs(item.location).max() or 1))
-    return np.clip(np.nan_to_num((on_line - item.location) / scale, nan=-np.inf), -_FURTHEST, _FURTHEST)
+    scores = item.among_all_costs((on_line - item.location) / scale)
+    return np.clip(np.nan_to_num(scores, nan=-np.inf), -_FURTHEST, _FURTHEST)
 
 
 def percentiles(item: Spread, actual: Floats) -> Floats:

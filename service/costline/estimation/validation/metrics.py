@@ -45,7 +45,7 @@ def pinball_losses(actual: Floats, spread: Spread, cheapest: float) -> Floats:
     """Each row's quantile loss, averaged over the nine deciles: in logs if the `cheapest` training row is positive."""
     scale = LOG if cheapest > 0 else IDENTITY
     y, quantiles = scale.to_line(actual), np.array([quantile(share, spread.df) for share in _DECILES.tolist()])
-    if spread.link is scale and spread.symmetric is None:
+    if spread.link is scale and spread.symmetric is None and spread.zero is None:
         # The deciles pair up about the median, and |miss - reach| + |miss + reach| is 2 * max(|miss|, reach).
         miss = np.abs(y - spread.location)
         total = miss / 2 - (_DECILES - 0.5) @ quantiles * spread.scale

@@ -129,8 +129,9 @@ class _Results:
         self.workings.step(f"{title}: location", f"{name}_location", location, saved.location if saved else np.nan)
         self.workings.step(f"{title}: scale", f"{name}_scale", scale, saved.scale if saved else np.nan)
         ends = saved.between(TAIL) if saved else (self.mean, self.mean)
+        in_target_units = (name == "line" and formulas.line_in_target_units) or formulas.in_target_units
         for side, sign, value in zip(("lower", "upper"), "-+", ends, strict=True):
-            end = formulas.in_target_units(f"{name}_location{sign}multiplier*{name}_scale")
+            end = in_target_units(f"{name}_location{sign}multiplier*{name}_scale")
             self.show(f"{title}: {side} bound", f"{name}_{side}", f'IF(level_problem="",{end},"{_BAD_LEVEL}")', value)
 
     def extrapolation(self) -> None:
