@@ -5,7 +5,7 @@ import pytest
 import statsmodels.api as sm
 from scipy import stats
 
-from tests.estimation.driver import close, codes, publish, refused
+from tests.estimation.driver import close, codes, publish, refusal, refused
 from tests.estimation.formulas import by_equation, by_excel_formula
 from tests.estimation.samples import lot_average, lots, projects, with_ones
 
@@ -154,3 +154,12 @@ def test_a_percentage_error_from_few_rows_gives_a_wider_interval():
 def test_a_multiplier_or_a_percentage_that_cannot_be_meant_is_refused(equation):
     code = "non_positive_value" if equation.get("multiplier") == stated(0) else "invalid_request"
     refused(code, publish, **equation, terms=[term("kg", 0.7)])
+
+
+@pytest.mark.parametrize("more", [{"n": 20}, {}, {"n": 20, "bias_correction": "none"}])
+@pytest.mark.parametrize("sigma", [3, 25, 1e6])
+def test_a_sigma_in_money_is_refused_in_a_form_that_multiplies(sigma, more):
+    terms = [{"column": "kloc", "estimate": 1.05}]
+    power = {"form": "power", "multiplier": {"estimate": 2.4}, "terms": terms, **more}
+    assert refusal("invalid_request", publish, sigma=sigma, **power).field == "sigma"
+    assert publish(sigma=sigma, intercept={"estimate": 2.4}, terms=terms)["statistics"]["sigma"] == sigma

@@ -114,3 +114,18 @@ def test_a_spline_is_natural_and_straight_beyond_the_data(degrees, offset):
 )
 def test_a_term_that_cannot_be_made_is_refused_by_name(predictor, code):
     assert predictor["column"] in read(DATA).refusal(code, [predictor])
+
+
+@pytest.mark.parametrize("form", ["power", "square_root"])
+@pytest.mark.parametrize(
+    ("name", "first", "is_a_year"),
+    [
+        *[(name, 1990, True) for name in ("year", "Start Year", "FY", "buildYr", "yr_built", "Baujahr")],
+        *[(name, 1990, False) for name in ("mass", "hours_per_year", "kWh/yr", "yearly_output", "dryrun")],
+        ("years", 3, False),
+    ],
+)
+def test_a_calendar_year_is_never_transformed_by_default(form, name, first, is_a_year):
+    dataset = read({name: first + np.arange(8), "y": [5, 7, 6, 9, 8, 12, 11, 14]})
+    assert (dataset.fit([name], form=form).terms[1] == name) == is_a_year
+    assert dataset.fit([{"column": name, "transform": "log"}], form=form).terms[1] == f"log({name})"

@@ -19,6 +19,8 @@ from costline.messages import option
 from costline.specs.fitting import EquationRequest, Published, PublishedTerm
 
 _SIGMA = option("sigma", "sigma")
+# At this sd of the log, one item in three misses by a factor of over 7. More is an amount of money, or a percentage.
+_LARGEST_LOG_SIGMA = 2
 
 
 def published_model(request: EquationRequest) -> FittedModel:
@@ -37,6 +39,10 @@ def published_model(request: EquationRequest) -> FittedModel:
         )
     if request.cv and request.sigma:
         raise invalid("Give the error as " + _SIGMA + " or as " + option("cv", "cv") + ", not both.", "cv")
+    if form.link.multiplies and (request.sigma or 0) > _LARGEST_LOG_SIGMA:
+        scale = "In a " + form_code(request.form) + " form " + _SIGMA + " is on the log scale, where 0.3 is about 30%"
+        way_out = "For an error in money, divide it by a typical cost and give that share as " + option("cv", "cv")
+        raise invalid(scale + f", so {request.sigma:g} cannot be meant. " + way_out + ".", "sigma")
     sigma, factor = request.sigma if request.n else None, 1.0
     if request.cv:
         sigma = LOG.line_sd(1, request.cv)
@@ -46,10 +52,6 @@ def published_model(request: EquationRequest) -> FittedModel:
         errors[0] = size * sigma / np.sqrt(request.n)
     if request.sigma and form.link.multiplies and request.bias_correction == "ping":
         factor = float(np.exp((1 - used / (request.n or np.inf)) * request.sigma**2 / 2))
-    if not np.isfinite(factor):
-        raise invalid(
-            "In a " + form_code(request.form) + " form " + _SIGMA + " is on the log scale: 0.3 is about 30%.", "sigma"
-        )
     return FittedModel(
         target=request.target,
         form=form,

@@ -19,6 +19,7 @@ from costline.estimation.terms.columns_read import as_inputs, by_name, cells_in,
 from costline.estimation.terms.constraints import FIXED_AND_BOUNDS, constrained, with_slope
 from costline.estimation.terms.design import Factor, Group, Input, Term, Terms
 from costline.estimation.terms.notation import exact
+from costline.estimation.terms.years import holds_years
 from costline.limits import Limits
 from costline.messages import option
 from costline.specs.fitting import ColumnPredictor, InteractionPredictor, Lots, Predictor, Transform
@@ -180,6 +181,9 @@ class Binder:
     def _default_transform(self, part: ColumnPredictor) -> Transform:
         known = self._inputs[self._input(part)]
         if known.type != "number":
+            return "none"
+        # A shift makes an age of a year.
+        if not part.shift and holds_years(self._columns[part.column], known.min or 0, known.max or 0):
             return "none"
         if not part.shift and known.min in (0, 1) and known.max in (0, 1):
             cells = cells_in(self._columns[part.column], self._rows)
