@@ -88,7 +88,8 @@ def test_an_analogy_informs_the_level(form):
     line = Line(form)
     implied = line.scaled(170) - (line.design({"mass": [80], "power": [30]})[0] - line.centre) @ line.mean
     implied = np.exp(implied) if line.logs else implied
-    line.learn_cost(line.centre, implied, 0.15)
+    # On a straight line the cv is a share of the analogy's own cost, which is the larger here.
+    line.learn_cost(line.centre, implied, 0.15 if line.logs else 0.15 * 170 / implied)
     close(line.check(form, ANALOGY | {"cv": 0.15})[0]["implied_level"], implied)
 
 
@@ -250,3 +251,12 @@ def test_a_root_form_takes_a_level(form):
     close(updated["details"]["level"], 150)
     close(updated.column()[1:], model.column()[1:])
     assert updated["details"]["typical_error"] > model["details"]["typical_error"]
+
+
+def test_one_large_analogy_does_not_outweigh_the_rows_of_a_straight_line():
+    x = np.linspace(5, 35, 14)
+    columns = {"power": x, "y": 0.2 + 0.42 * x + np.resize([2, -2, -1, 1], 14)}
+    line = read(columns).fit(["power"])
+    model = line.update({"kind": "analogy", "inputs": {"power": 69}, "actual": 22, "cv": 0.19})
+    of_level = line["statistics"]["sigma"] ** 2 / 14
+    close(model["details"]["evidence"][0]["weight"], of_level / (of_level + (0.19 * 22) ** 2))

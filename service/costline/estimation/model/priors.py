@@ -4,7 +4,7 @@ Each prior is a noisy observation of some combination of the parameters, merged 
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -300,8 +300,20 @@ class _Posterior:
             scaled = model.link.multiplies and prior.sd and prior.actual
             belief = prior.model_copy(update={"sd": (prior.sd or 0) * implied / prior.actual}) if scaled else prior
             seen = self._cost(self._at_centre, implied, belief, "The level that this analogy implies")
+            if not (prior.sd or model.link.multiplies or model.uncertainty.sigma is None):
+                seen = self._no_surer_than_its_cost(seen, prior)
         seen.report.update(implied_level=implied, informs=prior.informs)
         return seen
+
+    def _no_surer_than_its_cost(self, seen: _Observation, prior: AnalogyPrior) -> _Observation:
+        """A large analogy's error passes whole to the level, which may be far smaller, when the slopes are subtracted.
+
+        An equation published without its scatter keeps the rule of Roye, Jardine and Smart: a share of the level.
+        """
+        if prior.actual <= 0:
+            return seen
+        sd = max(seen.sd, self._model.link.line_sd(prior.actual, _deviation(prior, prior.actual, "Its actual")))
+        return replace(seen, sd=sd, report=seen.report | {"sd": sd})
 
     def _similar_model(self, prior: ModelPrior) -> _Observation:
         """The other model's level and slopes, as far as it states their uncertainty."""
