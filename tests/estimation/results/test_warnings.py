@@ -25,11 +25,16 @@ def test_false_alarms_are_rare():
     assert sum(alarms) <= 3
 
 
-@pytest.mark.parametrize(("rows", "warned"), [(79, True), (80, False)])
-def test_three_predictors_need_eighty_rows(rows, warned):
+@pytest.mark.parametrize(("rows", "warned"), [(59, True), (60, False)])
+def test_eighty_rows_are_advised_and_ten_to_a_coefficient_spare_the_warning(rows, warned):
     model = read(projects(rows)).fit([{"column": "mass", "polynomial": 2}, "power", "site"])
-    assert model["advice"]["rows_recommended"] == 80
+    assert model["advice"]["rows_recommended"] == 80 and len(model["coefficients"]) == 6
     assert ("priors" in message(model, "small_sample")) == warned
+
+
+@pytest.mark.parametrize(("rows", "warned"), [(29, True), (30, False)])
+def test_under_thirty_rows_are_always_a_small_sample(rows, warned):
+    assert ("small_sample" in codes(read(projects(rows)).fit(["mass"]))) == warned
 
 
 @pytest.mark.parametrize(
@@ -159,7 +164,7 @@ def test_a_negative_effect_that_the_trend_shows_is_not_reversed():
 
 @pytest.mark.parametrize("form", ["triad", "unit_curve", "logistic"])
 def test_no_warning_suggests_what_the_form_refuses(form):
-    columns = {"triad": projects(9), "unit_curve": production(), "logistic": outcomes(30)}[form]
+    columns = {"triad": projects(9), "unit_curve": production(), "logistic": outcomes(29)}[form]
     rows = len(columns["y"])
     a = np.linspace(1, 3, rows)[np.random.default_rng(0).permutation(rows)]
     options = {"unit_curve": {"form": form, "lots": lots()}, "triad": {"form": form}}.get(form, {"method": form})

@@ -13,6 +13,7 @@ from costline.estimation.model.priors import takes_priors
 from costline.estimation.problem import FitProblem
 
 _NARROW_SPAN, _WIDE_SPAN = 10, 100
+_ENOUGH_ROWS, _ROWS_PER_COEFFICIENT = 30, 10
 
 
 def _spans(problem: FitProblem, model: FittedModel) -> dict[str, float]:
@@ -33,6 +34,14 @@ def _rows_recommended(problem: FitProblem) -> tuple[int, str]:
     return problem.form.rows_recommended(len(problem.terms.predictors) - int(problem.terms.is_fixed.sum()))
 
 
+def _has_rows_enough(problem: FitProblem) -> bool:
+    """Enough to go without a warning, which nearly all cost data would get under the rule of fifty."""
+    terms = problem.terms
+    slopes = int(np.sum(~terms.is_fixed)) - len(terms.levels_about_average)
+    coefficients = problem.intercept + len(problem.form.own_parameters) + slopes
+    return problem.rows >= max(_ENOUGH_ROWS, _ROWS_PER_COEFFICIENT * coefficients)
+
+
 def has_predictors_to_spare(problem: FitProblem) -> bool:
     """Whether several are fitted. A learning curve's own terms are no predictors."""
     free = (term for term in problem.terms.terms if term.fixed is None and not term.reads_lots)
@@ -47,7 +56,7 @@ def advise(problem: FitProblem, model: FittedModel) -> Advice:
 
 
 def about_the_data(problem: FitProblem, model: FittedModel, advice: Advice) -> Iterator[Notice]:
-    if problem.rows < advice.rows_recommended:
+    if problem.rows < advice.rows_recommended and not _has_rows_enough(problem):
         how = "as priors" if takes_priors(model) else "by fixing or bounding a coefficient"
         add = "Use fewer predictors, or add" if has_predictors_to_spare(problem) else "Add"
         yield Notice(
