@@ -2,19 +2,24 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 from costline.arguments import FilePath, Supplied, warn, written
+from costline.data import frames
 from costline.dataset import Data, as_dataset, unseen_warnings
 from costline.documents.common import Notice
 from costline.documents.comparisons import ComparisonDocument, RankedCandidate
+from costline.estimation.model.priors import References
 from costline.fitting import Predictors
 from costline.limits import DEFAULT_LIMITS, Limits
-from costline.model import Model, references, reported_item
+from costline.model import Model, references
 from costline.modelling.comparing import compare_models
 from costline.modelling.fitting import priors_of
 from costline.modelling.ratings import rated
+from costline.modelling.tied_candidates import tied_fits
 from costline.reports import summary
+from costline.reports.tied_estimates import compared_item
 from costline.specs.fitting import ComparisonSpec
 
 
@@ -26,16 +31,19 @@ class Comparison:
     model : Model
         The recommended one, ready to predict.
     reason : str
-        Why it is recommended.
+        How far it misses unseen projects, and why it is recommended.
     ranking : list of RankedCandidate
         Best first, each with its ``name``, ``equation``, ``metrics`` and ``spec``.
+    tied : dict of str to Model
+        The other candidates that are tied with the best, by name. They are fitted when first asked for.
     warnings : list of Notice
+        Those of the comparison, and then those of the recommended model.
     document : ComparisonDocument
         All that the HTTP API says of a comparison, such as the candidates that ``failed``.
     """
 
-    def __init__(self, document: ComparisonDocument, model: Model) -> None:
-        self.document, self.model = document, model
+    def __init__(self, document: ComparisonDocument, model: Model, cited: References, limits: Limits) -> None:
+        self.document, self.model, self._cited, self._limits = document, model, cited, limits
 
     @property
     def reason(self) -> str:
@@ -47,17 +55,27 @@ class Comparison:
 
     @property
     def warnings(self) -> list[Notice]:
-        return self.document.warnings
+        own = self.document.warnings
+        return own + [one for one in self.document.recommendation.warnings if one not in own]
+
+    @cached_property
+    def tied(self) -> dict[str, Model]:
+        fits, history = tied_fits(self.document, self.model.fit, self._cited, self._limits), self.model.fit.history
+        return {name: Model(replace(fit, history=history), self._limits) for name, fit in fits.items()}
 
     def summary(self) -> str:
         """The reason and the ranking, as text."""
         return summary.as_text(summary.of_comparison(self.document))
 
     def report(self, path: FilePath | None = None, *, item: Mapping[str, Any] | None = None) -> str | None:
-        """As `Model.report`, with the ranking and the reason."""
+        """As `Model.report`, with the ranking, the reason and each tied candidate's estimate for the `item`."""
         from costline.reports.html.pages import comparison_page
 
-        return written(comparison_page(self.document, self.model.fit, reported_item(self.model.fit, item)), path)
+        asked = None
+        if item is not None:
+            tied = {name: model.fit for name, model in self.tied.items()}
+            asked = compared_item(self.document, self.model.fit, tied, frames.as_row(item).items())
+        return written(comparison_page(self.document, self.model.fit, asked), path)
 
     def workbook(self, path: FilePath | None = None) -> bytes | None:
         """As `Model.workbook`, with the ranking and the reason."""
@@ -83,7 +101,8 @@ def compare(
         As for `fit`.
     **options
         Those of ``POST /v1/comparisons``, with the same defaults: ``candidates`` (those that suit the data),
-        ``rank_by`` (``"pinball"``), ``challengers``, ``validation``, ``exclude``, ``weights``, ``lots`` and ``name``.
+        ``form`` (any), ``rank_by`` (``"pinball"``), ``challengers``, ``validation``, ``exclude``, ``weights``,
+        ``lots`` and ``name``.
 
     Returns
     -------
@@ -106,4 +125,4 @@ def compare(
     cited = references(supplied, priors_of(candidate.method for candidate in spec.candidates or ()))
     document, fit = compare_models(dataset.table, spec, cited, limits)
     warn(unseen_warnings(data, dataset, fit.columns_read))
-    return Comparison(document, Model(replace(fit, history=dataset.history), limits))
+    return Comparison(document, Model(replace(fit, history=dataset.history), limits), cited, limits)

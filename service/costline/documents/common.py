@@ -34,6 +34,7 @@ WarningCode = Literal[
     "no_skill",
     "leakage",
     "prior_conflict",
+    "analogy_in_data",
     "drift",
     "extrapolation",
     "negative_estimate",

@@ -7,6 +7,8 @@ from costline.documents.models import Advice, Metrics, RowAccount
 from costline.errors import ErrorCode
 from costline.specs.fitting import ComparisonSpec, FitSpec, RankBy
 
+_MOST_TIED = 8
+
 
 class RankedCandidate(BaseModel):
     rank: int
@@ -35,6 +37,7 @@ class Challenger(BaseModel):
 class Choice(BaseModel):
     name: str
     reason: str
+    warnings: list[Notice] = Field(default_factory=list, description="Those of the recommended model")
 
 
 class ComparisonDocument(Document):
@@ -48,3 +51,9 @@ class ComparisonDocument(Document):
     recommendation: Choice
     advice: Advice
     warnings: list[Notice]
+
+    @property
+    def tied(self) -> list[RankedCandidate]:
+        """The leading candidates that are tied with the best, apart from the recommended one."""
+        others = (one for one in self.ranking if one.name != self.recommendation.name)
+        return [one for one in others if one.tied_with_best][:_MOST_TIED]

@@ -21,7 +21,7 @@ from costline.estimation.model.fitted import FittedModel
 from costline.estimation.model.priors import References
 from costline.estimation.model.typical import typical_item
 from costline.estimation.prediction.forecast import Forecast, Forecaster
-from costline.specs.fitting import ComparisonSpec, FitSpec, Study
+from costline.specs.fitting import FitSpec, Study
 from costline.specs.priors import Prior, UpdateRequest
 
 
@@ -52,8 +52,8 @@ class Asked(BaseModel):
 
     @classmethod
     def of(cls, request: Study) -> Self:
-        screens_costs = isinstance(request, ComparisonSpec) and not request.candidates
-        return cls(folds=request.validation.folds, exclusions=len(request.exclude), screens_costs=screens_costs)
+        exclusions = sum(not one.automatic for one in request.exclude)
+        return cls(folds=request.validation.folds, exclusions=exclusions, screens_costs=request.screens_costs)
 
 
 @dataclass(frozen=True)

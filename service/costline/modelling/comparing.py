@@ -21,6 +21,14 @@ def compare_models(
     table: Table, spec: ComparisonSpec, references: References, limits: Limits
 ) -> tuple[ComparisonDocument, Fit]:
     outcome, names = compare(table, spec, references, limits), table.row_names
+    result, reason = outcome.recommended, outcome.reason
+    # An analyst's names stay as written.
+    has_default_names = not any(candidate.name for candidate in spec.candidates or ())
+    if has_default_names and not spec.name:
+        name = f"{clipped(outcome.spec.target, 100)}: {without_codes(outcome.name)}"
+        result = replace(result, spec=result.spec.model_copy(update={"name": name}))
+    worded = reason.worded(lambda one: without_codes(str(one.value)) if has_default_names else None)
+    fit = documented_fit(result, table, outcome.sample.account, references, Asked.of(spec))
     document = ComparisonDocument(
         name=spec.name or f"{outcome.spec.target}: comparison",
         created_at=now(),
@@ -32,12 +40,8 @@ def compare_models(
         ranking=[one.model_copy(update={"warnings": named_warnings(one.warnings, names)}) for one in outcome.ranking],
         failed=outcome.failed,
         challengers=outcome.challengers,
-        recommendation=Choice(name=outcome.name, reason=outcome.reason),
+        recommendation=Choice(name=outcome.name, reason=worded, warnings=fit.document.warnings),
         advice=outcome.recommended.advice,
         warnings=named_warnings(outcome.warnings, names),
     )
-    result = outcome.recommended
-    if not (spec.name or any(candidate.name for candidate in spec.candidates or ())):
-        name = f"{clipped(outcome.spec.target, 100)}: {without_codes(outcome.name)}"
-        result = replace(result, spec=result.spec.model_copy(update={"name": name}))
-    return document, documented_fit(result, table, outcome.sample.account, references, Asked.of(spec))
+    return document, fit

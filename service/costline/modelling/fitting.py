@@ -22,10 +22,9 @@ from costline.estimation.model.published import published_model, published_warni
 from costline.estimation.results.description import Description, Inference, Scored, describe
 from costline.estimation.results.observations import Observations
 from costline.estimation.results.warnings import about_the_parameters
-from costline.estimation.sample.rows import FitSample, draw_sample
-from costline.estimation.terms.columns_read import columns_of
 from costline.limits import Limits
 from costline.modelling.project_names import named_account, named_warnings
+from costline.modelling.repeated_exclusions import checked_sample
 from costline.reports.titles import without_codes
 from costline.specs.fitting import EquationRequest, FitSpec
 from costline.specs.methods import MethodOptions
@@ -47,13 +46,9 @@ _INHERITED_WARNINGS = (
 def fit_model(table: Table, spec: FitSpec, references: References, limits: Limits) -> Fit:
     with within("predictors"):
         limits.check("max_terms", len(spec.predictors), "terms", "Use fewer predictors.")
-    sample = sample_for(table, spec, limits)
-    result, _ = Fitter(sample, references, limits).fit(spec)
+    checked, sample = checked_sample(table, spec, limits)
+    result, _ = Fitter(sample, references, limits).fit(checked)
     return documented_fit(result, table, sample.account, references, Asked.of(spec))
-
-
-def sample_for(table: Table, spec: FitSpec, limits: Limits) -> FitSample:
-    return draw_sample(table, spec, columns_of(table, spec.predictors, spec.lots).values(), limits)
 
 
 def documented_fit(result: FitResult, table: Table, rows: RowAccount, references: References, asked: Asked) -> Fit:
@@ -91,13 +86,13 @@ def publish_equation(spec: EquationRequest, limits: Limits) -> Fit:
 
 
 @np.errstate(all="ignore")
-def update_model(parent: Fit, spec: UpdateRequest, references: References) -> Fit:
+def update_model(parent: Fit, spec: UpdateRequest, references: References, notices: Sequence[Notice] = ()) -> Fit:
     before = parent.document
     update = priors.update(parent.model, spec.priors, references)
     scored = _scored_on_parent_rows(parent, update)
     model = scored.train.model if scored else update.model
     inherited = [warning for warning in parent.unnamed_warnings if warning.code in _INHERITED_WARNINGS]
-    warnings = [*inherited, *about_the_parameters(model), *update.warnings]
+    warnings = [*inherited, *notices, *about_the_parameters(model), *update.warnings]
     document = _document(
         model,
         describe(model, scored, Inference(details=update.details)),

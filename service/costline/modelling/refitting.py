@@ -3,19 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
-
 from costline.data.tables import Table
 from costline.documents.common import Notice
 from costline.documents.models import ModelDocument
 from costline.errors import Refusal, listing
 from costline.estimation.comparison import unusable_rows
-from costline.estimation.comparison.candidates import PredictorVariants
 from costline.estimation.faults import method_code, moved_to
 from costline.estimation.fit import Asked, Fit, priors_in
 from costline.estimation.fitter import Fitter
+from costline.estimation.forms import FORMS
 from costline.estimation.model.fitted import FittedModel
-from costline.estimation.problem_builder import ProblemBuilder
 from costline.estimation.sample.matching import TablePair
 from costline.estimation.sample.meanings import (
     MoneyChange,
@@ -25,11 +22,15 @@ from costline.estimation.sample.meanings import (
     money_warnings,
     require_same_kind,
 )
-from costline.estimation.terms.columns_read import columns_of
+from costline.estimation.terms.columns_read import columns_of, parts_of
+from costline.estimation.terms.years import holds_years
 from costline.limits import Limits
 from costline.messages import option
-from costline.modelling.fitting import documented_fit, sample_for, update_model
-from costline.specs.fitting import Exclusion, FitSpec, RefitSpec
+from costline.modelling.fitting import documented_fit, update_model
+from costline.modelling.joined_analogies import without_joined_analogies
+from costline.modelling.repeated_exclusions import sample_for, unusable_costs
+from costline.specs.fitting import ColumnPredictor, Exclusion, FitSpec, InteractionPredictor, Predictor, RefitSpec
+from costline.specs.methods import Bayes
 from costline.specs.priors import UpdateRequest
 
 _IN_OTHER_MONEY = (
@@ -49,7 +50,7 @@ def refit(original: Fit, table: Table, request: RefitSpec, limits: Limits) -> li
     _refuse_amounts_in_other_money(original.model, original.lineage, [one for one in moved if one.is_certain])
     fits = [_refitted(original, earlier, table, request, money_warnings(moved, _IN_OTHER_MONEY), limits)]
     for update in updates:
-        fits.append(_updated_again(fits[-1], update, request))
+        fits.append(_updated_again(original, fits[-1], update, request))
     return fits
 
 
@@ -59,11 +60,15 @@ def _refitted(
     first, asked = original.lineage[0], original.asked
     assert isinstance(first.spec, FitSpec) and asked
     spec = _spec_for_new_table(first.spec, asked, earlier, table, request)
+    spec = _with_years_as_fitted(spec, original.model, earlier)
     asked = asked.model_copy(update={"exclusions": len(spec.exclude)})
     try:
         if asked.screens_costs and not original.model.classes:
-            spec = _without_unusable_costs(spec, table, limits)
+            spec = spec.model_copy(update={"exclude": spec.exclude + unusable_costs(table, spec, limits)})
         sample = sample_for(table, spec, limits)
+        if isinstance(spec.method, Bayes):
+            priors, joined = without_joined_analogies(spec.method.priors, original, table, sample.train)
+            spec, warnings = spec.model_copy(update={"method": Bayes(priors=priors)}), warnings + joined
         way_out = "Correct that, and the next refit will take it in."
         left_out = unusable_rows.warnings(spec.exclude[asked.exclusions :], spec.target, "refit", way_out)
         sample = replace(sample, notices=[*warnings, *sample.notices, *left_out])
@@ -77,11 +82,12 @@ def _refitted(
     return documented_fit(result, table, sample.account, original.references, asked)
 
 
-def _updated_again(parent: Fit, update: ModelDocument, request: RefitSpec) -> Fit:
-    assert isinstance(update.spec, UpdateRequest)
-    spec = update.spec.model_copy(update={"name": request.name}) if request.name else update.spec
+def _updated_again(original: Fit, parent: Fit, update: ModelDocument, request: RefitSpec) -> Fit:
+    assert isinstance(update.spec, UpdateRequest) and parent.table
+    priors, joined = without_joined_analogies(update.spec.priors, original, parent.table, parent.train)
+    spec = update.spec.model_copy(update={"priors": priors, **({"name": request.name} if request.name else {})})
     try:
-        return update_model(parent, spec, parent.references)
+        return update_model(parent, spec, parent.references, joined)
     except Refusal as refusal:
         which = update.citation.identifier if update.citation else f"'{update.name}'"
         message = f"The update {which} cannot be applied to the new fit. " + refusal.detail + " Or refit its parent."
@@ -97,7 +103,7 @@ def _spec_for_new_table(spec: FitSpec, asked: Asked, earlier: Table, table: Tabl
     except Refusal as refusal:
         raise moved_to(refusal) from None
     forgotten = set(request.forget_rows)
-    excluded = [one for one in spec.exclude[: asked.exclusions] if one.row not in forgotten]
+    excluded = [one for one in spec.exclude[: asked.exclusions] if not (one.automatic or one.row in forgotten)]
     tested = [row for row in spec.validation.test_rows or () if row not in forgotten]
     now = _rows_in_new_table([one.row for one in excluded if one.row], tested, earlier, table, spec.target)
     validation = {"folds": asked.folds, "test_rows": [now[row] for row in tested] or None}
@@ -139,19 +145,29 @@ def _rows_in_new_table(
     return {row: int(matches.later[row - 1]) + 1 for row in rows}
 
 
-@np.errstate(all="ignore")
-def _without_unusable_costs(spec: FitSpec, table: Table, limits: Limits) -> FitSpec:
-    """Excludes the zero and wild costs that a default comparison would exclude from these rows."""
+def _with_years_as_fitted(spec: FitSpec, model: FittedModel, earlier: Table) -> FitSpec:
+    """Earlier releases transformed a year by default. A refit keeps that, since its priors and bounds assume it."""
+    inputs = model.terms.inputs
+    fitted = {inputs[one.input].name: one.transform for term in model.terms.terms for one in term.factors}
+    years = {one.name for one in inputs if holds_years(earlier.column(one.name), one.min or 0, one.max or 0)}
+    default = FORMS[spec.form].transform
+    transformed = {name for name in years if default != "none" and fitted.get(name) == default}
+    mains = {parts_of(one)[0].column for one in spec.predictors if not isinstance(one, InteractionPredictor)}
 
-    def without(rows: list[Exclusion]) -> FitSpec:
-        return spec.model_copy(update={"exclude": spec.exclude + rows})
+    def pinned(part: str | ColumnPredictor) -> str | ColumnPredictor:
+        (own,) = parts_of(part)
+        if own.transform or own.shift or earlier.column(own.column).name not in transformed:
+            return part
+        return own.model_copy(update={"transform": default})
 
-    zeros = unusable_rows.zero_costs(sample_for(table, spec, limits))
-    sample = sample_for(table, without(zeros), limits)
-    variants = PredictorVariants(sample, spec.predictors)
-    log_log = FitSpec(target=spec.target, predictors=variants.in_form("power"), form="power")
-    wild = unusable_rows.wild_costs(ProblemBuilder(sample, limits), log_log) if variants.positive_target else []
-    return without(zeros + wild)
+    def rewritten(one: Predictor) -> Predictor:
+        if not isinstance(one, InteractionPredictor):
+            return pinned(one)
+        # A part that is named by itself follows its own predictor.
+        parts = [part if isinstance(part, str) and part in mains else pinned(part) for part in one.interaction]
+        return one.model_copy(update={"interaction": parts})
+
+    return spec.model_copy(update={"predictors": list(map(rewritten, spec.predictors))})
 
 
 def _refuse_amounts_in_other_money(

@@ -31,7 +31,7 @@ def of_comparison(document: ComparisonDocument) -> list[Listing]:
     return [
         Listing(document.name, (), [], document.recommendation.reason),
         comparison_listings.ranking(document),
-        listings.warnings(document.warnings),
+        listings.warnings(document.warnings + document.recommendation.warnings),
     ]
 
 

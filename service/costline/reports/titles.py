@@ -45,10 +45,11 @@ def in_plain_words(comparison: Compared) -> Compared:
     def renamed(entry: Named, **more: str) -> Named:
         return entry.model_copy(update={"name": without_codes(vars(entry)["name"]), **more})
 
-    # Only candidates' names change in the reason. Longest first, since one may be the start of another.
     reason = comparison.recommendation.reason
-    for name in sorted((one.name for one in comparison.ranking), key=len, reverse=True):
-        reason = reason.replace(name, without_codes(name))
+    if "warnings" not in comparison.recommendation.model_fields_set:
+        # Up to 0.2.0 a reason was stored with codes. Longest first, since one name may be the start of another.
+        for name in sorted((one.name for one in comparison.ranking), key=len, reverse=True):
+            reason = reason.replace(name, without_codes(name))
     return comparison.model_copy(
         update={
             "ranking": list(map(renamed, comparison.ranking)),

@@ -43,6 +43,11 @@ class Constrained(Request):
     def has_constraint(self) -> bool:
         return self.fixed is not None or self.bounds not in (None, [None, None])
 
+    @property
+    def says_more_than_a_sign(self) -> bool:
+        """A sign means the same in every form. Any other number is a slope in one, and an exponent in another."""
+        return bool(self.fixed or any(self.bounds or ()))
+
 
 class ColumnPredictor(Constrained):
     column: str
@@ -109,6 +114,10 @@ class Exclusion(Request):
     row: Count | None = None
     label: str | None = if_given("The project's name, in the dataset's label column")
     reason: Annotated[str, Field(max_length=2000)] = DEFAULT_REASON
+    automatic: Literal["zero", "wild", "gap"] | None = if_given(
+        "Why a comparison left the row out by itself. It holds only while that is so, and a refit does not inherit it"
+    )
+    column: str | None = if_given("For an automatic exclusion, the column that has the gap")
 
     @model_validator(mode="after")
     def _names_a_row(self) -> Self:
@@ -146,6 +155,11 @@ class Study(Request):
     exclude: list[Exclusion] = Field(default_factory=list)
     validation: Validation = Validation()
 
+    @property
+    def screens_costs(self) -> bool:
+        """Whether zero and wild costs are left out unasked."""
+        return any(one.automatic in ("zero", "wild") for one in self.exclude)
+
 
 class FitSpec(Study):
     form: FormName = "linear"
@@ -170,6 +184,13 @@ class ComparisonSpec(Study):
     candidates: Annotated[list[Candidate], Field(min_length=1)] | None = None
     rank_by: RankBy | None = Field(None, description="Left out: pinball, or log_loss for a yes/no target")
     challengers: bool = False
+    form: FormName | None = if_given(
+        "Keeps the default candidates to this form. A `fixed` or `bounds` that says more than a sign needs it"
+    )
+
+    @property
+    def screens_costs(self) -> bool:
+        return not self.candidates
 
 
 class Published(Request):

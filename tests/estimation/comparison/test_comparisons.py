@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from sklearn.ensemble import GradientBoostingRegressor
 
-from tests.estimation import oracles
+from costline.reports.titles import without_codes
 from tests.estimation.driver import LOO, NO_FOLDS, close, codes, listed, message, read, refitted, rmse, take
 from tests.estimation.samples import DRIVERS, correlated, lots, matrix, outcomes, production, projects, with_ones
 
@@ -67,7 +67,9 @@ def test_each_ranked_spec_gives_its_own_metrics_when_fitted_alone(study):
             assert model["metrics"][part] == pytest.approx(scores), entry["name"]
     recommendation = comparison["recommendation"]
     assert comparison.model["equation"] == by_name(comparison)[recommendation["name"]]["equation"]
-    assert recommendation["name"] in recommendation["reason"]
+    name = recommendation["name"] if "candidates" in options else without_codes(recommendation["name"])
+    assert f"({name})" in recommendation["reason"]
+    assert recommendation["warnings"] == comparison.model["warnings"]
 
 
 @pytest.fixture(scope="module")
@@ -110,7 +112,7 @@ def test_within_one_percent_the_simplest_wins(l2, recommended):
     assert list(by_name(comparison)) == ["linear ridge", "linear ols"]
     assert (ols <= 1.01 * ridge) == (recommended == "linear ols")
     assert comparison["recommendation"]["name"] == recommended
-    expected = "add nothing" if recommended == "linear ols" else f"{1 - ridge / ols:.1%} better"
+    expected = "add nothing" if recommended == "linear ols" else f"this one's {ridge:.4g} is the best"
     assert expected in comparison["recommendation"]["reason"]
 
 
@@ -218,5 +220,6 @@ def test_the_reason_measures_against_least_squares_even_when_it_is_no_candidate(
     dataset = read(DATA)
     comparison = dataset.compare(DRIVERS, candidates=[{"form": "power"}], rank_by="rmse")
     x, y = matrix(DATA, DRIVERS), DATA["y"]
-    plain = oracles.held_out_mse(lambda x, y: oracles.least_squares(with_ones(x), y), x, y) ** 0.5
-    assert f"{plain:.4g} of plain OLS" in comparison["recommendation"]["reason"]
+    hat = with_ones(x) @ np.linalg.pinv(with_ones(x))
+    plain = np.mean(np.abs(y - hat @ y) / (1 - hat.diagonal()) / y)
+    assert f"straight line, the average miss was {plain:.0%}" in comparison["recommendation"]["reason"]

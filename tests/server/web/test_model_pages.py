@@ -140,6 +140,7 @@ def asked_by(page, button):
 
 def fitting(site, dataset):
     page = fit_form(site, dataset, "mass", "size").fill({"Name of the model": "Mine", "At most": "0.9"})
+    page.fill({"Form": "Power", "Compare the methods of the form that I chose": True})
     return page.fill({"As a rating, lowest first": "\n".join(SIZES), "Weigh the rows by": "trust"}), "Fit"
 
 
@@ -198,6 +199,21 @@ def test_another_candidate_can_be_kept(site):
     spec = stored(page.fill({"Candidate": "2"}).press("Keep it"))["spec"]
 
     assert (spec["form"], spec["method"]) == (second["form"], second["method"])
+
+
+def test_the_tied_candidates_estimate_the_analysts_item(site):
+    request = {"dataset_id": upload(site), "target": "y", "predictors": ["x"]}
+    comparison = ok(site.post("/v1/comparisons", json=request), 201)
+    page = Plain(site, f"/app/comparisons/{comparison['id']}").fill({"x": "40"}).press("Estimate it")
+    report = site.get(next(link for link in page.links if "/report" in link)).text
+
+    tied = [one for one in comparison["ranking"] if one["tied_with_best"]]
+    assert len(tied) > 1 and "outside the range" in page.text
+    for entry in tied:
+        model = ok(site.post("/v1/models", json=entry["spec"]), 201)["id"]
+        (answer,) = ok(site.post(f"/v1/models/{model}/predictions", json={"rows": [{"x": 40}]}))["predictions"]
+        assert all(f"{answer['estimate']:.4g}" in text for text in (page.text, report))
+    assert list(page.fill({"x": "large"}).press("Estimate it").faults) == ["x"]
 
 
 def test_a_name_in_use_is_shown_before_it_is_given_another_meaning(site):

@@ -6,8 +6,10 @@ import numpy as np
 
 from costline.estimation.forms import FORMS
 from costline.estimation.sample.rows import FitSample
+from costline.estimation.sample.targets import has_costs_among_zeros
 from costline.estimation.terms.columns_read import columns_of, parts_of
 from costline.estimation.terms.transforms import shift_for_zeros
+from costline.estimation.terms.years import holds_years
 from costline.specs.fitting import (
     Candidate,
     ColumnPredictor,
@@ -27,12 +29,15 @@ _PREDICTORS_TO_SELECT = 20
 
 
 def suitable_candidates(
-    sample: FitSample, predictors: list[Predictor], lots: Lots | None, binary: bool
+    sample: FitSample, predictors: list[Predictor], lots: Lots | None, binary: bool, form: FormName | None
 ) -> list[Candidate]:
+    """In the one `form`, if that is given."""
     variants = PredictorVariants(sample, predictors)
     if lots:
-        return list(_learning_curves(variants.in_form("power"), lots))
-    return list(_logistic(variants) if binary else _regressions(variants))
+        found = _learning_curves(variants.in_form("power"), lots)
+    else:
+        found = _logistic(variants) if binary else _regressions(variants, form)
+    return [one for one in found if form in (None, one.form)]
 
 
 class PredictorVariants:
@@ -47,10 +52,12 @@ class PredictorVariants:
         self.terms = sum(max(1, len(column.labels) - 1) for column in self._columns.values())
         self.rows_per_coefficient = len(sample.train) / (self.terms + 1)
         self.positive_target = sample.target.type == "number" and bool(sample.target.values[self._used].min() > 0)
-        stated = [one for one in predictors if isinstance(one, Constrained) and one.has_constraint]
-        self.has_bounds = any(one.bounds for one in stated)
-        # A sign means the same in every form. A slope or an exponent means nothing on the scale of a root.
-        self.has_only_signs = not any(one.fixed or any(one.bounds or ()) for one in stated)
+        self.target_has_zeros = (
+            sample.target.type == "number"
+            and bool(sample.target.values[self._used].min() == 0)
+            and has_costs_among_zeros(sample.target, sample.train)
+        )
+        self.has_bounds = any(isinstance(one, Constrained) and one.has_constraint and one.bounds for one in predictors)
         self.has_pools = any(part.pool for one in predictors for part in parts_of(one))
 
     def _distinct(self, name: str) -> int:
@@ -87,11 +94,13 @@ class PredictorVariants:
 
     def logged(self) -> list[Predictor]:
         return [
-            ColumnPredictor(column=one, transform="log")
-            if isinstance(one, str) and self._least.get(one, 0) > 0
-            else one
+            ColumnPredictor(column=one, transform="log") if isinstance(one, str) and self._is_a_size(one) else one
             for one in self.given
         ]
+
+    def _is_a_size(self, name: str) -> bool:
+        least, column = self._least.get(name, 0), self._columns[name]
+        return least > 0 and not holds_years(column, least, column.values[self._used].max())
 
     def curved(self, form: FormName, degree: int, rows_needed: int) -> list[Predictor] | None:
         """Splines, which stay straight beyond the data, where there are rows enough."""
@@ -111,29 +120,41 @@ def _candidate(form: FormName, method: object, predictors: list[Predictor], **mo
     return Candidate.model_validate({"form": form, "method": method, "predictors": predictors, **more})
 
 
-def _regressions(variants: PredictorVariants) -> Iterator[Candidate]:
-    positive = variants.positive_target
-    plain: list[FormName] = ["linear", "power"] if positive else ["linear"]
-    roots: list[FormName] = ["square_root", "fourth_root"] if positive and variants.has_only_signs else []
-    interval = "by_size" if positive else None
-    for form in plain + roots:
+def _usual_forms(variants: PredictorVariants) -> list[FormName]:
+    if variants.positive_target:
+        return ["linear", "power", "square_root", "fourth_root"]
+    return ["linear", "power", "square_root"] if variants.target_has_zeros else ["linear"]
+
+
+def _regressions(variants: PredictorVariants, only: FormName | None) -> Iterator[Candidate]:
+    if only and "least_squares" not in FORMS[only].methods:
+        yield from (_candidate(only, method, variants.in_form(only)) for method in ("mupe", "zmpe", "nls"))
+        return
+    forms = [only] if only else _usual_forms(variants)
+    interval = "by_size" if variants.positive_target or variants.target_has_zeros else None
+    for form in forms:
         predictors = variants.in_form(form)
+        if variants.target_has_zeros and FORMS[form].link.multiplies:
+            # Zero has no log, and MUPE takes none.
+            yield _candidate(form, "mupe", predictors, interval=interval)
+            continue
         if form == "linear":
             yield _candidate(form, "ols", predictors)
         # One slope has no others to be shrunk with, and keeps its standard error.
-        if positive and (form == "power" or variants.terms <= 1):
+        if (interval or form != "linear") and (form in ("power", only) or variants.terms <= 1):
             name = "linear ols, by size" if form == "linear" else None
             yield _candidate(form, "ols", predictors, interval=interval, name=name)
         if variants.terms > 1:
             yield _candidate(form, "shrinkage", predictors, interval=interval)
         if (
-            form in plain
+            form in ("linear", "power")
             and len(predictors) >= _PREDICTORS_TO_SELECT
             and not (variants.has_bounds or variants.has_pools)
         ):
             yield _candidate(form, "lasso", predictors, interval=interval)
-    form = "square_root" if roots else "linear"
-    if curved := variants.curved(form, 3, _ROWS_TO_CURVE):
+    # Splines would bend the one form that was asked for into another.
+    form = "square_root" if "square_root" in forms else "linear"
+    if not only and (curved := variants.curved(form, 3, _ROWS_TO_CURVE)):
         yield _candidate(form, "ols", curved, interval=interval, name=f"{form} ols with splines")
 
 

@@ -13,6 +13,7 @@ from costline.documents.comparisons import Challenger, Failed, RankedCandidate
 from costline.errors import FieldPath, Refusal, within
 from costline.estimation.comparison import challengers, ranking, screening, unusable_rows
 from costline.estimation.comparison.candidates import PredictorVariants, suitable_candidates
+from costline.estimation.comparison.one_form import refuse_form_of_classes, refuse_unclear_form, sized_constraint
 from costline.estimation.comparison.ranking import Entry
 from costline.estimation.comparison.reason import reason
 from costline.estimation.comparison.soundness import Objection, objection_to
@@ -26,7 +27,7 @@ from costline.estimation.sample.rows import FitSample, draw_sample
 from costline.estimation.terms.columns_read import columns_of
 from costline.estimation.validation.metrics import CLASS_METRICS, METRIC_NAMES
 from costline.limits import Limits
-from costline.messages import option
+from costline.messages import Message, option
 from costline.progress import step
 from costline.specs.fitting import Candidate, ComparisonSpec, Exclusion, FitSpec, Predictor, RankBy
 from costline.specs.methods import Logistic
@@ -42,7 +43,7 @@ class Compared:
     challengers: list[Challenger]
     name: str
     recommended: FitResult
-    reason: str
+    reason: Message
     warnings: list[Notice]
 
 
@@ -54,6 +55,9 @@ def compare(source: ColumnSource, request: ComparisonSpec, references: Reference
     if request.validation.folds == 0:
         folds = option("folds", "validation.folds")
         raise invalid("A comparison ranks by cross-validation, so " + folds + " cannot be 0.", "validation", "folds")
+    refuse_unclear_form(request)
+    # Those that came with another comparison's candidate are found again, if they still apply.
+    request = request.model_copy(update={"exclude": [one for one in request.exclude if not one.automatic]})
     with np.errstate(all="ignore"):
         return _Comparison(source, request, references, limits).run()
 
@@ -95,7 +99,11 @@ class _Comparison:
                 + " names other methods. "
             )
             raise invalid(why + detail if self._binary else detail, "rank_by")
-        self._candidates = named or suitable_candidates(self._sample, self._predictors, request.lots, self._binary)
+        if self._binary:
+            refuse_form_of_classes(request.form)
+        self._candidates = named or suitable_candidates(
+            self._sample, self._predictors, request.lots, self._binary, request.form
+        )
         self._screened: list[tuple[object, list[Predictor]]] = []
 
     def _draw(
@@ -172,6 +180,9 @@ class _Comparison:
         plain = Candidate(method=logistic and logistic.model_copy(update={"l2": 0.0}))
         if tried := [name for name, candidate in named.items() if self._spec(candidate) == self._spec(plain)]:
             return next((entry for entry in entries if entry.name in tried), None)
+        if sized_constraint(self._predictors) and any(one.form != "linear" for one in self._candidates):
+            # It may be meant for an exponent, and would then cripple a straight line.
+            return None
         try:
             return self._entry("plain", plain)
         except Refusal:
@@ -229,8 +240,12 @@ class _Comparison:
             return spec.exclude
         own = {column.name for column in columns_of(sample.source, spec.predictors, spec.lots).values()}
         foreign = {column.name for column in self._columns.values()} - own
-        gaps = [entry for name, entry in sample.gaps.items() if name in foreign]
-        return spec.exclude + [Exclusion(row=row, reason=entry.reason[-2000:]) for entry in gaps for row in entry.rows]
+        return spec.exclude + [
+            Exclusion(row=row, reason=entry.reason[-2000:], automatic="gap", column=name)
+            for name, entry in sample.gaps.items()
+            if name in foreign
+            for row in entry.rows
+        ]
 
     def _challengers(self, chosen: FitResult) -> list[Challenger]:
         """The trees see each column that a candidate saw, as it is."""

@@ -15,6 +15,8 @@ from costline.estimation.validation.metrics import HIGHER_IS_BETTER, Estimates, 
 from costline.specs.fitting import RankBy
 
 _NEAR = 1.01
+# A line or a power law may trail by this much and still win, since a board can read its equation.
+_NEAR_IF_FAMILIAR = 1.02
 _SPLINE_COMPLEXITY = 100
 
 
@@ -57,8 +59,12 @@ class Entry:
         has_units = self.metric in ("rmse", "mae") or (self.metric == "pinball" and actual.min() <= 0)
         return 1e-9 * (float(actual.std()) if has_units else 1)
 
-    def is_near(self, best: "Entry") -> bool:
-        return self.error <= _NEAR * best.error + best._rounding
+    @property
+    def is_familiar(self) -> bool:
+        return self.fit.spec.form in ("linear", "power") and not self.fit.model.terms.has_splines
+
+    def is_near(self, best: "Entry", ratio: float = _NEAR) -> bool:
+        return self.error <= ratio * best.error + best._rounding
 
     def is_tied(self, best: "Entry") -> bool:
         """Whether it trails by no more than one standard error of their difference, row by row."""
@@ -80,8 +86,17 @@ def recommend(entries: list[Entry], plain: Entry | None, must_stay_positive: boo
     if plain and plain in contenders and plain.metric == "pinball" and not plain.objection:
         return plain
     leader = best_of(contenders)
+    familiar = [
+        entry
+        for entry in entries
+        if entry.is_familiar
+        and entry.is_near(leader, _NEAR_IF_FAMILIAR)
+        and (entry in contenders or not entry.objection)
+    ]
+    finalists = familiar or contenders
+    first = best_of(finalists)
     return min(
-        (entry for entry in contenders if entry.is_near(leader)), key=lambda entry: (entry.complexity, entry.error)
+        (entry for entry in finalists if entry.is_near(first)), key=lambda entry: (entry.complexity, entry.error)
     )
 
 

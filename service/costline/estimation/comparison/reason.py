@@ -1,53 +1,123 @@
-"""Says why a candidate is recommended."""
+"""Says how far the recommended candidate misses, and then why it was chosen."""
 
-from costline.errors import listing
+import numpy as np
+
 from costline.estimation.comparison.ranking import Entry, best_of
-from costline.estimation.validation.metrics import HIGHER_IS_BETTER, METRIC_NAMES
+from costline.estimation.validation.metrics import METRIC_NAMES
+from costline.messages import Message, joined, option
+
+# An average miss above this share of the cost is called rough, however it compares with other candidates'.
+_ROUGH = 0.5
+_MOST_NAMED = 6
+
+
+def reason(chosen: Entry, plain: Entry | None, entries: list[Entry]) -> Message:
+    """`plain` is the plain method, if it could be fitted. Each candidate's name is marked as a `candidate` option."""
+    baseline = "plain logistic regression" if chosen.fit.model.classes else "a plain straight line"
+    if plain and not plain.fit.spec.predictors:
+        baseline = "a model with no predictors"
+    # A straight line is no rival of a learning curve.
+    rival = None if plain is chosen or chosen.fit.model.terms.has_lots else plain
+    sentences = [_typical_miss(chosen), *_cautions(chosen)]
+    if rival:
+        sentences.append(f"For {baseline}, {_in_brief(rival)}.")
+    return joined([*sentences, *_why_it_won(chosen, plain, entries), _ties(chosen, entries)])
+
+
+def _name(entry: Entry) -> Message:
+    return option("candidate", entry.name, entry.name)
 
 
 def _figure(value: float) -> str:
     return f"{value:,.0f}" if 1000 <= abs(value) < 1e15 else f"{value:.4g}"
 
 
-def reason(chosen: Entry, plain: Entry | None, entries: list[Entry]) -> str:
-    """What won, by how much over the `plain` method, and what cannot be told apart from it."""
-    baseline = "plain logistic regression" if chosen.fit.model.classes else "plain OLS"
-    if plain and not plain.fit.spec.predictors:
-        baseline += " with no predictors"
-    best, others = best_of(entries), [entry for entry in entries if entry is not chosen]
-    metric = METRIC_NAMES[chosen.metric]
-    sentences = [f"{chosen.name} is recommended, with a cross-validated {metric} of {_figure(chosen.score)}"]
-    sentences[0] += _versus_baseline(chosen, plain, baseline)
-    if best is not chosen and best.objection and best.objection is not chosen.objection:
-        sentences.append(
-            f"{best.name} scores {_figure(best.score)}, but is passed over because {best.objection.value}."
+def _percent(share: float) -> str:
+    return f"{share:.1%}" if share < 0.0995 else f"{share:,.0%}"
+
+
+def _has_percentages(entry: Entry) -> bool:
+    return bool(entry.held_out.actual.min() > 0)
+
+
+def _misses(entry: Entry) -> np.ndarray:
+    """As shares of the actuals, or as amounts where some actual is not positive."""
+    actual = entry.held_out.actual
+    return np.abs(actual - entry.held_out.estimate) / (actual if _has_percentages(entry) else 1)
+
+
+def _wrong_calls(entry: Entry) -> float:
+    return float(np.mean((entry.held_out.estimate >= 0.5) != entry.held_out.actual))
+
+
+def _typical_miss(entry: Entry) -> Message:
+    """The mean leads, since a median hides the worst misses."""
+    model, actual = entry.fit.model, entry.held_out.actual
+    unseen = "lots" if model.terms.has_lots else "projects"
+    lead = f"On {unseen} that it had not seen, the recommended model (" + _name(entry) + ") "
+    if model.classes:
+        return lead + (
+            f"was wrong {_percent(_wrong_calls(entry))} of the time. Always guessing the commoner outcome would be "
+            f"wrong {_percent(min(actual.mean(), 1 - actual.mean()))} of the time."
         )
-    elif plain is chosen and others:
-        rival = best_of(others)
-        margin = "" if rival.error >= chosen.error else f", within {'1%' if chosen.is_near(rival) else 'noise'} of it"
-        sentences.append(
-            f"The refinements add nothing to {baseline}: the best of them, {rival.name}, scores "
-            f"{_figure(rival.score)}{margin}."
+    misses = _misses(entry)
+    if _has_percentages(entry):
+        return lead + (
+            f"missed by {_percent(misses.mean())} on average, and by more than "
+            f"{_percent(float(np.median(misses)))} on half of them."
         )
-    elif best is not chosen:
-        sentences.append(f"It is simpler than {best.name} and within 1% of its {_figure(best.score)}.")
-    tied = [entry.name for entry in sorted(others, key=lambda entry: entry.error) if entry.is_tied(best)]
-    if tied:
-        leader = "it" if best is chosen else "the best"
-        sentences.append(f"On these rows {listing(tied, 6)} cannot be told apart from {leader}.")
-    elif others:
-        sentences.append("Every other candidate is worse by more than one standard error.")
+    return lead + (
+        f"missed by {_figure(misses.mean())} on average, where the average size of '{model.target}' is "
+        f"{_figure(np.abs(actual).mean())}."
+    )
+
+
+def _cautions(entry: Entry) -> list[str]:
+    if any(warning.code == "no_skill" for warning in entry.fit.warnings):
+        return ["That is no better than using no predictors at all."]
+    size = 1 if _has_percentages(entry) else np.abs(entry.held_out.actual).mean()
+    if not entry.fit.model.classes and _misses(entry).mean() > _ROUGH * size:
+        return ["That is a large miss: take its estimates as rough, and quote them with their intervals."]
+    return []
+
+
+def _in_brief(entry: Entry) -> str:
+    if entry.fit.model.classes:
+        return f"the share of wrong answers was {_percent(_wrong_calls(entry))}"
+    miss = _misses(entry).mean()
+    return f"the average miss was {_percent(miss) if _has_percentages(entry) else _figure(miss)}"
+
+
+def _why_it_won(chosen: Entry, plain: Entry | None, entries: list[Entry]) -> list[str]:
+    if len(entries) == 1:
+        return []
+    best, metric = best_of(entries), METRIC_NAMES[chosen.metric]
+    meaning = ", which judges the whole range of each estimate" if chosen.metric == "pinball" else ""
+    ranked = f"Candidates are ranked by {metric}{meaning}"
+    if best is chosen:
+        sentences: list[str] = [f"{ranked}, and this one's {_figure(chosen.score)} is the best."]
     else:
-        sentences.append("It was the only candidate to be ranked.")
-    return " ".join(sentences)
-
-
-def _versus_baseline(chosen: Entry, plain: Entry | None, baseline: str) -> str:
-    if plain is None:
-        return f"; {baseline} could not be fitted and validated on these rows."
+        scores = f"{ranked}: this one scores {_figure(chosen.score)}, and " + _name(best)
+        sentences = [scores + f" scores {_figure(best.score)}."]
+        if best.objection and best.objection is not chosen.objection:
+            return [*sentences, f"That one is passed over because {best.objection.value}."]
     if plain is chosen:
-        return "."
-    gain = 1 - chosen.error / plain.error if plain.error else 0
-    side = "better" if gain >= 0 else "worse"
-    by = side if chosen.metric in HIGHER_IS_BETTER else f"{abs(gain):.1%} {side}"
-    return f", {by} than the {_figure(plain.score)} of {baseline}."
+        return [*sentences, "The refinements add nothing to this plain model that could not be luck."]
+    if best is not chosen:
+        sentences.append("So small a lead does not pay for a model that is harder to explain.")
+    return sentences
+
+
+def _ties(chosen: Entry, entries: list[Entry]) -> str:
+    best, others = best_of(entries), [entry for entry in entries if entry is not chosen]
+    if not others:
+        return "It was the only candidate to be ranked."
+    tied = [entry for entry in sorted(others, key=lambda entry: entry.error) if entry.is_tied(best)]
+    if best is not chosen:
+        tied.remove(best)
+    if not tied:
+        return "Every other candidate is worse than the best by more than one standard error."
+    names: list[str] = [*map(_name, tied[:_MOST_NAMED])]
+    names += [f"{len(tied) - _MOST_NAMED} more"] if len(tied) > _MOST_NAMED else []
+    listed = joined([joined(names[:-1], ", "), names[-1]], " and ")
+    return "On these rows " + listed + f" cannot be told apart from {'it' if best is chosen else 'the best'}."

@@ -26,9 +26,10 @@ def objection_to(fit: FitResult, scored: Scored) -> Objection | None:
     model, codes = fit.model, {warning.code for warning in fit.warnings}
     if "negative_learning" in codes:
         return Objection.RISING
-    if model.classes or model.terms.has_lots or scored.train.actual.min() <= 0:
+    if model.classes or model.terms.has_lots or scored.train.actual.min() < 0:
         return None
-    if not model.misses_by_shares and _lowest_bound(scored) <= 0:
+    # Where some items cost nothing, an interval of one width must reach below zero for them.
+    if not model.misses_by_shares and (scored.train.actual.min() == 0 or _lowest_bound(scored) <= 0):
         return Objection.NEGATIVE
     # Errors that grow with the cost are the rule, so it takes less evidence of that than a warning does.
     if "heteroscedastic" in codes or (not model.misses_by_shares and scored.residuals.scatter_trend > _GROWING):

@@ -24,7 +24,7 @@ def zero_costs(sample: FitSample) -> list[Exclusion]:
     if sample.target.type != "number" or costs.min() != 0 or np.count_nonzero(costs == 0) > few:
         return []
     reason = f"'{sample.target.name[:500]}' is zero, and a cost must be positive to be compared in percentages"
-    return [Exclusion(row=row + 1, reason=reason) for row in np.sort(rows[costs == 0]).tolist()]
+    return [Exclusion(row=row + 1, reason=reason, automatic="zero") for row in np.sort(rows[costs == 0]).tolist()]
 
 
 def wild_costs(builder: ProblemBuilder, log_log: FitSpec) -> list[Exclusion]:
@@ -35,7 +35,7 @@ def wild_costs(builder: ProblemBuilder, log_log: FitSpec) -> list[Exclusion]:
         # Each candidate will give its own reason, or be fitted in spite of this one.
         return []
     reason = f"'{sample.target.name[:500]}' is over {WILD_FACTOR} times larger or smaller than the other rows suggest"
-    return [Exclusion(row=row + 1, reason=reason) for row in rows.tolist()]
+    return [Exclusion(row=row + 1, reason=reason, automatic="wild") for row in rows.tolist()]
 
 
 def warnings(exclusions: list[Exclusion], target: str, left_out_by: str, way_out: str) -> Iterator[Notice]:

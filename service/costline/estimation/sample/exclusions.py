@@ -26,6 +26,6 @@ def resolved(exclusions: Sequence[Exclusion], source: ColumnSource) -> list[Excl
     rows = [row_of(index, one) for index, one in enumerate(exclusions)]
     require_rows_exist(rows, count, "exclude")
     return [
-        Exclusion.model_construct(row=row, label=names[row - 1] if names else None, reason=one.reason)
+        one.model_copy(update={"row": row, "label": names[row - 1] if names else None})
         for row, one in zip(rows, exclusions, strict=True)
     ]

@@ -95,7 +95,7 @@ def _write_ranking(sheet: Sheet, comparison: ComparisonDocument, recommended: Fi
         comparison_listings.ranking(comparison),
         comparison_listings.challengers(comparison),
         comparison_listings.failures(comparison),
-        listings.warnings(comparison.warnings),
+        listings.warnings(comparison.warnings + recommended.document.warnings),
         Listing("Equations", (), [[entry.name, entry.equation] for entry in comparison.ranking]),
         source_listings.provenance(comparison, recommended.dataset),
     ):

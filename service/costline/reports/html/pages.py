@@ -18,6 +18,7 @@ from costline.reports.html.charts.residual import influential_rows, residual_cha
 from costline.reports.html.examined import Examined
 from costline.reports.html.templating import TEMPLATES
 from costline.reports.item import Item
+from costline.reports.tied_estimates import ComparedItem
 from costline.reports.titles import in_plain_words
 from costline.reports.wording import item_text
 
@@ -30,9 +31,15 @@ def model_page(fit: Fit, item: Item | None = None, changes: ModelChanges | None 
 
 
 @np.errstate(all="ignore")
-def comparison_page(comparison: ComparisonDocument, recommended: Fit, item: Item | None = None) -> str:
+def comparison_page(comparison: ComparisonDocument, recommended: Fit, asked: ComparedItem | None = None) -> str:
     template, comparison = TEMPLATES.get_template("comparison.html"), in_plain_words(comparison)
-    return template.render(_about(recommended, item), comparison=comparison, ranking_chart=ranking_chart(comparison))
+    item, estimates = asked or (None, None)
+    return template.render(
+        _about(recommended, item),
+        comparison=comparison,
+        ranking_chart=ranking_chart(comparison),
+        tied_estimates=estimates,
+    )
 
 
 def _about(fit: Fit, item: Item | None) -> dict[str, Any]:

@@ -1,10 +1,15 @@
 """Runs a comparison, and stores it with the model that it recommends."""
 
+from costline.estimation.fit import Fit
+from costline.estimation.model.fitted import FittedModel
 from costline.modelling.comparing import compare_models
 from costline.modelling.fitting import priors_of
+from costline.modelling.repeated_exclusions import marked_exclusions
+from costline.modelling.tied_candidates import tied_fits
+from costline.server.errors import ignoring_not_found
 from costline.server.operations.stored_models import model_record, on_dataset, references, with_ids
 from costline.server.operations.workspace import Workspace, id_made_from
-from costline.server.schemas.models import Comparison, ComparisonRequest, Ranked, Recommendation
+from costline.server.schemas.models import Comparison, ComparisonRequest, ModelRequest, Ranked, Recommendation
 from costline.server.storage.records import ComparisonRecord
 
 
@@ -24,6 +29,20 @@ def create_comparison(workspace: Workspace, request: ComparisonRequest, comparis
 
 def load(workspace: Workspace, comparison_id: str) -> Comparison:
     return Comparison.model_validate_json(workspace.store.document("comparison", comparison_id))
+
+
+def tied_with(workspace: Workspace, comparison: Comparison, recommended: Fit) -> dict[str, Fit]:
+    """The tied candidates by name, fitted again."""
+    cited: dict[str, FittedModel] = {}
+    for entry in comparison.tied:
+        with ignoring_not_found():
+            cited |= references(workspace, priors_of([entry.spec.method]))
+    return tied_fits(comparison, recommended, cited, workspace.settings)
+
+
+def spec_to_keep(workspace: Workspace, comparison: Comparison, entry: Ranked) -> ModelRequest:
+    table = workspace.table(comparison.dataset_id)
+    return entry.spec.model_copy(update={"exclude": marked_exclusions(comparison, entry, table)})
 
 
 def recommended_model_id(workspace: Workspace, comparison_id: str) -> str:

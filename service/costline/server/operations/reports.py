@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from costline.estimation.fit import Fit
 from costline.reports.item import Item
+from costline.reports.tied_estimates import compared_item
 from costline.server.operations import comparisons
 from costline.server.operations.caller import Caller
 from costline.server.operations.models import changes_of_refit
@@ -33,7 +34,8 @@ def comparison_report(workspace: Workspace, comparison_id: str, query: Query = (
 
     comparison = comparisons.load(workspace, comparison_id)
     fit = _to_report_on(workspace, comparison.recommendation.model_id)
-    return comparison_page(comparison, fit, Item.of(fit, query) if query else None)
+    asked = compared_item(comparison, fit, comparisons.tied_with(workspace, comparison, fit), query) if query else None
+    return comparison_page(comparison, fit, asked)
 
 
 def model_workbook(workspace: Workspace, model_id: str) -> bytes:

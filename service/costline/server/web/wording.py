@@ -26,6 +26,7 @@ _LABELS = READING_OPTIONS | {
     "cost": "Cost",
     "describe": "Set a unit",
     "fiscal_start": "Its years start in",
+    "form": "Form",
     "future_rate": "Growth past its last year",
     "high": "High",
     "index": "Price index",

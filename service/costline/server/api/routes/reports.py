@@ -34,7 +34,7 @@ async def model_workbook(model_id: str, service: CurrentService) -> Response:
 @router.get("/comparisons/{comparison_id}/report", response_class=HTMLResponse, openapi_extra=openapi.ITEM_TO_REPORT_ON)
 @allow("write", signed_in=True)
 async def comparison_report(comparison_id: str, request: Request, service: CurrentService) -> Response:
-    """One self-contained HTML document. With an item's inputs in the query, it estimates that item too."""
+    """One self-contained HTML document. With an item's inputs in the query, each tied candidate estimates it too."""
     return await _report(service, request, "comparison", comparison_id, reports.comparison_report)
 
 

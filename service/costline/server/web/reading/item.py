@@ -3,7 +3,11 @@
 from collections.abc import Sequence
 from functools import partial
 
+import numpy as np
+
 from costline.documents.models import ModelInput
+from costline.estimation.fit import Fit
+from costline.reports.wording import input_text
 from costline.server.web import typed_numbers
 from costline.server.web.html_form import HtmlForm, path
 
@@ -21,3 +25,17 @@ def item_in(form: HtmlForm, inputs: Sequence[ModelInput], within: str = "") -> C
         elif (value := form.read(name, partial(typed_numbers.measure, greatest=known.max))) is not None:
             cells[known.name] = value
     return cells
+
+
+def item_for(form: HtmlForm, fit: Fit) -> Cells:
+    """With its weight, if it has one. Stops at any fault."""
+    cells, weighting = item_in(form, fit.document.inputs), fit.model.weighting
+    if weighting and (weight := form.read(weighting.column, typed_numbers.number)) is not None:
+        cells[weighting.column] = weight
+    form.stop_at_faults()
+    return cells
+
+
+def typical_form(fit: Fit) -> HtmlForm:
+    pairs = zip(fit.model.terms.inputs, fit.typical[:, 0].tolist(), strict=True)
+    return HtmlForm((known.name, input_text(known, value)) for known, value in pairs if np.isfinite(value))

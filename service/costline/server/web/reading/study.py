@@ -10,11 +10,11 @@ from costline.server.schemas.models import ComparisonRequest, ModelRequest
 from costline.server.web.html_form import HtmlForm, as_typed, given
 from costline.server.web.reading.rows import Projects
 from costline.server.web.typed_numbers import number, share, slope
-from costline.specs.fitting import Study
+from costline.specs.fitting import ComparisonSpec, Study
 
 
 def study_in(form: HtmlForm, dataset: Dataset, table: Table) -> ModelRequest | ComparisonRequest:
-    """A comparison, unless a form or a method is chosen."""
+    """A comparison, unless a form or a method is chosen. A tick makes it a comparison within that form."""
     body = given(
         dataset_id=dataset.id,
         name=form.text("name") or _usual_name(form),
@@ -27,9 +27,16 @@ def study_in(form: HtmlForm, dataset: Dataset, table: Table) -> ModelRequest | C
         ),
     )
     body["predictors"] = [*form.all("use"), *(_predictor(form, row) for row in form.compact("predictors"))]
-    if chosen := given(form=form.text("form"), method=form.text("method.name")):
+    chosen = given(form=form.text("form"), method=form.text("method.name"))
+    if form.is_ticked("in_form"):
+        form.require("form")
+        if "method" in chosen:
+            form.find_fault("method.name", "Leave the method open to compare them.")
+    elif chosen:
         return form.validated(ModelRequest, body | chosen)
-    return form.validated(ComparisonRequest, body | given(challengers=form.is_ticked("challengers") or None))
+    return form.validated(
+        ComparisonRequest, body | given(form=form.text("form"), challengers=form.is_ticked("challengers") or None)
+    )
 
 
 def _usual_name(form: HtmlForm) -> str:
@@ -48,7 +55,11 @@ def is_shown_whole(study: Study, dataset: Dataset, table: Table) -> bool:
 
 
 def form_holding(study: Study) -> HtmlForm:
+    # A comparison's own exclusions must not come back as the analyst's.
+    study = study.model_copy(update={"exclude": [one for one in study.exclude if not one.automatic]})
     form = HtmlForm.holding(study)
+    if isinstance(study, ComparisonSpec) and study.form:
+        form.fill("in_form", True)
     for place, predictor in enumerate(study.predictors):
         row = f"predictors.{place}"
         if isinstance(predictor, str):

@@ -3,23 +3,19 @@
 import numpy as np
 from fastapi import APIRouter, Response
 
-from costline.estimation.fit import Fit
 from costline.reports.explanation import explanation
 from costline.reports.hand_equation import hand_equation
 from costline.reports.html.examined import Examined
 from costline.reports.item import Item
 from costline.reports.source_listings import data_warnings
 from costline.reports.titles import in_plain_words
-from costline.reports.wording import input_text
 from costline.server.api.permissions import allow
 from costline.server.operations import comparisons, library, reports
 from costline.server.operations.models import changes_of_refit
 from costline.server.operations.stored_models import stored
 from costline.server.web.choices import newest, wanted_page
-from costline.server.web.html_form import HtmlForm
 from costline.server.web.page_context import CurrentPage
-from costline.server.web.reading.item import Cells, item_in
-from costline.server.web.typed_numbers import number
+from costline.server.web.reading.item import item_for, typical_form
 
 router = APIRouter(prefix="/models")
 
@@ -49,12 +45,12 @@ def _model_page(page: CurrentPage, reference: str) -> Response:
     model_id, version = library.resolve(workspace, reference)
     fit = reports.model_to_show(workspace, page.caller, model_id)
     is_asked = bool(page.request.query_params)
-    form = page.asked() if is_asked else _typical(fit)
+    form = page.asked() if is_asked else typical_form(fit)
     item, cells = None, {}
     has_typical = bool(np.isfinite(fit.typical).all())
     if is_asked or has_typical:
         with form.keeping_faults():
-            cells = _cells(form, fit)
+            cells = item_for(form, fit)
             item = Item.of(fit, [(name, str(value)) for name, value in cells.items()])
     changes = changes_of_refit(workspace, stored(fit.document)) if page.writes else None
     comparison = comparisons.recommending(workspace, model_id) if page.writes else None
@@ -77,16 +73,3 @@ def _model_page(page: CurrentPage, reference: str) -> Response:
         changes=changes_section(changes) if changes else None,
         comparison=in_plain_words(comparison) if comparison else None,
     )
-
-
-def _typical(fit: Fit) -> HtmlForm:
-    pairs = zip(fit.model.terms.inputs, fit.typical[:, 0].tolist(), strict=True)
-    return HtmlForm((known.name, input_text(known, value)) for known, value in pairs if np.isfinite(value))
-
-
-def _cells(form: HtmlForm, fit: Fit) -> Cells:
-    cells, weighting = item_in(form, fit.document.inputs), fit.model.weighting
-    if weighting and (weight := form.read(weighting.column, number)) is not None:
-        cells[weighting.column] = weight
-    form.stop_at_faults()
-    return cells
