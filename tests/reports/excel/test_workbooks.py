@@ -19,7 +19,7 @@ from tests.reports.excel.spreadsheets import named, problems, rows_of, values_of
 FUNCTIONS = {
     *("IF", "IFERROR", "AND", "OR", "NOT", "N", "ISNUMBER", "ISLOGICAL", "LEN", "LEFT", "TRIM", "LOWER", "EXACT"),
     *("EXP", "LN", "SQRT", "INT", "MIN", "MAX", "SUMPRODUCT", "SUMSQ", "MATCH", "COUNTIF", "ROW", "INDIRECT"),
-    *("DATE", "YEAR", "TINV", "BETAINV", "NORMSDIST NORMSINV", "ABS", "SIGN"),
+    *("DATE", "YEAR", "TINV", "BETAINV", "NORMSDIST", "NORMSINV", "ABS", "SIGN"),
     *("SUM", "COUNT", "COUNTA", "INDEX", "ISTEXT", "MMULT"),
 }
 
