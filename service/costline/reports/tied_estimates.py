@@ -43,7 +43,7 @@ def compared_item(
         except Refusal as refusal:
             rows.append([titled.name, None, None, None, str(refusal.detail)])
     headings = ["Candidate", f"Estimate of {estimated_in_money(recommended.model)}", f"{LEVEL:.0%} interval"]
-    headings += ["Against the recommended", "Note"]
+    headings += ["Difference", "Note"]
     listing = Listing("What the tied candidates estimate", headings, rows, _note(items))
     return ComparedItem(item, listing.without_empty_columns() if comparison.tied else listing.part([]))
 
@@ -58,7 +58,7 @@ def _row(name: str, item: Item, recommended: Item | None) -> list[Value]:
     interval = " to ".join(figure(end.item()) for end in forecast.item.between(TAIL)) if forecast.item else None
     base = recommended.forecast.estimate.item() if recommended else 0
     change = Share(estimate / base - 1) if base > 0 else None
-    return [name, estimate, interval, change, "An extrapolation" if forecast.extrapolation[0] else None]
+    return [name, estimate, interval, change, "Extrapolation" if forecast.extrapolation[0] else None]
 
 
 def _note(items: list[Item]) -> str:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from costline.estimation.arrays import Floats
 from costline.estimation.comparison.ranking import Entry, best_of
 from costline.estimation.validation.metrics import METRIC_NAMES
 from costline.messages import Message, joined, option
@@ -13,7 +14,7 @@ _MOST_NAMED = 6
 
 def reason(chosen: Entry, plain: Entry | None, entries: list[Entry]) -> Message:
     """`plain` is the plain method, if it could be fitted. Each candidate's name is marked as a `candidate` option."""
-    baseline = "plain logistic regression" if chosen.fit.model.classes else "a plain straight line"
+    baseline = "plain logistic regression" if chosen.fit.model.classes else "plain least squares, a straight line"
     if plain and not plain.fit.spec.predictors:
         baseline = "a model with no predictors"
     # A straight line is no rival of a learning curve.
@@ -40,7 +41,7 @@ def _has_percentages(entry: Entry) -> bool:
     return bool(entry.held_out.actual.min() > 0)
 
 
-def _misses(entry: Entry) -> np.ndarray:
+def _misses(entry: Entry) -> Floats:
     """As shares of the actuals, or as amounts where some actual is not positive."""
     actual = entry.held_out.actual
     return np.abs(actual - entry.held_out.estimate) / (actual if _has_percentages(entry) else 1)
