@@ -8,6 +8,7 @@ from costline.data.history import History
 from costline.documents.datasets import DatasetDocument, Effect
 from costline.errors import quoted
 from costline.reports.listings import Listing
+from costline.reports.people import by_author
 from costline.reports.wording import Value
 from costline.specs import preparation
 from costline.specs.preparation import InflationStep, Step
@@ -29,7 +30,7 @@ def _rows_for(history: History) -> list[list[Value]]:
         return [[dataset.name, f"{_origin(dataset)}{sheet}.", None, f"{dataset.row_count:,} read"]]
     rows: list[list[Value]] = []
     for step, effect in zip(dataset.steps, dataset.effects, strict=True):
-        start = "" if rows else f"Started from '{history.parent.document.name}'. "
+        start = "" if rows else f"Started{by_author(dataset)} from '{history.parent.document.name}'. "
         told = f"{start}{_action(step, history.named)}. {effect.note}".strip()
         rows.append([dataset.name, told, step.reason, _change_in_rows(effect)])
     return rows
@@ -38,7 +39,7 @@ def _rows_for(history: History) -> list[list[Value]]:
 def _origin(dataset: DatasetDocument) -> str:
     kind = dataset.reading.format
     if dataset.citation:
-        return f"Uploaded as {kind}"
+        return f"Uploaded{by_author(dataset)} as {kind}"
     return "Given as a table in Python" if kind in ("frame", "json") else f"Read from a file ({kind})"
 
 

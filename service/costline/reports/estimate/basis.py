@@ -8,6 +8,7 @@ from costline.errors import quoted
 from costline.reports.estimate.project import CostedProject, Line
 from costline.reports.estimate.stated import in_words, named_values, percent, spending
 from costline.reports.listings import Listing
+from costline.reports.people import approvals, by_author
 from costline.reports.source_listings import no_data
 from costline.reports.titles import titled
 from costline.reports.wording import AsGiven, Value, figure
@@ -76,11 +77,12 @@ def of_model(project: CostedProject, key: str) -> Listing:
         rows.append(
             ["Updated", f"With priors, from model {parent.citation.identifier if parent.citation else parent.name}"]
         )
-    made = document.created_at[:10]
+    made = document.created_at[:10] + by_author(document)
     if cited := document.citation:
         rows.append(["Version", f"{version or 'Not in the library'} · id {cited.identifier} · made {made}"])
     else:
         rows.append(["Made", made])
+    rows += [["Library", sentence] for sentence in approvals(document)]
     rows += [["Warning", message] for message in dict.fromkeys(one.message for one in document.warnings)]
     return Listing(project.model_title(key), (), rows)
 
@@ -116,7 +118,7 @@ def simulation(project: CostedProject) -> Listing:
         ["Simulation error", f"A standard error of {error} in the budget. More trials would shrink it."],
     ]
     if isinstance(document, EstimateDocument):
-        made = f"made {document.created_at[:10]} by Costline {document.software_version}"
+        made = f"made {document.created_at[:10]}{by_author(document)} with Costline {document.software_version}"
         rows.append(["Estimate", f"{document.citation.identifier} · {made}" if document.citation else made])
     return Listing("How it was simulated", (), rows)
 

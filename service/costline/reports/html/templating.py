@@ -7,6 +7,7 @@ from markupsafe import Markup
 
 from costline.reports import comparison_listings, item_listings, listings, model_listings, projects, source_listings
 from costline.reports.html.examined import MOST_POINTS
+from costline.reports.people import approvals, by_author
 from costline.reports.reproduction import calls, is_reproducible
 from costline.reports.titles import titled
 from costline.reports.wording import clipped, figure, two_places, with_escapes
@@ -33,7 +34,9 @@ def environment(*packages: str) -> Environment:
         auto_reload=False,
     )
     templates.filters.update(
+        approvals=approvals,
         breakable=_breakable,
+        by_author=by_author,
         clipped=clipped,
         figure=figure,
         titled=titled,

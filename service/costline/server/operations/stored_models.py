@@ -52,6 +52,7 @@ def load_model(workspace: Workspace, model_id: str, *, named: bool = True) -> Fi
     """The model alone, without its past projects."""
     record = workspace.store.model(model_id)
     document = Model.model_validate_json(record.document) if named else document_of(workspace, model_id, named=False)
+    document = document.with_approvals(workspace.library.approvals(model_id))
     return Fit(FittedModel.model_validate_json(record.fitted), [document])
 
 

@@ -31,7 +31,7 @@ class Dataset(DatasetDocument, Stored):
 
     @property
     def citation(self) -> Citation:
-        return Citation(self.id, f"GET /v1/datasets/{self.id}/rows")
+        return Citation(self.id, f"GET /v1/datasets/{self.id}/rows", author=self.created_by)
 
     @property
     def rests_on(self) -> list[str]:

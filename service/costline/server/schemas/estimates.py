@@ -14,4 +14,4 @@ class EstimatePreview(Costing):
 class Estimate(EstimatePreview, EstimateDocument, Stored):
     @property
     def citation(self) -> Citation:
-        return Citation(self.id, f"GET /v1/estimates/{self.id}", "POST /v1/estimates")
+        return Citation(self.id, f"GET /v1/estimates/{self.id}", "POST /v1/estimates", self.created_by)

@@ -5,7 +5,7 @@ from typing import Any, Self
 from pydantic import BaseModel, Field, model_validator
 
 from costline.documents.changes import ModelChanges
-from costline.documents.common import Citation, Money, Notice
+from costline.documents.common import Approval, Citation, Money, Notice
 from costline.documents.comparisons import Choice, ComparisonDocument, RankedCandidate
 from costline.documents.exploration import NearestProjects
 from costline.documents.models import ModelDocument, Scores
@@ -46,11 +46,19 @@ class Model(ModelDocument, Stored):
     dataset_id: str | None = None
     parent_id: str | None = None
     refit_of: str | None = Field(None, description="The model that this one repeats on other data")
+    # They change while the document does not, so they are cited but never stored with it.
+    _approvals: tuple[Approval, ...] = ()
 
     @property
     def citation(self) -> Citation:
         ending = f"/{self.parent_id}/updates" if self.parent_id else "" if self.dataset_id else "/from-equation"
-        return Citation(self.id, f"GET /v1/models/{self.id}", f"POST /v1/models{ending}")
+        read_by, made_by = f"GET /v1/models/{self.id}", f"POST /v1/models{ending}"
+        return Citation(self.id, read_by, made_by, self.created_by, self._approvals)
+
+    def with_approvals(self, approvals: tuple[Approval, ...]) -> Self:
+        cited = self.model_copy()
+        cited._approvals = approvals
+        return cited
 
 
 class Ranked(RankedCandidate):
@@ -69,7 +77,7 @@ class Comparison(ComparisonDocument, Stored):
 
     @property
     def citation(self) -> Citation:
-        return Citation(self.id, f"GET /v1/comparisons/{self.id}", "POST /v1/comparisons")
+        return Citation(self.id, f"GET /v1/comparisons/{self.id}", "POST /v1/comparisons", self.created_by)
 
 
 class _OfModel(BaseModel):

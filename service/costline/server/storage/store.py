@@ -7,6 +7,7 @@ from collections.abc import Collection
 from typing import Literal, cast
 
 import sqlalchemy as sa
+from pydantic_core import from_json
 
 from costline.errors import Refusal, listing
 from costline.server.errors import ignoring_not_found
@@ -37,6 +38,8 @@ from costline.server.storage.search import EVERYTHING, Search
 Kind = Literal["dataset", "model", "comparison", "estimate"]
 
 TABLES: dict[Kind, sa.Table] = {"dataset": datasets, "model": models, "comparison": comparisons, "estimate": estimates}
+
+_NAMED_WITHIN = 4_000
 
 
 class Store:
@@ -104,6 +107,14 @@ class Store:
         with self._database.read() as connection:
             document = find(connection, TABLES[kind], id, _document(kind, named)).document
         return _as_shown(document, kind, named).encode()
+
+    def names(self, kind: Kind, ids: Collection[str]) -> dict[str, str]:
+        """By id, for those that are stored. Only the start of each document is read, where its name is."""
+        table = TABLES[kind]
+        query = sa.select(table.c.id, sa.func.substr(table.c.document, 1, _NAMED_WITHIN)).where(table.c.id.in_(ids))
+        with self._database.read() as connection:
+            starts = connection.execute(query).all()
+        return {id: from_json(start, allow_partial=True).get("name") or id for id, start in starts}
 
     def recommended_model_id(self, comparison_id: str) -> str:
         with self._database.read() as connection:

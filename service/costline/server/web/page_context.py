@@ -11,7 +11,9 @@ from costline.errors import Refusal
 from costline.server.api.middleware.slots import Result
 from costline.server.api.parsing.bodies import read_short
 from costline.server.api.service import Service
+from costline.server.operations import catalog
 from costline.server.operations.caller import Caller
+from costline.server.operations.catalog import Kind
 from costline.server.operations.workspace import id_made_from, new_id
 from costline.server.web.html_form import HtmlForm
 from costline.server.web.rendering import page
@@ -38,6 +40,9 @@ class PageContext:
     async def work(self, work: Callable[[], Result]) -> Result:
         """For whatever reads rows or draws charts, under the same limits as the API's reports."""
         return await self.service.files.run(work)
+
+    def may_delete(self, kind: Kind, id: str) -> bool:
+        return self.writes and not catalog.aliases_in_the_way(self.workspace, self.caller, kind, id)
 
     def show(self, template: str, form: HtmlForm | None = None, **context: Any) -> Response:
         form = form or HtmlForm()

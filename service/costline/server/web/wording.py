@@ -4,6 +4,7 @@ from typing import get_args
 
 from costline.messages import Mention, Message
 from costline.reports.titles import titled, without_codes
+from costline.server.schemas.events import Action
 from costline.specs.fitting import FormName
 from costline.specs.methods import MethodName
 
@@ -44,6 +45,23 @@ _LABELS = READING_OPTIONS | {
     "weighted": "Its weighted index",
 }
 
+ACTIONS: dict[Action, str] = {
+    "dataset.created": "Stored data",
+    "dataset.deleted": "Deleted data",
+    "model.created": "Made a model",
+    "model.deleted": "Deleted a model",
+    "comparison.created": "Compared models",
+    "comparison.deleted": "Deleted a comparison",
+    "estimate.created": "Saved a project estimate",
+    "estimate.deleted": "Deleted a project estimate",
+    "version.filed": "Filed a version",
+    "version.deleted": "Deleted a version",
+    "alias.set": "Set an alias",
+    "alias.removed": "Removed an alias",
+    "name.deleted": "Removed a library name",
+    "job.queued": "Started a job",
+    "job.cancelled": "Cancelled a job",
+}
 KINDS = {
     "dataset": "data",
     "model": "model",

@@ -8,6 +8,7 @@ from costline.server.web.routes import (
     drafts,
     equations,
     estimates,
+    events,
     fitting,
     home,
     jobs,
@@ -34,6 +35,7 @@ for _module in (
     drafts,
     estimates,
     jobs,
+    events,
     deleting,
 ):
     router.include_router(_module.router, prefix="/app")

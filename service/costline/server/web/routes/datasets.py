@@ -60,6 +60,7 @@ def dataset_page(page: CurrentPage, dataset_id: str, form: HtmlForm) -> Response
         "dataset",
         form,
         dataset=dataset,
+        may_delete=page.may_delete("dataset", dataset_id),
         first_rows=table.rows(0, _FIRST_ROWS),
         steps=lineage(history),
         skipped=skipped_lines(history),

@@ -50,6 +50,7 @@ def confirm(collection: Collection, id: str, page: CurrentPage) -> Response:
         name=name_of(kind, id),
         dependents=[(other, name_of(other, own)) for other, own in dependents[:_MOST_NAMED]],
         count=len(dependents),
+        protected=catalog.aliases_in_the_way(workspace, page.caller, kind, id),
         shown=_fingerprint(dependents),
     )
 

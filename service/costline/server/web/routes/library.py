@@ -3,6 +3,7 @@
 from fastapi import APIRouter, Response
 from starlette.concurrency import run_in_threadpool
 
+from costline.server.api.middleware.access import require_role
 from costline.server.api.permissions import allow
 from costline.server.errors import ignoring_not_found
 from costline.server.operations import library
@@ -33,7 +34,7 @@ def read_name(name: str, page: CurrentPage) -> Response:
 
 
 @router.post("/library/{name}")
-@allow("write")
+@allow("approve")
 async def approve_version(name: str, page: CurrentPage) -> Response:
     form = await page.posted()
     with form.keeping_faults(otherwise="version"):
@@ -67,6 +68,9 @@ def approval_form(model_id: str, page: CurrentPage) -> Response:
 @allow("write")
 async def file_model(model_id: str, page: CurrentPage) -> Response:
     form, workspace = await page.posted(), page.workspace
+    if form.is_ticked("approve"):
+        # Before the filing, so that a refusal stores nothing.
+        require_role(page.caller, "approve")
 
     def work() -> Response:
         document, name = document_of(workspace, model_id), form.text("name") or ""

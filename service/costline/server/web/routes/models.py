@@ -59,6 +59,7 @@ def _model_page(page: CurrentPage, reference: str) -> Response:
         form,
         reference=reference,
         version=version or library.last_filed_as(workspace, [model_id]).get(model_id),
+        may_delete=page.may_delete("model", model_id),
         fit=fit,
         document=fit.document,
         is_asked=is_asked,
