@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from costline.data.history import History
 from costline.data.warnings import about_columns, lost_rows_first
+from costline.documents.common import Notice
 from costline.documents.comparisons import ComparisonDocument
 from costline.documents.datasets import DatasetDocument, SkipReason
 from costline.documents.models import ModelDocument
@@ -48,14 +49,17 @@ def upload_warnings(dataset: DatasetDocument) -> Listing:
     return warnings(lost_rows_first(dataset.warnings), _WARNINGS)
 
 
-def data_warnings(fit: Fit) -> Listing:
+def warnings_of_its_data(fit: Fit) -> list[Notice]:
     """Those of the dataset's warnings that concern the model."""
     if not (fit.history and fit.table):
-        return Listing("", (), [])
+        return []
     steps = [step for one in fit.history.with_ancestors() for step in one.document.steps]
-    everything = fit.history.document.warnings
-    own = about_columns(everything, fit.table, fit.columns_read, steps)
-    others = len(everything) - len(own)
+    return about_columns(fit.history.document.warnings, fit.table, fit.columns_read, steps)
+
+
+def data_warnings(fit: Fit) -> Listing:
+    own = warnings_of_its_data(fit)
+    others = len(fit.dataset.warnings) - len(own) if fit.dataset else 0
     note = f"The dataset has {others:,} more, about columns or rows that this model does not use." if others else ""
     return replace(warnings(own, _WARNINGS), note=note)
 

@@ -44,7 +44,8 @@ _FOR_FUNCTION = {name: advice for names, advice in _FOR_FUNCTIONS.items() for na
 
 
 def for_sign(sign: str) -> str:
-    return _FOR_SIGN.get(sign, NAMES_IN_BRACKETS)
+    other = f"{NO_THOUSANDS} {NAMES_IN_BRACKETS}" if sign[0].isdigit() else NAMES_IN_BRACKETS
+    return _FOR_SIGN.get(sign, other)
 
 
 def for_function(name: str) -> str | None:

@@ -203,7 +203,8 @@ def _choice(test: Floats, yes: Operand, no: Operand) -> Operand:
     """Only the chosen side can make a row missing."""
     types = {yes.type, no.type}
     if len(types) > 1 and types != {"number", "boolean"}:
-        raise wrong_type(f"Both answers of `if` must be of one type. {yes.in_words}. {no.in_words}.")
+        blank = " For an empty cell, write 0/0." if "" in (yes.literal, no.literal) else ""
+        raise wrong_type(f"Both answers of `if` must be of one type. {yes.in_words}. {no.in_words}.{blank}")
     labels, answers = on_shared_labels(yes, no) if types == {"category"} else ((), [yes.values, no.values])
     values = unless_missing(np.where(test == 1, answers[0], answers[1]), test)
     return Operand(

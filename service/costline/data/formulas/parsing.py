@@ -205,9 +205,10 @@ def _check_call(function: str, count: int, position: int) -> None:
         raise _invalid(position, f"There is no function `{function[:50]}`. {advice.for_function(function) or known}")
     fewest, most = _ARGUMENTS[function]
     if not fewest <= count <= most:
-        wanted = "one value" if most == 1 else f"{most} values"
+        wanted = f"{fewest} or {most} values" if most > fewest else "one value" if most == 1 else f"{most} values"
         wanted = f"{fewest} or more values from the same row" if most == inf else wanted
-        raise _invalid(position, f"`{function}` takes {wanted}, and has {count}.")
+        example = " Give both answers: if(test, a, b)." if function == "if" else ""
+        raise _invalid(position, f"`{function}` takes {wanted}, and has {count}.{example}")
 
 
 def _check_commas(node: Tree[Token], text: str, numerals: dict[int, tuple[str, str]]) -> None:

@@ -135,7 +135,7 @@ class _TableBuilder:
 
     def from_records(self, grid: Grid, written: list[str]) -> Upload:
         names = self._name(written, [""] * grid.width, range(grid.width))
-        return self._typed(*self._items(grid, written), names, grid.lines)
+        return self._typed(*self._items(grid, written), names, grid.lines, [])
 
     def from_sheet(self, whole: Grid) -> Upload:
         grid = whole.without_empty_rows()
@@ -200,13 +200,9 @@ class _TableBuilder:
         return items, replace(values, cells=take_rows(values.cells, np.searchsorted(grid.lines, items.lines)))
 
     def _typed(
-        self,
-        grid: Grid,
-        values: ParsedValues,
-        names: dict[int, str],
-        lines_under_header: Indexes,
-        units: Sequence[str] = (),
+        self, grid: Grid, values: ParsedValues, names: dict[int, str], lines: Indexes, units: list[str]
     ) -> Upload:
+        """`lines` are all those under the header."""
         reading = self.reading
         Allowance(self.limits).check(len(names), grid.height, spare_rows=0)
         inferrer = TypeInferrer(grid, values, self.options)
@@ -214,7 +210,7 @@ class _TableBuilder:
         reading.decimal, reading.notes = values.decimal, inferrer.notes[:_MOST_LISTED]
         reading.date_order = values.date_order
         reading.skipped = sorted(reading.skipped, key=lambda skipped: skipped.row)[:_MOST_LISTED]
-        is_item = np.isin(lines_under_header, grid.lines, kind="table")
+        is_item = np.isin(lines, grid.lines, kind="table")
         return Upload(table, reading, self.warnings + inferrer.warnings, grid.lines, is_item)
 
     def _without(self, grid: Grid, reasons: Mapping[int, SkipReason]) -> Grid:

@@ -237,3 +237,15 @@ def test_a_project_with_its_own_name_and_id_is_no_total_because_one_figure_match
 def test_a_named_subtotal_with_no_id_is_left_out():
     rows = "P1,Wing,12,3120\nP2,Body,31,4190\n,Airframe,43,7310\nP3,Radar,9,3520\nP4,Radio,5,1800\n"
     assert cells("id,name,hours,cost\n" + rows)["cost"] == [3120, 4190, 3520, 1800]
+
+
+def test_a_long_sparse_register_has_no_totals_by_chance():
+    random = np.random.default_rng(1)
+    figures = np.where(random.random((1_300, 3)) < 0.6, random.lognormal([6, 5, 9], 1.2, (1_300, 3)).round(-1), 0)
+    rows = [
+        f"Line {random.integers(3_000)},{f'example.org/{at}' * (random.random() < 0.7)},P{at},"
+        + ",".join(f"{one:.0f}" * bool(one) for one in row)
+        for at, row in enumerate(figures)
+    ]
+    upload = read("name,link,id,capacity,km,cost\n" + "\n".join(rows))
+    assert (upload.table.row_count, upload.warnings) == (1_300, [])

@@ -55,7 +55,7 @@ class LabelCues:
         self.is_bare = np.zeros(grid.height, bool)  # the word is all that names the row
         self.is_level = np.zeros(grid.height, bool)  # the word is one of a category's levels
         self.is_unlabelled = np.zeros(grid.height, bool)
-        self.own_names = np.zeros(grid.height, np.intp)  # how many of its labels no other row has: a name, an id
+        self.own_names = np.zeros(grid.height, np.intp)  # how many of its labels tell rows apart: a name, an id
         self._has_name = np.zeros(grid.height, bool)
         naming = []
         for column in np.flatnonzero(grid.has_text).tolist():
@@ -89,7 +89,7 @@ class LabelCues:
         if holds_labels:
             named = (grid.kinds[column] == TEXT) & (words[place] == Word.NONE)
             self._has_name |= named
-            self.own_names += named & (np.bincount(place)[place] == 1)
+            self.own_names += named & ((np.bincount(place)[place] == 1) | (2 * len(texts) > grid.height + 2))
             if len(texts) == grid.height:
                 # A name that no other row has makes an item of the row, wherever the word stands.
                 self.is_bare &= ~named

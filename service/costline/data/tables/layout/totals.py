@@ -117,13 +117,15 @@ class _SumFinder:
         self.evidence = runs.digits - free_end - np.where(runs.share > 0.5, 0, _SIGNIFICANT)
         self.sums_all, names = runs.length == self.count - 1, cues.own_names[rows[runs.row]]
         self.is_chance = np.where(names > 1, runs.share <= 0.5, (names == 1) & (runs.share < 0.5) & ~self.sums_all)
+        self.evidence -= _SIGNIFICANT * ((names > 1) & ~self.sums_all)
+        self.is_named = names > 0
 
     def totals(self) -> tuple[Indexes, Indexes]:
         """The totals and the possible totals, as rows of the table."""
         runs, evidence = self.runs, self.evidence
         several = (runs.length > 1) & ~self.is_chance
         sure = self._confirmed(self.says_total, several, 0)
-        sure |= self._confirmed(self.is_unlabelled, several, 0.5)
+        sure |= self._confirmed(self.is_unlabelled, several & (~self.is_named | (evidence > _SIGNIFICANT)), 0.5)
         sums_all = self.sums_all & several
         sure |= (
             self.is_over_total & self.is_whole_group & several & (runs.digits >= np.where(sums_all, _SIGNIFICANT, 3))

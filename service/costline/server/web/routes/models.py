@@ -7,7 +7,7 @@ from costline.reports.explanation import explanation
 from costline.reports.hand_equation import hand_equation
 from costline.reports.html.examined import Examined
 from costline.reports.item import Item
-from costline.reports.source_listings import data_warnings
+from costline.reports.source_listings import warnings_of_its_data
 from costline.reports.titles import in_plain_words
 from costline.server.api.permissions import allow
 from costline.server.operations import comparisons, library, reports
@@ -69,7 +69,7 @@ def _model_page(page: CurrentPage, reference: str) -> Response:
         s_curve=list(s_curve(fit, item, wide=False)) if item else [],
         equation=hand_equation(fit),
         explanation=explanation(fit),
-        data_warnings=data_warnings(fit),
+        data_warnings=warnings_of_its_data(fit),
         line_charts=list(line_charts(fit, Examined.of(fit))),
         changes=changes_section(changes) if changes else None,
         comparison=in_plain_words(comparison) if comparison else None,
