@@ -23,6 +23,7 @@ from costline.documents.exploration import Drivers
 from costline.errors import Refusal
 from costline.limits import DEFAULT_LIMITS, Limits
 from costline.modelling.drivers import ranked_drivers
+from costline.modelling.repeating import prepare_like
 from costline.specs.preparation import DerivationRequest, dataset_named
 from costline.specs.reading import UploadOptions
 
@@ -72,13 +73,21 @@ class Dataset:
     def warnings(self) -> list[Notice]:
         return self.document.warnings
 
-    def prepare(self, steps: Sequence[Mapping[str, Any]], *, name: str | None = None) -> "Dataset":
+    def prepare(
+        self,
+        steps: Sequence[Mapping[str, Any]] | None = None,
+        *,
+        like: "Dataset | None" = None,
+        name: str | None = None,
+    ) -> "Dataset":
         """Make another dataset by filters, formulas, corrections, inflation and other steps.
 
         Parameters
         ----------
-        steps : list of dict
+        steps : list of dict, optional
             As in the HTTP API. Where that takes a ``dataset_id``, give the data itself as ``dataset``.
+        like : Dataset, optional
+            In place of `steps`: repeats all those that made it, from its file on.
         name : str, optional
             What reports call the result.
 
@@ -105,20 +114,27 @@ class Dataset:
         (26, 2024)
         """
         supplied = Supplied()
-        request = supplied.spec(DerivationRequest, {"steps": steps, "name": name})
+        if not isinstance(like, Dataset | None):
+            raise Refusal("invalid_request", "Give the prepared Dataset itself, which knows its steps.", path=("like",))
+        given = {"steps": steps, "like": like and "like", "name": name}
+        request = supplied.spec(DerivationRequest, {key: value for key, value in given.items() if value is not None})
         others = {
             reference: as_dataset(supplied.find(reference), self.limits)
             for reference in filter(None, map(dataset_named, request.steps))
         }
-        table, history = derive(
-            self.table,
-            self.history,
-            name or f"{self.document.name}, prepared",
-            request.steps,
-            lambda reference: others[reference].table,
-            lambda reference: others[reference].history,
-            self.limits,
-        )
+        name = name or f"{self.document.name}, prepared"
+        if like:
+            table, history = prepare_like(like.history, self.table, self.history, name, History.held_table, self.limits)
+        else:
+            table, history = derive(
+                self.table,
+                self.history,
+                name,
+                request.steps,
+                lambda reference: others[reference].table,
+                lambda reference: others[reference].history,
+                self.limits,
+            )
         warn(warning for name, other in others.items() for warning in unseen_warnings(supplied.find(name), other))
         warn(warning for effect in history.document.effects for warning in effect.warnings)
         ratings = {name: levels for name, levels in self.ratings.items() if not table.whole(name).made_from}
@@ -230,7 +246,7 @@ def _read(source: Data, options: UploadOptions, limits: Limits) -> Dataset:
     document = document_of(
         table, name=options.name or name, sha256=digest, reading=upload.reading, warnings=upload.warnings
     )
-    return Dataset(table, History(document), ratings, limits)
+    return Dataset(table, History(document, table=table), ratings, limits)
 
 
 def _read_in_memory(source: Data, options: UploadOptions, limits: Limits) -> tuple[Upload, frames.Ratings]:

@@ -8,7 +8,8 @@ import numpy as np
 
 from costline.arguments import FilePath, Supplied, warn, written
 from costline.data import frames
-from costline.dataset import Data, as_dataset, unseen_warnings
+from costline.data.history import History
+from costline.dataset import Data, Dataset, as_dataset, unseen_warnings
 from costline.documents.changes import ModelChanges
 from costline.documents.common import Notice
 from costline.documents.exploration import NearestProjects
@@ -21,7 +22,7 @@ from costline.estimation.prediction.answers import answer, as_given, flattened
 from costline.estimation.prediction.fields import check_size, wanted_fields
 from costline.items import answer_like, items_of
 from costline.limits import Limits
-from costline.modelling import fitting, past_projects, refitting, saving, scoring
+from costline.modelling import fitting, past_projects, refitting, repeating, saving, scoring
 from costline.modelling.changes import changes_between
 from costline.reports import summary
 from costline.reports.item import Item
@@ -170,7 +171,7 @@ class Model:
         total = flattened(total_of_rows(model, answered.forecast, chosen, self._limits))
         return {name: None if np.isnan(amount) else amount for name, amount in total.items()}
 
-    def score(self, actuals: Data, *, only_new: bool = False) -> Scorecard:
+    def score(self, actuals: Data, *, only_new: bool = False, prepare: bool | None = None) -> Scorecard:
         """Set the model's estimates beside what projects really cost.
 
         Parameters
@@ -179,6 +180,9 @@ class Model:
             The model's inputs, and the actual cost under the target's name.
         only_new : bool, default False
             Leave out the rows that the model's own data already had.
+        prepare : bool, optional
+            Whether to first repeat the steps that made the model's own data. It must be stated for new data in which
+            they would remove rows, or change a column that the model uses.
 
         Returns
         -------
@@ -193,12 +197,19 @@ class Model:
         >>> model.score([{"cap": 900, "date": 69, "cost": 540}]).covered
         1.0
         """
-        dataset = None if isinstance(actuals, list) else as_dataset(actuals, self._limits)
+        dataset = None if isinstance(actuals, list) and not prepare else as_dataset(actuals, self._limits)
         warn(unseen_warnings(actuals, dataset, self.fit.columns_read) if dataset else ())
-        given = dataset.table if dataset else list(map(frames.as_row, actuals))
-        scored = scoring.score_actuals(self.fit, given, only_new, self._limits)
+        table, history = self._prepared(dataset, prepare) if dataset else (None, None)
+        scored = scoring.score_actuals(self.fit, table or list(map(frames.as_row, actuals)), only_new, self._limits)
+        if dataset and table and history and history is not dataset.history:
+            # The rows are now those of the prepared data, which the frame's index does not name.
+            warnings = repeating.warnings_of_steps(self.fit, table, history) + scored.warnings
+            return Scorecard(scored.metrics, scored.covered, frames.frame_like(actuals, scored.rows), warnings)
         rows = frames.frame_like(actuals, scored.rows, scored.rows["row"] - 1)
         return Scorecard(scored.metrics, scored.covered, rows, scored.warnings)
+
+    def _prepared(self, data: Dataset, prepare: bool | None) -> repeating.Prepared:
+        return repeating.data_for_model(self.fit, data.table, data.history, prepare, History.held_table, self._limits)
 
     def refit(self, data: Data, **options: Any) -> "Model":
         """Fit the same model to other data, such as the old projects and this year's.
@@ -209,8 +220,8 @@ class Model:
         ----------
         data : frame, Dataset or path
         **options
-            ``name``; ``exclude``, for more exclusions; and ``forget_rows``, for excluded or test rows of the model's
-            own data that are not to be followed.
+            ``name``; ``prepare``, as for `score`; ``exclude``, for more exclusions; and ``forget_rows``, for excluded
+            or test rows of the model's own data that are not to be followed.
 
         Examples
         --------
@@ -221,9 +232,11 @@ class Model:
         7
         """
         dataset, spec = as_dataset(data, self._limits), Supplied().spec(RefitSpec, options)
-        fit = refitting.refit(self.fit, dataset.table, spec, self._limits)[-1]
+        table, history = self._prepared(dataset, spec.prepare)
+        fit = refitting.refit(self.fit, table, spec, self._limits)[-1]
+        warn(() if history is dataset.history else repeating.warnings_of_steps(fit, table, history))
         warn(unseen_warnings(data, dataset, fit.columns_read))
-        return Model(replace(fit, history=dataset.history), self._limits, refit_of=self)
+        return Model(replace(fit, history=history), self._limits, refit_of=self)
 
     def update(self, priors: Sequence[Mapping[str, Any]], *, name: str | None = None) -> "Model":
         """Add evidence from outside the data.

@@ -86,7 +86,7 @@ def inflation(index=None, **fields):
         ({"kind": "label", "column": "nope"}, "column", [], []),
         ({"kind": "correct", "row": 9, "values": {"cost": 1}}, "row", [], []),
         ({"kind": "correct", "row": 1, "label": "B", "values": {"cost": 1}}, "label", [1], []),
-        ({"kind": "correct", "row": 1, "values": {"cost": "lots"}}, "values.cost", [], []),
+        ({"kind": "correct", "row": 1, "values": {"cost": "lots"}}, "values.cost", [1], []),
         ({"kind": "correct", "row": 1, "values": {"cost": 1, "COST": 2}}, "values.COST", [], ["values"]),
         ({"kind": "append", "dataset": INDEX}, "dataset_id", [], []),
         (inflation(year="year"), "year", [5], ["future_rate"]),
@@ -101,10 +101,10 @@ def test_a_refused_step_names_its_field(step, field, rows, options):
     assert place_of(lambda: costline.read(PROJECTS).prepare([step])) == (f"steps.0.{field}", None, rows, options)
 
 
-def test_an_ambiguous_correction_blames_its_value_and_no_row():
+def test_an_ambiguous_correction_blames_its_value_and_its_row():
     dated = costline.read({"start": ["2024-01-31", "2024-02-29", "2024-03-31"]})
     step = {"kind": "correct", "row": 1, "values": {"start": "01/02/2024"}}
-    assert place_of(lambda: dated.prepare([step])) == ("steps.0.values.start", None, [], ["date_order"])
+    assert place_of(lambda: dated.prepare([step])) == ("steps.0.values.start", None, [1], [])
 
 
 def test_refusals_about_money_name_their_options():

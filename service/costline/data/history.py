@@ -1,28 +1,58 @@
 """How a table came to be: what was read, and each step since."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from graphlib import TopologicalSorter
 from typing import Any
 
 from costline.clock import now
+from costline.columns import folded
 from costline.data.preparation.common import StepContext
 from costline.data.preparation.steps import prepare
 from costline.data.tables import Table
 from costline.data.warnings import lost_rows_first
 from costline.documents.common import Notice
-from costline.documents.datasets import DatasetDocument
+from costline.documents.datasets import DatasetDocument, Effect
 from costline.limits import Limits
-from costline.specs.preparation import Step, dataset_named
+from costline.specs.preparation import AppendStep, LookupStep, Step, dataset_named
 
 
 @dataclass(frozen=True, eq=False)
 class History:
     document: DatasetDocument
     parent: "History | None" = None
-    # The datasets that its steps append or use as an index, by what the steps call them.
+    # The datasets that its steps append, look up or use as an index, by what the steps call them.
     named: Mapping[str, "History"] = field(default_factory=dict)
+    # Its rows, where no store holds them. Repeating a correction needs those that it was made on.
+    table: Table | None = field(default=None, repr=False)
+
+    def held_table(self) -> Table:
+        assert self.table
+        return self.table
+
+    @property
+    def derivations(self) -> list["History"]:
+        """The datasets that were made from its upload on the way to it, ending with itself."""
+        line = [self]
+        while parent := line[-1].parent:
+            line.append(parent)
+        return line[-2::-1]
+
+    @property
+    def upload(self) -> "History":
+        return next((first.parent for first in self.derivations if first.parent), self)
+
+    def is_same_as(self, other: "History") -> bool:
+        citation = self.document.citation
+        return self is other or (citation is not None and citation == other.document.citation)
+
+    @property
+    def added_warnings(self) -> list[Notice]:
+        """Those of the files whose rows or columns its own steps brought in."""
+        steps = (step for step in self.document.steps if isinstance(step, AppendStep | LookupStep))
+        others = dict.fromkeys(self.named[step.dataset] for step in steps)
+        return [one for other in others for one in (other.document.warnings if other.parent else _own_warnings(other))]
 
     @property
     def sources(self) -> list["History"]:
@@ -61,23 +91,47 @@ def derive(
     limits: Limits,
 ) -> tuple[Table, History]:
     """The two finders give the other datasets that the steps name."""
-    reading = parent.document.reading
-    table, effects = prepare(table, steps, StepContext(limits, reading, find_table))
+    table, effects = prepare(table, steps, StepContext(limits, parent.document.reading, find_table))
+    named = {other: find_history(other) for other in filter(None, map(dataset_named, steps))}
+    return table, derived(table, parent, name, steps, effects, named)
+
+
+def derived(
+    table: Table,
+    parent: History,
+    name: str,
+    steps: list[Step],
+    effects: list[Effect],
+    named: Mapping[str, History],
+    warnings: Sequence[Notice] = (),
+) -> History:
+    """The record of steps that have been taken. `warnings` are about them all, and are kept with the first."""
+    source = parent.document
     document = document_of(
-        table, name=name, sha256=parent.document.sha256, reading=reading, warnings=[], steps=steps, effects=effects
+        table, name=name, sha256=source.sha256, reading=source.reading, warnings=[], steps=steps, effects=effects
     )
-    history = History(
-        document, parent, {other: find_history(other) for other in filter(None, map(dataset_named, steps))}
-    )
-    document.warnings = lost_rows_first(
-        warning for one in history.oldest_first() for warning in _own_warnings(one.document)
-    )
-    return table, history
+    for effect in document.effects[:1]:
+        effect.warnings[:0] = warnings
+    history = History(document, parent, named, table if parent.table else None)
+    document.warnings = lost_rows_first([*_inherited_warnings(history), *(() if effects else warnings)])
+    return history
 
 
-def _own_warnings(dataset: DatasetDocument) -> Iterator[Notice]:
+def _inherited_warnings(history: History) -> Iterator[Notice]:
+    """An index reads years such as `2023 estimate` that its upload could not, so those are not missing."""
+    line = history.oldest_first()
+    indices = ((one, step.index) for one in line for step in one.document.steps if step.kind == "inflation")
+    years = {(one.named[index.dataset].upload, folded(index.year)) for one, index in indices if index.year}
+    for one in line:
+        for warning in _own_warnings(one):
+            if warning.code != "unreadable_cell" or (one, folded(warning.column or "")) not in years:
+                yield warning
+
+
+def _own_warnings(history: History) -> Iterator[Notice]:
     """This dataset's own warnings. Each says where it arose, since its rows are those of that file or step."""
+    dataset = history.document
     places = [(f"In step {number} of", effect.warnings) for number, effect in enumerate(dataset.effects, start=1)]
-    for place, warnings in places or [("In reading", dataset.warnings)]:
+    for place, warnings in places if history.parent else [("In reading", dataset.warnings)]:
         for warning in warnings:
             yield warning.extended(before=f"{place} '{dataset.name}': ").model_copy(update={"rows": ()})

@@ -45,6 +45,7 @@ WarningCode = Literal[
     "stale_column",
     "wrong_calendar",
     "partial_year",
+    "correction_skipped",
     "negative_draws",
     "heavy_tail",
     "no_uncertainty",

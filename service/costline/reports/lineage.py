@@ -59,6 +59,8 @@ def _action(step: Step, named: Mapping[str, History]) -> str:
             return f"Described '{step.column}'"
         case preparation.LabelStep():
             return f"Named the rows by '{step.column}'"
+        case preparation.LookupStep():
+            return f"Looked up {quoted(step.take)} in '{named[step.dataset].document.name}', by {quoted(step.on)}"
         case preparation.LotsStep():
             average = f", and divided '{step.total}' by it" if step.total else ""
             return f"Numbered each lot's units by '{step.quantity}', from unit {step.after + 1:,}{average}"

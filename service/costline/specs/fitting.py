@@ -6,6 +6,7 @@ from pydantic import AfterValidator, Discriminator, Field, Tag, model_validator
 
 from costline.specs.common import Count, Name, NonNegative, Number, Positive, Request, Unit, Year, if_given
 from costline.specs.methods import MethodChoice
+from costline.specs.preparation import Prepare
 
 FormName = Literal[
     "linear", "power", "exponential", "square_root", "fourth_root", "triad", "unit_curve", "cumulative_curve"
@@ -232,3 +233,4 @@ class RefitSpec(Request):
     forget_rows: list[Count] = Field(
         default_factory=list, description="Excluded or test rows of the model's own dataset that are not to be followed"
     )
+    prepare: Prepare = None

@@ -72,6 +72,18 @@ class InflationStep(_Step):
 class AppendStep(_Step):
     kind: Literal["append"]
     dataset: Reference = Field(alias="dataset_id")
+    on_repeat: Literal["replace", "skip", "add"] | None = if_given(
+        "What becomes of a project that is there already. Left out: it is refused"
+    )
+
+
+class LookupStep(_Step):
+    """Brings columns from the row of another dataset that matches."""
+
+    kind: Literal["lookup"]
+    dataset: Reference = Field(alias="dataset_id")
+    on: list[Name] = Field(min_length=1, max_length=20, description="The columns, in both, that must agree")
+    take: list[Name] = Field(min_length=1, max_length=1000, description="The other dataset's columns to bring")
 
 
 class CorrectStep(_Step):
@@ -115,7 +127,15 @@ class LotsStep(_Step):
 
 
 Step = Annotated[
-    FilterStep | FormulaStep | InflationStep | AppendStep | CorrectStep | DescribeStep | LabelStep | LotsStep,
+    FilterStep
+    | FormulaStep
+    | InflationStep
+    | AppendStep
+    | CorrectStep
+    | DescribeStep
+    | LabelStep
+    | LotsStep
+    | LookupStep,
     Field(discriminator="kind"),
 ]
 
@@ -124,9 +144,36 @@ def dataset_named(step: Step) -> str | None:
     """The other dataset that the step reads."""
     if isinstance(step, InflationStep):
         return step.index.dataset
-    return step.dataset if isinstance(step, AppendStep) else None
+    return step.dataset if isinstance(step, AppendStep | LookupStep) else None
+
+
+def naming_dataset(step: Step, reference: str) -> Step:
+    """A step that reads another dataset, with that one called something else."""
+    if isinstance(step, InflationStep):
+        return step.model_copy(update={"index": step.index.model_copy(update={"dataset": reference})})
+    return step.model_copy(update={"dataset": reference})
 
 
 class DerivationRequest(Request):
+    """One of `steps` and `like`."""
+
     name: Name | None = None
-    steps: list[Step] = Field(min_length=1)
+    steps: list[Step] = Field(default_factory=list, min_length=1)
+    like: Reference | None = if_given(
+        "A prepared dataset. All the steps that made it, from its upload on, are repeated"
+    )
+
+    @model_validator(mode="after")
+    def _has_one_source(self) -> Self:
+        if bool(self.steps) == (self.like is not None):
+            raise ValueError("Give either " + quoted_option("steps") + " or " + quoted_option("like"))
+        return self
+
+
+Prepare = Annotated[
+    StrictBool | None,
+    Field(
+        description="Whether to first repeat the steps that made the model's own data. It must be stated for a new "
+        "upload in which they would remove rows, or change a column that the model uses"
+    ),
+]

@@ -68,8 +68,8 @@ def correct(row, **values):
     return {"kind": "correct", "label" if isinstance(row, str) else "row": row, "values": values}
 
 
-def append(id="more"):
-    return {"kind": "append", "dataset_id": id}
+def append(id="more", **options):
+    return {"kind": "append", "dataset_id": id, **options}
 
 
 def inflation(year="year", base_year=2022, into="real", dataset_id="index", **index):

@@ -21,7 +21,7 @@ def test_columns_and_labels_are_matched_in_any_case():
 def test_like_money_is_kept():
     stated = describe("cost", "$M", 2020)
 
-    assert Prepared(OLD, stated, append(), more=Prepared(OLD, stated)).money("cost") == ("$M", 2020)
+    assert Prepared(OLD, stated, append(on_repeat="add"), more=Prepared(OLD, stated)).money("cost") == ("$M", 2020)
 
 
 @pytest.mark.parametrize("other", [describe("cost", "$K", 2020), describe("cost", "$M", 2021), formula("x", "1")])
@@ -60,3 +60,50 @@ def test_other_types_are_refused(upper, lower):
 @pytest.mark.parametrize("more", [{"price": [1]}, {"Cost": [1], "COST": [2]}])
 def test_columns_that_cannot_be_matched_are_refused(more):
     assert refusal("unknown_column", OLD, append(), more=more).startswith("Step 1 (append)")
+
+
+MORE = {"plant": ["Fir", " birch"], "kind": ["oil", "gas"], "cost": [30, 11]}
+
+
+@pytest.mark.parametrize(
+    ("on_repeat", "costs"), [("replace", [11, 20, 30]), ("skip", [10, 20, 30]), ("add", [10, 20, 30, 11])]
+)
+def test_a_repeated_project_goes_as_asked(on_repeat, costs):
+    assert Prepared(OLD, append(on_repeat=on_repeat), more=MORE)["cost"] == costs
+
+
+@pytest.mark.parametrize(
+    ("old", "more", "said"),
+    [
+        (OLD, MORE, "row 2 (birch)"),
+        ({"kg": [1, 2], "cost": [10, 20]}, {"kg": [3, 2], "cost": [10, 20]}, "row 2 of the added rows, by every value"),
+        ({"job_id": [71, 72], "cost": [10, 20]}, {"job_id": [72, 73], "cost": [21, 30]}, "row 1 (72)"),
+    ],
+)
+def test_a_repeat_is_otherwise_refused(old, more, said):
+    assert said in refusal("invalid_request", old, append(), more=more)
+
+
+def test_rows_that_are_equal_by_chance_are_no_repeats():
+    outcomes = {"risky": [0, 0, 1, 1], "late": [0, 0, 1, 0]}
+
+    assert Prepared(outcomes, append(), more=outcomes).table.row_count == 8
+
+
+def test_rows_of_units_must_agree_until_one_side_is_converted_or_both_are_described():
+    thousands, millions = "name,cost\n,$K\nAsh,1250\nElm,980\n", "name,cost\n,$M\nFir,1.5\nOak,2\n"
+    stated = describe("cost", "$K")
+
+    assert "$K, but in the added rows with $M" in refusal("invalid_request", thousands, append(), more=millions)
+    converted = Prepared(millions, formula("cost", "cost * 1000"))
+    assert Prepared(thousands, append(), more=converted)["cost"] == [1250, 980, 1500, 2000]
+    respelled = Prepared("name,cost\n,USD K\nFir,700\nOak,800\n", stated)
+    assert Prepared(thousands, stated, append(), more=respelled)["cost"] == [1250, 980, 700, 800]
+
+
+def test_raw_costs_are_not_added_to_a_column_that_a_formula_has_replaced():
+    scaled, more = formula("cost", "cost / 1000"), {"plant": ["Fir"], "cost": [30]}
+
+    assert "A step has replaced 'cost'" in refusal("invalid_request", OLD, scaled, append(), more=more)
+    assert Prepared(OLD, scaled, append(), more=Prepared(more, scaled))["cost"] == [0.01, 0.02, 0.03]
+    assert "typically 15, but 0.03" in Prepared(OLD, append(), more=Prepared(more, scaled)).warnings["mixed_units"]

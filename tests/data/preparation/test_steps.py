@@ -88,7 +88,7 @@ def test_codes_and_the_label_survive_every_step():
         keep("plant <> 'Cedar'"),
         formula("code", "wbs"),
         inflation(year=2022),
-        append(),
+        append(on_repeat="add"),
         correct("alder", wbs="1.20", code="1.20"),
         describe("cost", "$M"),
         index={"fy": [2022], "raw": [1]},

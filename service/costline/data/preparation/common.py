@@ -45,10 +45,12 @@ def with_column(table: Table, name: str, made: WholeColumn, read: Iterable[str],
     name = without_invisibles(name)
     if not name.strip():
         raise Refusal("invalid_request", "The new column needs a name.")
-    notes = []
+    notes, sources = [], set[str]()
     if table.has(name):
         old = table.whole(name)
         name = old.column.name
+        # So that a later append knows that it no longer holds what its file did.
+        sources.add(name)
         was = "" if old.money == Money() else f", which was in {money_text(old.money)}"
         notes.append(f"It replaces the column '{name}'{was}.")
     else:
@@ -57,7 +59,7 @@ def with_column(table: Table, name: str, made: WholeColumn, read: Iterable[str],
         notes.append(f"It is in {money_text(made.money)}.")
     if missing := np.count_nonzero(np.isnan(made.column.values)):
         notes.append(f"It is missing in {missing:,} of {table.row_count:,} rows.")
-    sources = {source for one in map(table.whole, read) for source in (one.column.name, *one.made_from)}
+    sources |= {source for one in map(table.whole, read) for source in (one.column.name, *one.made_from)}
     made = replace(made, column=replace(made.column, name=name), made_from=tuple(sorted(sources)))
     return StepResult(table.with_columns(made), notes)
 

@@ -6,10 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from costline.columns import folded, row_named
+from costline.data.formulas.operands import TYPE_NAMES
 from costline.data.preparation.common import StepContext, StepResult, money_text, numbers_in, only_one, rows_text
-from costline.data.preparation.rows import concatenate, select_rows
+from costline.data.preparation.rows import blank_like, codes_of, concatenate, select_rows
 from costline.data.tables.table import Table, WholeColumn
-from costline.data.tables.values.corrections import read_correction
+from costline.data.tables.values.cells import BOOLEAN, DATE, TEXT, parse_cell
+from costline.data.tables.values.corrections import read_correction, read_labels
 from costline.documents.common import Money, Notice
 from costline.errors import Refusal, quoted, within
 from costline.messages import option
@@ -20,9 +22,9 @@ _LONGEST_CELL = 200
 
 
 def correct_cells(table: Table, step: CorrectStep, context: StepContext) -> StepResult:
-    row = _row_meant(table, step)
+    row = row_meant(table, step)
     changed: dict[str, WholeColumn] = {}
-    changes = []
+    changes, notes = [], []
     for given, value in step.values.items():
         checkpoint()
         with within("values", given):
@@ -30,13 +32,34 @@ def correct_cells(table: Table, step: CorrectStep, context: StepContext) -> Step
             name = old.column.name
             if name in changed:
                 raise Refusal("invalid_request", option("values") + f" names '{name}' twice. Keep one.")
-            read, place = read_correction(value, old, context.reading)
+            try:
+                read, place = read_correction(value, old, context.reading)
+            except Refusal as refusal:
+                refusal.rows = [row + 1]
+                raise
         rows = np.arange(table.row_count)
         rows[row] = table.row_count + place
         changed[name] = select_rows(concatenate(old, read), rows)
-        changes.append(f"'{name}' was {_cell_text(old, row)} and is now {_cell_text(changed[name], row)}")
+        if old.column.type == "category" and (mended := _retyped(changed[name], old.text(row), context)):
+            changed[name] = mended
+            notes.append(f"'{name}' now holds {TYPE_NAMES[mended.column.type]}.")
+        changes.append(f"'{name}' was {cell_text(old, row)} and is now {cell_text(changed[name], row)}")
     note = f"In {rows_text(table, np.arange(table.row_count) == row)}, {'; '.join(changes)}."
-    return StepResult(table.with_columns(*changed.values()), [note], _stale_columns(table, changed.keys()))
+    made = table.with_columns(*changed.values())
+    if table.chosen_label is None and table.label and made.column(table.label).type != "category":
+        # It was taken for the names only because a slip had made it text.
+        made = Table.of(made.wholes(), None)
+    return StepResult(made, [note, *notes], _stale_columns(table, changed.keys()))
+
+
+def _retyped(whole: WholeColumn, slip: str | None, context: StepContext) -> WholeColumn | None:
+    """A column of text as numbers or dates, if the cell that was corrected was the last to keep it from being so."""
+    if slip is None or parse_cell(slip).kind not in (TEXT, DATE, BOOLEAN):
+        return None
+    if (read := read_labels(whole.column, context.reading)) is None:
+        return None
+    cells = select_rows(concatenate(read, blank_like(read, 1)), codes_of(whole.column))
+    return replace(whole, column=cells.column, spellings=cells.spellings, marks=cells.marks)
 
 
 def _stale_columns(table: Table, corrected: Set[str]) -> list[Notice]:
@@ -49,7 +72,7 @@ def _stale_columns(table: Table, corrected: Set[str]) -> list[Notice]:
     return [Notice(code="stale_column", message=message, column=only_one(stale), columns=tuple(stale))] if stale else []
 
 
-def _row_meant(table: Table, step: CorrectStep) -> int:
+def row_meant(table: Table, step: CorrectStep) -> int:
     """From 0. A row and a label together must agree, which guards against a row that has moved."""
     if step.row is None:
         with within("label"):
@@ -64,7 +87,7 @@ def _row_meant(table: Table, step: CorrectStep) -> int:
     return step.row - 1
 
 
-def _cell_text(whole: WholeColumn, row: int) -> str:
+def cell_text(whole: WholeColumn, row: int) -> str:
     text = whole.text(row)
     if text is None:
         return "empty"

@@ -42,7 +42,7 @@ def inflate(table: Table, step: InflationStep, context: StepContext) -> StepResu
     values[~np.isfinite(values)] = np.nan
 
     money = Money(unit=costs.money.unit, base_year=step.base_year)
-    made = WholeColumn(Column(name, "number", values), money=money, marks=costs.marks)
+    made = replace(costs, column=Column(name, "number", values), spellings={}, money=money)
     read = [name, step.year] if isinstance(step.year, str) else [name]
     with within("into"):
         result = with_column(table, step.into or name, made, read, context)

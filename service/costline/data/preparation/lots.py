@@ -1,5 +1,7 @@
 """Turns each lot's quantity and total into what a learning curve needs."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from costline.columns import Column
@@ -30,7 +32,7 @@ def number_lots(table: Table, step: LotsStep, context: StepContext) -> StepResul
             if total.column.name == quantity.name:
                 raise Refusal("invalid_request", f"'{quantity.name}' is the quantity. Name the column of lots' costs.")
         average = Column("unit_cost", "number", np.where(is_empty, np.nan, total.column.values / quantity.values))
-        made.append((WholeColumn(average, money=total.money, marks=total.marks), [quantity.name, total.column.name]))
+        made.append((replace(total, column=average, spellings={}), [quantity.name, total.column.name]))
     notes, warnings = [f"The last is unit {step.after + quantity.values.sum():,.0f}."], []
     if is_empty.any():
         message = f"'{quantity.name}' is 0, so there are no units to number, in {rows_text(table, is_empty)}."

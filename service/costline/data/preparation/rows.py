@@ -15,20 +15,26 @@ from costline.progress import stoppable
 
 
 def select_rows(whole: WholeColumn, rows: Indexes) -> WholeColumn:
-    """Those rows, none of them twice, in that order. A label or a spelling that none of them has is forgotten."""
+    """Those rows, in that order. A label or a spelling that none of them has is forgotten."""
     column = replace(whole.column, values=whole.column.values.take(rows))
     if column.type == "category":
         is_used = _is_used(column)
         used = np.flatnonzero(is_used)
         column = _recoded(column, used, np.arange(len(used)), compress(column.labels, is_used.tolist()))
     spellings: Spellings = {}
-    if whole.spellings:
-        new_place = np.full(len(whole.column.values), -1)
-        new_place[rows] = np.arange(len(rows))
-        for text, old in stoppable(whole.spellings.items()):
-            if kept := sorted(place for place in new_place[old].tolist() if place >= 0):
-                spellings[text] = kept
+    if texts := list(whole.spellings):
+        spelling_of = np.full(len(whole.column.values), -1)
+        for at, old in enumerate(stoppable(whole.spellings.values())):
+            spelling_of[old] = at
+        spelling_of = spelling_of[rows]
+        spelled = np.flatnonzero(spelling_of >= 0)
+        for row in stoppable(spelled[np.argsort(spelling_of[spelled], kind="stable")].tolist()):
+            spellings.setdefault(texts[spelling_of[row]], []).append(row)
     return replace(whole, column=column, spellings=spellings)
+
+
+def blank_like(whole: WholeColumn, rows: int) -> WholeColumn:
+    return replace(whole, column=Column(whole.column.name, whole.column.type, np.full(rows, np.nan)), spellings={})
 
 
 def concatenate(first: WholeColumn, second: WholeColumn) -> WholeColumn:

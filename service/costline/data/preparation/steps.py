@@ -10,6 +10,7 @@ from costline.data.preparation.by_formula import compute_column, keep_rows
 from costline.data.preparation.common import StepContext, StepResult
 from costline.data.preparation.edits import correct_cells, describe_column, label_rows
 from costline.data.preparation.inflation import inflate
+from costline.data.preparation.lookup import look_up
 from costline.data.preparation.lots import number_lots
 from costline.data.tables.table import Table
 from costline.documents.common import Notice
@@ -24,17 +25,16 @@ def prepare(table: Table, steps: Sequence[Step], context: StepContext) -> tuple[
     effects = []
     for index, step in enumerate(steps):
         with within("steps", index, place=f"Step {index + 1} ({step.kind})"), progress.step(index, len(steps)):
-            result = _apply(table, step, context)
-        effects.append(
-            Effect(
-                rows_before=table.row_count,
-                rows_after=result.table.row_count,
-                note=" ".join(result.notes),
-                warnings=[_placed(warning, step) for warning in result.warnings],
-            )
-        )
-        table = result.table
+            table, effect = take_step(table, step, context)
+        effects.append(effect)
     return table, effects
+
+
+def take_step(table: Table, step: Step, context: StepContext) -> tuple[Table, Effect]:
+    result = _apply(table, step, context)
+    made, note = result.table, " ".join(result.notes)
+    warnings = [_placed(warning, step) for warning in result.warnings]
+    return made, Effect(rows_before=table.row_count, rows_after=made.row_count, note=note, warnings=warnings)
 
 
 def _placed(warning: Notice, step: Step) -> Notice:
@@ -54,14 +54,15 @@ def _apply(table: Table, step: Step, context: StepContext) -> StepResult:
         case "inflation":
             return inflate(table, step, context)
         case "append":
-            with within("dataset_id"):
-                return append_rows(with_record_numbers_marked(table), step, context)
+            return append_rows(with_record_numbers_marked(table), step, context)
         case "correct":
             return correct_cells(table, step, context)
         case "describe":
             return describe_column(table, step)
         case "label":
             return label_rows(table, step)
+        case "lookup":
+            return look_up(table, step, context)
         case "lots":
             return number_lots(table, step, context)
     assert_never(step)

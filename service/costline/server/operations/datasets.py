@@ -1,7 +1,7 @@
 """Stores uploads and derived datasets, and loads them with their history."""
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
 from graphlib import TopologicalSorter
@@ -9,11 +9,14 @@ from graphlib import TopologicalSorter
 from costline.data.history import History, derive, document_of
 from costline.data.tables import Table, Upload, read_columns, read_file, read_rows
 from costline.data.tables.stored import to_bytes, write
+from costline.errors import within
+from costline.estimation.fit import Fit
+from costline.modelling.repeating import data_for_model, prepare_like
 from costline.server.errors import ignoring_not_found
 from costline.server.operations.workspace import Workspace
 from costline.server.resources import needs
 from costline.server.schemas.datasets import Dataset, DatasetRequest
-from costline.specs.preparation import AppendStep, DerivationRequest, dataset_named
+from costline.specs.preparation import AppendStep, DerivationRequest, InflationStep, LookupStep, Step, dataset_named
 from costline.specs.reading import ReadOptions
 
 _LARGE_BYTES = 8 * 2**20
@@ -65,16 +68,56 @@ def derive_dataset(workspace: Workspace, parent_id: str, request: DerivationRequ
     find_table, known = cache(workspace.table), dict[str, History]()
     find_history = partial(history, workspace, known=known)
     parent, name = find_history(parent_id), request.name or _default_name(id)
-    steps, appended = request.steps[: workspace.settings.max_steps], []
+    table = find_table(parent_id)
+    if request.like is not None:
+        with within("like"):
+            like = find_history(request.like)
+        _claim_repeating(table, like, find_table)
+        table, made = prepare_like(like, table, parent, name, partial(_table_of, find_table), workspace.settings)
+    else:
+        _claim(table, request.steps[: workspace.settings.max_steps], find_table)
+        table, made = derive(table, parent, name, request.steps, find_table, find_history, workspace.settings)
+    return store_derived(workspace, id, parent_id, table, made)
+
+
+def for_model(workspace: Workspace, fit: Fit, dataset_id: str, prepare: bool | None) -> tuple[Table, History | None]:
+    """What to refit or score the model on, and its history if it has been prepared here. Nothing is stored."""
+    find_table = cache(workspace.table)
+    table = find_table(dataset_id)
+    if prepare is False or (prepare is None and not (fit.history and fit.history.parent)):
+        return table, None
+    given = history(workspace, dataset_id)
+    if fit.history and (prepare or not given.parent):
+        _claim_repeating(table, fit.history, find_table)
+    table, made = data_for_model(fit, table, given, prepare, partial(_table_of, find_table), workspace.settings)
+    return table, None if made is given else made
+
+
+def store_derived(workspace: Workspace, id: str, parent_id: str, table: Table, made: History) -> bytes:
+    return _store(workspace, Dataset(**vars(made.document), id=id, parent_id=parent_id), table)
+
+
+def _table_of(find_table: Callable[[str], Table], stored: History) -> Table:
+    assert isinstance(stored.document, Dataset)
+    return find_table(stored.document.id)
+
+
+def _claim(table: Table, steps: Sequence[Step], find_table: Callable[[str], Table]) -> None:
+    appended, looked_up = [], []
     # A dataset that is not found is refused later, by the step that names it.
     with ignoring_not_found():
         for step in steps:
             appended += [find_table(step.dataset)] if isinstance(step, AppendStep) else []
-    needs.claim_derivation(find_table(parent_id), appended, steps)
-    table, made = derive(
-        find_table(parent_id), parent, name, request.steps, find_table, find_history, workspace.settings
-    )
-    return _store(workspace, Dataset(**vars(made.document), id=id, parent_id=parent_id), table)
+            looked_up += [find_table(step.dataset)] if isinstance(step, LookupStep) else []
+            looked_up += [find_table(step.index.dataset)] if isinstance(step, InflationStep) else []
+    needs.claim_derivation(table, appended, steps, looked_up)
+
+
+def _claim_repeating(table: Table, like: History, find_table: Callable[[str], Table]) -> None:
+    """The earlier steps may be taken again on their own rows too, to see what a correction was made on."""
+    steps = [step for made in like.derivations for step in made.document.steps]
+    _claim(table, steps, find_table)
+    _claim(_table_of(find_table, like.upload), steps, find_table)
 
 
 def _default_name(id: str) -> str:

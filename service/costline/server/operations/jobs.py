@@ -5,7 +5,7 @@ from costline.errors import Refusal
 from costline.server.operations import catalog
 from costline.server.operations.comparisons import create_comparison
 from costline.server.operations.estimates import create_estimate, require_sources
-from costline.server.operations.models import create_model, publish_equation, refit, update_model
+from costline.server.operations.models import create_model, prepared_id, publish_equation, refit, update_model
 from costline.server.operations.stored_models import lineage_of, with_ids
 from costline.server.operations.workspace import Workspace
 from costline.server.schemas.jobs import (
@@ -83,6 +83,8 @@ def _delete_result(workspace: Workspace, task: Task, job_id: str) -> None:
         # It stored its own first fit, and each update of that.
         model_id = lineage_of(workspace, job_id)[0].id
     catalog.delete(workspace, "model", model_id, cascade=True)
+    if task == "refit" and catalog.exists(workspace, "dataset", prepared_id(job_id)):
+        catalog.delete(workspace, "dataset", prepared_id(job_id), cascade=True)
 
 
 def status(workspace: Workspace, job_id: str) -> Job:

@@ -7,9 +7,10 @@ import orjson
 from costline.documents.models import Diagnostic
 from costline.errors import Refusal
 from costline.estimation.prediction.answers import by_rows
-from costline.modelling import fitting, past_projects, refitting, scoring
+from costline.modelling import fitting, past_projects, refitting, repeating, scoring
 from costline.modelling.changes import changes_between
 from costline.server.errors import ignoring_not_found
+from costline.server.operations import datasets
 from costline.server.operations.stored_models import (
     document_of,
     load_whole,
@@ -51,15 +52,23 @@ def update_model(workspace: Workspace, parent_id: str, request: UpdateRequest, m
 def refit(workspace: Workspace, original_id: str, request: RefitRequest, model_id: str) -> bytes:
     original = load_whole(workspace, original_id)
     lineage = list(map(stored, original.lineage))
-    table = workspace.table(request.dataset_id)
+    table, prepared = datasets.for_model(workspace, original, request.dataset_id, request.prepare)
     needs.claim_matching(original.table, table)
     fits = refitting.refit(original, table, request, workspace.settings)
+    dataset_id = prepared_id(model_id) if prepared else request.dataset_id
     ids = [*(id_made_from(f"{model_id} {place}") for place in range(len(fits) - 1)), model_id]
     records = [
-        model_record(fit, id, request.dataset_id, parent_id=parent_id, refit_of=before.id)
+        model_record(fit, id, dataset_id, parent_id=parent_id, refit_of=before.id)
         for fit, id, parent_id, before in zip(fits, ids, [None, *ids], lineage, strict=False)
     ]
+    if prepared:
+        datasets.store_derived(workspace, dataset_id, request.dataset_id, table, prepared)
     return _store(workspace, *records)
+
+
+def prepared_id(refit_id: str) -> str:
+    """That of the dataset which a refit stores, if it prepares its data."""
+    return id_made_from(f"{refit_id} prepared")
 
 
 def _store(workspace: Workspace, *lineage: ModelRecord) -> bytes:
@@ -87,7 +96,12 @@ def changes_of_refit(workspace: Workspace, document: Model) -> Changes | None:
 
 def scorecard(workspace: Workspace, model_id: str, request: ScoreRequest) -> bytes:
     fit = load_with_rows(workspace, model_id)
-    table = None if request.dataset_id is None else workspace.table(request.dataset_id)
+    table = prepared = None
+    if request.dataset_id is not None:
+        if own_id := stored(fit.document).dataset_id:
+            fit = replace(fit, history=datasets.history(workspace, own_id))
+        table, prepared = datasets.for_model(workspace, fit, request.dataset_id, request.prepare)
+    of_steps = repeating.warnings_of_steps(fit, table, prepared) if table and prepared else []
     count = min(table.row_count if table else len(request.rows or ()), workspace.settings.max_prediction_rows)
     needs.claim_scores(fit.document, count)
     scored = scoring.score_actuals(fit, table or request.rows or [], request.only_new, workspace.settings)
@@ -100,7 +114,7 @@ def scorecard(workspace: Workspace, model_id: str, request: ScoreRequest) -> byt
             "metrics": scored.metrics.model_dump(),
             "covered": scored.covered,
             "rows": by_rows(scored.rows),
-            "warnings": [warning.model_dump() for warning in scored.warnings],
+            "warnings": [warning.model_dump() for warning in (*of_steps, *scored.warnings)],
         }
     )
 

@@ -23,7 +23,7 @@ from costline.simulation.model_draws import score_count
 from costline.simulation.sampling import NUMBERS_TRIED_AT_ONCE
 from costline.specs.estimates import Distribution, EstimateRequest
 from costline.specs.predictions import PredictionOptions
-from costline.specs.preparation import FilterStep, FormulaStep, Step
+from costline.specs.preparation import FilterStep, FormulaStep, LookupStep, LotsStep, Step
 from costline.threads import THREADS
 
 _FEWER_TERMS = "Fit a model with fewer terms or rows, or raise the budget."
@@ -82,14 +82,20 @@ def claim_reported(size: Size) -> None:
             memory.claim(_TREE_BYTES * characters, "these formulas", _SHORTER_FORMULAS)
 
 
-def claim_derivation(table: Table, appended: Sequence[Table], steps: Sequence[Step]) -> None:
+def claim_derivation(
+    table: Table, appended: Sequence[Table], steps: Sequence[Step], looked_up: Sequence[Table]
+) -> None:
     """As if every step added a column and no filter dropped a row: the table before a step, after it, and stored."""
     rows, tables = sum(one.row_count for one in (table, *appended)), {id(one): one for one in (table, *appended)}
     columns = len({name for one in tables.values() for name in one.names}) + len(steps)
+    columns += sum(len(one.take) for one in steps if isinstance(one, LookupStep))
+    columns += 2 * sum(isinstance(one, LotsStep) for one in steps)
+    tables |= {id(one): one for one in looked_up}
     labels = sum(len(one.column(name).labels) for one in tables.values() for name in one.names)
     texts = [one.where for one in steps if isinstance(one, FilterStep)]
     texts += [one.formula for one in steps if isinstance(one, FormulaStep)]
     nbytes = 8 * rows * (3 * columns + _WORKING_COLUMNS) + _TEXT_BYTES * labels + _formula_bytes(texts, rows)
+    nbytes += 8 * 2 * _WORKING_COLUMNS * max((one.row_count for one in looked_up), default=0)
     memory.claim(
         nbytes, "preparing this dataset", "Use fewer steps, or upload only the rows and columns that you need."
     )

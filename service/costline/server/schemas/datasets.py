@@ -35,5 +35,5 @@ class Dataset(DatasetDocument, Stored):
 
     @property
     def rests_on(self) -> list[str]:
-        """The ids of its parent, and of the datasets that its steps append or use as an index."""
+        """The ids of its parent, and of the datasets that its steps append, look up or use as an index."""
         return list(dict.fromkeys(filter(None, [self.parent_id, *map(dataset_named, self.steps)])))

@@ -12,6 +12,7 @@ from costline.documents.models import ModelDocument, Scores
 from costline.server.schemas.common import OnDataset, Stored
 from costline.specs.common import Reference, Request
 from costline.specs.fitting import ComparisonSpec, EquationRequest, FitSpec, RefitSpec
+from costline.specs.preparation import Prepare
 from costline.specs.priors import UpdateRequest
 
 
@@ -33,11 +34,14 @@ class ScoreRequest(Request):
     dataset_id: Reference | None = None
     rows: list[dict[str, Any]] | None = None
     only_new: bool = Field(False, description="Leave out the rows that the model's own data already had")
+    prepare: Prepare = None
 
     @model_validator(mode="after")
     def _has_one_source(self) -> Self:
         if (self.dataset_id is None) == (self.rows is None):
             raise ValueError("give exactly one of dataset_id and rows")
+        if self.prepare and self.rows is not None:
+            raise ValueError("prepare needs a dataset_id, so upload the rows first")
         return self
 
 

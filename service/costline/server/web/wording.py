@@ -31,6 +31,11 @@ _LABELS = READING_OPTIONS | {
     "future_rate": "Growth past its last year",
     "high": "High",
     "index": "Price index",
+    "like": "Repeat earlier steps",
+    "on": "Match rows on",
+    "on_repeat": "A project that is there already",
+    "prepare": "Prepare it",
+    "take": "Bring",
     "low": "Low",
     "mean": "Mean",
     "median": "Median",
@@ -43,6 +48,16 @@ _LABELS = READING_OPTIONS | {
     "times": "Multiply by",
     "unit": "Unit",
     "weighted": "Its weighted index",
+}
+# What a form's list calls an option's value.
+_CHOICES: dict[tuple[str, object], str] = {
+    ("on_repeat", "add"): "Add it",
+    ("on_repeat", "replace"): "Replace it",
+    ("on_repeat", "skip"): "Skip it",
+    ("prepare", False): "No",
+    ("prepare", True): "Yes",
+    ("rates_in", "percent"): "Yearly rates, as 2.5 or 2.5%",
+    ("rates_in", "share"): "Yearly rates, as 0.025",
 }
 
 ACTIONS: dict[Action, str] = {
@@ -77,6 +92,8 @@ STEPS = {
     "describe": "Set a unit",
     "label": "Name the rows",
     "append": "Add rows",
+    "lookup": "Look up in a table",
+    "like": "Repeat earlier steps",
     "lots": "Number production lots",
 }
 DISTRIBUTIONS = [
@@ -94,6 +111,8 @@ def spoken(message: str) -> str:
     def label(option: Mention) -> str | None:
         if option.name in ("form", "method") and isinstance(option.value, str):
             return without_codes(option.value)
+        if (option.name, option.value) in _CHOICES:
+            return f"“{_CHOICES[option.name, option.value]}”"
         return f"“{_LABELS[option.name]}”" if option.name in _LABELS and option.value is None else None
 
     return Message.of(message).worded(label)

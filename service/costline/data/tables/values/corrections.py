@@ -4,13 +4,15 @@ from math import isnan
 
 import numpy as np
 
+from costline.columns import Column
 from costline.data.tables.read import read_columns
 from costline.data.tables.table import WholeColumn
-from costline.data.tables.values.cells import BLANK, NUMBER, Cell, parse_cell, text_of
+from costline.data.tables.values.cells import BLANK, DASH, DATE, NUMBER, PLACEHOLDER, TEXT, Cell, parse_cell, text_of
 from costline.data.tables.values.known_types import column_from_cells
 from costline.documents.datasets import Reading
 from costline.errors import Refusal
 from costline.limits import Limits
+from costline.progress import stoppable
 from costline.specs.preparation import CellValue
 from costline.specs.reading import ReadOptions
 
@@ -21,6 +23,9 @@ def read_correction(value: CellValue, target: WholeColumn, reading: Reading) -> 
     """A short column of the same type, and the row in it that holds the value. What cannot be read is refused."""
     name, type = target.column.name, target.column.type
     cell = parse_cell(text_of(value))
+    if type == "category" and isinstance(value, float) and reading.decimal == ",":
+        # Like the other cells, should the column turn out to hold numbers.
+        value = cell.text.replace(".", ",")
     if type == "category" or cell.kind == BLANK:
         return WholeColumn(column_from_cells(name, [value], type)), 0
     is_text = isinstance(value, str)
@@ -32,8 +37,10 @@ def read_correction(value: CellValue, target: WholeColumn, reading: Reading) -> 
     try:
         read = read_columns({name: cells}, Limits(), options).table.wholes()[0]
     except Refusal as refusal:
-        refusal.rows = []  # They count the sample cells, and not the dataset's rows.
-        raise
+        if refusal.code != "ambiguous_number":
+            raise
+        # Its own message counts the sample cells, and offers options that only a file has.
+        raise Refusal(refusal.code, f"'{cell.text[:100]}' can be read in two ways. Give {_EXAMPLES[type]}.") from None
     is_foreign = bool(cell.currency) and any(_is_currency(mark) and mark != cell.currency for mark in target.marks)
     if is_foreign or read.column.type != type or isnan(read.column.values[-1]):
         written = f", written with {' and '.join(target.marks)}" if target.marks else ""
@@ -43,6 +50,27 @@ def read_correction(value: CellValue, target: WholeColumn, reading: Reading) -> 
             f"Give {_EXAMPLES[type]}, or null to empty the cell.",
         )
     return read, len(cells) - 1
+
+
+def read_labels(column: Column, reading: Reading) -> WholeColumn | None:
+    """A row for each of its labels, if all are numbers or all are dates, but for those such as n/a."""
+    kinds = set()
+    for label in stoppable(column.labels):
+        kinds.add(parse_cell(label).kind)
+        if TEXT in kinds:
+            return None
+    options = ReadOptions.model_validate(reading.model_dump(include={"decimal", "date_order"}) | {"keep_totals": True})
+    if kinds - {PLACEHOLDER, DASH} not in ({NUMBER}, {DATE}):
+        return None
+    try:
+        read = read_columns({column.name: column.labels}, Limits(max_rows=len(column.labels)), options).table.wholes()[
+            0
+        ]
+    except Refusal:
+        return None
+    unread = (column.labels[at] for at in np.flatnonzero(np.isnan(read.column.values)).tolist())
+    is_whole = all(parse_cell(label).kind in (PLACEHOLDER, DASH) for label in unread)
+    return read if is_whole and read.column.type != "category" else None
 
 
 def _sample_cells(cell: Cell, target: WholeColumn) -> list[CellValue]:

@@ -19,6 +19,9 @@ Fields = dict[str, Any]
 
 
 def derivation_in(form: HtmlForm, kind: str, table: Table) -> DerivationRequest:
+    if kind == "like":
+        form.require("like")
+        return form.validated(DerivationRequest, given(name=form.text("name"), like=form.text("like")))
     step = given(kind=kind, **_READERS[kind](form, table), reason=form.text(f"{STEP}.reason"))
     return form.validated(DerivationRequest, given(name=form.text("name"), steps=[step]))
 
@@ -79,5 +82,6 @@ _READERS: dict[str, Callable[[HtmlForm, Table], Fields]] = {
     "describe": lambda form, _: _texts(form, "column", "unit") | {"base_year": form.read(f"{STEP}.base_year", whole)},
     "label": lambda form, _: _texts(form, "column"),
     "lots": lambda form, _: _texts(form, "quantity", "total") | {"after": form.read(f"{STEP}.after", whole)},
-    "append": lambda form, _: _texts(form, "dataset_id"),
+    "append": lambda form, _: _texts(form, "dataset_id", "on_repeat"),
+    "lookup": lambda form, _: _texts(form, "dataset_id") | {one: form.all(f"{STEP}.{one}") for one in ("on", "take")},
 }

@@ -68,6 +68,7 @@ def dataset_page(page: CurrentPage, dataset_id: str, form: HtmlForm) -> Response
         targets=suggestions.possible_targets(table),
         currency=suggestions.currency_in_doubt(table, ranking.target) if ranking else None,
         unranked=unranked,
+        added_warnings=history.added_warnings,
         lots=lots,
         lot_totals=suggestions.likely_lot_totals(table),
         ranking=ranking,

@@ -8,7 +8,7 @@ from fastapi import APIRouter, Response
 from costline.data.tables import Table
 from costline.documents.common import Money
 from costline.server.api.permissions import allow
-from costline.server.operations import datasets, examples, suggestions
+from costline.server.operations import catalog, datasets, examples, suggestions
 from costline.server.web.choices import dataset_choices
 from costline.server.web.html_form import HtmlForm
 from costline.server.web.page_context import CurrentPage, id_for
@@ -17,9 +17,10 @@ from costline.server.web.reading.steps import STEP, derivation_in
 
 router = APIRouter(prefix="/datasets/{dataset_id}/steps")
 
-StepKind = Literal["filter", "inflation", "formula", "correct", "describe", "label", "append", "lots"]
+StepKind = Literal["filter", "inflation", "formula", "correct", "describe", "label", "append", "lots", "lookup", "like"]
 # Where a step's own refusal is shown.
 _MAIN_FIELDS = {"filter": f"{STEP}.where", "formula": f"{STEP}.formula", "append": f"{STEP}.dataset_id"}
+_MOST_TICKED = 3
 
 
 @router.get("/{kind}")
@@ -70,8 +71,23 @@ def _step_page(page: CurrentPage, dataset_id: str, table: Table, kind: StepKind,
         table=table,
         kind=kind,
         index=index_fields(workspace, form, f"{STEP}.index") if kind == "inflation" else None,
-        others=dataset_choices(workspace, form.text(f"{STEP}.dataset_id")) if kind == "append" else None,
+        others=dataset_choices(workspace, form.text("like") or form.text(f"{STEP}.dataset_id"))
+        if kind in ("append", "lookup", "like")
+        else None,
+        **(_lookup_fields(page, table, form) if kind == "lookup" else {}),
     )
+
+
+def _lookup_fields(page: CurrentPage, table: Table, form: HtmlForm) -> dict[str, list[str]]:
+    """The chosen table's columns. Until some are ticked, it matches on all that are shared and brings the rest."""
+    chosen, names = form.text(f"{STEP}.dataset_id"), []
+    if chosen and catalog.exists(page.workspace, "dataset", chosen):
+        names = [column.name for column in datasets.load(page.workspace, chosen).columns]
+    shared, unshared = [name for name in names if table.has(name)], [name for name in names if not table.has(name)]
+    for field, offered in ((f"{STEP}.on", shared), (f"{STEP}.take", unshared)):
+        if not set(form.all(field)) & set(offered):
+            form.choose(field, offered if len(offered) <= _MOST_TICKED else [])
+    return {"shared": shared, "unshared": unshared}
 
 
 def _next_name(name: str) -> str:

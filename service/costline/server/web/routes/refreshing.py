@@ -1,9 +1,11 @@
 """Bringing a model up to date: with new actuals, or with what an analyst knows."""
 
+from typing import Any
+
 from fastapi import APIRouter, Response
 
 from costline.server.api.permissions import allow
-from costline.server.operations import models
+from costline.server.operations import datasets, models
 from costline.server.operations.stored_models import document_of
 from costline.server.schemas.jobs import OriginalAndRefit, ParentAndUpdate
 from costline.server.schemas.models import RefitRequest, Scorecard, ScoreRequest
@@ -33,9 +35,15 @@ async def refit_form(model_id: str, page: CurrentPage, job: str | None = None) -
 async def refit(model_id: str, page: CurrentPage) -> Response:
     form = await page.posted()
     with form.keeping_faults(otherwise="dataset_id"):
-        request = form.validated(RefitRequest, given(dataset_id=form.text("dataset_id")))
+        request = form.validated(RefitRequest, _data_in(form))
         return await make(page, form, OriginalAndRefit(original_id=model_id, refit=request))
     return await page.work(lambda: _refit_page(page, model_id, form))
+
+
+def _data_in(form: HtmlForm) -> dict[str, Any]:
+    return given(
+        dataset_id=form.text("dataset_id"), prepare=form.is_ticked("prepare") if form.text("prepare") else None
+    )
 
 
 def _refit_page(page: CurrentPage, model_id: str, form: HtmlForm) -> Response:
@@ -44,10 +52,13 @@ def _refit_page(page: CurrentPage, model_id: str, form: HtmlForm) -> Response:
     document, asked, scorecard = document_of(workspace, model_id), None, None
     if chosen:
         with form.keeping_faults(otherwise="dataset_id"):
-            asked = form.validated(ScoreRequest, {"dataset_id": chosen, "only_new": True})
+            asked = form.validated(ScoreRequest, _data_in(form) | {"only_new": True})
             scorecard = Scorecard.model_validate_json(models.scorecard(workspace, model_id, asked))
     choices = [choice for choice in dataset_choices(workspace, chosen) if choice[0] != document.dataset_id]
-    return page.show("refit", form, document=document, datasets=choices, asked=asked, scorecard=scorecard)
+    has_steps = bool(document.dataset_id and datasets.load(workspace, document.dataset_id).parent_id)
+    return page.show(
+        "refit", form, has_steps=has_steps, document=document, datasets=choices, asked=asked, scorecard=scorecard
+    )
 
 
 @router.get("/priors")
