@@ -40,7 +40,7 @@ def place_of(fault):
         ("invalid_request", {"name": "a", "cost": 1}, ".name", []),
         ("invalid_request", {}, "", []),
         ("invalid_request", {"model": "chance"}, ".model", ["probability"]),
-        ("mismatched_money", {"model": "old", "inputs": {"x": 1}}, ".times", ["times"]),
+        ("mismatched_money", {"model": "old", "inputs": {"x": 1}}, ".convert", ["convert"]),
         ("missing_value", {"model": "power", "rows": [{"site": "sea"}]}, ".inputs.mass", []),
         ("missing_value", {"model": "power", "rows": [ITEM, {"site": "sea"}]}, ".rows.1.mass", []),
         ("unknown_column", {"model": "power", "inputs": {"Mass": "Z", "site": "sea"}}, ".inputs.Mass", []),

@@ -25,20 +25,25 @@ class Total(_Figures):
     funded: float = Field(description="The percentile `fund_at`")
     standard_error: float = Field(description="The simulation's own, in `funded`")
     curve: list[float] = Field(description="The S-curve: percentiles 1 to 99")
+    budget_percentile: float | None = if_given("The chance that the request's `budget` is enough, from 0 to 100")
+    present_value: float | None = if_given("Of `funded`, in the base year, at the request's `discount_rate`")
     risk_reserve: float | None = if_given("The part of `funded` that is allocated to risk events, if there are any")
 
 
 class ElementCost(_Figures):
-    """What it adds to the total, after the `times` and `probability` of the elements above it."""
+    """What it adds to the total, after the `times`, `convert` and `probability` of the elements above it."""
 
     model_config = ConfigDict(serialize_by_alias=True, validate_by_name=True)
 
     name: str
     parent: str | None
     model: str | None = Field(alias="model_id")
-    conversion: float | None = Field(description="What brought its model's money to the estimate's base year")
+    conversion: float | None = Field(
+        description="What brought its own base year, or then-year money, to the estimate's"
+    )
     variance_share: float | None = Field(description="Its covariance with the total, over the total's variance")
     allocated: float = Field(description="Its part of `funded`: its average cost in the trials whose total is that")
+    spent_with: list[str] | None = if_given("The elements whose years it follows, having no `spend` of its own")
 
 
 DriverKind = Literal["input", "cost", "error", "times", "convert", "event", "coefficients"]
@@ -74,7 +79,7 @@ class Costing(Citable):
     elements: list[ElementCost]
     drivers: list[CostDriver] = Field(description="The widest swing first")
     years: list[YearOfSpending] = Field(description="Of `funded`")
-    unphased: float = Field(description="The part of `funded` that has no `spend`")
+    unphased: float = Field(description="The part of `funded` that is in no year")
     warnings: list[EstimateWarning]
     name: str
     spec: EstimateRequest = Field(description="The request, with its defaults filled in")

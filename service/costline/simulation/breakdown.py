@@ -1,30 +1,24 @@
-"""Parses a request's inputs and elements, and evaluates them in dependency order."""
+"""Parses a request's inputs and elements, and puts them in dependency order."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import partial
 from graphlib import CycleError, TopologicalSorter
 from typing import Literal, NamedTuple
 
 import numpy as np
 from scipy.special import ndtri
 
-from costline.columns import Column, folded
+from costline.columns import folded
 from costline.errors import FieldPath, Refusal, within
-from costline.estimation.arrays import Floats
 from costline.estimation.prediction.forecast import NamedModel
 from costline.limits import Limits
-from costline.progress import checkpoint, stoppable
-from costline.simulation.distributions import draw
+from costline.progress import stoppable
 from costline.simulation.model_draws import ModelSources, sources_of_models
 from costline.simulation.modelled import ModelledElement
-from costline.simulation.sampling import Costs
-from costline.simulation.sources import Identity, Source, Trials
+from costline.simulation.sources import Identity, Source
 from costline.simulation.tree import Tree
-from costline.simulation.values import RandomValue, Value, ValueParser, amounts, names_read
+from costline.simulation.values import RandomValue, Value, ValueParser, names_read
 from costline.specs.estimates import Element, EstimateRequest
-
-_LARGEST_COST = 1e100
 
 
 class Event(NamedTuple):
@@ -50,6 +44,8 @@ class ParsedElement:
     times: Value | None
     convert: Value | None
     event: Event | None
+    # The first year of its own `spend`.
+    start: Value | None
 
     @property
     def values(self) -> list[Value]:
@@ -95,13 +91,14 @@ class Breakdown:
         for place, element in enumerate(stoppable(request.elements)):
             with within("elements", place, place=f"Element '{element.name}'"):
                 self.parts.append(self._part(element, self.tree.identities[place], models, shared))
-        # By element, what brings its money to the estimate's base year. The ledger fills it in.
+        # By element, what brings its money to the estimate's base year. The ledger and the schedule fill it in.
         self.conversions: list[float | None] = [None] * len(self.parts)
         self.steps = self._in_dependency_order()
-        self._named: dict[str, Named] = {}
+        # By input, in dependency order.
+        self.named: dict[str, Named] = {}
         for kind, name in stoppable(self.steps):
             if kind == "input":
-                self._named[name] = self.named_by(self.inputs[name])
+                self.named[name] = self.named_by(self.inputs[name])
 
     def _part(
         self, element: Element, identity: Identity, models: Mapping[str, NamedModel], shared: Mapping[str, ModelSources]
@@ -115,7 +112,11 @@ class Breakdown:
         cost, times, convert, modelled = value("cost"), value("times"), value("convert"), None
         if element.model is not None:
             modelled = ModelledElement.of(element, identity, models[element.model], shared[element.model], self.parser)
-        return ParsedElement(cost, modelled, times, convert, self._event(element, identity))
+        start = None
+        if element.spend:
+            with within("spend", "start"):
+                start = self.parser.value(element.spend.start, Source(element.name, None, ()))
+        return ParsedElement(cost, modelled, times, convert, self._event(element, identity), start)
 
     def _event(self, element: Element, identity: Identity) -> Event | None:
         if element.probability is None or element.probability == 1:
@@ -131,7 +132,7 @@ class Breakdown:
         for value in values:
             sources |= 1 << value.source if isinstance(value, RandomValue) else 0
         for name in names_read(*values):
-            named = self._named[name] if name in self.inputs else Named(0, 1 << self.tree.place[name])
+            named = self.named[name] if name in self.inputs else Named(0, 1 << self.tree.place[name])
             sources, elements = sources | named.sources, elements | named.elements
         return Named(sources, elements)
 
@@ -186,90 +187,3 @@ class Breakdown:
         if step.kind == "factor":
             return ("elements", place, "times" if part.times or not part.convert else "convert")
         return ("elements", place, "cost") if part.cost else ("elements", place)
-
-    def evaluate(self, trials: Trials) -> tuple[Costs, dict[int, int]]:
-        """The costs, and by element how many trials left its model's range. It overwrites the trials' scores."""
-        evaluation = Evaluation(self, trials)
-        evaluation.run()
-        return evaluation.costs, evaluation.extrapolated
-
-    def total(self, costs: Costs) -> Floats:
-        total = np.zeros(len(costs[0]))
-        for root in stoppable(self.tree.roots):
-            total += costs[root]
-        return total
-
-
-class Evaluation:
-    def __init__(self, breakdown: Breakdown, trials: Trials) -> None:
-        self._breakdown, self._tree, self._trials = breakdown, breakdown.tree, trials
-        # Each element's own row of scores is reused for its costs, which halves the memory of a large estimate.
-        scores, sources = trials.scores, (part.own_source for part in breakdown.parts)
-        self.costs = [np.empty(trials.count) if scores is None or own is None else scores[own] for own in sources]
-        self.extrapolated: dict[int, int] = {}
-        self._inputs: dict[str, Column] = {}
-        self._factors: dict[int, Floats] = {}
-
-    @np.errstate(all="ignore")
-    def run(self) -> None:
-        if self._trials.scores is not None:
-            draw(self._breakdown.sources.quantities, self._trials.scores)
-        steps = self._breakdown.steps
-        for done, step in enumerate(steps):
-            kind, name = step
-            checkpoint(done / len(steps) if self._trials.seed is not None else None)
-            if kind == "factor":
-                self._evaluate_factor(self._tree.place[name])
-                continue
-            with within(*self._breakdown.path_of(step), place=f"{'Input' if kind == 'input' else 'Element'} '{name}'"):
-                if kind == "input":
-                    self._inputs[name] = self._breakdown.inputs[name].at(self._trials, partial(self._read, None))
-                else:
-                    self._evaluate_cost(self._tree.place[name])
-        for place in stoppable(range(len(self.costs)) if self._factors else ()):
-            for above in self._breakdown.factors_between(place, None):
-                self.costs[place] *= self._factors[above]
-
-    def _read(self, reader: int | None, name: str) -> Column:
-        if name in self._inputs:
-            column = self._inputs[name]
-            return Column(name, column.type, column.values, column.labels)
-        place = self._tree.place[name]
-        cost = self.costs[place]
-        for above in self._breakdown.factors_between(place, reader):
-            cost = cost * self._factors[above]
-        return Column(name, "number", cost)
-
-    def _evaluate_factor(self, place: int) -> None:
-        part, factor = self._breakdown.parts[place], np.ones(1)
-        for field, value in (("times", part.times), ("convert", part.convert)):
-            if value:
-                with within("elements", place, field, place=f"Element '{self._tree.names[place]}'"):
-                    factor = factor * amounts(value.at(self._trials, partial(self._read, place)))
-        self._factors[place] = factor * self._happens(part.event) if part.event else factor
-
-    def _happens(self, event: Event) -> Floats:
-        scores = self._trials.scores
-        if scores is None:
-            return np.array([event.probability if self._trials.averages_events else 0.0])
-        happens = (scores[event.source] > event.threshold).astype(float)
-        if self._trials.averages_events:
-            happens[scores[event.source] == 0] = event.probability
-        return happens
-
-    def _evaluate_cost(self, place: int) -> None:
-        part, cost, read = self._breakdown.parts[place], self.costs[place], partial(self._read, place)
-        if part.cost:
-            cost[:] = amounts(part.cost.at(self._trials, read))
-        elif part.modelled:
-            draws = part.modelled.at(self._trials, read)
-            cost[:] = draws.costs
-            self.extrapolated[place] = int(np.count_nonzero(draws.extrapolation))
-        else:
-            cost[:] = sum(self.costs[child] for child in stoppable(self._tree.children[place]))
-        if conversion := self._breakdown.conversions[place]:
-            cost *= conversion
-        if part.has_factor:
-            cost *= self._factors[place]
-        if not cost.dot(cost) <= _LARGEST_COST**2:
-            raise Refusal("invalid_request", "Its cost overflows. Check its units, and narrow its distributions.")

@@ -6,7 +6,7 @@ import numpy as np
 
 from costline import progress
 from costline.data.tables import Table
-from costline.documents.estimates import METHOD, Costing, ElementCost, EstimateWarning, Total
+from costline.documents.estimates import METHOD, Costing, ElementCost, Total
 from costline.errors import Refusal, within
 from costline.estimation.arrays import Floats
 from costline.estimation.prediction.forecast import NamedModel
@@ -14,10 +14,10 @@ from costline.limits import Limits
 from costline.simulation import figures, warnings
 from costline.simulation.alike import kinds_of_elements
 from costline.simulation.allocation import allocate, trials_near
-from costline.simulation.breakdown import Breakdown
+from costline.simulation.phasing import Phased
 from costline.simulation.size import check_parts
 from costline.simulation.trials import Project, Simulation, simulate
-from costline.specs.estimates import EstimateRequest, Spend
+from costline.specs.estimates import EstimateRequest
 from costline.specs.predictions import SHARES_AS_PERCENTILES, are_shares
 
 _WAY_OUT = "Use fewer trials or elements."
@@ -47,32 +47,31 @@ def cost_of(request: EstimateRequest, models: Mapping[str, NamedModel], index: T
     rounding = figures.ROUNDING * float(np.max(np.abs(each.mean) + each.sd))
     total = figures.of_total(played, request, rounding)
     allocated = _allocated(played, each, total, rounding)
-    elements = _elements(request, played, each, total, allocated)
+    phased = played.schedule.phase(allocated)
+    total.present_value = played.schedule.present_value(phased)
+    elements = _elements(request, played, each, total, allocated, phased)
     if risks := breakdown.outermost_risks():
         total.risk_reserve = float(allocated[risks].sum())
 
     notices = [
         *warnings.of_trials(breakdown, played.extrapolated, each.negative_share),
-        *(EstimateWarning(**vars(notice)) for notice in ledger.index_warnings),
-        *warnings.of_models(breakdown, ledger.money.unit),
+        *ledger.warnings(),
+        *warnings.of_models(breakdown),
         *warnings.of_request(breakdown),
         *warnings.of_total(total, [elements[leaf] for leaf in tree.leaves]),
         *warnings.of_rare_events(breakdown, played.happened),
         *warnings.of_a_step(played, total, request.fund_at),
     ]
-    leaves = [(_spend(request, breakdown, at), elements[at]) for at in tree.leaves]
-    years = ledger.by_year([(spend, leaf.allocated) for spend, leaf in leaves if spend])
-    unphased = [leaf for spend, leaf in leaves if spend is None]
-    if years and unphased:
-        notices.append(warnings.of_years([leaf.name for leaf in unphased]))
+    if phased.years and phased.without_years:
+        notices.append(warnings.of_years(phased.without_years))
     return Costing(
         unit=ledger.money.unit,
         base_year=ledger.money.base_year,
         total=total,
         elements=elements,
         drivers=figures.drivers(breakdown.sources, played.swings, rounding),
-        years=years,
-        unphased=sum(leaf.allocated for leaf in unphased),
+        years=phased.years,
+        unphased=phased.unphased,
         warnings=notices,
         name=request.name or "Estimate",
         spec=request,
@@ -98,7 +97,12 @@ def _allocated(played: Simulation, each: figures.ByElement, total: Total, roundi
 
 
 def _elements(
-    request: EstimateRequest, played: Simulation, each: figures.ByElement, total: Total, allocated: Floats
+    request: EstimateRequest,
+    played: Simulation,
+    each: figures.ByElement,
+    total: Total,
+    allocated: Floats,
+    phased: Phased,
 ) -> list[ElementCost]:
     tree, shares = played.breakdown.tree, each.covariance / total.sd**2 if total.sd else None
     return [
@@ -113,11 +117,7 @@ def _elements(
             percentiles=figures.keyed(request.percentiles, each.quantiles[place]),
             variance_share=None if shares is None else shares[place],
             allocated=allocated[place],
+            spent_with=phased.follows.get(place),
         )
         for place, part in enumerate(progress.stoppable(played.breakdown.parts))
     ]
-
-
-def _spend(request: EstimateRequest, breakdown: Breakdown, place: int) -> Spend | None:
-    line = (request.elements[one].spend for one in (place, *breakdown.tree.ancestors[place]))
-    return next(filter(None, line), None)

@@ -8,6 +8,7 @@ import numpy as np
 from costline.estimation.arrays import Floats
 from costline.progress import stoppable
 from costline.simulation.breakdown import Breakdown, Event
+from costline.simulation.evaluation import evaluate
 from costline.simulation.sampling import ascending_order, midpoints
 from costline.simulation.sources import Trials
 
@@ -54,6 +55,6 @@ def means_left_out(breakdown: Breakdown, trials: Trials, shares: Mapping[Event, 
         for sign in (1, -1):
             scores = trials.scores[:, :count].copy()
             scores[forced, np.arange(count)] = sign * np.inf
-            costs, _ = breakdown.evaluate(Trials(scores, trials.seed))
+            costs = evaluate(breakdown, Trials(scores, trials.seed)).costs
             lacking += sign * np.array([cost @ weights for cost in costs])
     return lacking

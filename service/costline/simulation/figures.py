@@ -61,6 +61,7 @@ def of_total(played: Simulation, request: EstimateRequest, rounding: float) -> T
         cv=sd / mean if mean > 0 else None,
         percentiles=keyed(request.percentiles, quantiles_at(ascending, np.divide(request.percentiles, 100))),
         point_percentile=percentile_of(point),
+        budget_percentile=None if request.budget is None else percentile_of(request.budget),
         funded=funded,
         standard_error=_standard_error(ascending, totals[played.expected_order] <= funded + rounding, request.fund_at),
         curve=quantiles_at(ascending, np.arange(1, 100) / 100).tolist(),

@@ -18,8 +18,8 @@ _MOST_SCORES_RANKED = 2_000_000
 # Scores are ranked to this precision, so that the order of a sum cannot break a tie another way.
 _STEPS_IN_A_SCORE = 2.0**30
 
-# Elements by trials: one array, or an array for each element.
-Costs = Floats | list[Floats]
+# For each element, its cost by trial.
+Costs = list[Floats]
 # Gives the total and the elements' costs.
 Evaluate = Callable[[Floats], tuple[Floats, Costs]]
 

@@ -12,9 +12,11 @@ from costline.estimation.prediction.forecast import NamedModel
 from costline.limits import Limits
 from costline.simulation import events
 from costline.simulation.breakdown import Breakdown, Event
+from costline.simulation.evaluation import evaluate
 from costline.simulation.members import Members
 from costline.simulation.money import Ledger
 from costline.simulation.pairs import Correlations
+from costline.simulation.phasing import Schedule
 from costline.simulation.sampling import Costs, Swings, sample, swings
 from costline.simulation.sources import Trials
 from costline.specs.estimates import EstimateRequest
@@ -33,6 +35,7 @@ class Project:
 class Simulation:
     breakdown: Breakdown
     ledger: Ledger
+    schedule: Schedule
     pairs: Mapping[tuple[str, str], float]
     points: Floats
     costs: Costs
@@ -59,11 +62,13 @@ def totals_on_same_draws(projects: Sequence[Project], limits: Limits) -> list[Fl
 def simulate(project: Project, limits: Limits) -> Simulation:
     request = project.request
     breakdown = Breakdown(request, project.models, limits)
-    ledger = Ledger.of(request, breakdown, project.index)
+    ledger = Ledger(request, breakdown, project.index)
+    schedule = Schedule(request, breakdown, ledger)
     members = Members(breakdown)
     correlations = Correlations(request, breakdown, members)
 
-    points, _ = breakdown.evaluate(Trials())
+    at_point = evaluate(breakdown, Trials())
+    ledger.check_rates(at_point)
     at_medians = moved = _swings(breakdown, members, averages_events=False)
     if any(part.event for part in breakdown.parts):
         moved = _swings(breakdown, members, averages_events=True)
@@ -76,29 +81,30 @@ def simulate(project: Project, limits: Limits) -> Simulation:
             left_out = events.means_left_out(breakdown, trials, happened)
         events.stratify_sizes(breakdown, members.place_of, trials.scores)
         with progress.step(1, 2):
-            costs, extrapolated = breakdown.evaluate(trials)
+            played = evaluate(breakdown, trials)
     return Simulation(
         breakdown=breakdown,
         ledger=ledger,
+        schedule=schedule,
         pairs=correlations.pairs,
-        points=np.concatenate(points),
-        costs=costs,
-        totals=breakdown.total(costs),
+        points=np.concatenate(at_point.costs),
+        costs=played.costs,
+        totals=played.total,
         expected_order=order,
         swings=at_medians,
         slopes=moved.slope,
-        extrapolated={place: count / request.trials for place, count in extrapolated.items()},
+        extrapolated={place: count / request.trials for place, count in played.extrapolated.items()},
         happened=happened,
         means_left_out=left_out,
     )
 
 
 def _swings(breakdown: Breakdown, members: Members, averages_events: bool) -> Swings:
-    def evaluate(scores: Floats) -> tuple[Floats, Costs]:
-        costs, _ = breakdown.evaluate(Trials(scores, averages_events=averages_events))
-        return breakdown.total(costs), costs
+    def costs_at(scores: Floats) -> tuple[Floats, Costs]:
+        evaluation = evaluate(breakdown, Trials(scores, averages_events=averages_events))
+        return evaluation.total, evaluation.costs
 
-    moved = swings(breakdown.sources, evaluate, members.place_of, len(breakdown.parts))
+    moved = swings(breakdown.sources, costs_at, members.place_of, len(breakdown.parts))
     for part in breakdown.parts:
         # An element's rows were moved together, by their first source.
         if (model := part.modelled) and model.has_separate_rows and model.states_error:

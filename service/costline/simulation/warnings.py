@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from costline.columns import folded
 from costline.documents.common import WarningCode
 from costline.documents.estimates import ElementCost, EstimateWarning, Total
 from costline.errors import quoted, row_list
@@ -15,7 +14,7 @@ from costline.simulation.breakdown import Breakdown, Event, ParsedElement
 from costline.simulation.figures import places_at
 from costline.simulation.model_draws import FEW_DEGREES
 from costline.simulation.trials import Simulation
-from costline.simulation.values import Constant, RandomValue, names_read
+from costline.simulation.values import Constant, names_read
 
 _A_USUAL_BUDGET = 80
 _FEWEST_BESIDE_A_STEP = 4
@@ -51,18 +50,17 @@ def of_total(total: Total, leaves: Sequence[ElementCost]) -> Iterator[EstimateWa
         yield EstimateWarning(code="heavy_tail", message=message, element=name)
 
 
-def of_models(breakdown: Breakdown, unit: str | None) -> Iterator[EstimateWarning]:
-    for place, (name, part) in enumerate(zip(breakdown.tree.names, breakdown.parts, strict=True)):
-        is_multiplied = any(breakdown.parts[above].times for above in breakdown.tree.ancestors[place])
-        for code, fault in _faults_of_model(part, unit, is_multiplied):
+def of_models(breakdown: Breakdown) -> Iterator[EstimateWarning]:
+    for name, part in zip(breakdown.tree.names, breakdown.parts, strict=True):
+        for code, fault in _faults_of_model(part):
             yield EstimateWarning(code=code, message=f"The model of '{name}' {fault}", element=name)
 
 
-def _faults_of_model(part: ParsedElement, unit: str | None, is_multiplied: bool) -> Iterator[tuple[WarningCode, str]]:
+def _faults_of_model(part: ParsedElement) -> Iterator[tuple[WarningCode, str]]:
     if not part.modelled:
         return
     model = part.modelled.named.forecaster.model
-    own_unit, df = model.money.unit if model.money else None, model.uncertainty.df
+    df = model.uncertainty.df
     if not model.has_interval:
         yield "no_uncertainty", "states no error, so the spread is too narrow. Multiply it by an uncertain factor."
     elif df is not None and df <= FEW_DEGREES:
@@ -80,11 +78,6 @@ def _faults_of_model(part: ParsedElement, unit: str | None, is_multiplied: bool)
             f"is given lots that overlap, in {row_list(rows)}, so some units are costed twice. Unless they are "
             "different items, start each lot one unit after the last.",
         )
-    if unit and not own_unit and not (part.times or is_multiplied):
-        yield "mixed_units", f"states no unit, so its '{model.target}' is taken to be in {unit}."
-    is_about_one = isinstance(part.times, RandomValue) and part.times.quantity.centre == 1
-    if unit and own_unit and folded(unit) != folded(own_unit) and is_about_one:
-        yield "mixed_units", f"is in {own_unit}, and a factor of about 1 is all that brings it to {unit}."
 
 
 def of_rare_events(breakdown: Breakdown, happened: Mapping[Event, float]) -> Iterator[EstimateWarning]:
@@ -132,7 +125,7 @@ def _amount(cost: float) -> str:
 
 def of_request(breakdown: Breakdown) -> Iterator[EstimateWarning]:
     read = set(names_read(*breakdown.inputs.values()))
-    read.update(*(names_read(*part.values, *part.factors) for part in breakdown.parts))
+    read.update(*(names_read(*part.values, *part.factors, part.start) for part in breakdown.parts))
     if unused := [name for name in breakdown.inputs if name not in read]:
         yield EstimateWarning(code="unused_input", message=f"Nothing reads {quoted(unused)}.")
 

@@ -85,15 +85,23 @@ Amount = Annotated[
 ]
 Value = Annotated[_Plain | Annotated[StrictBool, Tag("boolean")], Discriminator(_kind_of_value)]
 
+_Start = Annotated[
+    Annotated[Year, Tag("number")] | Annotated[str, Tag("formula")],
+    Discriminator(_kind_of_value, custom_error_type="year", custom_error_message="Give a year or a formula"),
+]
+_Profile = Literal["uniform", "rayleigh", "by_row"] | Annotated[list[_Share], Field(min_length=1, max_length=200)]
+
 
 class Spend(Request):
-    start: Year
+    start: _Start = Field(description="The first year, or a formula of inputs that are certain")
     years: int | None = Field(None, strict=True, ge=1, le=200, description="Not needed beside a list of shares")
-    profile: Literal["uniform", "rayleigh"] | Annotated[list[_Share], Field(min_length=1, max_length=200)] = "uniform"
+    profile: _Profile | None = if_given(
+        "Left out: `by_row` for a curve's lots, which buys the rows in order, and otherwise `uniform`"
+    )
 
     @model_validator(mode="after")
     def _fills_its_years(self) -> Self:
-        if isinstance(self.profile, str):
+        if not isinstance(self.profile, list):
             if self.years is None:
                 raise ValueError(
                     "Give " + quoted_option("years") + ", or a list of shares as " + quoted_option("profile")
@@ -116,12 +124,19 @@ class Element(Request):
     inputs: dict[Name, Value] = Field({}, description="The model's. Beside `rows`, those that every row shares")
     rows: list[dict[Name, Value]] | None = Field(None, min_length=1, description="Items or lots, which are added up")
     cost: Amount | None = None
-    times: Amount | None = None
+    unit: Unit | None = if_given("That of its `cost`, where it is not the estimate's")
+    base_year: Year | None = if_given("That of its `cost`, where it is not the estimate's")
+    then_year: StrictBool = Field(
+        False,
+        description="Its `cost` is fixed in the money of the years when it is paid. It needs `spend` and an `index`",
+        exclude_if=lambda fixed: not fixed,
+    )
+    times: Amount | None = Field(None, description="A quantity or a factor. It converts nothing")
     convert: Amount | None = if_given(
         "What one of its own units is worth in the estimate's money: a labour rate, an exchange rate, or 0.001"
     )
     probability: _Share | None = Field(None, description="Makes it a risk event")
-    spend: Spend | None = Field(None, description="Children inherit it")
+    spend: Spend | None = Field(None, description="Children inherit it. Left out: the years of the elements it reads")
     basis: str | None = Field(None, max_length=2000, description="Where its figures come from. Shown in the report")
 
     @model_validator(mode="after")
@@ -139,6 +154,17 @@ class Element(Request):
             )
         return self
 
+    @model_validator(mode="after")
+    def _has_one_money(self) -> Self:
+        for field in ("unit", "base_year", "then_year"):
+            if self.cost is None and getattr(self, field):
+                raise ValueError(
+                    f"'{self.name}' has " + quoted_option(field) + ", which goes with a " + quoted_option("cost")
+                )
+        if self.then_year and self.base_year:
+            raise ValueError("A price in then-year money has no " + quoted_option("base_year"))
+        return self
+
 
 class Pair(Request):
     between: tuple[Name, Name] = Field(description="Two elements, or two inputs")
@@ -147,9 +173,13 @@ class Pair(Request):
 
 class EstimateRequest(Request):
     name: Name | None = None
-    unit: Unit | None = Field(None, description="Left out: that of the models, which must agree")
-    base_year: Year | None = Field(None, description="Left out: that of the models, which must agree")
-    index: PriceIndex | None = Field(None, description="Converts models of other base years, and gives then-year money")
+    unit: Unit | None = Field(None, description="Left out: that of the elements, which must agree")
+    base_year: Year | None = Field(None, description="Left out: that of the elements, which must agree")
+    index: PriceIndex | None = Field(
+        None,
+        description="Converts other base years, and gives then-year money. Name its `weighted` only if each `spend` "
+        "has the years in which money is obligated, and not those in which it is paid out",
+    )
     inputs: dict[NewName, Value] = Field({}, description="Values that formulas read by name, drawn once in each trial")
     elements: list[Element] = Field(min_length=1)
     correlation: Correlation = Field(0.3, description="Between elements, rows and shared inputs. It moves no mean")
@@ -158,6 +188,15 @@ class EstimateRequest(Request):
     seed: int = Field(0, strict=True, ge=0, lt=2**63)
     percentiles: tuple[Percentile, ...] = Field((10, 50, 80, 90), max_length=99)
     fund_at: Percentile = 80
+    budget: Number | None = if_given("An amount of constant money. Adds the chance that it is enough")
+    discount_rate: Number | None = if_given("A real rate: 0.03 is 3% a year. Adds the budget's present value")
+
+    @field_validator("discount_rate")
+    @classmethod
+    def _is_a_share(cls, rate: float | None) -> float | None:
+        if rate is not None and not -1 < rate < 1:
+            raise ValueError("It is a share: write 3% as 0.03")
+        return rate
 
     @field_validator("fund_at")
     @classmethod

@@ -25,7 +25,11 @@ class PriceIndex(Request):
     fiscal_start: Annotated[int, Field(strict=True, ge=1, le=12)] | None = if_given(
         "The month in which a year starts, for the dates of costs and of the index. A year is named for its end"
     )
-    weighted: Name | None = Field(None, description="Name it when the costs are budget (then-year) money")
+    weighted: Name | None = Field(
+        None,
+        description="For budget (then-year) money by its year of obligation. It already allows for the outlays that "
+        "follow, so it is wrong for years of spending",
+    )
     future_rate: float | None = Field(
         None, strict=True, gt=-1, lt=1, description="Yearly growth past the last year: 0.02 is 2%"
     )

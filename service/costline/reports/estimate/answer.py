@@ -6,6 +6,7 @@ from costline.documents.estimates import Total
 from costline.errors import listing
 from costline.reports import listings
 from costline.reports.estimate.project import CostedProject
+from costline.reports.estimate.stated import percent
 from costline.reports.listings import Listing
 from costline.reports.wording import Share, Value
 
@@ -54,6 +55,24 @@ def about_the_point(project: CostedProject) -> str:
     return f"{point} to be enough. The budget adds a reserve of {with_unit(project, project.reserve)}{share}."
 
 
+def further_findings(project: CostedProject) -> list[str]:
+    """A sentence for each that applies."""
+    total, spec, said = project.document.total, project.document.spec, []
+    if total.risk_reserve:
+        said.append(f"The budget holds {with_unit(project, total.risk_reserve)} for risk events.")
+    elif total.risk_reserve is not None:
+        said.append("The budget holds nothing for risk events.")
+    if spec.budget is not None and total.budget_percentile is not None:
+        said.append(
+            f"The {with_unit(project, spec.budget)} on hand is {chance(total.budget_percentile)} likely to be enough."
+        )
+    said.append(in_then_year(project))
+    if spec.discount_rate is not None and total.present_value is not None:
+        value, rate = with_unit(project, total.present_value), percent(spec.discount_rate)
+        said.append(f"At a real rate of {rate}, the budget's present value in {project.document.base_year} is {value}.")
+    return list(filter(None, said))
+
+
 def in_then_year(project: CostedProject) -> str:
     """Empty unless the whole budget has years and an index."""
     years = project.document.years
@@ -71,13 +90,17 @@ def figures(project: CostedProject) -> Listing:
         ["Point estimate", total.point],
         ["Chance that the point estimate is enough", Share(total.point_percentile / 100)],
         ["Reserve: the budget less the point estimate", project.reserve],
+        ["Reserve for risk events", total.risk_reserve],
+        ["Money on hand", project.document.spec.budget],
+        ["Chance that it is enough", None if total.budget_percentile is None else Share(total.budget_percentile / 100)],
+        ["Present value of the budget", total.present_value],
         ["Low end of the range, P10", low],
         ["High end of the range, P90", high],
         ["Mean", total.mean],
         ["Standard deviation", total.sd],
         ["Simulation's standard error in the budget", total.standard_error],
     ]
-    return Listing(project.in_money("The answer"), (), rows)
+    return Listing(project.in_money("The answer"), (), [row for row in rows if row[1] is not None])
 
 
 def warnings(project: CostedProject) -> Listing:

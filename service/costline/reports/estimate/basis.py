@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from costline.documents.estimates import EstimateDocument
 from costline.errors import quoted
 from costline.reports.estimate.project import CostedProject, Line
-from costline.reports.estimate.stated import in_words, named_values, percent, spending
+from costline.reports.estimate.stated import in_words, named_values, own_money, percent, spending
 from costline.reports.listings import Listing
 from costline.reports.people import approvals, by_author
 from costline.reports.source_listings import no_data
@@ -18,6 +18,15 @@ METHOD = (
     "each element's own error and risk event. Log-t draws are clipped at their 0.1st and 99.9th percentiles, since "
     "that distribution has no mean. The point estimate has every distribution at its most likely value or stated "
     "centre, every model at its estimate, and no risk event."
+)
+# What the correlation is between, and what it leaves out.
+_CORRELATION = (
+    "the elements, each with all its own uncertainties, their rows other than lots, and the inputs that they share",
+    "whether a risk happens, or what multiplies other uncertain costs, where it would move the mean",
+)
+_FIRST_CORRELATION = (
+    "the elements' own errors and quoted ranges",
+    "inputs, multipliers, risk events or factors on elements",
 )
 
 
@@ -37,6 +46,8 @@ def _facts(project: CostedProject, line: Line, most_rows: int) -> Iterator[list[
         yield ["Sum of", quoted(line.children)]
     if stated.cost is not None:
         yield ["Cost", in_words(stated.cost)]
+    if money := own_money(stated):
+        yield ["Stated in", money]
     if cost.model:
         added = ", adding up the whole cost of each row" if stated.rows else ""
         yield ["Estimated by", project.model_title(cost.model) + added]
@@ -52,13 +63,17 @@ def _facts(project: CostedProject, line: Line, most_rows: int) -> Iterator[list[
         ]
     if cost.conversion is not None:
         yield ["Converted", f"× {figure(cost.conversion, 5)}, by the index, to {project.document.base_year} prices"]
+    if stated.convert is not None:
+        yield ["One unit is worth", f"{in_words(stated.convert)}, in {project.document.unit or 'this money'}"]
     if stated.times is not None:
         yield ["Multiplied by", in_words(stated.times)]
     if stated.probability is not None:
         left_out = ", and left out of the point estimate" if stated.probability < 1 else ""
         yield ["Risk event", f"{percent(stated.probability)} likely{left_out}"]
     if stated.spend:
-        yield ["Spent", spending(stated.spend)]
+        yield ["Spent", spending(stated.spend, may_have_lots=project.has_lots_under(cost.name))]
+    if cost.spent_with:
+        yield ["Spent", f"In the years of {quoted(cost.spent_with)}"]
 
 
 def of_model(project: CostedProject, key: str) -> Listing:
@@ -108,11 +123,12 @@ def simulation(project: CostedProject) -> Listing:
     document, spec = project.document, project.document.spec
     # The decimals that suit the budget may round this to nothing.
     error = f"{figure(document.total.standard_error, 2)} {document.unit or ''}".rstrip()
-    correlation = f"{in_words(spec.correlation)} between the elements' own errors and quoted ranges"
+    between, left_out = _FIRST_CORRELATION if project.has_first_method else _CORRELATION
+    correlation = f"{in_words(spec.correlation)} between {between}"
     correlation += ", except for the stated pairs" if spec.correlations else ""
     rows = [
         ["Method", METHOD],
-        ["Correlation", f"{correlation}. It does not touch inputs, multipliers, risk events or factors on elements."],
+        ["Correlation", f"{correlation}. It does not touch {left_out}."],
         ["Price index", _index(project)],
         ["Trials", f"{spec.trials:,}, from seed {spec.seed}"],
         ["Simulation error", f"A standard error of {error} in the budget. More trials would shrink it."],
@@ -128,4 +144,5 @@ def _index(project: CostedProject) -> str:
         return "None"
     weighted = f", and the weighted '{index.weighted}' for then-year money" if index.weighted else ""
     future = "" if index.future_rate is None else f", with {percent(index.future_rate)} a year past its end"
-    return f"'{index.raw}' in '{project.index_name}'{weighted}{future}"
+    caution = ". A weighted index is for years of obligation, and not of spending." if index.weighted else ""
+    return f"'{index.series}' in '{project.index_name}'{weighted}{future}{caution}"

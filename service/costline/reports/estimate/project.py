@@ -53,6 +53,20 @@ class CostedProject:
             waiting += [(pair, depth + 1) for pair in reversed(children)]
         return lines
 
+    @cached_property
+    def _above_lots(self) -> set[str]:
+        found: set[str] = set()
+        for line in reversed(self.lines):
+            model = self.models.get(line.cost.model or "")
+            has_lots = line.stated.rows and (model is None or model.model.terms.has_lots)
+            if has_lots or found.intersection(line.children):
+                found.add(line.cost.name)
+        return found
+
+    def has_lots_under(self, name: str) -> bool:
+        """Whether that element, or one below it, may buy lots. Of a model that is not loaded, that is not known."""
+        return name in self._above_lots
+
     def leading_lines(self, most: int) -> list[Line]:
         """Whole levels from the top, then the largest elements of the next. Each one's parent is included."""
         ranked = sorted(self.lines, key=lambda line: (line.depth, -abs(line.cost.allocated)))
@@ -62,6 +76,11 @@ class CostedProject:
     @property
     def is_certain(self) -> bool:
         return self.document.total.sd == 0
+
+    @property
+    def has_first_method(self) -> bool:
+        """Release 0.2.0 correlated and allocated in another way, which its estimates' reports must describe."""
+        return self.document.method == 1
 
     @property
     def reserve(self) -> float:

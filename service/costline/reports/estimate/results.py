@@ -12,6 +12,7 @@ _KINDS: dict[DriverKind, str] = {
     "cost": "quoted range",
     "error": "model's scatter",
     "times": "multiplier",
+    "convert": "conversion rate",
     "event": "risk event",
     "coefficients": "coefficients",
 }
@@ -23,9 +24,11 @@ SWINGS = (
 )
 _WHAT_ADDS_UP = (
     "Percentiles do not add up: elements seldom all run high together. The point, the mean, the allocated budget, "
-    "the reserve and the shares do, but for rounding. An element is allocated its mean, plus its share of the "
-    "variance times the gap from the total's mean to the budget. Its reserve is that less its point."
+    "the reserve and the shares do, but for rounding. An element is allocated {}. Its reserve is that less its point."
 )
+_ALLOCATION = "what it costs, on average, in the trials whose total is at the budget"
+_FIRST_ALLOCATION = "its mean, plus its share of the variance times the gap from the total's mean to the budget"
+_OF_RISKS = " So one risk may be in the budget and its near twin out. Hold what the risks are allocated as one reserve."
 
 
 def percentile_keys(project: CostedProject) -> list[str]:
@@ -39,13 +42,13 @@ def breakdown(project: CostedProject, lines: Sequence[Line], percentiles: Sequen
     def row(name: str, cost: ElementCost | Total, variance_share: float | None, allocated: float) -> list[Value]:
         reserve = allocated - cost.point
         if project.is_certain and not project.reserve:
-            return [name, cost.point, cost.mean, *(None for _ in percentiles), None, allocated, None, None]
+            return [name, cost.point, *(None for _ in percentiles), None, cost.mean, allocated, None, None]
         return [
             name,
             cost.point,
-            cost.mean,
             *(cost.percentiles[key] for key in percentiles),
             None if variance_share is None else Share(variance_share),
+            cost.mean,
             allocated,
             reserve,
             # Shares of a shortfall would read with the wrong sign.
@@ -55,10 +58,11 @@ def breakdown(project: CostedProject, lines: Sequence[Line], percentiles: Sequen
     rows = [row(line.cost.name, line.cost, line.cost.variance_share, line.cost.allocated) for line in lines]
     rows.append(row("Total", total, None if project.is_certain else 1.0, total.funded))
     headings = [
-        *("Element", "Point", "Mean", *(f"P{key}" for key in percentiles)),
-        *("Share of variance", "Allocated budget", "Reserve", "Share of reserve"),
+        *("Element", "Point", *(f"P{key}" for key in percentiles)),
+        *("Share of variance", "Mean", "Allocated budget", "Reserve", "Share of reserve"),
     ]
-    note = "" if project.is_certain else _WHAT_ADDS_UP
+    note = _WHAT_ADDS_UP.format(_FIRST_ALLOCATION if project.has_first_method else _ALLOCATION)
+    note = "" if project.is_certain else note + ("" if total.risk_reserve is None else _OF_RISKS)
     return Listing(project.in_money("The breakdown"), headings, rows, note).without_empty_columns()
 
 

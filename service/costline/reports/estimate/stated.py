@@ -5,10 +5,11 @@ from collections.abc import Mapping
 from costline.errors import listing
 from costline.estimation.model.equation import class_name
 from costline.reports.wording import AsGiven, clipped, figure
-from costline.specs.estimates import Distribution, Lognormal, Normal, Spend, ThreePoint
+from costline.specs.estimates import Distribution, Element, Lognormal, Normal, Spend, ThreePoint
 
 Stated = bool | float | str | Distribution
 _MOST_VALUES = 30
+_PROFILES = {"uniform": "evenly", "rayleigh": "on a Rayleigh curve", "by_row": "with its rows bought in order"}
 
 
 def percent(share: float) -> str:
@@ -43,11 +44,20 @@ def named_values(values: Mapping[str, Stated]) -> str:
     return "; ".join(said + more)
 
 
-def spending(spend: Spend) -> str:
+def spending(spend: Spend, may_have_lots: bool) -> str:
     count = len(spend.profile) if isinstance(spend.profile, list) else spend.years or 1
+    start = spend.start if isinstance(spend.start, int) else f"the year {spend.start}"
     if count == 1:
-        return f"All in {spend.start}"
-    span = f"{spend.start} to {spend.start + count - 1}"
+        return f"All in {start}"
+    span = f"{start} to {start + count - 1}" if isinstance(start, int) else f"{count} years from {start}"
     if isinstance(spend.profile, list):
         return f"{span}, in shares of {listing([percent(share) for share in spend.profile], _MOST_VALUES)}"
-    return f"{span}, {'evenly' if spend.profile == 'uniform' else 'on a Rayleigh curve'}"
+    if spend.profile is None:
+        return f"{span}, evenly{', with any lots bought in order' if may_have_lots else ''}"
+    return f"{span}, {_PROFILES[spend.profile]}"
+
+
+def own_money(element: Element) -> str:
+    """Empty where its cost is in the estimate's."""
+    prices = f"{element.base_year} prices" if element.base_year else "then-year money" if element.then_year else ""
+    return ", ".join(filter(None, [element.unit, prices]))

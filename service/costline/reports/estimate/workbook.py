@@ -84,8 +84,8 @@ class _Writer:
     def _write_answer(self, sheet: Sheet) -> None:
         project, figures = self._project, answer.figures(self._project)
         sheet.add(clipped(self._document.name, 100), style="title")
-        said = answer.verdict(project), answer.about_the_point(project), answer.in_then_year(project)
-        sheet.paragraph("\n".join(filter(None, said)), last=6, style="equation")
+        said = answer.verdict(project), answer.about_the_point(project), *answer.further_findings(project)
+        sheet.paragraph("\n".join(said), last=6, style="equation")
         sheet.paragraph(f"{answer.money_note(project)} {_NOT_LIVE}", last=6)
         sheet.skip()
         sheet.add(figures.title, style="title")

@@ -76,7 +76,7 @@ class Editor:
             case _:
                 return self.form.refuse(refusal)
         # A value is one field, or a group of them, whatever is inside it.
-        depth = {"inputs": 2, "rows": 3}.get(str(steps[0]), 1) if steps else 0
+        depth = min(len(steps), {"inputs": 2, "spend": 2, "rows": 3}.get(str(steps[0]), 1)) if steps else 0
         field = path(PART, *steps[:depth]) if refusal.path[0] == "elements" else f"{PART}.value"
         self.form.find_fault(field, spoken(refusal.detail_beside(refusal.path[: 2 + depth])))
 

@@ -12,14 +12,14 @@ MEASURES = (
     r"|[kmg]?wh?|hp|k?v|kva|kn|lbf|[kmg]?hz|psi|bar|[km]?pa|rpm|mph|km/h|m/s|kts?|[kmgt]b|k?s?loc|°[cf]?"
     r"|s|sec|min|h|hrs?|hours?|days?|weeks?|mo|months?|yrs?|years?|ea|each|pcs|units?"
 )
-_POWERS = {"k": 3, "thousand": 3, "m": 6, "mm": 6, "mn": 6, "million": 6, "b": 9, "bn": 9, "billion": 9}
+POWERS = {"k": 3, "thousand": 3, "m": 6, "mm": 6, "mn": 6, "million": 6, "b": 9, "bn": 9, "billion": 9}
 SCALED = "a multiple such as K or M"
 ELAPSED, AS_HOURS = "h:mm", "a length of time is read as hours"
 
 _NUMERAL = re.compile(
     rf"(?P<lead>[(+{DASHES[1:]} -]*)(?P<before>{CURRENCY})?(?P<sign>[(+{DASHES[1:]} -]*)"
     r"(?P<digits>[0-9](?:[0-9.,'’ ]*[0-9])?\.?|[.,][0-9]+)(?:[eE](?P<power>[+−-]?[0-9]{1,3}))?"
-    rf"(?P<close>\))? ?(?P<suffix>%|(?i:{'|'.join(_POWERS)}|{MEASURES}))?"
+    rf"(?P<close>\))? ?(?P<suffix>%|(?i:{'|'.join(POWERS)}|{MEASURES}))?"
     rf" ?(?P<after>{CURRENCY})?(?P<trail>[){DASHES[1:]} -]*)"
 )
 # 40:30, 40:30:00 or, from an ods, PT40H30M00S.
@@ -56,9 +56,9 @@ def parse_numeral(text: str) -> tuple[float, float, str, str] | None:
     unit, power = suffix.lower(), int(exponent.replace("−", "-") or 0)
     if unit == "%":
         power -= 2
-    elif unit in _POWERS and (currency or len(unit) > 2):
-        unit, power = SCALED, power + _POWERS[unit]
-    elif unit in _POWERS and suffix not in ("m", "mm"):
+    elif unit in POWERS and (currency or len(unit) > 2):
+        unit, power = SCALED, power + POWERS[unit]
+    elif unit in POWERS and suffix not in ("m", "mm"):
         return None  # Without a currency, 747B and 4K are names.
     elif len(unit) == 1 and suffix.isupper() and " " not in text:
         return None  # Nor is 5G five grams.

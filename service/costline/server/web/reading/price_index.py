@@ -45,7 +45,8 @@ def index_fields(workspace: Workspace, form: HtmlForm, name: str) -> dict[str, A
     elif chosen and catalog.exists(workspace, "dataset", chosen):
         years, series = _choices_in(workspace.table(chosen))
     # Another index has been chosen, and these were the last one's.
-    for field, offered in (("year", years), ("raw", series), ("rates", series), ("weighted", series)):
+    weighted = [] if chosen == examples.PRICES.id else series
+    for field, offered in (("year", years), ("raw", series), ("rates", series), ("weighted", weighted)):
         if series and not Names(offered).matches(form.text(f"{name}.{field}") or ""):
             form.clear(f"{name}.{field}")
     if form.text(f"{name}.rates") and not form.text(f"{name}.rates_in"):

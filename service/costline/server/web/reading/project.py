@@ -9,7 +9,16 @@ from costline.limits import Limits
 from costline.server.web.html_form import HtmlForm, as_typed, given, path
 from costline.server.web.reading.price_index import index_in
 from costline.server.web.reading.values import Values, show_value
-from costline.server.web.typed_numbers import as_percentage, listed, number, percentile, ratio, share, whole
+from costline.server.web.typed_numbers import (
+    as_percentage,
+    listed,
+    number,
+    percentile,
+    ratio,
+    share,
+    whole,
+    yearly_rate,
+)
 from costline.specs.common import Request
 from costline.specs.estimates import Element, EstimateRequest, Value
 from costline.specs.preparation import NewName
@@ -41,11 +50,14 @@ def element_in(form: HtmlForm, inputs: Sequence[ModelInput], before: Element | N
         **{field: form.text(f"{PART}.{field}") for field in ("name", "parent")},
         basis=form.read(f"{PART}.basis", lambda text: text.replace("\r\n", "\n")),
         times=values.amount(f"{PART}.times", ratio),
+        convert=values.amount(f"{PART}.convert", ratio),
         probability=form.read(f"{PART}.probability", share),
-        spend=_spend(form, f"{PART}.spend"),
+        spend=_spend(form, f"{PART}.spend", values),
     )
     if source == "cost":
         body["cost"] = values.amount(f"{PART}.cost", _cost)
+        body |= given(unit=form.text(f"{PART}.unit"), base_year=form.read(f"{PART}.base_year", whole))
+        body["then_year"] = form.is_ticked(f"{PART}.then_year")
     elif source == "model":
         body["model"] = form.text(f"{PART}.model")
         rows = [own for row in form.compact(f"{PART}.rows") if (own := item(row)) or form.is_ticked(row)]
@@ -63,16 +75,15 @@ def _cost(text: str) -> float:
 
 def open_element(form: HtmlForm, element: Element, inputs: Sequence[ModelInput]) -> None:
     source = "model" if element.model else "sum" if element.cost is None else "cost"
-    form.fill(PART, element.model_dump(include={"name", "parent", "model", "basis", "spend"}) | {"source": source})
+    plain = {"name", "parent", "model", "unit", "base_year", "then_year", "basis", "spend"}
+    form.fill(PART, element.model_dump(include=plain) | {"source": source})
     for name, value in _values_by_field(element, inputs).items():
         show_value(form, name, value)
     # A row that gives nothing of its own still counts as an item.
     form.fill(f"{PART}.rows", [None if row else True for row in element.rows or ()])
     if element.probability is not None:
         form.fill(f"{PART}.probability", as_percentage(element.probability))
-    if element.spend and element.spend.profile == "uniform":
-        form.clear(f"{PART}.spend.profile")
-    elif element.spend and isinstance(element.spend.profile, list):
+    if element.spend and isinstance(element.spend.profile, list):
         shares = ", ".join(map(as_percentage, element.spend.profile))
         form.fill(f"{PART}.spend", {"profile": "shares", "shares": shares})
 
@@ -84,7 +95,7 @@ def _values_by_field(element: Element | None, inputs: Sequence[ModelInput]) -> d
     names = Names(known.name for known in inputs)
     items = {f"{PART}.inputs": element.inputs}
     items |= {f"{PART}.rows.{place}": row for place, row in enumerate(element.rows or ())}
-    return {f"{PART}.cost": element.cost, f"{PART}.times": element.times} | {
+    return {f"{PART}.{field}": getattr(element, field) for field in ("cost", "times", "convert")} | {
         path(within, next(iter(names.matches(name)), name)): value
         for within, item in items.items()
         for name, value in item.items()
@@ -97,6 +108,8 @@ def form_holding(request: EstimateRequest) -> HtmlForm:
     form.fill("percentiles", ", ".join(as_typed(float(one)) for one in request.percentiles))
     if request.index and request.index.future_rate is not None:
         form.fill("index.future_rate", as_percentage(request.index.future_rate))
+    if request.discount_rate is not None:
+        form.fill("discount_rate", as_percentage(request.discount_rate))
     return form
 
 
@@ -109,6 +122,8 @@ def settings_in(form: HtmlForm) -> dict[str, Any]:
         correlations=[_pair(form, row) for row in form.compact("correlations")],
         percentiles=form.read("percentiles", lambda text: listed(text, percentile)),
         fund_at=form.read("fund_at", percentile),
+        budget=form.read("budget", number),
+        discount_rate=form.read("discount_rate", yearly_rate),
     )
 
 
@@ -121,8 +136,8 @@ def _pair(form: HtmlForm, row: str) -> dict[str, Any]:
     }
 
 
-def _spend(form: HtmlForm, name: str) -> dict[str, Any]:
-    start, profile = form.read(f"{name}.start", whole), form.text(f"{name}.profile")
+def _spend(form: HtmlForm, name: str, values: Values) -> dict[str, Any]:
+    start, profile = values.year(f"{name}.start"), form.text(f"{name}.profile")
     if not form.has_any(name):
         return {}
     form.require(f"{name}.start")

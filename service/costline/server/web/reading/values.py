@@ -10,7 +10,7 @@ from costline.documents.models import ModelInput
 from costline.errors import Refusal
 from costline.limits import Limits
 from costline.server.web.html_form import HtmlForm, as_typed, given
-from costline.server.web.typed_numbers import as_percentage, is_numeral, measure, percentile, share
+from costline.server.web.typed_numbers import as_percentage, is_numeral, measure, percentile, share, whole
 from costline.specs.estimates import Lognormal, Value
 
 Reader = Callable[[str], float]
@@ -40,6 +40,9 @@ class Values:
     def amount(self, name: str, reader: Reader) -> Any:
         return self._read(name, reader, partial(self._number_or_formula, reader))
 
+    def year(self, name: str) -> Any:
+        return self._form.read(name, partial(self._number_or_formula, whole, or_range=False))
+
     def model_input(self, name: str, known: ModelInput) -> Any:
         reader = partial(measure, greatest=known.max)
         return self.amount(name, reader) if known.type == "number" else self._read(name, reader, str)
@@ -53,10 +56,12 @@ class Values:
             return before
         return form.read(name, plain)
 
-    def _number_or_formula(self, reader: Reader, text: str) -> float | str:
+    def _number_or_formula(self, reader: Reader, text: str, or_range: bool = True) -> float | str:
         if is_numeral(text):
             return reader(text)
         if ends := _RANGE.fullmatch(text):
+            if not or_range:
+                raise ValueError("Type only the first year.")
             raise ValueError(f"For a range, choose one under “Given as”. To subtract, type ({ends[1]}) - {ends[2]}.")
         try:
             parse(text, self._limits)
