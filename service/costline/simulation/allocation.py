@@ -25,30 +25,46 @@ def trials_near(totals: Floats, budget: float, rounding: float) -> Ints:
     return next(side for side in np.split(near, jumps) if totals[side[-1]] >= budget - rounding)
 
 
-def allocate(near: Floats, by_covariance: Floats, budget: float, alike: Sequence[int]) -> Floats:
+def allocate(near: Floats, by_covariance: Floats, budget: float, rounding: float, alike: Sequence[int]) -> Floats:
     """`near` is the elements that make up the total, by the trials near the budget. `alike` numbers their kinds.
 
     The covariance rule has little noise, and is exact for normal costs. It stands unless those trials contradict it.
     """
-    least, most, count = near.min(axis=1), near.max(axis=1), near.shape[1]
-    means = near.mean(axis=1)
-    near -= means[:, None]
-    totals, gap = near.sum(axis=0), budget - means.sum()
-    variances, spread = np.einsum("et,et->e", near, near) / count, float(totals @ totals) / count
-    if spread <= (1e-12 * np.abs(means).max()) ** 2:
-        amounts = means
+    least, most = near.min(axis=1), near.max(axis=1)
+    distances = np.abs(near.sum(axis=0) - budget)
+    if distances.max() <= rounding:
+        amounts, weights = near.mean(axis=1), near.var(axis=1)
     else:
-        slopes = near @ totals / (count * spread)
-        local = means + slopes * gap
-        error = np.sqrt(np.maximum(variances - slopes**2 * spread, 0) * (1 + gap**2 / spread) / count)
-        amounts = np.clip(by_covariance, least, most)
-        amounts = np.where(np.abs(local - amounts) > _TOLERATED * error, local, amounts)
-    amounts = _summing_to(budget, np.clip(amounts, least, most), variances, least, most)
+        amounts, weights = np.clip(by_covariance, least, most), np.zeros(len(near))
+        # A risk may switch on within the wider window, where no straight line can follow it.
+        nearest = (
+            distances <= np.sort(distances)[min(len(distances) - 1, max(len(distances) // 5, _FEWEST_TRIALS_NEAR))]
+        )
+        for window in (near, near[:, nearest]):
+            local, error, variances = _local_line(window, budget, rounding)
+            # What no trial in the window shows may still happen in about one of that many.
+            error += (most - least) / window.shape[1] * (variances <= rounding**2)
+            amounts = np.where(np.abs(local - amounts) > _TOLERATED * error, local, amounts)
+            weights = variances + weights / 100
+    amounts = _summing_to(budget, np.clip(amounts, least, most), weights, least, most)
     # Measured from the least of its kind, so that a certain cost stays exact.
     lowest = np.full(max(alike) + 1, np.inf)
     np.minimum.at(lowest, alike, amounts)
     floors = lowest.take(alike)
     return np.asarray(floors + np.bincount(alike, amounts - floors).take(alike) / np.bincount(alike).take(alike))
+
+
+def _local_line(window: Floats, budget: float, rounding: float) -> tuple[Floats, Floats, Floats]:
+    """Each element's line against the total, at the budget. Also its standard error, and the element's variance."""
+    count, means = window.shape[1], window.mean(axis=1)
+    deviations = window - means[:, None]
+    totals, gap = deviations.sum(axis=0), budget - means.sum()
+    variances, spread = np.einsum("et,et->e", deviations, deviations) / count, float(totals @ totals) / count
+    if spread <= rounding**2:
+        return means, np.sqrt(variances / count), variances
+    slopes = deviations @ totals / (count * spread)
+    unexplained = np.maximum(variances - slopes**2 * spread, 0)
+    return means + slopes * gap, np.sqrt(unexplained * (1 + gap**2 / spread) / count), variances
 
 
 def _summing_to(budget: float, amounts: Floats, weights: Floats, least: Floats, most: Floats) -> Floats:

@@ -89,7 +89,8 @@ def _allocated(played: Simulation, each: figures.ByElement, total: Total, roundi
     for row, leaf in zip(near, progress.stoppable(tree.leaves), strict=True):
         played.costs[leaf].take(trials, out=row)
     allocated = np.zeros(len(tree.names))
-    allocated[tree.leaves] = allocate(near, by_covariance[tree.leaves], total.funded, [kinds[at] for at in tree.leaves])
+    alike = [kinds[leaf] for leaf in tree.leaves]
+    allocated[tree.leaves] = allocate(near, by_covariance[tree.leaves], total.funded, rounding, alike)
     for leaf in tree.leaves:
         for above in tree.ancestors[leaf]:
             allocated[above] += allocated[leaf]

@@ -53,13 +53,14 @@ def test_the_breakdown_is_in_tree_order_with_its_figures(page, project):
     costs = {one["name"]: one for one in project["elements"]}
     costs["Total"] = total | {"allocated": total["funded"], "variance_share": 1}
     for name, *cells in rows:
-        cost, (*amounts, variance, allocated, reserve, share) = costs[name], map(number, cells)
+        cost, (*amounts, variance, mean, allocated, reserve, share) = costs[name], map(number, cells)
         own_reserve = cost["allocated"] - cost["point"]
-        assert amounts == to_a_tenth(cost["point"], cost["mean"], *cost["percentiles"].values())
-        assert [allocated, reserve] == to_a_tenth(cost["allocated"], own_reserve)
+        assert amounts == to_a_tenth(cost["point"], *cost["percentiles"].values())
+        assert [mean, allocated, reserve] == to_a_tenth(cost["mean"], cost["allocated"], own_reserve)
         shares = [cost["variance_share"], own_reserve / (total["funded"] - total["point"])]
         assert [variance, share] == pytest.approx(shares, abs=0.000501)
     assert "Percentiles do not add up" in page.html
+    assert f"holds {costs['Retest']['allocated']:.1f} $M for risk events" in page.html
 
 
 def test_the_years_and_what_has_none_make_the_budget(page, project):

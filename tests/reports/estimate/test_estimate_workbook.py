@@ -39,9 +39,10 @@ def book(estimate):
 def test_the_tables_hold_the_figures_unrounded(book, project):
     total, summary, breakdown = project["total"], by_label(book["Summary"]), by_label(book["Breakdown"])
     assert summary["Budget, P70"] + summary["Point estimate"] == exactly([total["funded"], total["point"]])
+    assert summary["Reserve for risk events"] == exactly([total["risk_reserve"]])
     assert any("do not recalculate" in label for label in summary)
     for one in project["elements"]:
-        figures = [one["point"], one["mean"], *one["percentiles"].values(), one["variance_share"], one["allocated"]]
+        figures = [one["point"], *one["percentiles"].values(), one["variance_share"], one["mean"], one["allocated"]]
         assert breakdown[one["name"]][:8] == exactly(figures)
     assert breakdown["Build"][-1] + breakdown["Retest"][-1] == pytest.approx(1)
     assert by_label(book["Years"])["In no year"] == exactly([project["unphased"]])

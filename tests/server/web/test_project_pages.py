@@ -32,6 +32,7 @@ def everything(site, models):
             "weight": {"distribution": "pert", "low": 900, "mode": 1000.125, "high": 1400, "bounds_at": [0, 85]},
             "a.b: c": {"distribution": "lognormal", "median": 2, "cv": 1.5},
             "is_new": False,
+            "first": 2021,
             "where": "'air'",
         },
         "elements": [
@@ -46,6 +47,16 @@ def everything(site, models):
             {"name": "Nothing", "cost": 0, "probability": 0, "spend": {"start": 2020, "years": 1}},
             {"name": "Quote", "cost": {"distribution": "triangular", "low": -1, "mode": 0, "high": 1e-7}},
             {"name": "Range", "cost": {"distribution": "uniform", "low": 1, "high": 2, "bounds_at": [2.5, 97.5]}},
+            {"name": "Hours", "cost": 9, "unit": "hours", "base_year": 2021, "convert": normal},
+            {"name": "Firm", "cost": 9, "then_year": True, "spend": {"start": "first + 1", "years": 2}},
+            {"name": "Even", "cost": 9, "spend": {"start": 2021, "years": 2, "profile": "uniform"}},
+            {
+                "name": "In order",
+                "model": models["line"],
+                "rows": [{"x": 1}, {"x": 2}],
+                "convert": "1 / 1000",
+                "spend": {"start": 2021, "years": 2, "profile": "by_row"},
+            },
             {"name": "Factor", "cost": "[a.b: c]", "times": {"distribution": "lognormal", "mean": 1, "cv": 0.07}},
         ],
         "correlation": 0,
@@ -54,6 +65,7 @@ def everything(site, models):
         "seed": 2**63 - 1,
         "percentiles": [0.5, 100 / 3],
         "fund_at": 72.5,
+        "budget": 1234.5,
     }
 
 
@@ -74,6 +86,15 @@ def test_a_copy_with_every_part_opened_and_kept_is_the_same_request(site, models
     assert copy["id"] != original["id"]
     assert copy["spec"] == original["spec"]
     assert copy["total"] == original["total"]
+
+
+def test_a_copy_keeps_its_discount_rate(site):
+    elements = [{"name": "A", "cost": 103.5, "spend": {"start": 2026, "years": 1}}]
+    request = {"elements": elements, "base_year": 2025, "discount_rate": 0.035}
+    page = Plain(site, f"/app/estimates/{ok(site.post('/v1/estimates', json=request), 201)['id']}")
+
+    assert "At a real rate of 3.5%, the budget's present value in 2025 is 100.0." in page.text
+    assert saved(page.follow("Change a copy"))["spec"]["discount_rate"] == 0.035
 
 
 def test_a_name_with_stray_spaces_still_opens_its_element(site):

@@ -128,7 +128,7 @@ def claim_estimate(request: EstimateRequest, models: Mapping[str, FittedModel], 
     arrays = drawn + errors + 2 * paired + len(request.inputs) + factors + varying + read
     # Some trials are played again for rare events, and those near the budget are copied to allocate it.
     again = max(MOST_TRIALS_FORCED, MOST_TRIALS_AT)
-    simulating = (arrays + apart) * (trials + min(trials, again)) + _TRIAL_ARRAYS * trials
+    simulating = (arrays + apart) * (trials + 2 * min(trials, again)) + _TRIAL_ARRAYS * trials
     # Ranking the drivers tries each uncertainty alone, at up to four values.
     tried = min(4 * drawn, NUMBERS_TRIED_AT_ONCE // (len(elements) + drawn + errors)) + 1
     numbers = max(simulating, tried * (arrays + len(elements)), 6 * paired**2)

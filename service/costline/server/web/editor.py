@@ -3,9 +3,11 @@
 from typing import Self
 
 from costline.columns import Names, folded
+from costline.documents.estimates import Costing
 from costline.documents.models import ModelInput
-from costline.errors import Refusal
+from costline.errors import Refusal, quoted
 from costline.estimation.fit import Fit
+from costline.messages import option
 from costline.server.api.parsing.bodies import parse_request
 from costline.server.errors import ignoring_not_found
 from costline.server.operations import catalog, estimates, library
@@ -23,6 +25,7 @@ from costline.server.web.reading.project import (
 )
 from costline.server.web.reading.values import show_value
 from costline.server.web.wording import spoken
+from costline.simulation.units import scale_between
 from costline.specs.estimates import EstimateRequest
 
 
@@ -42,6 +45,23 @@ class Editor:
         editor = cls(workspace, form_holding(request))
         editor.draft = Draft(inputs=request.inputs, elements=request.elements)
         return editor
+
+    def point_out_conversions(self, stored: Costing) -> None:
+        """In release 0.2.0 any `times` converted its model's unit. Opens the first element that relied on that."""
+        places = []
+        for place, (stated, cost) in enumerate(zip(stored.spec.elements, stored.elements, strict=True)):
+            model = self.model(cost.model) if stored.method == 1 and stated.times is not None else None
+            if model and (own := model.document.unit) and scale_between(own, stored.unit or own) != 1:
+                places.append(place)
+        if places:
+            names = quoted([stored.elements[place].name for place in places])
+            message = (
+                option("times")
+                + f" no longer converts a model's unit. For {names}, move the rate that does to "
+                + option("convert")
+                + ", and leave only a quantity or a factor."
+            )
+            self.refuse(Refusal("mismatched_money", message, path=("elements", places[0], "times")))
 
     def act(self) -> None:
         """Keeps the open part, unless the button says otherwise, and opens the part that the button names."""

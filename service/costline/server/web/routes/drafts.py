@@ -38,8 +38,10 @@ async def copy_estimate(estimate_id: str, page: CurrentPage) -> Response:
 
     def work() -> Response:
         if catalog.exists(workspace, "estimate", estimate_id):
-            spec = Estimate.model_validate_json(catalog.document(workspace, page.caller, "estimate", estimate_id)).spec
-            return _draft_page(page, Editor.holding(workspace, spec))
+            stored = Estimate.model_validate_json(catalog.document(workspace, page.caller, "estimate", estimate_id))
+            editor = Editor.holding(workspace, stored.spec)
+            editor.point_out_conversions(stored)
+            return _draft_page(page, editor)
         editor = Editor.holding(workspace, request_of_job(workspace, estimate_id, PinnedEstimate).request)
         editor.refuse(how_it_ended(workspace, estimate_id))
         return _draft_page(page, editor)
