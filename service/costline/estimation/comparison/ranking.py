@@ -85,19 +85,18 @@ def recommend(entries: list[Entry], plain: Entry | None, must_stay_positive: boo
     contenders = [entry for entry in contenders if not entry.objection] or contenders
     if plain and plain in contenders and plain.metric == "pinball" and not plain.objection:
         return plain
-    leader = best_of(contenders)
-    familiar = [
-        entry
-        for entry in entries
-        if entry.is_familiar
-        and entry.is_near(leader, _NEAR_IF_FAMILIAR)
-        and (entry in contenders or not entry.objection)
-    ]
-    finalists = familiar or contenders
-    first = best_of(finalists)
-    return min(
-        (entry for entry in finalists if entry.is_near(first)), key=lambda entry: (entry.complexity, entry.error)
-    )
+    winner = _simplest_of_the_best(contenders)
+    if winner.is_familiar:
+        return winner
+    sound = [entry for entry in entries if entry in contenders or not entry.objection]
+    familiar = [entry for entry in sound if entry.is_familiar and entry.is_near(best, _NEAR_IF_FAMILIAR)]
+    lines = [entry for entry in familiar if entry.fit.spec.form == "linear"]
+    return _simplest_of_the_best(lines or familiar or [winner])
+
+
+def _simplest_of_the_best(entries: list[Entry]) -> Entry:
+    leader = best_of(entries)
+    return min((entry for entry in entries if entry.is_near(leader)), key=lambda entry: (entry.complexity, entry.error))
 
 
 def rank(entries: list[Entry]) -> list[RankedCandidate]:
