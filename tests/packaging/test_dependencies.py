@@ -6,8 +6,10 @@ import tomllib
 from importlib.metadata import packages_distributions
 from pathlib import Path
 
+import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
+from packaging.version import Version
 
 ROOT = Path(__file__).parents[2]
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
@@ -50,3 +52,18 @@ def test_every_dependency_is_pinned_to_a_version_that_it_allows():
         (pin,) = pinned[name].specifier
         assert pin.operator == "=="
         assert pin.version in requirement.specifier, name
+
+
+@pytest.mark.parametrize("machine", ["x86_64", "AMD64"])
+def test_x86_64_gets_the_build_of_polars_that_needs_no_avx2(machine):
+    polars = by_name(PROJECT["dependencies"])["polars"]
+
+    assert polars.extras == {"rtcompat"} and polars.marker.evaluate({"platform_machine": machine})
+    assert pins()["polars-runtime-compat"].specifier == pins()["polars"].specifier
+
+
+def test_uvicorn_is_held_to_the_release_whose_private_methods_are_overridden():
+    (pin,) = pins()["uvicorn"].specifier
+    major, minor, _ = Version(pin.version).release
+
+    assert f"{major}.{minor + 1}.0" not in by_name(PROJECT["dependencies"])["uvicorn"].specifier
