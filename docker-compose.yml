@@ -8,6 +8,10 @@ x-database: &database
 
 x-costline: &costline
   build: .
+  # Any COSTLINE_* setting. What a service's `environment` sets comes first.
+  env_file:
+    - path: .env
+      required: false
   init: true
   restart: unless-stopped
   # COSTLINE_MAX_FIT_SECONDS for the requests in hand, and a minute to hand jobs back and close.
@@ -47,7 +51,10 @@ services:
   worker:
     <<: *costline
     command: [worker]
-    environment: *database
+    environment:
+      <<: *database
+      # A worker has no use for the keys.
+      COSTLINE_API_KEYS: ""
     healthcheck:
       # The image's check calls the HTTP port, which a worker does not open.
       disable: true
