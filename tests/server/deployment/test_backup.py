@@ -2,6 +2,7 @@
 
 import shutil
 import sqlite3
+import sys
 from contextlib import closing
 
 import pytest
@@ -71,3 +72,19 @@ def test_a_backup_that_cannot_be_made_says_why_and_leaves_nothing(tmp_path, monk
     assert said in result.stderr
     assert "hunter2" not in result.output
     assert [(path.name, path.read_bytes()) for path in tmp_path.iterdir()] == [("costs.csv", LINE_CSV * 100)]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows ends a process without a signal")
+def test_a_backup_that_is_told_to_stop_leaves_nothing(start, tmp_path):
+    folder = tmp_path / "backups"
+    folder.mkdir()
+    with closing(sqlite3.connect(tmp_path / "costline.db", isolation_level=None)) as connection:
+        connection.execute("CREATE TABLE costs (x)")
+        # The copy waits for this lock, so the signal finds it begun.
+        connection.execute("BEGIN EXCLUSIVE")
+        backup = start("backup", str(folder / "backup.db"))
+        eventually(lambda: list(folder.glob("*/partial.db")))
+        backup.system.terminate()
+
+    assert backup.exit_code() != 0
+    assert list(folder.iterdir()) == []
