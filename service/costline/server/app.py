@@ -1,6 +1,7 @@
 """Puts the service together."""
 
 import gc
+import mimetypes
 import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing, nullcontext
@@ -51,6 +52,9 @@ _SWITCH_SECONDS = 0.0005
 
 def create_app(settings: Settings) -> FastAPI:
     service = Service(settings)
+    # The system's own table may be wrong, as on some Windows, and a browser will not run a script that is text/plain.
+    mimetypes.add_type("text/javascript", ".js")
+    mimetypes.add_type("text/css", ".css")
     app = FastAPIOffline(
         title="Costline",
         version=__version__,

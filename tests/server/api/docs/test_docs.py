@@ -1,6 +1,7 @@
 """The /docs page, and the metrics."""
 
 import json
+import mimetypes
 import re
 
 from prometheus_client.parser import text_string_to_metric_families
@@ -63,3 +64,11 @@ def test_metrics_count_by_route_template(client):
         ("other", "unmatched", "404"): 1,
     }
     assert model_id not in text
+
+
+def test_the_docs_page_has_its_script_whatever_type_the_system_gives_one(make_client, monkeypatch):
+    mimetypes.init()
+    monkeypatch.setitem(mimetypes.types_map, ".js", "text/plain")
+    script = make_client().get("/static-offline-docs/swagger-ui-bundle.js")
+
+    assert script.headers["content-type"].startswith("text/javascript")
