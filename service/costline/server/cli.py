@@ -8,15 +8,16 @@ import sys
 import tempfile
 import threading
 from contextlib import ExitStack, closing
+from functools import partial
 from pathlib import Path
-from typing import Annotated, NoReturn, get_args
+from typing import Annotated, Any, NoReturn, cast, get_args
 
 import typer
 import uvicorn
 from pydantic import ValidationError
 from sqlalchemy.exc import DBAPIError
 
-from costline.server.api.http_protocol import UpgradeDecliningProtocol
+from costline.server.api.http_protocol import PacedProtocol
 from costline.server.api.middleware.access import is_loopback
 from costline.server.api.middleware.logs import configure_logging
 from costline.server.resources import allocator
@@ -52,6 +53,10 @@ def serve(
     log.info("Once started, Costline is at http://%s:%d/", f"[{host}]" if ":" in host else host, port)
     # uvicorn raises the signal again once it has shut down, which would report a clean stop as a failure.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    pace: dict[str, Any] = {
+        "stall_seconds": settings.max_stall_seconds,
+        "bytes_per_second": settings.min_bytes_per_second,
+    }
     with ExitStack() as stack:
         if workers > 1:
             # Where the processes pool their metrics.
@@ -64,7 +69,7 @@ def serve(
             port=port,
             workers=workers,
             lifespan="on",
-            http=UpgradeDecliningProtocol,
+            http=cast(type[PacedProtocol], partial(PacedProtocol, **pace)),
             ws="none",
             log_config=None,
             access_log=False,

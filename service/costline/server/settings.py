@@ -67,6 +67,7 @@ class Settings(BaseSettings, Limits):
     max_fit_seconds: PositiveFloat = 300
     max_file_seconds: PositiveFloat = 300
     max_fit_request_bytes: PositiveInt = 16 * 2**20
+    max_page_characters: PositiveInt = 100_000_000
     max_concurrent_files: PositiveInt = 8
     table_cache_bytes: NonNegativeInt = 512 * 2**20
     model_cache_bytes: NonNegativeInt = 128 * 2**20

@@ -38,6 +38,7 @@ def server(servers, database, tmp_path):
     """Shared, until a test ends it."""
     if not servers or servers[-1].system.poll() is not None:
         settings = {"database_url": database, "run_jobs": False, "max_fit_seconds": 3, "max_stall_seconds": 2}
+        settings["min_bytes_per_second"] = 2**20
         servers.append(Server(tmp_path / "serve.log", **settings, max_memory_wait_seconds=3, model_cache_bytes=2**24))
     return servers[-1].ready()
 
@@ -199,7 +200,8 @@ def test_a_trickling_body_and_an_answer_that_is_never_read_are_given_up(server):
         refusal = pool.submit(problem_on, trickler)
         eventually(lambda: refusal.done() or not trickler.send(b"1"))
         assert idler.recv(12) == b"HTTP/1.1 200"
-        eventually(lambda: any(line["message"].endswith("without completing response.") for line in server.log))
+        eventually(lambda: charged_bytes(server) > 0)
+        eventually(lambda: charged_bytes(server) == 0)
         received = sum(map(len, iter(lambda: idler.recv(2**20), b"")))
 
     assert refusal.result()["status"] == 408

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.support.calls import refused
+from tests.support.calls import ok, refused
 
 LONG_FORMULAS = [{"name": f"Part {at}", "cost": f"{at}" + "+1" * 49_500} for at in range(70)]
 
@@ -40,3 +40,13 @@ def test_a_formula_that_a_page_only_checks_is_charged(make_client, terms, status
     page = draft_page(make_client(memory_budget_bytes=10**7), {}, open="element", do="keep", **part)
 
     assert (page.status_code, "COSTLINE_MEMORY_BUDGET_BYTES" in page.text) == (status, status == 422)
+
+
+def test_a_page_that_repeats_every_shared_input_for_each_of_a_models_is_refused(client):
+    terms = [{"column": f"x{at}", "estimate": 1} for at in range(100)]
+    equation = {"target": "y", "form": "linear", "intercept": {"estimate": 1}, "terms": terms}
+    model_id = ok(client.post("/v1/models/from-equation", json=equation), 201)["id"]
+    inputs = {f"{at}{'x' * 490}": 1 for at in range(1_000)}
+    page = draft_page(client, {"inputs": inputs, "elements": [{"name": "Wing", "model": model_id}]}, do="element:Wing")
+
+    assert page.status_code == 422 and "COSTLINE_MAX_PAGE_CHARACTERS" in page.text

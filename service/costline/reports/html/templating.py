@@ -13,7 +13,7 @@ from costline.reports.titles import titled
 from costline.reports.wording import clipped, figure, two_places, with_escapes
 
 
-def _printable(value: object) -> object:
+def printable(value: object) -> object:
     return with_escapes(value) if isinstance(value, str) and not isinstance(value, Markup) else value
 
 
@@ -28,7 +28,7 @@ def environment(*packages: str) -> Environment:
         loader=ChoiceLoader([PackageLoader(package) for package in (*packages, "costline.reports.html")]),
         autoescape=True,
         undefined=StrictUndefined,
-        finalize=_printable,
+        finalize=printable,
         trim_blocks=True,
         lstrip_blocks=True,
         auto_reload=False,

@@ -8,12 +8,15 @@ from typing import Annotated, Any
 from fastapi import Depends, Request
 from starlette.concurrency import run_in_threadpool
 
+from costline import progress
 from costline.estimation.prediction.forecast import NamedModel
 from costline.server.api.middleware.access import Access
+from costline.server.api.middleware.admission import current_timer
 from costline.server.api.middleware.monitoring import Monitor
 from costline.server.api.middleware.slots import Result, Slots
 from costline.server.operations.caller import Caller
 from costline.server.operations.workspace import Workspace
+from costline.server.resources.time_limit import RequestTimer
 from costline.server.settings import Settings
 
 
@@ -41,7 +44,8 @@ class Service:
         self._loading: dict[tuple[object, str], asyncio.Task[Any]] = {}
 
     async def fit(self, work: Callable[[], Result]) -> Result:
-        return await self._fits.run(work)
+        with current_timer.get().paused():
+            return await self._fits.run(work)
 
     async def served_model(self, model_id: str) -> NamedModel:
         return self.served.ready(model_id) or await self._shared(self.served.load, model_id)
@@ -59,7 +63,8 @@ class Service:
 
     async def _load(self, load: Callable[[str], Result], key: str) -> Result:
         try:
-            with self.workspace.new_account().charged():
+            with self.workspace.new_account().charged() as account:
+                progress.watch_task(RequestTimer(self.settings, account.working_time).check)
                 return await run_in_threadpool(load, key)
         finally:
             del self._loading[load, key]

@@ -59,6 +59,10 @@ class Account:
         )
         self._held += int(nbytes)
 
+    def cover(self, nbytes: int, what: str, way_out: str) -> None:
+        """Raise the whole charge to `nbytes`, if it is less."""
+        self.claim(nbytes - self._held, what, way_out)
+
     async def hold_body(self, nbytes: int, way_out: str, check: Callable[[], None], *, arriving: bool) -> None:
         """`hold` for more of a body, on the event loop. `check` is called while it waits, and may raise."""
         total = self._held + self._largest_claim + nbytes

@@ -132,10 +132,14 @@ class Library:
             latest, its_aliases = _latest(connection, name), _aliases(connection, [name])[name]
         # Versions come last, so that whatever an alias or a move points at is among them.
         history, filed = rows_of(moves, "position"), rows_of(versions, "version")
+        if not filed:
+            raise _no_such_name(name)
+        # The name may have lost versions, or been deleted and filed again, since its aliases were read.
+        numbers = {row["version"] for row in filed}
         return LibraryEntry(
             name=name,
             latest=max([latest, *(row["version"] for row in filed)]),
-            aliases=its_aliases,
+            aliases={alias: version for alias, version in its_aliases.items() if version in numbers},
             versions=[Version(**row) for row in filed],
             history=[Move(**row) for row in history],
         )
@@ -210,8 +214,12 @@ def _latest(connection: sa.Connection, name: str) -> int:
     query = sa.select(names.c.latest).where(names.c.name == name, _HAS_VERSIONS)
     latest = connection.scalar(query) if _VALID_NAME.fullmatch(name) else None
     if latest is None:
-        raise Refusal("not_found", f"The library has no name {name[:100]!r}. GET /v1/library lists those that it has.")
+        raise _no_such_name(name)
     return latest
+
+
+def _no_such_name(name: str) -> Refusal:
+    return Refusal("not_found", f"The library has no name {name[:100]!r}. GET /v1/library lists those that it has.")
 
 
 def _aliases(connection: sa.Connection, of_names: Sequence[str]) -> dict[str, dict[str, int]]:

@@ -15,14 +15,19 @@ from costline.server.operations import catalog
 from costline.server.operations.caller import Caller
 from costline.server.operations.catalog import Kind
 from costline.server.operations.workspace import id_made_from, new_id
+from costline.server.resources import memory
 from costline.server.web.html_form import HtmlForm
 from costline.server.web.rendering import page
 
 _MOST_FIELDS = 100_000
+# A form's text as bytes, decoded and split; each escape while it is decoded; each step of a field's name.
+_TEXT_BYTES, _ESCAPE_BYTES, _STEP_BYTES = 10, 70, 400
+_MOST_STEPS_IN_A_NAME = 11
 
 
 class PageContext:
     def __init__(self, request: Request) -> None:
+        _refuse_nul(request.scope["query_string"])
         self.request = request
         self.service: Service = request.app.state.service
         self.workspace = self.service.workspace
@@ -66,7 +71,18 @@ def id_for(form: HtmlForm, request: str) -> str:
 
 
 def _form_in(content: bytes) -> HtmlForm:
+    _refuse_nul(content)
+    fields = min(content.count(b"&") + 1, _MOST_FIELDS)
+    steps = min(fields + content.count(b".") + content.count(b"%2"), fields * _MOST_STEPS_IN_A_NAME)
+    memory.hold(_TEXT_BYTES * len(content) + _STEP_BYTES * steps, "reading this form", "Send less at a time.")
+    memory.claim(_ESCAPE_BYTES * content.count(b"%"), "reading this form", "Send less at a time.")
     try:
         return HtmlForm(parse_qsl(content.decode(), keep_blank_values=True, max_num_fields=_MOST_FIELDS))
     except ValueError:
         raise Refusal("invalid_request", "The form cannot be read. Reload the page, and send it again.") from None
+
+
+def _refuse_nul(encoded: bytes) -> None:
+    """Postgres can neither store nor search for one."""
+    if b"%00" in encoded or b"\0" in encoded:
+        raise Refusal("invalid_request", "A field holds a NUL character. Type its text again, and do not paste it.")

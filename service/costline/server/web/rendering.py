@@ -10,12 +10,12 @@ from urllib.parse import quote, urlencode
 from fastapi.responses import HTMLResponse
 
 from costline.data.formulas.spelling import name_in_formula
-from costline.reports.html.templating import environment
+from costline.reports.html.templating import environment, printable
 from costline.reports.reproduction import printed
 from costline.reports.wording import AsGiven, money_text
 from costline.server.operations.caller import Caller
 from costline.server.settings import Settings
-from costline.server.web import wording
+from costline.server.web import page_size, wording
 from costline.server.web.html_form import path
 
 _HEADERS = {
@@ -28,6 +28,7 @@ _HEADERS = {
 }
 
 _TEMPLATES = environment("costline.server.web")
+_TEMPLATES.finalize = lambda value: page_size.counted(printable(value))
 _TEMPLATES.filters.update(
     as_given=AsGiven,
     in_formula=name_in_formula,
@@ -57,7 +58,7 @@ def _edition() -> str:
 
 def page(settings: Settings, caller: Caller, template: str, status: int = 200, /, **context: Any) -> HTMLResponse:
     root = settings.root_path
-    html = _TEMPLATES.get_template(f"pages/{template}.html").render(
+    pieces = _TEMPLATES.get_template(f"pages/{template}.html").generate(
         root=root,
         app=f"{root}/app",
         role=caller.role,
@@ -68,4 +69,5 @@ def page(settings: Settings, caller: Caller, template: str, status: int = 200, /
         edition=_edition(),
         **context,
     )
-    return HTMLResponse(html, status, _HEADERS)
+    with page_size.counting(settings):
+        return HTMLResponse(page_size.encoded(list(pieces)), status, _HEADERS)

@@ -1,4 +1,4 @@
-"""Runs every request under the memory budget, and stops it when its caller stalls or hangs up."""
+"""Runs every request under the memory budget and a time limit, and stops it when its caller stalls or hangs up."""
 
 import asyncio
 import math
@@ -17,9 +17,12 @@ from costline.errors import Refusal
 from costline.server.api.middleware.exchange import Exchange, HungUp
 from costline.server.api.middleware.monitoring import Monitor
 from costline.server.operations.workspace import Workspace
+from costline.server.resources import memory
 from costline.server.resources.account import Account
+from costline.server.resources.time_limit import RequestTimer
 
 current_account: ContextVar[Account] = ContextVar("account")
+current_timer: ContextVar[RequestTimer] = ContextVar("timer")
 
 _CHECK_SECONDS = 0.2
 # After a signal to stop, how long a body may still be on its way.
@@ -39,10 +42,11 @@ class Admission:
             return await self._run_lifespan(scope, receive, send)
         account = self._workspace.new_account()
         exchange = Exchange(scope, receive, send, account, self._workspace.settings)
-        # Each request has a task of its own, so these need no undoing.
+        # Each request has a task of its own.
         current_account.set(account)
+        current_timer.set(exchange.timer)
         account.charge_task()
-        progress.watch_task(exchange.stop_if_hung_up)
+        progress.watch_task(exchange.stop_if_hung_up_or_late)
         self._in_progress.add(exchange)
         try:
             await self._app(scope, exchange.receive, exchange.send)
@@ -56,6 +60,9 @@ class Admission:
             self._in_progress.remove(exchange)
             exchange.close()
             account.keep_only(0)
+            # The page that shows a refusal is made after this, and must be neither stopped nor left charged.
+            memory.account.set(None)
+            progress.watch_task(_never_stop)
 
     async def _run_lifespan(self, scope: Scope, receive: Receive, send: Send) -> None:
         """The application's lifespan, with the timeout checks running beside it."""
@@ -76,6 +83,10 @@ class Admission:
 
     def _begin_shutdown(self) -> None:
         self._cut_off_at = min(self._cut_off_at, time.monotonic() + _SHUTDOWN_GRACE_SECONDS)
+
+
+def _never_stop(_done: float | None) -> None:
+    pass
 
 
 def _drop_tracebacks(error: BaseException) -> None:

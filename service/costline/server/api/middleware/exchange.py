@@ -1,11 +1,9 @@
-"""One request's `receive` and `send`: charges the body's memory, times out a slow client, notices a disconnect."""
+"""One request's `receive` and `send`: charges its body and answer, and times its work and a slow sender."""
 
 import asyncio
 import time
 from collections.abc import Awaitable
-from typing import TypeVar
 
-from starlette.requests import ClientDisconnect
 from starlette.types import Message, Receive, Scope, Send
 
 from costline import progress
@@ -14,9 +12,8 @@ from costline.server.errors import HttpRefusal
 from costline.server.resources import allocator
 from costline.server.resources.account import Account
 from costline.server.resources.budget import SMALL_BYTES
+from costline.server.resources.time_limit import RequestTimer
 from costline.server.settings import Settings
-
-Result = TypeVar("Result")
 
 # The server would take a whole answer into its buffer, and keep it uncharged for a caller who never reads.
 _PIECE_BYTES = 256 * 2**10
@@ -33,7 +30,7 @@ class Exchange:
     """Sets no timer and starts no task, which would slow a one-row prediction. `check_timeout` is called instead."""
 
     _received = _charged = 0
-    _body_is_read = _is_answering = _is_overdue = _is_cut_off = False
+    _body_is_read = _is_overdue = _is_cut_off = False
     _waiting_task: asyncio.Task[object] | None = None
     _waiting_since = 0.0
     # Seconds by which the client has fallen behind `min_bytes_per_second`.
@@ -43,6 +40,7 @@ class Exchange:
     def __init__(self, scope: Scope, receive: Receive, send: Send, account: Account, settings: Settings) -> None:
         self._scope, self._receive, self._send = scope, receive, send
         self._account, self._settings = account, settings
+        self.timer = RequestTimer(settings, account.working_time)
 
     async def receive(self) -> Message:
         if self._listener:
@@ -58,18 +56,23 @@ class Exchange:
             self._body_is_read = True
         if self._received > _FREE_BODY_BYTES:
             await self._charge_for_the_body()
+        # The time that a body takes to arrive is the client's.
+        self.timer.restart()
         return message
 
     def send(self, message: Message) -> Awaitable[None]:
+        if message["type"] == "http.response.start":
+            self._charge_for_the_answer(message)
         return self._send(message) if len(message.get("body", b"")) <= _PIECE_BYTES else self._send_in_pieces(message)
 
-    def stop_if_hung_up(self, _done: float | None) -> None:
+    def stop_if_hung_up_or_late(self, _done: float | None) -> None:
         if self._listener and self._listener.done():
             raise HungUp
+        self.timer.check()
 
     def check_timeout(self, *, cut_off: bool) -> None:
         """Called a few times a second. With `cut_off`, no more time is spent waiting for a body."""
-        self._is_cut_off = cut_off and not self._is_answering
+        self._is_cut_off = cut_off
         if self._waiting_task:
             behind = self._behind + time.monotonic() - self._waiting_since
             if (self._is_cut_off or behind > self._settings.max_stall_seconds) and not self._is_overdue:
@@ -85,7 +88,7 @@ class Exchange:
             # Other bodies cannot reuse the freed block, so it is returned to the operating system.
             allocator.give_back()
 
-    async def _wait_for_client(self, step: Awaitable[Result]) -> Result:
+    async def _wait_for_client(self, step: Awaitable[Message]) -> Message:
         """Cancelled if `check_timeout` finds it overdue."""
         task = self._waiting_task = asyncio.current_task()
         self._waiting_since = time.monotonic()
@@ -93,8 +96,7 @@ class Exchange:
             return await step
         except asyncio.CancelledError:
             if task and self._is_overdue and not task.uncancel():
-                # Once an answer has begun, no refusal can take its place.
-                raise ClientDisconnect if self._is_answering else self._too_slow() from None
+                raise self._too_slow() from None
             raise
         finally:
             self._waiting_task = None
@@ -114,6 +116,13 @@ class Exchange:
         await self._account.hold_body(more, _SEND_LESS, self._stop_if_cut_off, arriving=arriving)
         self._charged = needed
 
+    def _charge_for_the_answer(self, start: Message) -> None:
+        """Whatever its route claimed. The memory is taken already, so without room it is refused at once."""
+        for name, value in start["headers"]:
+            # Whoever stored something must learn its id.
+            if name == b"content-length" and int(value) > _PIECE_BYTES and start["status"] not in (201, 202):
+                self._account.cover(int(value), "this answer", "Ask for less at a time.")
+
     def _stop_if_cut_off(self) -> None:
         if self._is_cut_off and not self._body_is_read:
             raise self._too_slow()
@@ -130,15 +139,14 @@ class Exchange:
         )
 
     async def _send_in_pieces(self, message: Message) -> None:
+        """The HTTP protocol closes the connection of a client that reads too slowly."""
         body, more = message["body"], message.get("more_body", False)
         if not more:
             self._account.keep_only(len(body))
-        self._is_answering, self._behind = True, 0
         for start in range(0, len(body), _PIECE_BYTES):
             end = start + _PIECE_BYTES
             piece = {"type": "http.response.body", "body": body[start:end], "more_body": more or end < len(body)}
-            await self._wait_for_client(self._send(piece))
-            self._credit(_PIECE_BYTES)
+            await self._send(piece)
 
     async def _until_hung_up(self) -> None:
         while (await self._receive())["type"] != "http.disconnect":

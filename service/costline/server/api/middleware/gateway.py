@@ -69,6 +69,9 @@ class Gateway:
             if message["type"] == "http.response.start":
                 status = message["status"]
                 message["headers"] += [(b"x-request-id", id), (b"x-content-type-options", b"nosniff")]
+                if more_body and b"expect" in headers:
+                    # The client may never send the body, and its next request would be taken for it.
+                    message["headers"].append((b"connection", b"close"))
             await send(message)
 
         try:

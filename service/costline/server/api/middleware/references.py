@@ -5,6 +5,7 @@ import re
 from starlette.concurrency import run_in_threadpool
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from costline.errors import Refusal
 from costline.server.api.service import Service
 from costline.server.operations import library
 
@@ -16,6 +17,9 @@ class ResolveReferences:
         self._app, self._service = app, service
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if "\0" in scope.get("path", ""):
+            # Postgres would fail to look it up.
+            raise Refusal("not_found", "There is nothing at a path that holds a NUL character.")
         if match := _REFERENCE_IN_PATH.fullmatch(scope.get("path", "")):
             start, reference, rest = match.groups()
             scope["path"] = start + await self._model_id(reference, cached=rest.startswith("/predictions")) + rest
