@@ -60,3 +60,12 @@ def test_a_cell_that_could_not_be_read_in_a_row_since_removed_is_not_shown():
     for where, is_shown in ("name <> 'Deal'", False), ("name <> 'Ash'", True):
         model = costline.fit(costline.read(FILE).prepare([keep(where)]), "cost", ["x"], form="linear")
         assert any("column 'x'" in message for _, message in data_warnings(model.fit).rows) == is_shown
+
+
+def test_the_files_unit_survives_a_step_that_keeps_the_unit():
+    index = {"dataset_id": "index", "year": "year", "raw": "level"}
+    inflate = {"kind": "inflation", "column": "a", "into": "real", "year": 2020, "base_year": 2022, "index": index}
+    steps = formula("sum", "round(a + b, 0)"), formula("scaled", "a / 1000"), inflate
+    table = Prepared("name,a,b\n,$K,$K\nAsh,12,3\nElm,19,5\n", *steps, index=INDEX.decode()).table
+
+    assert [table.whole(name).file_unit for name in ("sum", "scaled", "real")] == ["$K", "", "$K"]

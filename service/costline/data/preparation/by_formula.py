@@ -1,6 +1,7 @@
 """The steps that work a formula out: one keeps rows, and the other makes a column."""
 
 from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 
@@ -23,6 +24,8 @@ from costline.documents.common import Money, Notice
 from costline.errors import Refusal, listing, within
 from costline.progress import stoppable
 from costline.specs.preparation import FilterStep, FormulaStep
+
+Fact = TypeVar("Fact")
 
 
 def keep_rows(table: Table, step: FilterStep, context: StepContext) -> StepResult:
@@ -64,10 +67,16 @@ def _new_column(table: Table, result: Operand) -> WholeColumn:
         return table.whole(result.name)
     column = with_tidy_labels(Column("", result.type, result.values, result.labels))
     parts = [table.whole(name) for name in result.unit_columns or ()]
-    moneys, marks = {one.money for one in parts}, {one.marks for one in parts}
     return WholeColumn(
-        column, money=moneys.pop() if len(moneys) == 1 else Money(), marks=marks.pop() if len(marks) == 1 else ()
+        column,
+        money=_shared({one.money for one in parts}, Money()),
+        marks=_shared({one.marks for one in parts}, ()),
+        file_unit=_shared({one.file_unit for one in parts}, ""),
     )
+
+
+def _shared(facts: set[Fact], otherwise: Fact) -> Fact:
+    return facts.pop() if len(facts) == 1 else otherwise
 
 
 def _mixed_units(table: Table, result: Operand) -> list[Notice]:
