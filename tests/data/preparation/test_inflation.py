@@ -85,6 +85,7 @@ def test_a_year_that_the_index_lacks_is_never_guessed(year, step, said):
         ({"fy": ["2022-01-01", "2022-01-01"], "raw": [1, 2]}, "several values for 2022"),
         ({"fy": [2021, 2022], "raw": [-0.01, 0.02]}, "negative in 2021"),
         ({"fy": [2022], "raw": ["high"]}, "holds text"),
+        ({"fy": [44562, 44927], "raw": [1, 2]}, "Format them as dates"),
         ({"fy": ["soon"], "raw": [1]}, "No row has both"),
     ],
 )

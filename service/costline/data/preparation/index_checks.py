@@ -19,8 +19,8 @@ def check_levels(published: Published, years: Floats, levels: Floats) -> None:
     if (levels <= 0).any():
         fault = f"is negative in {listing([f'{year:.0f}' for year in years[levels <= 0]])}, so it holds no price levels"
     elif _look_like_rates(published, levels):
-        first = ", ".join(f"{level:.4g}" for level in levels[-5:])
-        fault = f"looks like yearly rates, and not like price levels: it ends {first}"
+        last = ", ".join(f"{level:.4g}" for level in levels[-5:])
+        fault = f"looks like yearly rates, and not like price levels: it ends {last}"
     else:
         return
     raise Refusal(

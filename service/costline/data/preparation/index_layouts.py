@@ -13,6 +13,7 @@ from costline.data.preparation.rows import codes_of
 from costline.data.tables.grid import Floats, Mask
 from costline.data.tables.table import Table, WholeColumn
 from costline.data.tables.values.cells import NUMBER, parse_cell
+from costline.data.tables.values.dates import LAST_YEAR
 from costline.errors import Refusal, quoted, row_list
 from costline.messages import option
 from costline.progress import stoppable
@@ -40,6 +41,9 @@ def periods_of_rows(table: Table, year: str) -> Periods:
     """Years that repeat may have their month or quarter in a column of its own."""
     periods = periods_in(table.whole(year))
     years = periods.years[~np.isnan(periods.years)]
+    if years.size and years.min() > LAST_YEAR:
+        message = f"'{year}' holds numbers such as {years[0]:.0f}, which are no years. Format them as dates or years."
+        raise Refusal("invalid_request", message)
     part = next((name for name in table.names if folded(name) in _PART_COLUMNS), None)
     if part is None or (periods.lengths < 12).any() or len(np.unique(years)) == len(years):
         return periods

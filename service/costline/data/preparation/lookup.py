@@ -36,7 +36,7 @@ def look_up(table: Table, step: LookupStep, context: StepContext) -> StepResult:
             )
     names = [one.column.name for one in on]
     with within("take", place=_OTHER):
-        taken = {one.column.name: one for one in map(other.whole, step.take)}
+        taken = {name: other.whole(name) for name in step.take}
     is_matched, result, notes, warnings = counts == 1, table, list[str](), list[Notice]()
     # A row with no match reads a blank one, added at the end.
     rows[~is_matched] = other.row_count

@@ -113,9 +113,9 @@ def _parse_period(label: str, has_months: bool) -> _Period:
         year, length = parse_year(found["year"]), _MONTHS_IN[found["unit"][0]]
         start, naming = (int(found["number"]) - 1) * length, FISCAL if found["year"][0] == "f" else CALENDAR
         # The BLS numbers a year's average after its last part, as M13.
-        return (
-            (year, 0, 12, naming) if start == 12 else (year, start, length, naming) if 0 <= start < 12 else _NO_PERIOD
-        )
+        if start == 12:
+            return year, 0, 12, naming
+        return (year, start, length, naming) if 0 <= start < 12 else _NO_PERIOD
     if found := _YEAR_THEN_MONTH.fullmatch(text):
         text = f"{found[2]} {found[1]}"
     # A date that can be read in two ways is left to the reader, which asks.
