@@ -37,3 +37,7 @@ def test_each_form_stores_one_result(any_client, monkeypatch):
     entry = ok(any_client.get("/v1/library/line"))
     assert counts == [2, 1, 1, 1]
     assert (len(entry["versions"]), len(entry["history"]), entry["aliases"]) == (1, 1, {"approved": 1})
+    assert [one["action"] for one in every(any_client, "/v1/events")[::-1]] == [
+        *("dataset.created", "dataset.created", "model.created", "comparison.created"),
+        *("version.filed", "alias.set", "estimate.created", "job.queued"),
+    ]

@@ -4,7 +4,9 @@ import pytest
 from fastapi import APIRouter
 from fastapi.routing import iter_route_contexts
 from pydantic import ValidationError
+from typer.testing import CliRunner
 
+from costline.server import cli
 from costline.server.api.permissions import permission_of
 from costline.server.settings import Settings
 from tests.support.calls import LINE_CSV, every, fit, ok, predict, refused, upload
@@ -166,6 +168,10 @@ def test_by_default_no_web_page_of_another_origin_may_read_an_answer(keyed):
         (f"write:{WRITE_KEY},admin:a-secret-of-an-unknown-role", "entry 2 is not"),
         ("write:a secret that has spaces", "no spaces"),
         ("write:one-secret-for-both,estimate:one-secret-for-both", "both roles"),
+        ("ana=write:one-secret-for-both,ben=write:one-secret-for-both", "both names"),
+        ("=write:a-secret-with-a-blank-name", "the name in entry 1"),
+        ("<b>=write:a-secret-with-an-odd-name", "the name in entry 1"),
+        ("ana=a-secret-with-a-name-and-no-role", "entry 1 is not"),
     ],
 )
 def test_bad_keys_are_refused_without_being_shown(keys, said):
@@ -173,3 +179,20 @@ def test_bad_keys_are_refused_without_being_shown(keys, said):
         Settings(api_keys=keys)
 
     assert not re.search(r"secret\b", str(caught.value))
+
+
+def test_a_key_may_have_a_name_and_may_hold_the_separators():
+    keys = Settings(api_keys="write:padded=write:base64==, Ana O'Neil = approve : another:long=enough").api_keys
+
+    assert keys == {"padded=write:base64==": ("write", None), "another:long=enough": ("approve", "Ana O'Neil")}
+
+
+def test_the_key_command_prints_an_entry_that_the_setting_takes(monkeypatch):
+    # It must work while the setting is still wrong.
+    monkeypatch.setenv("COSTLINE_API_KEYS", "short")
+    entries = [CliRunner().invoke(cli.app, ["key", "ana", "approve"]).stdout.strip() for _ in range(2)]
+
+    assert list(Settings(api_keys=",".join(entries)).api_keys.values()) == [("approve", "ana")] * 2
+    for arguments, said in [(["write", "ana"], "The name comes first"), (["a,b", "write"], "A name must be")]:
+        refusal = CliRunner().invoke(cli.app, ["key", *arguments])
+        assert (refusal.exit_code, refusal.stdout) == (1, "") and said in refusal.stderr
