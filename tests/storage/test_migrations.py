@@ -9,7 +9,6 @@ import sqlalchemy as sa
 from alembic import command
 from alembic.autogenerate import compare_metadata
 from alembic.config import Config
-from alembic.operations import Operations
 from alembic.runtime.migration import MigrationContext
 from dbos import DBOS
 
@@ -22,6 +21,7 @@ from costline.server.storage.schema import metadata
 from costline.server.storage.search import Search
 from costline.server.storage.store import Store
 from tests.support.calls import fit, upload
+from tests.support.in_process import run_revision
 
 
 def test_the_migrations_make_the_tables_that_the_code_uses(database, tmp_path):
@@ -116,8 +116,7 @@ def test_what_was_recorded_as_asked_is_kept(any_client):
     model_id = fit(any_client, upload(any_client), validation={"folds": "loo"})
     database = any_client.app.state.service.workspace.database
 
-    with database.write() as connection, Operations.context(MigrationContext.configure(connection)):
-        r0005_asked_of_older_models.upgrade()
+    run_revision(database, r0005_asked_of_older_models)
 
     assert json.loads(Store(database).asked(model_id))["folds"] == "loo"
 

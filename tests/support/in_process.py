@@ -5,6 +5,8 @@ from contextlib import closing
 from functools import cache
 from pathlib import Path
 
+from alembic.operations import Operations
+from alembic.runtime.migration import MigrationContext
 from fastapi.testclient import TestClient
 
 from costline.server.app import create_app
@@ -29,6 +31,12 @@ def migrated_app(database_url, **settings):
 def app_client(database_url, headers=None, **settings):
     """The service runs for as long as a `with` block on the client."""
     return TestClient(migrated_app(database_url, **settings), base_url="http://127.0.0.1", headers=headers)
+
+
+def run_revision(database, revision):
+    """One migration that changes only rows, on a database that is past it."""
+    with database.write() as connection, Operations.context(MigrationContext.configure(connection)):
+        revision.upgrade()
 
 
 def sqlite_in(folder):

@@ -8,8 +8,9 @@ import pytest
 from costline.reports.html.changes import changes_section
 from costline.server.jobs import running
 from costline.server.schemas.models import Changes
-from costline.server.storage.migrate import migrate
+from costline.server.storage.migrations.versions import r0005_asked_of_older_models
 from tests.support.calls import compare, every, fit, ok, refused, study, submit, upload
+from tests.support.in_process import run_revision
 from tests.support.projects import coefficients, in_money, least_squares, projects, refit, warned
 from tests.support.service import ESTIMATE_KEY, bearer
 
@@ -104,10 +105,9 @@ def test_a_row_lost_to_another_candidates_gap_comes_back(shared, stored_by):
     if "0.1.0" in stored_by:
         with shared.app.state.service.workspace.database.write() as connection:
             connection.exec_driver_sql("UPDATE models SET asked = NULL WHERE id = ?", (first,))
-            connection.exec_driver_sql("UPDATE alembic_version SET version_num = '0004'")
     if "deleted" in stored_by:
         shared.delete(f"/v1/comparisons/{comparison['id']}")
-    migrate(shared.app.state.service.workspace.database)
+    run_revision(shared.app.state.service.workspace.database, r0005_asked_of_older_models)
     model = ok(refit(shared, first, upload(shared, projects(range(40)))), 201)
 
     assert left_out(ok(shared.get(f"/v1/models/{first}"))) == [4, 1]
