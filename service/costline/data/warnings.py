@@ -16,6 +16,10 @@ _RANKS: dict[WarningCode, int] = {
     "other_sheets": 2,
     "possible_total": 2,
     "result_missing": 3,
+    "correction_skipped": 3,
+    "mixed_units": 3,
+    "partial_year": 3,
+    "wrong_calendar": 3,
 }
 
 

@@ -46,6 +46,7 @@ WarningCode = Literal[
     "wrong_calendar",
     "partial_year",
     "correction_skipped",
+    "namesake",
     "negative_draws",
     "heavy_tail",
     "no_uncertainty",

@@ -107,3 +107,13 @@ def test_raw_costs_are_not_added_to_a_column_that_a_formula_has_replaced():
     assert "A step has replaced 'cost'" in refusal("invalid_request", OLD, scaled, append(), more=more)
     assert Prepared(OLD, scaled, append(), more=Prepared(more, scaled))["cost"] == [0.01, 0.02, 0.03]
     assert "typically 15, but 0.03" in Prepared(OLD, append(), more=Prepared(more, scaled)).warnings["mixed_units"]
+
+
+@pytest.mark.parametrize(("on_repeat", "costs"), [("skip", [10, 20, 30]), ("replace", [10, 21, 30])])
+def test_another_project_of_the_same_name_is_not_lost(on_repeat, costs):
+    old = "line,city,country,cost\nLine 3,Rome,IT,10\nLine 4,Rome,IT,20\n"
+    more = "line,city,country,cost\nLine 3,Lyon,FR,30\nLine 4,Roma,IT,21\n"
+    made = Prepared(old, append(on_repeat=on_repeat), more=more)
+
+    assert made["cost"] == costs
+    assert ["Line 3" in one.message for one in made.effects[0].warnings] == [True, False]

@@ -212,3 +212,12 @@ def test_a_zero_that_is_needed_and_two_series_in_one_are_refused():
     assert "several" in refusal("invalid_request", COSTS, step(year="date", raw="x"), index=MONTHLY + "2020-01-01,5\n")
     twice = f"Name,Kind,{ACROSS}\nA,cpi,1,2,3,4,5,6\nA,ppi,2,3,4,5,6,8\n"
     assert "rows 1 and 2" in refusal("invalid_request", COSTS, step(raw="A"), index=twice)
+
+
+def test_growth_over_a_quarter_is_not_taken_for_a_years():
+    name = "Percentage Change from Previous Period"
+    index = f"date,{name}\n" + lines(lambda y, q, _: f"{y}-Q{q},0.5", 4)
+
+    assert "not over a year" in refusal(
+        "invalid_request", COSTS, step(year="date", rates=name, rates_in="percent"), index=index
+    )

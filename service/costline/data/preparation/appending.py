@@ -49,7 +49,9 @@ def append_rows(table: Table, step: AppendStep, context: StepContext) -> StepRes
         if names
     ]
     doubts = (_doubt_of_scale(table.whole(name), other.whole(theirs)) for name, theirs in stoppable(partner.items()))
-    return StepResult(Table.of(wholes, table.label), repeats.notes, [*filter(None, doubts), *warnings])
+    return StepResult(
+        Table.of(wholes, table.label), repeats.notes, [*repeats.warnings, *filter(None, doubts), *warnings]
+    )
 
 
 def _matching_columns(table: Table, other: Table) -> dict[str, str]:

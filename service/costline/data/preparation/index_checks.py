@@ -11,6 +11,7 @@ from costline.messages import option
 
 _SPEAKS_OF_GROWTH = re.compile(r"inflation|escalation|change|growth|percent|pct|yoy|%|(?<![a-z])(rch|pch|pc1)(?![a-z])")
 _SPEAKS_OF_LEVELS = re.compile(r"index|level|factor|deflator|cumul|exchange|= ?100")
+_SPEAKS_OF_SHORT_PERIODS = re.compile(r"previous (period|month|quarter)|_pch$|rch_[mq]\b|\b(m[o/]m|q[o/]q)\b")
 # Yearly rates in percent are mostly under this, and as shares under a hundredth of it.
 _HIGH_RATE = 25
 
@@ -44,7 +45,17 @@ def _look_like_rates(published: Published, values: Floats) -> bool:
         return False
     if values.max() < _HIGH_RATE / 100 and (steps <= 1).any():
         return True
+    # Levels that leap every year do so only upwards.
+    if is_small and (steps < 0.9).any() and np.median(abs(np.log(steps))) > 0.12:
+        return True
     return bool((steps < (0.9 if is_small else 0.6)).mean() >= 0.25)
+
+
+def check_yearly_growth(published: Published) -> None:
+    """For rates that come several times a year."""
+    if _SPEAKS_OF_SHORT_PERIODS.search(published.description.lower()):
+        message = f"'{published.name}' is growth over the month or quarter before, and not over a year. "
+        raise Refusal("invalid_request", message + "Name the price levels as " + option("raw") + ".")
 
 
 def rates_as_shares(published: Published, rates: Floats, rates_in: str | None) -> Floats:

@@ -122,6 +122,8 @@ def _from_levels(published: Published, index: PriceIndex) -> tuple[IndexSeries, 
 def _from_rates(published: Published, index: PriceIndex) -> tuple[IndexSeries, _Yearly]:
     """Rates cannot be compounded across a missing year, so only their longest unbroken run is used."""
     yearly = _by_year(published, True, index.fiscal_start)
+    if yearly.is_averaged:
+        index_checks.check_yearly_growth(published)
     shares = index_checks.rates_as_shares(published, yearly.means, index.rates_in)
     runs = np.split(np.arange(len(shares)), np.flatnonzero(np.diff(yearly.years) > 1) + 1)
     run = max(reversed(runs), key=len)

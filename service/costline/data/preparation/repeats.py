@@ -7,9 +7,10 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from costline.data.preparation.common import row_numbers, rows_text
-from costline.data.preparation.keys import matches_among, row_keys
+from costline.data.preparation.keys import NO_KEY, matches_among, row_keys
 from costline.data.tables.grid import Indexes, Mask
 from costline.data.tables.table import Table
+from costline.documents.common import Notice
 from costline.errors import Refusal
 from costline.messages import option
 
@@ -23,6 +24,7 @@ class Settled:
     # Those to keep, of the two tables one above the other. None is all of them.
     rows: Indexes | None = None
     notes: list[str] = field(default_factory=list)
+    warnings: list[Notice] = field(default_factory=list)
 
 
 def settle_repeats(table: Table, other: Table, partner: Mapping[str, str], on_repeat: str | None) -> Settled:
@@ -43,6 +45,16 @@ def settle_repeats(table: Table, other: Table, partner: Mapping[str, str], on_re
         )
     if on_repeat == "add":
         return Settled(notes=[f"Added although already there: {said}."])
+    is_stranger, is_doubtful = _unlike(table, other, partner, name, places)
+    warnings = [
+        Notice(code="namesake", message=f"{what}: {rows_text(named, rows)} of the added rows.")
+        for rows, what in (
+            (is_repeat & is_stranger, "Added as other projects, since they share little but a name with one here"),
+            (is_repeat & is_doubtful, "Taken for repeats by name, although some of their text differs"),
+        )
+        if rows.any()
+    ]
+    is_repeat = is_repeat & ~is_stranger
     own, added = np.arange(table.row_count), table.row_count + np.arange(other.row_count)
     if on_repeat == "replace":
         if (twice := is_repeat & (np.bincount(places[is_repeat], minlength=table.row_count)[places] > 1)).any():
@@ -50,7 +62,23 @@ def settle_repeats(table: Table, other: Table, partner: Mapping[str, str], on_re
             raise Refusal("invalid_request", message, rows=row_numbers(twice))
         own[places[is_repeat]] = added[is_repeat]
     done = "Put in place of the earlier ones" if on_repeat == "replace" else "Left out as already there"
-    return Settled(np.append(own, added[~is_repeat]), [f"{done}: {said}."])
+    notes = [f"{done}: {rows_text(named, is_repeat)} of the added rows."] if is_repeat.any() else []
+    return Settled(np.append(own, added[~is_repeat]), notes, warnings)
+
+
+def _unlike(
+    table: Table, other: Table, partner: Mapping[str, str], name: str | None, places: Indexes
+) -> tuple[Mask, Mask]:
+    """The added rows that are plainly not the project at `places`, as another city's Line 3 is, and the doubtful."""
+    compared, cells, texts = (np.zeros(other.row_count, dtype=np.intp) for _ in range(3))
+    for column in (one for one in partner if one != name):
+        own, added = row_keys([(table.whole(column), other.whole(partner[column]))], blanks_match=False)
+        are_known = (own[places] != NO_KEY) & (added != NO_KEY)
+        differ = are_known & (own[places] != added)
+        compared, cells = compared + are_known, cells + differ
+        texts += differ & (table.column(column).type == "category")
+    is_stranger = (texts >= 2) & (2 * cells > compared)
+    return is_stranger, (texts > 0) & ~is_stranger
 
 
 def _repeats(table: Table, other: Table, partner: Mapping[str, str]) -> tuple[Mask, Indexes, str | None]:
@@ -64,7 +92,7 @@ def _repeats(table: Table, other: Table, partner: Mapping[str, str]) -> tuple[Ma
     if name is not None:
         own, added = row_keys([(table.whole(name), other.whole(partner[name]))], blanks_match=False)
         counts, places = matches_among(added, own)
-        is_repeat, is_settled = counts == 1, (counts <= 1) & (added >= 0)
+        is_repeat, is_settled = counts == 1, (counts <= 1) & (added != NO_KEY)
     if len(partner) > 1 and not is_settled.all():
         own, added = row_keys(((table.whole(one), other.whole(partner[one])) for one in partner), blanks_match=True)
         if (matches_among(own, own)[0] > 1).mean() <= _SHARE_OF_TWINS or name is not None:
