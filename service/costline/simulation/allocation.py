@@ -18,7 +18,10 @@ def trials_near(totals: Floats, budget: float, rounding: float) -> Ints:
     if len(exact := np.flatnonzero(distances <= rounding)) >= _FEWEST_TRIALS_NEAR:
         return exact[:MOST_TRIALS_AT]
     count = max(_FEWEST_TRIALS_NEAR, min(_MOST_TRIALS_NEAR, len(totals) // 10))
-    near = np.flatnonzero(distances <= np.partition(distances, count)[count] + rounding)
+    reach = np.partition(distances, count)[count]
+    # Most of the trials may tie at that distance, as when no risk happens in them.
+    at_reach = np.flatnonzero((np.abs(distances - reach) <= rounding) & (distances > rounding))[:count]
+    near = np.union1d(np.flatnonzero(distances <= max(reach - 2 * rounding, rounding)), at_reach)
     near = near[np.argsort(totals[near])]
     gaps = np.diff(totals[near])
     jumps = np.flatnonzero(gaps > gaps.sum() / 3) + 1
@@ -33,7 +36,7 @@ def allocate(near: Floats, by_covariance: Floats, budget: float, rounding: float
     least, most = near.min(axis=1), near.max(axis=1)
     distances = np.abs(near.sum(axis=0) - budget)
     if distances.max() <= rounding:
-        amounts, weights = near.mean(axis=1), near.var(axis=1)
+        amounts, weights = near.mean(axis=1), most - least
     else:
         amounts, weights = np.clip(by_covariance, least, most), np.zeros(len(near))
         # A risk may switch on within the wider window, where no straight line can follow it.

@@ -52,9 +52,11 @@ def means_left_out(breakdown: Breakdown, trials: Trials, shares: Mapping[Event, 
         turns = np.arange(count) % len(group)
         weights = (np.array([missed[event] for event in group]) / np.bincount(turns))[turns]
         forced = np.array([event.source for event in group])[turns]
+        scores = np.empty((len(trials.scores), count))
         for sign in (1, -1):
-            scores = trials.scores[:, :count].copy()
+            scores[:] = trials.scores[:, :count]
             scores[forced, np.arange(count)] = sign * np.inf
-            costs = evaluate(breakdown, Trials(scores, trials.seed)).costs
-            lacking += sign * np.array([cost @ weights for cost in costs])
+            lacking += sign * np.array(
+                [cost @ weights for cost in evaluate(breakdown, Trials(scores, trials.seed)).costs]
+            )
     return lacking

@@ -24,6 +24,7 @@ REQUESTS = {
     "fit": lambda dataset, model: ("/v1/models", study(dataset)),
     "powers": lambda dataset, model: (f"/v1/datasets/{dataset}/derivations", formula_step("(x/9)^" * 60 + "x")),
     "quotes": lambda dataset, model: ("/v1/estimates", elements(100, cost=QUOTE)),
+    "risks": lambda dataset, model: ("/v1/estimates", elements(100, cost=QUOTE, probability=0.00123)),
     "models": lambda dataset, model: ("/v1/estimates", elements(50, model=model, inputs={"x": QUOTE})),
     "rows": lambda dataset, model: ("/v1/estimates", elements(1, model=model, rows=[{"x": QUOTE}] * 50)),
     "total": lambda dataset, model: (f"/v1/models/{model}/predictions", {"columns": {"x": [2] * 100}, "total": True}),

@@ -113,7 +113,7 @@ def claim_estimate(request: EstimateRequest, models: Mapping[str, FittedModel], 
             values += [value for row in (one.inputs, *rows) for value in row.values()]
             cells = (value for row in rows for value in (one.inputs | row).values())
             varying = max(varying, sum(not isinstance(cell, float | int) and str(cell) not in levels for cell in cells))
-            errors += 0 if models[one.model].terms.has_lots else len(rows) - 1
+            errors += 0 if model.terms.has_lots else len(rows) - 1
             widest = max(widest, len(rows) * (len(model.terms.inputs) + len(model.parameters) + score_count(model)))
     drawn = sum(isinstance(value, Distribution) for value in values)
     drawn += sum((one.model is not None) + (one.probability is not None) for one in elements)
@@ -127,8 +127,9 @@ def claim_estimate(request: EstimateRequest, models: Mapping[str, FittedModel], 
     # Each of these is an array over the trials. Paired scores are copied while they are correlated.
     arrays = drawn + errors + 2 * paired + len(request.inputs) + factors + varying + read
     # Some trials are played again for rare events, and those near the budget are copied to allocate it.
-    again = max(MOST_TRIALS_FORCED, MOST_TRIALS_AT)
-    simulating = (arrays + apart) * (trials + 2 * min(trials, again)) + _TRIAL_ARRAYS * trials
+    forced = (arrays + apart) * min(trials, MOST_TRIALS_FORCED) if any(one.probability for one in elements) else 0
+    copied = max(forced, len(elements) * min(trials, MOST_TRIALS_AT))
+    simulating = (arrays + apart + _TRIAL_ARRAYS) * trials + copied
     # Ranking the drivers tries each uncertainty alone, at up to four values.
     tried = min(4 * drawn, NUMBERS_TRIED_AT_ONCE // (len(elements) + drawn + errors)) + 1
     numbers = max(simulating, tried * (arrays + len(elements)), 6 * paired**2)
