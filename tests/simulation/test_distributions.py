@@ -71,3 +71,14 @@ def test_a_certain_cost_is_exact(stated):
 )
 def test_a_distribution_that_cannot_be_is_refused(stated, cause):
     assert cause in refusal("invalid_request", {"A": stated}).detail
+
+
+@pytest.mark.parametrize("low", [0, 10])
+@pytest.mark.parametrize("shape", ["triangular", "pert"])
+def test_bounds_at_percentiles_never_take_a_cost_below_zero(shape, low):
+    cost = triangular(low, 100, 300, bounds_at=[15, 85]) | {"distribution": shape}
+    answer = costed({"A": cost}, percentiles=[0.001, 15, 85])
+    least, *bounds = quantiles(answer["total"])
+    close(bounds, [low, 300], atol=0.3)
+    assert 0 <= least <= low / 5
+    assert answer["warnings"] == []

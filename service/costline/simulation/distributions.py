@@ -76,7 +76,12 @@ def _bounded(stated: Uniform | ThreePoint) -> Quantity:
     span = stated.high - stated.low
     centre = stated.mode if isinstance(stated, ThreePoint) else stated.low + span / 2
     table = _between_bounds(stated.distribution, (centre - stated.low) / span if span else 0.5, stated.bounds_at)
-    return Quantity(centre, _tabled, stated.low + span * table)
+    values = stated.low + span * table
+    if stated.low >= 0 > values[0]:
+        # What is stated as never negative stays so: the tail below `low` is shortened to end at zero.
+        end = 2 * values[0] - values[1]
+        values = np.where(values < stated.low, stated.low * (values - end) / (stated.low - end), values)
+    return Quantity(centre, _tabled, values)
 
 
 def _triangular(mode: float, shares: Floats) -> Floats:

@@ -9,25 +9,35 @@ from costline.estimation.arrays import Floats
 from costline.progress import stoppable
 from costline.simulation.breakdown import Breakdown, Event
 from costline.simulation.evaluation import evaluate
+from costline.simulation.members import Members
 from costline.simulation.sampling import ascending_order, midpoints
 from costline.simulation.sources import Trials
+from costline.simulation.values import bits_of
 
 MOST_TRIALS_FORCED = 5_000
 # The share by which whole trials may miss an event's probability, before its mean is worked out apart.
 _TOLERATED = 0.002
 
 
-def stratify_sizes(breakdown: Breakdown, owners: Mapping[int, int], scores: Floats) -> None:
+def stratify_sizes(breakdown: Breakdown, members: Members, scores: Floats) -> None:
     """Spreads the size of a risk evenly over its range, within the trials where it happens."""
-    by_events: dict[tuple[Event, ...], list[int]] = defaultdict(list)
-    for source, place in owners.items():
-        line = (breakdown.parts[one].event for one in (place, *breakdown.tree.ancestors[place]))
-        if events := tuple(filter(None, line)):
-            by_events[events].append(source)
-    for events, sources in stoppable(by_events.items()):
+
+    def events_over(place: int) -> tuple[Event, ...]:
+        return tuple(filter(None, (breakdown.parts[one].event for one in (place, *breakdown.tree.ancestors[place]))))
+
+    # By the events under which they count, the bits of the sources.
+    under: dict[tuple[Event, ...], int] = defaultdict(int)
+    owned = ((place, 1 << source) for source, place in members.place_of.items())
+    for place, sources in stoppable([*members.naming, *owned]):
+        under[events_over(place)] |= sources
+    seen, elsewhere = under.pop((), 0), 0
+    for sources in under.values():
+        elsewhere |= seen & sources
+        seen |= sources
+    for events, sources in stoppable(under.items()):
         happens = np.flatnonzero(np.all([scores[event.source] > event.threshold for event in events], axis=0))
         strata = midpoints(len(happens))
-        for source in stoppable(sources):
+        for source in bits_of(sources & ~elsewhere):
             scores[source, happens[ascending_order(scores[source, happens])]] = strata
 
 

@@ -38,12 +38,14 @@ class Members:
         ]
         self.place_of = {source: owner.place for owner in self.owners for source in owner.sources}
         self._shared = shared & by_members
+        # The place of each element or row that names distributions, and their bits.
+        self.naming = [(owner.place, sources) for owner, sources in naming if sources]
 
     def shared_inputs(self, paired: set[int]) -> list[list[int]]:
         """The members among the inputs that several elements name. To correlate a product would move its mean.
 
-        Of inputs that multiply each other, as hours and a rate do, the one in fewer products is the member. Those
-        that tie make one member together.
+        Of inputs that multiply each other, as hours and a rate do, the member is the one in fewer products, or else
+        in fewer elements. Those that tie make one member together.
         """
         inputs = [source for source in bits_of(self._shared) if source not in paired]
         if not inputs:
@@ -59,12 +61,14 @@ class Members:
         multiply |= multiply.T
         np.fill_diagonal(multiply, False)
 
-        products, is_free, found = multiply.sum(axis=1), np.ones(len(inputs), dtype=bool), []
-        for first in stoppable(np.argsort(products).tolist()):
+        uses = sum(_as_mask(sources, count)[inputs].astype(int) for _, sources in stoppable(self.naming))
+        ranks = multiply.sum(axis=1) * (len(self.naming) + 1) + uses
+        is_free, found = np.ones(len(inputs), dtype=bool), []
+        for first in stoppable(np.argsort(ranks).tolist()):
             if is_free[first]:
                 together, is_free[first] = [first], False
                 for one in together:
-                    tied = np.flatnonzero(multiply[one] & is_free & (products == products[first]))
+                    tied = np.flatnonzero(multiply[one] & is_free & (ranks == ranks[first]))
                     together += tied.tolist()
                     is_free[multiply[one]] = False
                 found.append([inputs[one] for one in together])

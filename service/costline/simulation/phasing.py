@@ -157,8 +157,7 @@ def shares_of(spend: Spend, rows: Floats | None = None) -> Floats:
     """`rows` are the costs of rows that are bought in order. Each takes an equal length of time."""
     if isinstance(spend.profile, list):
         return np.array(spend.profile) / sum(spend.profile)
-    assert spend.years is not None
-    elapsed = np.linspace(0, 1, spend.years + 1)
+    elapsed = np.linspace(0, 1, spend.count + 1)
     if rows is not None and rows.sum():
         spent = np.append(0, rows.cumsum())
         return np.diff(np.interp(elapsed, np.linspace(0, 1, len(spent)), spent / spent[-1]))

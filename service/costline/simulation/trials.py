@@ -79,7 +79,8 @@ def simulate(project: Project, limits: Limits) -> Simulation:
         happened = events.shares_of_trials(breakdown, trials.scores)
         with progress.step(0, 2):
             left_out = events.means_left_out(breakdown, trials, happened)
-        events.stratify_sizes(breakdown, members.place_of, trials.scores)
+        if happened:
+            events.stratify_sizes(breakdown, members, trials.scores)
         with progress.step(1, 2):
             played = evaluate(breakdown, trials)
     return Simulation(

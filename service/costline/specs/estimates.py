@@ -99,6 +99,11 @@ class Spend(Request):
         "Left out: `by_row` for a curve's lots, which buys the rows in order, and otherwise `uniform`"
     )
 
+    @property
+    def count(self) -> int:
+        """Of its years."""
+        return len(self.profile) if isinstance(self.profile, list) else self.years or 1
+
     @model_validator(mode="after")
     def _fills_its_years(self) -> Self:
         if not isinstance(self.profile, list):

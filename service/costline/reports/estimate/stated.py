@@ -45,7 +45,7 @@ def named_values(values: Mapping[str, Stated]) -> str:
 
 
 def spending(spend: Spend, may_have_lots: bool) -> str:
-    count = len(spend.profile) if isinstance(spend.profile, list) else spend.years or 1
+    count = spend.count
     start = spend.start if isinstance(spend.start, int) else f"the year {spend.start}"
     if count == 1:
         return f"All in {start}"

@@ -51,6 +51,7 @@ _PIECE_BYTES = 8 * 2**20
 
 _MOST_CELLS_IN_A_PAGE, _MOST_BYTES_IN_A_PAGE = 500_000, 128 * 2**20
 _RECORD_BYTES = 2_000
+_YEAR_BYTES, _MOST_YEARS = 120, 2_200
 # A report examines a sample of the rows, and a workbook lists only the first.
 _REPORT_ROWS, _REPORT_CELLS = 500_000, 11_000_000
 _WORKBOOK_CELLS, _WORKBOOK_CELL_BYTES, _MATRIX_CELL_BYTES = 500_000, 600, 350
@@ -120,7 +121,8 @@ def claim_estimate(request: EstimateRequest, models: Mapping[str, FittedModel], 
     drawn = min(drawn + sum(score_count(model) + 1 for model in models.values()), limits.max_uncertainties)
     paired = min(drawn, 2 * len(request.correlations))
     factors = sum((one.times, one.convert, one.probability) != (None, None, None) for one in elements)
-    formulas = {value for value in values if isinstance(value, str)}
+    starts = [one.spend.start for one in elements if one.spend]
+    formulas = {value for value in (*values, *starts) if isinstance(value, str)}
     read = min(len(elements) + len(request.inputs), max(map(len, formulas), default=0) // 2)
     # An element whose cost is a distribution or a model keeps its costs where its scores were.
     apart = sum(one.model is None and not isinstance(one.cost, Distribution) for one in elements)
@@ -137,6 +139,13 @@ def claim_estimate(request: EstimateRequest, models: Mapping[str, FittedModel], 
     records = len(elements) * (1 + len(request.percentiles) // 10) + 3 * drawn + errors
     # Nine bytes a number allows for what the threads' allocators keep.
     nbytes = 9 * numbers + _RECORD_BYTES * records + _formula_bytes(formulas, max(trials, tried))
+    # An element may follow any other's years.
+    years = {
+        spend.start + year if isinstance(spend.start, int) else (spend.start, year)
+        for spend in filter(None, (one.spend for one in elements))
+        for year in range(spend.count)
+    }
+    nbytes += _YEAR_BYTES * len(elements) * min(len(years), _MOST_YEARS)
     memory.claim(nbytes, "this estimate", "Use fewer trials or elements.")
 
 
