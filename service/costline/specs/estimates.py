@@ -82,6 +82,8 @@ Amount = Annotated[
     Discriminator(
         _kind_of_value, custom_error_type="amount", custom_error_message="Give a number, a formula or a distribution"
     ),
+    # Without a title, OpenAPI Generator calls an element's `cost` ElementCost, which is another schema.
+    Field(title="Amount"),
 ]
 Value = Annotated[_Plain | Annotated[StrictBool, Tag("boolean")], Discriminator(_kind_of_value)]
 

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, WithJsonSchema
 
 from costline.errors import Refusal, quoted
 from costline.specs.common import Name, Request
@@ -16,6 +16,12 @@ def _mark(value: object) -> object:
 
 
 DateOrder = Literal["dmy", "mdy"]
+Separator = Annotated[
+    Literal[",", ";", "\t", "|"],
+    BeforeValidator(_mark),
+    # Client generators make a name of each value, and can make none of a tab.
+    WithJsonSchema({"type": "string", "enum": [",", ";", "tab", "|"]}),
+]
 
 
 class ReadOptions(Request):
@@ -26,9 +32,7 @@ class ReadOptions(Request):
         None, ge=0, le=2**31, description="The line or sheet row of the column names; 0 if there is none"
     )
     last_row: int | None = Field(None, ge=1, le=2**31, description="The last line or sheet row to read")
-    separator: Annotated[Literal[",", ";", "\t", "|"], BeforeValidator(_mark)] | None = Field(
-        None, description="Also by name: comma, semicolon, tab or pipe"
-    )
+    separator: Separator | None = Field(None, description="Also by name: comma, semicolon, tab or pipe")
     decimal: Annotated[Literal[".", ","], BeforeValidator(_mark)] | None = Field(
         None, description="The decimal mark. Also by name: point or comma"
     )

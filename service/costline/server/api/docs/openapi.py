@@ -97,20 +97,29 @@ def completed(inferred: Callable[[], Json], routes: list[RouteContext]) -> Json:
             operation["responses"]["503"] = {"description": "Busy: see `Retry-After`", "content": problem}
             if (path, operation["operationId"]) not in public:
                 operation["security"] = [{"key": []}]
-    _list_constants_in_unions(components["schemas"])
+    _simplify_unions(components["schemas"])
     return document
 
 
-def _list_constants_in_unions(node: Any) -> None:
-    """`enum: [x]` means `const: x`. Given the second, openapi-python-client raises on a union's other members."""
+def _simplify_unions(node: Any) -> None:
+    """Says the same in the ways that client generators can follow."""
     if isinstance(node, list):
         for item in node:
-            _list_constants_in_unions(item)
+            _simplify_unions(item)
     elif isinstance(node, dict):
+        _simplify_unions(list(node.values()))
+        if "oneOf" in node:
+            # OpenAPI Generator's TypeScript does not compile with one inside another.
+            node["oneOf"] = [inner for member in node["oneOf"] for inner in member.get("oneOf", [member])]
         for member in [*node.get("anyOf", ()), *node.get("oneOf", ())]:
+            # Given `const`, openapi-python-client raises on a union's other members.
             if "const" in member:
                 member["enum"] = [member.pop("const")]
-        _list_constants_in_unions(list(node.values()))
+            # Without a format, OpenAPI Generator's Java cannot read a list of numbers in a union.
+            items = member.get("items", {})
+            for item in items.get("anyOf", [items]):
+                if item.get("type") == "number":
+                    item["format"] = "double"
 
 
 def _titled(examples: Mapping[str, Json]) -> Json:
