@@ -38,7 +38,7 @@ def test_small_and_large_projects_are_each_covered_and_none_goes_below_zero():
     for seed in range(12):
         model, comparison = recommended(metros(120, seed), DRIVERS)
         assert {"linear ols", "power ols"} <= names(comparison) and comparison["rank_by"] == "pinball"
-        answer = model.predict(new, percentiles=[1])
+        answer = model.predict(new, percentiles=[1, 50])
         assert min(answer["p1"]) > 0
         assert (np.array(answer["mean_lower"]) < answer["estimate"]).all()
         covered.append((answer["lower"] < new["y"]) & (new["y"] < answer["upper"]))
