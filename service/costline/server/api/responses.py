@@ -33,8 +33,11 @@ def created(kind: Kind, id: str, content: bytes) -> Response:
     return Response(content, 201, {"Location": f"/v1/{kind}s/{id}"}, JSON)
 
 
-def stored_page(workspace: Workspace, caller: Caller, kind: Kind, paging: Paging) -> Response:
-    documents, following = catalog.newest(workspace, caller, kind, *_wanted(paging))
+def stored_page(
+    workspace: Workspace, caller: Caller, kind: Kind, paging: Paging, search: Search | None = None
+) -> Response:
+    limit, before, usual = _wanted(paging)
+    documents, following = catalog.newest(workspace, caller, kind, limit, before, search or usual)
     return _page([orjson.Fragment(text) for text in documents], following)
 
 

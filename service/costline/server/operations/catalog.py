@@ -4,6 +4,8 @@ from costline.server.operations.caller import Caller
 from costline.server.operations.workspace import Workspace
 from costline.server.storage.authors import with_author_field
 from costline.server.storage.dependents import KindsAndIds as KindsAndIds
+from costline.server.storage.revisions import EstimateSearch as EstimateSearch
+from costline.server.storage.revisions import RevisionSearch as RevisionSearch
 from costline.server.storage.search import EVERYTHING
 from costline.server.storage.search import Search as Search
 from costline.server.storage.store import Kind as Kind

@@ -6,13 +6,13 @@ from contextlib import contextmanager
 
 from costline import progress
 from costline.clock import now
-from costline.errors import Refusal
+from costline.errors import Refusal, within
 from costline.estimation.prediction.forecast import NamedModel
 from costline.server.operations.caller import Caller
 from costline.server.operations.predictions.serving import size_in_memory
 from costline.server.operations.workspace import Workspace
 from costline.server.resources import memory, needs
-from costline.server.schemas.estimates import Estimate, EstimatePreview
+from costline.server.schemas.estimates import Estimate, EstimatePreview, NewEstimate
 from costline.server.schemas.jobs import PinnedEstimate
 from costline.server.storage.records import EstimateRecord
 from costline.simulation.estimate import check_request, cost_of
@@ -23,6 +23,9 @@ from costline.version import __version__
 
 def pin(workspace: Workspace, request: EstimateRequest) -> PinnedEstimate:
     """Each reference is read once, so an alias that moves meanwhile cannot mean two models."""
+    revision_of = None
+    if isinstance(request, NewEstimate):
+        revision_of, request = request.revision_of, request.project()
     check_request(request, workspace.settings)
     model_ids: dict[str, str] = {}
     versions: dict[str, str] = {}
@@ -32,7 +35,7 @@ def pin(workspace: Workspace, request: EstimateRequest) -> PinnedEstimate:
         if version:
             versions.setdefault(model_ids[reference], version)
     versions |= workspace.library.last_filed_as(set(model_ids.values()) - versions.keys())
-    return PinnedEstimate(request=request, model_ids=model_ids, versions=versions)
+    return PinnedEstimate(request=request, model_ids=model_ids, versions=versions, revision_of=revision_of)
 
 
 def check_draft(workspace: Workspace, inputs: Mapping[str, Value], elements: Sequence[Element]) -> None:
@@ -45,6 +48,13 @@ def require_sources(workspace: Workspace, pinned: PinnedEstimate) -> None:
             workspace.store.require("model", model_id)
     if pinned.request.index:
         workspace.store.require("dataset", pinned.request.index.dataset)
+    _require_revised(workspace, pinned)
+
+
+def _require_revised(workspace: Workspace, pinned: PinnedEstimate) -> None:
+    if pinned.revision_of is not None:
+        with within("revision_of", place="The estimate that this one revises"):
+            workspace.store.require("estimate", pinned.revision_of)
 
 
 def preview(workspace: Workspace, caller: Caller, request: EstimateRequest) -> bytes:
@@ -58,12 +68,13 @@ def preview(workspace: Workspace, caller: Caller, request: EstimateRequest) -> b
 
 
 def create_estimate(workspace: Workspace, pinned: PinnedEstimate, id: str) -> bytes:
+    _require_revised(workspace, pinned)
     estimate = Estimate(id=id, created_at=now(), software_version=__version__, **vars(_simulate(workspace, pinned)))
     document, index = Estimate.__pydantic_serializer__.to_json(estimate), pinned.request.index
     # A caller who has hung up would never learn the id.
     progress.checkpoint()
-    model_ids = frozenset(pinned.model_ids.values())
-    return workspace.store.add_estimate(EstimateRecord(id, document, model_ids, index.dataset if index else None))
+    record = EstimateRecord(id, document, pinned.model_ids, index.dataset if index else None, pinned.revision_of)
+    return workspace.store.add_estimate(record)
 
 
 def _simulate(workspace: Workspace, pinned: PinnedEstimate) -> EstimatePreview:
@@ -72,7 +83,7 @@ def _simulate(workspace: Workspace, pinned: PinnedEstimate) -> EstimatePreview:
     index = workspace.table(request.index.dataset) if request.index else None
     needs.claim_estimate(request, {name: one.forecaster.model for name, one in models.items()}, workspace.settings)
     costing = cost_of(request, models, index, workspace.settings)
-    return EstimatePreview(versions=pinned.versions, **vars(costing))
+    return EstimatePreview(versions=pinned.versions, revision_of=pinned.revision_of, **vars(costing))
 
 
 def _element_models(workspace: Workspace, pinned: PinnedEstimate) -> dict[str, NamedModel]:

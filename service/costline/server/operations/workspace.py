@@ -17,6 +17,7 @@ from costline.server.storage.database import Database
 from costline.server.storage.events import EventLog
 from costline.server.storage.jobs import JobStore
 from costline.server.storage.library import Library
+from costline.server.storage.revisions import Revisions
 
 _LABEL_BYTES = 70
 _SMALLER_DATASET = "Upload only the rows and columns that you need."
@@ -39,6 +40,7 @@ class Workspace:
         self.database = Database(settings.database_url)
         self.store = ChargedStore(self.database)
         self.library = Library(self.database)
+        self.revisions = Revisions(self.database)
         self.jobs = JobStore(self.database)
         self.events = EventLog(self.database)
         self.tables = BoundedCache[Table](settings.table_cache_bytes)

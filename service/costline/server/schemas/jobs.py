@@ -33,6 +33,7 @@ class PinnedEstimate(BaseModel):
     model_ids: dict[str, str]
     # By id, as airframe@3.
     versions: dict[str, str]
+    revision_of: str | None = None
 
 
 JobRequest = ModelRequest | EquationRequest | ParentAndUpdate | OriginalAndRefit | ComparisonRequest | PinnedEstimate

@@ -1,5 +1,6 @@
 """What is stored. A `document` is the resource's JSON, kept and returned byte for byte."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 
@@ -30,6 +31,8 @@ class ComparisonRecord:
 class EstimateRecord:
     id: str
     document: bytes
-    model_ids: frozenset[str]
+    # By what the request calls them.
+    model_ids: Mapping[str, str]
     # The dataset that is its price index.
     index_id: str | None
+    revision_of: str | None = None

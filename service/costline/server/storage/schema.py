@@ -80,6 +80,23 @@ estimate_models = sa.Table(
     sa.Column("model_id", sa.Text, sa.ForeignKey("models.id"), primary_key=True, index=True),
 )
 
+estimate_revisions = sa.Table(
+    "estimate_revisions",
+    metadata,
+    sa.Column("estimate_id", sa.Text, sa.ForeignKey("estimates.id", ondelete="CASCADE"), primary_key=True),
+    sa.Column("revision_of", sa.Text, sa.ForeignKey("estimates.id", ondelete="CASCADE"), nullable=False, index=True),
+)
+
+# The model that each alias, or `latest`, meant when an estimate was made.
+estimate_aliases = sa.Table(
+    "estimate_aliases",
+    metadata,
+    sa.Column("estimate_id", sa.Text, sa.ForeignKey("estimates.id", ondelete="CASCADE"), primary_key=True),
+    sa.Column("name", sa.Text, primary_key=True),
+    sa.Column("alias", sa.Text, primary_key=True),
+    sa.Column("model_id", sa.Text, nullable=False),
+)
+
 # Tables of their own, since SQLite reads through a long document to reach the columns after it.
 SEARCH_TABLES = {
     resources: sa.Table(

@@ -12,7 +12,7 @@ from pydantic_core import from_json
 from costline.errors import Refusal, listing
 from costline.server.errors import ignoring_not_found
 from costline.server.schemas.events import Action
-from costline.server.storage import events
+from costline.server.storage import events, revisions
 from costline.server.storage.actor import current_actor
 from costline.server.storage.authors import signed
 from costline.server.storage.database import Database
@@ -87,9 +87,10 @@ class Store:
             if record.index_id is not None:
                 find(connection, datasets, record.index_id)
             _insert(connection, "estimate", record.id, record.document, dataset_id=record.index_id)
-            for model_id in record.model_ids:
+            for model_id in set(record.model_ids.values()):
                 find(connection, models, model_id)
                 connection.execute(estimate_models.insert(), {"estimate_id": record.id, "model_id": model_id})
+            revisions.insert_links(connection, record)
         return _signed(record.document)
 
     def require(self, kind: Kind, id: str) -> None:
@@ -171,6 +172,8 @@ class Store:
             listed = dependents.listed(connection)
             if not cascade:
                 _refuse_if_in_use(kind, listed)
+            for estimate_id in (its_id for its_kind, its_id in [*listed, (kind, id)] if its_kind == "estimate"):
+                revisions.unlink(connection, estimate_id)
             dependents.delete(connection)
             connection.execute(TABLES[kind].delete().where(TABLES[kind].c.id == id))
             deleted = [(its_kind, its_id) for its_kind, its_id in [*listed, (kind, id)] if its_kind in TABLES]

@@ -113,7 +113,7 @@ BY_SCHEMA = {
     "ComparisonRequest": COMPARISONS,
     "DerivationRequest": DERIVATIONS,
     "EquationRequest": EQUATIONS,
-    "EstimateRequest": ESTIMATES,
+    "NewEstimate": ESTIMATES,
     "ModelRequest": MODELS,
     "RefitRequest": REFITS,
     "ScoreRequest": SCORES,

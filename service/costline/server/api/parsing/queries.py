@@ -41,6 +41,11 @@ class ModelSearch(NameSearch):
     dataset_id: Reference | None = None
 
 
+class EstimatePaging(NameSearch):
+    stale: bool | None = Field(None, description="Those, not yet revised, whose alias has moved or been removed")
+    model: Name | None = Field(None, description="Those that use a model: its id, a library name, or airframe@3")
+
+
 class EventPaging(EventSearch, Paging):
     pass
 
@@ -48,6 +53,7 @@ class EventPaging(EventSearch, Paging):
 PagingQuery = Annotated[Paging, Query()]
 NameQuery = Annotated[NameSearch, Query()]
 SearchQuery = Annotated[ModelSearch, Query()]
+EstimateQuery = Annotated[EstimatePaging, Query()]
 Cascade = Annotated[bool, Query(description="Also delete whatever refers to it")]
 
 

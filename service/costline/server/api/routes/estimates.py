@@ -5,38 +5,38 @@ from starlette.concurrency import run_in_threadpool
 
 from costline.server.api import responses
 from costline.server.api.docs import openapi
-from costline.server.api.parsing.queries import Cascade, NameQuery
+from costline.server.api.parsing.queries import Cascade, EstimateQuery
 from costline.server.api.permissions import allow
 from costline.server.api.route_class import StrictRoute
 from costline.server.api.routes.jobs import PrefersAJob, make_or_queue
 from costline.server.api.service import CurrentCaller, CurrentService
 from costline.server.operations import catalog, estimates
 from costline.server.schemas.common import Page
-from costline.server.schemas.estimates import Estimate, EstimatePreview
-from costline.specs.estimates import EstimateRequest
+from costline.server.schemas.estimates import Estimate, EstimatePreview, NewEstimate
 
 router = APIRouter(prefix="/v1/estimates", tags=["Estimates"], route_class=StrictRoute)
 
 
 @router.post("", status_code=201, response_model=Estimate, responses=openapi.QUEUED)
 @allow("write")
-async def create_estimate(spec: EstimateRequest, service: CurrentService, as_job: PrefersAJob) -> Response:
+async def create_estimate(spec: NewEstimate, service: CurrentService, as_job: PrefersAJob) -> Response:
     """Simulate a whole project's cost from its work breakdown, and store it. Only `elements` is required."""
     return await make_or_queue(service, await run_in_threadpool(estimates.pin, service.workspace, spec), as_job)
 
 
 @router.post("/previews", response_model=EstimatePreview)
 @allow("estimate")
-async def preview_estimate(spec: EstimateRequest, service: CurrentService, caller: CurrentCaller) -> Response:
+async def preview_estimate(spec: NewEstimate, service: CurrentService, caller: CurrentCaller) -> Response:
     """The same figures, with nothing stored. An `estimate` key may ask for one that has no `index`."""
     return responses.document(await service.fit(lambda: estimates.preview(service.workspace, caller, spec)))
 
 
 @router.get("", response_model=Page[Estimate])
 @allow("write")
-def list_estimates(paging: NameQuery, service: CurrentService, caller: CurrentCaller) -> Response:
+def list_estimates(paging: EstimateQuery, service: CurrentService, caller: CurrentCaller) -> Response:
     """Newest first."""
-    return responses.stored_page(service.workspace, caller, "estimate", paging)
+    search = catalog.EstimateSearch.model_validate(paging.model_dump())
+    return responses.stored_page(service.workspace, caller, "estimate", paging, search)
 
 
 @router.get("/{estimate_id}", response_model=Estimate)
@@ -48,5 +48,5 @@ def read_estimate(estimate_id: str, service: CurrentService, caller: CurrentCall
 @router.delete("/{estimate_id}", status_code=204, response_class=Response)
 @allow("write")
 def delete_estimate(estimate_id: str, service: CurrentService, cascade: Cascade = False) -> None:
-    """Its models and its index stay."""
+    """Its models, its index and its revisions stay. Those become revisions of the one that it revised."""
     catalog.delete(service.workspace, "estimate", estimate_id, cascade=cascade)
