@@ -36,6 +36,10 @@ class ElementCost(_Figures):
     model_config = ConfigDict(serialize_by_alias=True, validate_by_name=True)
 
     name: str
+    code: str | None = if_given("As in the request")
+    unique_name: str | None = if_given(
+        "Where its name repeats: its code and name, as `parent`, `spent_with`, drivers and warnings give it"
+    )
     parent: str | None
     model: str | None = Field(alias="model_id")
     conversion: float | None = Field(
@@ -44,6 +48,11 @@ class ElementCost(_Figures):
     variance_share: float | None = Field(description="Its covariance with the total, over the total's variance")
     allocated: float = Field(description="Its part of `funded`: its average cost in the trials whose total is that")
     spent_with: list[str] | None = if_given("The elements whose years it follows, having no `spend` of its own")
+
+    @property
+    def label(self) -> str:
+        """What tells it from every other element."""
+        return self.unique_name or self.name
 
 
 DriverKind = Literal["input", "cost", "error", "times", "convert", "event", "coefficients"]

@@ -38,7 +38,7 @@ def of_comparison(document: ComparisonDocument) -> list[Listing]:
 def of_estimate(document: Costing) -> list[Listing]:
     total, money = document.total, money_text(Money(unit=document.unit, base_year=document.base_year))
     budget = f"The budget at P{document.spec.fund_at:g} is {figure(total.funded)} {money}".rstrip()
-    elements: list[list[Value]] = [[one.name, one.point, one.mean, one.allocated] for one in document.elements]
+    elements: list[list[Value]] = [[one.label, one.point, one.mean, one.allocated] for one in document.elements]
     return [
         Listing(document.name, (), [], f"{budget}. The point estimate is {figure(total.point)}."),
         Listing("Elements", ["Element", "Point", "Mean", "Allocated"], elements),

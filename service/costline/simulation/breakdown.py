@@ -80,15 +80,21 @@ class Step(NamedTuple):
 class Breakdown:
     def __init__(self, request: EstimateRequest, models: Mapping[str, NamedModel], limits: Limits) -> None:
         """`models` is keyed by the elements' `model` field."""
-        self.parser = ValueParser(list(request.inputs), [element.name for element in request.elements], limits)
-        self.sources, self.tree = self.parser.sources, Tree(request.elements)
+        self.tree = Tree(request.elements)
+        # The request's, under the names that tell them apart.
+        self.elements = [
+            one if one.name == name else one.model_copy(update={"name": name})
+            for one, name in zip(request.elements, self.tree.names, strict=True)
+        ]
+        self.parser = ValueParser(list(request.inputs), self.tree.outline, limits)
+        self.sources = self.parser.sources
         self.inputs: dict[str, Value] = {}
         for name, stated in stoppable(request.inputs.items()):
             with within("inputs", name, place=f"Input '{name}'"):
                 self.inputs[name] = self.parser.value(stated, Source(name, "input", ("input", folded(name))))
         shared = sources_of_models(self.sources, models)
         self.parts: list[ParsedElement] = []
-        for place, element in enumerate(stoppable(request.elements)):
+        for place, element in enumerate(stoppable(self.elements)):
             with within("elements", place, place=f"Element '{element.name}'"):
                 self.parts.append(self._part(element, self.tree.identities[place], models, shared))
         # By element, what brings its money to the estimate's base year. The ledger and the schedule fill it in.

@@ -108,7 +108,9 @@ def _elements(
     tree, shares = played.breakdown.tree, each.covariance / total.sd**2 if total.sd else None
     return [
         ElementCost(
-            name=tree.names[place],
+            name=stated.name,
+            code=stated.code,
+            unique_name=None if tree.names[place] == stated.name else tree.names[place],
             parent=None if (parent := tree.parents[place]) is None else tree.names[parent],
             model=part.modelled.named.key if part.modelled else None,
             conversion=played.breakdown.conversions[place],
@@ -120,5 +122,7 @@ def _elements(
             allocated=allocated[place],
             spent_with=phased.follows.get(place),
         )
-        for place, part in enumerate(progress.stoppable(played.breakdown.parts))
+        for place, (stated, part) in enumerate(
+            zip(request.elements, progress.stoppable(played.breakdown.parts), strict=True)
+        )
     ]

@@ -240,9 +240,14 @@ def _literal(stated: _RawValue, known: Input, parser: ValueParser) -> Constant |
         return None
     if isinstance(stated, str) and known.type == "category":
         is_level = find_level(known.levels, stated) is not None
-        is_formula = not is_level and (stated.count("'") > 1 or parser.knows(stated.strip("[]")))
+        is_formula = not is_level and (stated.count("'") > 1 or _refers(stated, parser))
         return None if is_formula or parser.is_input(stated) else parse_constant(stated, "category")
     return None if isinstance(stated, str) and parser.is_input(stated) else parse_constant(stated, known.type)
+
+
+def _refers(stated: str, parser: ValueParser) -> bool:
+    """A code refers only in brackets, so that a level such as 2 stays a level."""
+    return (parser.knows if stated.startswith("[") else parser.is_name)(stated.strip("[]"))
 
 
 def _select_trials(column: Column, part: slice | Ints) -> Column:

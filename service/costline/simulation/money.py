@@ -54,7 +54,7 @@ class Ledger:
         self._convert_base_years()
 
     def _read(self, place: int) -> _Priced:
-        breakdown, element = self._breakdown, self._request.elements[place]
+        breakdown, element = self._breakdown, self._breakdown.elements[place]
         part, tree = breakdown.parts[place], breakdown.tree
         converters = [one for one in (place, *tree.ancestors[place]) if breakdown.parts[one].convert]
         if len(converters) > 1:

@@ -43,7 +43,7 @@ class Schedule:
         self._request, self._breakdown, self._ledger, self._tree = request, breakdown, ledger, breakdown.tree
         certain, starts = Evaluation(breakdown, Trials()), {}
         certain.run_certain_inputs()
-        for place, (element, part) in enumerate(zip(request.elements, stoppable(breakdown.parts), strict=True)):
+        for place, (element, part) in enumerate(zip(breakdown.elements, stoppable(breakdown.parts), strict=True)):
             if element.spend and part.start:
                 with within("elements", place, "spend", place=f"Element '{element.name}'"):
                     starts[place] = self._start(part.start, certain)

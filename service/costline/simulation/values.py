@@ -1,7 +1,6 @@
 """What an estimate's inputs, costs and multipliers can be: a constant, a distribution or a formula."""
 
 import re
-from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
@@ -18,6 +17,7 @@ from costline.limits import Limits
 from costline.simulation.distributions import Quantity, quantity
 from costline.simulation.sources import Source, Sources, Trials
 from costline.specs.estimates import Distribution
+from costline.specs.outline import Outline
 
 # As arithmetic, 2024-01-31 would be the year 1992.
 _DATE = re.compile(r"\s*(\d{4}([-/])\d\d?\2\d\d?|\d\d?([-/])\d\d?\3\d{4})\s*")
@@ -87,26 +87,36 @@ class _Operands:
 class ValueParser:
     """Parses a request's numbers, formulas and distributions, and collects the sources of uncertainty."""
 
-    def __init__(self, inputs: list[str], elements: list[str], limits: Limits) -> None:
-        self._names, self._limits = inputs + elements, limits
-        self._finder, self._inputs = Names(self._names), Names(inputs)
+    def __init__(self, inputs: list[str], outline: Outline, limits: Limits) -> None:
+        self._names, self._limits = inputs + outline.labels, limits
+        self._inputs, self._outline = Names(inputs), outline
         self.sources = Sources(limits)
         self._calculated: dict[str, FormulaValue] = {}
-        if repeated := [name for name, count in Counter(map(folded, self._names)).items() if count > 1]:
-            last = max(place for place, name in enumerate(self._names) if folded(name) == repeated[0])
-            path = ("inputs", inputs[last]) if last < len(inputs) else ("elements", last - len(inputs), "name")
-            message = f"Give each input and element a name of its own: {quoted(repeated)}."
-            raise Refusal("invalid_request", message, path=path)
+        seen = set()
+        for name in inputs:
+            if (elements := outline.named(name)) or folded(name) in seen:
+                path = ("elements", elements[-1], "name") if elements else ("inputs", name)
+                message = f"Give each input and element a name of its own: '{folded(name)}'."
+                raise Refusal("invalid_request", message, path=path)
+            seen.add(folded(name))
 
     def is_input(self, name: str) -> bool:
         return bool(self._inputs.matches(name))
 
-    def knows(self, name: str) -> bool:
-        return bool(self._finder.matches(name))
+    def is_name(self, word: str) -> bool:
+        return self.is_input(word) or bool(self._outline.named(word))
+
+    def knows(self, reference: str) -> bool:
+        """Whether it is a name or a code."""
+        return self.is_input(reference) or bool(self._outline.matches(reference))
 
     def meaning(self, name: str) -> str:
-        if found := self._finder.matches(name):
+        found = [*self._inputs.matches(name), *(self._outline.labels[one] for one in self._outline.matches(name))]
+        if len(found) == 1:
             return found[0]
+        if found:
+            way_out = "Refer to it by a code or a name that nothing else has."
+            raise Refusal("invalid_request", f"'{name}' could mean {quoted(found)}. {way_out}")
         close = did_you_mean(name, self._names)
         hint = close or for_unknown_name(name) or " Text goes in single quotes."
         raise Refusal("unknown_column", f"No input or element is named '{name[:200]}'.{hint}")
@@ -127,7 +137,10 @@ class ValueParser:
 
     def _formula(self, stated: str) -> FormulaValue:
         formula = parse(stated, self._limits)
-        if both := [one.word for one in formula.operations if one.kind == "number" and self.knows(one.word)]:
+        numbers = [one.word for one in formula.operations if one.kind == "number"]
+        # In 1.1 * Design it is a factor, but 1.1 + 1.2 may well mean two elements.
+        may_be_codes = [] if formula.names else [word for word in numbers if len(word) > 2 and not word.endswith(".0")]
+        if both := [*filter(self.is_name, numbers), *filter(self._outline.coded, may_be_codes)]:
             number = both[0] + ("0" if "." in both[0] else ".0")
             detail = (
                 f"{both[0]} is a number and also a name. Write [{both[0]}] for the name, or {number} for the number."

@@ -42,7 +42,7 @@ def of_trials(
 
 def of_total(total: Total, leaves: Sequence[ElementCost]) -> Iterator[EstimateWarning]:
     if total.sd and total.mean > total.curve[_A_USUAL_BUDGET - 1]:
-        name = max(leaves, key=lambda leaf: leaf.variance_share or 0).name
+        name = max(leaves, key=lambda leaf: leaf.variance_share or 0).label
         message = (
             f"The mean is above the {_A_USUAL_BUDGET}th percentile, since '{name}' costs far more in a few trials, as "
             "a rare event or a model of very few rows can. A budget at a percentile does not provide for those."

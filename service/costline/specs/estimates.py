@@ -8,6 +8,7 @@ from costline.messages import quoted_option
 from costline.specs.common import Name, NonNegative, Number, Positive, Request, Unit, Year, if_given
 from costline.specs.preparation import NewName, PriceIndex
 
+Code = Annotated[str, Field(min_length=1, max_length=100)]
 Percentile = Annotated[float, Field(strict=True, gt=0, lt=100)]
 Correlation = Annotated[float, Field(strict=True, ge=-1, le=1)]
 _Share = Annotated[float, Field(strict=True, ge=0, le=1)]
@@ -126,7 +127,8 @@ class Element(Request):
     """It has a `model`, or a `cost`, or children that it sums."""
 
     name: NewName
-    parent: Name | None = None
+    code: Code | None = if_given("Such as 1.2, which a formula reads as [1.2]. Names may repeat if codes differ")
+    parent: Name | None = Field(None, description="A name or a code. Left out: 1.2 is under 1, and 2110 under 2100")
     model: Name | None = Field(None, description="A model's id, or its name in the library, as in airframe@approved")
     inputs: dict[Name, Value] = Field({}, description="The model's. Beside `rows`, those that every row shares")
     rows: list[dict[Name, Value]] | None = Field(None, min_length=1, description="Items or lots, which are added up")

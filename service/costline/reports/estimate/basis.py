@@ -35,7 +35,7 @@ def of_elements(project: CostedProject, lines: Sequence[Line], most_rows: int) -
     warned = defaultdict(list)
     for warning in project.document.warnings:
         warned[warning.element].append(["Warning", warning.message])
-    return [Listing(one.cost.name, (), [*_facts(project, one, most_rows), *warned[one.cost.name]]) for one in lines]
+    return [Listing(one.cost.label, (), [*_facts(project, one, most_rows), *warned[one.cost.label]]) for one in lines]
 
 
 def _facts(project: CostedProject, line: Line, most_rows: int) -> Iterator[list[str]]:
@@ -71,7 +71,7 @@ def _facts(project: CostedProject, line: Line, most_rows: int) -> Iterator[list[
         left_out = ", and left out of the point estimate" if stated.probability < 1 else ""
         yield ["Risk event", f"{percent(stated.probability)} likely{left_out}"]
     if stated.spend:
-        yield ["Spent", spending(stated.spend, may_have_lots=project.has_lots_under(cost.name))]
+        yield ["Spent", spending(stated.spend, may_have_lots=project.has_lots_under(cost.label))]
     if cost.spent_with:
         yield ["Spent", f"In the years of {quoted(cost.spent_with)}"]
 
@@ -79,7 +79,7 @@ def _facts(project: CostedProject, line: Line, most_rows: int) -> Iterator[list[
 def of_model(project: CostedProject, key: str) -> Listing:
     model, version = project.models[key], project.versions.get(key)
     document = model.document
-    rows = [["Used by", quoted([one.name for one in project.document.elements if one.model == key])]]
+    rows = [["Used by", quoted([one.label for one in project.document.elements if one.model == key])]]
     if model.dataset and (account := document.rows):
         omitted = account.uploaded - account.train - account.test
         data = f"{account.train:,} rows of '{model.dataset.name}'"

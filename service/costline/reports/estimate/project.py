@@ -48,8 +48,8 @@ class CostedProject:
         lines, waiting = [], [(pair, 0) for pair in reversed(under[None])]
         while waiting:
             (stated, cost), depth = waiting.pop()
-            children = under[cost.name]
-            lines.append(Line(stated, cost, depth, [child.name for _, child in children]))
+            children = under[cost.label]
+            lines.append(Line(stated, cost, depth, [child.label for _, child in children]))
             waiting += [(pair, depth + 1) for pair in reversed(children)]
         return lines
 
@@ -60,7 +60,7 @@ class CostedProject:
             model = self.models.get(line.cost.model or "")
             has_lots = line.stated.rows and (model is None or model.model.terms.has_lots)
             if has_lots or found.intersection(line.children):
-                found.add(line.cost.name)
+                found.add(line.cost.label)
         return found
 
     def has_lots_under(self, name: str) -> bool:
@@ -70,8 +70,8 @@ class CostedProject:
     def leading_lines(self, most: int) -> list[Line]:
         """Whole levels from the top, then the largest elements of the next. Each one's parent is included."""
         ranked = sorted(self.lines, key=lambda line: (line.depth, -abs(line.cost.allocated)))
-        kept = {line.cost.name for line in ranked[:most]}
-        return [line for line in self.lines if line.cost.name in kept]
+        kept = {line.cost.label for line in ranked[:most]}
+        return [line for line in self.lines if line.cost.label in kept]
 
     @property
     def is_certain(self) -> bool:

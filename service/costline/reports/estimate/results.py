@@ -55,7 +55,7 @@ def breakdown(project: CostedProject, lines: Sequence[Line], percentiles: Sequen
             Share(reserve / project.reserve) if project.reserve > 0 else None,
         ]
 
-    rows = [row(line.cost.name, line.cost, line.cost.variance_share, line.cost.allocated) for line in lines]
+    rows = [row(line.cost.label, line.cost, line.cost.variance_share, line.cost.allocated) for line in lines]
     rows.append(row("Total", total, None if project.is_certain else 1.0, total.funded))
     headings = [
         *("Element", "Point", *(f"P{key}" for key in percentiles)),
