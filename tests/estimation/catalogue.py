@@ -109,6 +109,8 @@ def _cases():
     for name in ("ols", *_IN_TARGET_UNITS):
         for form in ("unit_curve", "cumulative_curve"):
             yield Case(f"{form} {name}", [], {"form": form, "method": name, "lots": lots(name in ("ols", "nls"))})
+    for form in ("unit_curve", "cumulative_curve"):
+        yield Case(f"{form} anchored", [], {"form": form, "method": "anchored", "lots": lots(form == "unit_curve")})
     yield Case("logistic", PLAIN, {"method": "logistic"})
     yield Case("penalised logistic with curves", CURVED, {"method": {"name": "logistic", "l2": 0.05}})
 

@@ -23,7 +23,7 @@ _OPERATORS = [
     {"+": operator.add, "-": operator.sub},
     {"*": operator.mul, "/": operator.truediv},
 ]
-_MATHS = {"ln": np.log, "exp": np.exp, "sqrt": np.sqrt, "max": max}
+_MATHS = {"ln": np.log, "exp": np.exp, "sqrt": np.sqrt, "max": max, "min": min}
 _SPREADSHEET = {name.upper(): function for name, function in _MATHS.items()} | {
     "EXACT": lambda left, right: float(left == right),
     "LOWER": lambda value: _text(value).lower(),

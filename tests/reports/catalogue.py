@@ -120,6 +120,9 @@ FITS = {
     "unit curve": {**_CURVE, "form": "unit_curve"},
     "unit curve with rate": {**_CURVE, "form": "unit_curve", "lots": LOTS | {"rate": True}, "method": "mupe"},
     "cumulative curve": {**_CURVE, "form": "cumulative_curve", "predictors": ["mass"]},
+    "weighted curve with rate": {**_CURVE, "form": "unit_curve", "lots": LOTS | {"rate": True}, "weights": "trust"},
+    "curve of single units": {**_CURVE, "form": "unit_curve", "lots": LOTS | {"last_unit": "first"}},
+    "textbook curve": {**_CURVE, "form": "cumulative_curve", "method": "ols"},
 }
 _TERM = {"column": "mass", "estimate": 0.42}
 EQUATIONS = {
@@ -167,6 +170,8 @@ RARE_ITEMS = {
     "negative, within the shift": ("fourth root", {"power": -1.5}),
     "the next lot": ("unit curve", {"first": _UNITS_BUILT + 1, "last": _UNITS_BUILT + 30}),
     "the next lot, at a rate": ("unit curve with rate", {"first": _UNITS_BUILT + 1, "last": _UNITS_BUILT + 30}),
+    "a lot that is partly built": ("weighted curve with rate", {"first": _UNITS_BUILT - 9, "last": _UNITS_BUILT + 90}),
+    "a later unit": ("curve of single units", {"first": _UNITS_BUILT + 50}),
     "a far later lot": ("cumulative curve", {"first": 3 * _UNITS_BUILT + 1, "last": 3 * _UNITS_BUILT + 30}),
 }
 

@@ -124,6 +124,17 @@ class LogisticDetails(Details):
     l2: float = Field(title="Penalty l2")
 
 
+class AnchoredDetails(Details):
+    last_unit: int = Field(title="Last unit built")
+    later_factor: float = Field(title="Later units, over the plain curve")
+    lot_scatter: float = Field(title="Sd of the log, from one lot to the next")
+    lasting_share: float = Field(title="Share of that variance which lasts")
+    typical_lot: float = Field(title="Units in a typical recent lot")
+    lot_growth: float = Field(title="Growth of each lot over the last")
+    prior_slope: float | None = Field(title="Prior learning slope")
+    prior_sd: float | None = Field(title="Sd of that prior, in the exponent")
+
+
 class Evidence(_Sparse):
     """What one prior counted for. Means and standard deviations are on the line's scale."""
 
@@ -145,4 +156,6 @@ class PriorDetails(Details):
 
 TunedDetails = PenaltyDetails | ComponentDetails | StepwiseDetails | SubsetDetails
 # The plainest come last, since a generated client takes the first that fits.
-AnyDetails = TunedDetails | DescentDetails | PriorDetails | ShrinkageDetails | LogisticDetails | Details
+AnyDetails = (
+    TunedDetails | AnchoredDetails | DescentDetails | PriorDetails | ShrinkageDetails | LogisticDetails | Details
+)

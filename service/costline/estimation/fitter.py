@@ -24,6 +24,8 @@ from costline.estimation.results.residuals import Residuals
 from costline.estimation.sample.rows import FitSample
 from costline.estimation.sample.wild_rows import SUSPECT_FACTOR, WILD_FACTOR, wild_rows
 from costline.estimation.validation.cross_validation import HeldOut, cross_validate
+from costline.estimation.validation.forward import validate_forward
+from costline.estimation.validation.metrics import Estimates
 from costline.limits import Limits
 from costline.progress import step
 from costline.specs.fitting import FitSpec
@@ -85,7 +87,12 @@ class Fitter:
             with step(1, 2):
                 held_out = cross_validate(problem, solution, spec, lambda fold: self._solve(fold, spec, classes).model)
         model = _with_interval(problem, spec, solved, held_out if isinstance(held_out, HeldOut) else None)
-        reported = held_out if problem.purpose == "validated" else None
+        reported: HeldOut | Estimates | Refusal | None = held_out if problem.purpose == "validated" else None
+        if (blocks := self.sample.blocks) is not None:
+            with step(1, 2):
+                reported = validate_forward(
+                    problem, blocks, lambda fold: _with_interval(fold, spec, self._solve(fold, spec, classes), None)
+                )
         return self._described(spec, problem, replace(solved, model=model), reported)
 
     def _solve(self, problem: FitProblem, spec: FitSpec, classes: Classes) -> _Solved:
@@ -124,7 +131,7 @@ class Fitter:
             )
 
     def _described(
-        self, spec: FitSpec, problem: FitProblem, solved: _Solved, held_out: HeldOut | Refusal | None
+        self, spec: FitSpec, problem: FitProblem, solved: _Solved, held_out: HeldOut | Estimates | Refusal | None
     ) -> tuple[FitResult, Scored]:
         sample, solution, model = self.sample, solved.solution, solved.model
         fitted, (method, options) = solution.narrowed or problem, method_of(spec)
@@ -135,11 +142,12 @@ class Fitter:
             Observations.of(model, sample.source, sample.test) if has_test_rows else None,
             parameters=_parameter_count(model, solution),
             held_out=held_out if isinstance(held_out, HeldOut) else None,
+            forward=held_out if isinstance(held_out, Estimates) else None,
         )
         from_data_alone = not (solved.update and solved.update.details.evidence)
         has_inflation = fitted.has_full_rank and model.intercept
         inference = Inference(
-            tests=from_data_alone,
+            tests=from_data_alone and not (solution.anchoring and solution.anchoring.has_priors),
             exact=from_data_alone and solution.inference == "exact" and not model.is_held.any(),
             inflation=variance_inflation(model, fitted.decomposition) if has_inflation else None,
             precise=solution.refined.parameters if solution.refined and from_data_alone else None,
@@ -154,6 +162,7 @@ class Fitter:
             notices += warnings.collinearity(model, inference.inflation)
         notices += warnings.reversed_signs(fitted, model)
         notices += of_residuals
+        notices += warnings.jumps(solution.anchoring, sample.train + 1) if solution.anchoring else []
         notices += warnings.about_unseen_rows(problem, scored, description.metrics, method.shrinks(options))
         notices += warnings.about_the_parameters(model)
         notices += solved.update.warnings if solved.update else []

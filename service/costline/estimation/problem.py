@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal, Self
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from costline.estimation.batches import Batcher
 from costline.estimation.error_models.losses import LEAST_SQUARES, Loss
 from costline.estimation.faults import codes
 from costline.estimation.forms.form import Form
+from costline.estimation.model.anchor import Anchor
 from costline.estimation.numerics.qr import WELL_CONDITIONED, Decomposition, Refined
 from costline.estimation.numerics.surface import Restrictions
 from costline.estimation.sample.folds import Folds
@@ -229,6 +230,17 @@ def _is_constant(x: Floats, intercept: bool) -> Mask:
     return (high - low <= 1e-15 * size + 1e-100) if intercept else size <= 1e-100
 
 
+class Anchoring(NamedTuple):
+    """An anchored curve's sigma is that of the change from lot to lot, which its residuals do not give."""
+
+    anchor: Anchor
+    sigma: float
+    df: float
+    has_priors: bool
+    # Each row's miss from what the lots before it foretold, in sigmas.
+    surprises: Floats
+
+
 @dataclass(frozen=True)
 class Solution:
     """A method's answer on all of a problem's rows. `root` is the covariance's root, in units of sigma."""
@@ -249,3 +261,4 @@ class Solution:
     # The mean squared held-out error at the chosen point of a tuning path.
     tuning_error: float | None = None
     refined: Refined | None = None
+    anchoring: Anchoring | None = None

@@ -14,6 +14,7 @@ from costline.estimation.model.fitted import Classes
 from costline.estimation.problem import FitProblem
 from costline.estimation.sample import exclusions, targets
 from costline.estimation.sample.checks import checked_design, refuse_overlaps, within_limits
+from costline.estimation.sample.lot_totals import refuse_lot_totals
 from costline.estimation.sample.rows import FitSample
 from costline.estimation.terms.binding import Binder, Coding
 from costline.estimation.terms.columns_read import columns_of, field_reading, input_values
@@ -73,6 +74,7 @@ class ProblemBuilder:
         design = terms.design(values) if within_limits(terms) else self._checked_design(spec, terms, values, rows)
         if design.lots is not None:
             refuse_overlaps(design.lots, rows + 1)
+            refuse_lot_totals(spec.target, terms, design, actual)
         problem = FitProblem(
             form=form,
             terms=terms,
@@ -82,7 +84,7 @@ class ProblemBuilder:
             weights=targets.row_weights(sample.weights, rows, bool(classes)) if sample.weights else None,
             intercept=spec.intercept,
             folds=sample.folds,
-            purpose="validated" if sample.validation.folds else "unvalidated",
+            purpose="validated" if sample.validation.folds and sample.blocks is None else "unvalidated",
             limits=self._limits,
             lot_terms=len(terms.predictors) - len(spec.predictors),
         )

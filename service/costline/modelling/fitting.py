@@ -136,7 +136,9 @@ def _document(
         target=model.target,
         form=model.form.name,
         excel_formula=excel_formula(model),
-        inputs=[ModelInput(**vars(known), **vars(money.get(known.name, Money()))) for known in model.terms.inputs],
+        inputs=[
+            ModelInput(**vars(known), **vars(money.get(known.name, Money()))) for known in model.terms.distinct_inputs
+        ],
         warnings=list(warnings),
         **vars(model.money or Money()),
         **vars(description),

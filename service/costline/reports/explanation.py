@@ -4,10 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from costline.documents.details import ShrinkageDetails
+from costline.documents.details import AnchoredDetails, ShrinkageDetails
 from costline.documents.models import ModelDocument
 from costline.errors import listing
 from costline.estimation.fit import Fit
+from costline.estimation.methods.anchored import EXPONENT_SD, SCATTER_LOTS, USUAL_SCATTER, has_usual_prior
 from costline.estimation.model.fitted import FittedModel
 from costline.estimation.terms.notation import exact
 from costline.reports.listings import Listing
@@ -19,7 +20,8 @@ _Remarks = Iterator[tuple[str, str]]
 
 def explanation(fit: Fit) -> Listing:
     model, document = fit.model, fit.document
-    remarks = [*_curve(model), *_shape(model, document), *_coefficients(model, document), *_categories(model)]
+    remarks = [*_curve(model), *_later_lots(model, document), *_shape(model, document)]
+    remarks += [*_coefficients(model, document), *_categories(model)]
     return Listing("How to read the equation", (), [*remarks, *_interval(model, document)])
 
 
@@ -44,6 +46,52 @@ def _curve(model: FittedModel) -> _Remarks:
         "left at each doubling of the quantity. On a unit curve that is a share of the unit's own cost, and on a "
         "cumulative curve of the average so far.",
     )
+
+
+def _later_lots(model: FittedModel, document: ModelDocument) -> _Remarks:
+    details = document.details
+    if not isinstance(details, AnchoredDetails):
+        if model.terms.has_lots and model.has_interval:
+            yield (
+                "What the interval leaves out",
+                "It takes each lot's miss as independent of the last. In real programmes a miss tends to last, so "
+                "this interval is too narrow for later lots, and most of all for their total. The anchored method "
+                "allows for that.",
+            )
+        return
+    last, change = f"{details.last_unit:,}", details.later_factor - 1
+    yield (
+        "Anchored",
+        f"The latest lots stand {abs(change):.1%} {'below' if change < 0 else 'above'} the plain curve through all "
+        f"the lots, and the units after {last} are priced from there. Units up to {last} are taken for another "
+        "programme's, and get the plain curve.",
+    )
+    growth = f", growing by {details.lot_growth:.0%} a lot" if details.lot_growth >= 0.005 else ""
+    scatter = f"From one lot to the next, the cost strays from the curve by about {details.lot_scatter:.1%}"
+    lasts = (
+        f"and {details.lasting_share:.0%} of that variance lasts. So the interval widens with each typical lot of "
+        f"{details.typical_lot:,.0f} {'unit' if details.typical_lot < 1.5 else 'units'}{growth}, and the misses of "
+        "later lots do not cancel in a total."
+        if details.lasting_share
+        else "and these lots show no sign that a miss lasts."
+    )
+    yield (
+        "Later lots",
+        f"{scatter}, {lasts} The scatter includes {SCATTER_LOTS} lots' worth of {USUAL_SCATTER:.0%}, so that a few "
+        "tidy lots do not promise too much.",
+    )
+    priors = []
+    if details.prior_slope and details.prior_sd:
+        low, high = (details.prior_slope * 2 ** (way * details.prior_sd) for way in (-1, 1))
+        priors.append(
+            f"Before any lot, the learning slope is taken to be {details.prior_slope:.0%}, with an sd of "
+            f"{details.prior_sd:g} in the exponent: {low:.0%} to {high:.0%} in two programmes of three. It counts "
+            "for less as lots are added. A fixed or bounded slope replaces it."
+        )
+    if any(has_usual_prior(term) for term in model.terms.terms[1:]):
+        priors.append(f"The rate slope's prior is 100%, with an sd of {EXPONENT_SD:g} in the exponent.")
+    if priors:
+        yield "Slope prior", " ".join(priors)
 
 
 def _shape(model: FittedModel, document: ModelDocument) -> _Remarks:

@@ -105,7 +105,11 @@ def _curve(model: FittedModel) -> Listing:
     read_off = model.form.details(model.equation)
     rows: list[list[Value]] = []
     if model.terms.has_lots:
-        rows.append([with_money("T1", model.money), read_off["first_unit_cost"] * model.bias.factor])
+        first_unit = read_off["first_unit_cost"] * model.bias.factor
+        rows.append([with_money("T1", model.money), first_unit])
+        if anchor := model.anchor:
+            later = f"T1 for the units after {anchor.last_unit:,.0f}"
+            rows.append([with_money(later, model.money), first_unit * anchor.step.factor])
         slopes = {"Learning slope": read_off["learning_slope"], "Rate slope": read_off["rate_slope"]}
         rows += [[title, Share(slope)] for title, slope in slopes.items() if slope is not None]
     return Listing("The curve", (), rows)

@@ -12,7 +12,7 @@ import numpy as np
 from costline.data.formulas.spelling import name_in_formula
 from costline.estimation.arrays import Floats
 from costline.estimation.terms.design import Factor, Input, Term
-from costline.estimation.terms.notation import SAFE_EXPONENT, Notation
+from costline.estimation.terms.notation import SAFE_EXPONENT, LevelStep, Notation
 from costline.reports.wording import clipped
 
 _LONGEST_NAME = 200
@@ -120,9 +120,12 @@ class HandNotation(Notation):
     def indicator(self, index: int, level: int) -> str:
         return self.mark(f"If({self.inputs[index].name} is {self.inputs[index].levels[level]})")
 
-    def sum_over_lot(self, exponent: str) -> str:
+    def sum_over_lot(self, exponent: str, step: LevelStep | None = None) -> str:
         self.definitions.append(f"Σ adds over the units u from {self.read(0)} to {self.read(1)}")
-        return f"Σ(u^{exponent})"
+        if step is None:
+            return f"Σ(u^{exponent})"
+        self.definitions.append(f"k is {self.number(step.factor)} for a unit after {step.last_unit:,.0f}, and else 1")
+        return f"Σ(k * u^{exponent})"
 
     def line(self, constant: float, slopes: Floats, terms: Sequence[Term]) -> str:
         slopes, effects = self._without_categories(slopes, terms)

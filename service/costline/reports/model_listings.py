@@ -101,7 +101,7 @@ def valid_range(known: Input) -> str:
 
 
 def inputs(fit: Fit) -> Listing:
-    valid = fit.model.valid_inputs
+    valid = fit.model.valid_inputs[fit.model.terms.has_single_units :]
     units = [money_text(fit.money_of(known.name)) or _COUNTED_AS.get(known.type, "") for known in valid]
     rows = [
         [known.name, unit if any(units) else None, valid_range(known)] for known, unit in zip(valid, units, strict=True)

@@ -10,6 +10,7 @@ import numpy as np
 
 from costline.estimation.arrays import Floats, Mask, ratio
 from costline.estimation.error_models.spread import Spread, quantile
+from costline.estimation.error_models.wandering import PATH_SCORES
 from costline.estimation.links import IDENTITY
 from costline.estimation.model.fitted import FittedModel
 from costline.estimation.prediction.forecast import Forecast, NamedModel
@@ -55,8 +56,12 @@ class Rows:
         extrapolation = forecast.extrapolation.reshape(rows, -1)
         if item is None or line is None:
             return cls(estimate, quantity, extrapolation, lots)
-        shared = _scaled_to_length(_directions(model, values), line.scale).reshape(score_count(model), *estimate.shape)
-        own = shaped(np.sqrt(np.maximum(item.scale**2 - line.scale**2, 0)))
+        shared, variance = _scaled_to_length(_directions(model, values), line.scale), item.scale**2 - line.scale**2
+        if model.anchor:
+            weights = model.relative_weights(forecast.weights)
+            paths = model.uncertainty.unit * model.anchor.path_directions(model.terms.design(values), weights)
+            shared, variance = np.vstack([shared, paths.T]), variance - np.vecdot(paths, paths)
+        shared, own = shared.reshape(score_count(model), *estimate.shape), shaped(np.sqrt(np.maximum(variance, 0)))
         symmetric = None if item.symmetric is None else item.symmetric.reshape(rows, -1)
         zero = None if item.zero is None else shaped(item.zero)
         item = replace(item, location=shaped(item.location), scale=shaped(item.scale), symmetric=symmetric, zero=zero)
@@ -167,7 +172,12 @@ def _fingerprint(model: FittedModel) -> str:
 
 
 def score_count(model: FittedModel) -> int:
-    return int(model.uncertainty.root.shape[1]) + len(model.uncertainty.new_levels)
+    return int(model.uncertainty.root.shape[1]) + len(model.uncertainty.new_levels) + _path_scores(model)
+
+
+def _path_scores(model: FittedModel) -> int:
+    """An anchored curve has one path for the units already built, and one for the later ones."""
+    return 2 * PATH_SCORES if model.anchor else 0
 
 
 def _clipping_limit(item: Spread) -> Floats | None:
@@ -181,8 +191,8 @@ def _clipping_limit(item: Spread) -> Floats | None:
 
 def _directions(model: FittedModel, values: Floats) -> Floats:
     """How each shared score moves each row. Rows with a pooled level that is new all share one new level."""
-    root, new_levels = model.uncertainty.root, model.uncertainty.new_levels
-    of_coefficients = root[1:].T @ model.form.gradient(model.parameters, model.terms.design(values)).T + root[:1].T
+    root, new_levels = model.line_root, model.uncertainty.new_levels
+    of_coefficients = root[1:].T @ model.line_gradient(model.terms.design(values)).T + root[:1].T
     place = {known.name: index for index, known in enumerate(model.terms.inputs)}
     of_levels = [
         np.sqrt(variance) * (values[place[name]] == UNKNOWN_LEVEL if name in place else np.zeros(values.shape[1]))

@@ -96,7 +96,7 @@ Predictor = Annotated[
 
 class Lots(Request):
     first_unit: str
-    last_unit: str
+    last_unit: str = Field(description="It may be the same column as `first_unit`, where each row is one unit")
     rate: bool = False
     learning_slope: CurveSlope | None = if_given("A number such as 0.85 fixes it, and a pair bounds it")
     rate_slope: CurveSlope | None = if_given("The same for the rate term, which it brings in")
@@ -131,6 +131,10 @@ class Validation(Request):
     folds: Annotated[int, Field(strict=True, ge=0, le=2**31)] | Literal["loo"] | None = Field(
         None, description="0 for none. Left out: leave-one-out up to 30 rows, else 10"
     )
+    forward: Literal[True] | None = if_given(
+        "Forecast the later lots from the earlier ones, in `folds` blocks (left out: up to 5). Always so for "
+        "`anchored`, and in a comparison of lots"
+    )
     group_by: str | None = None
     test_fraction: Annotated[float, Field(strict=True, ge=0, lt=1)] | None = None
     test_rows: list[Count] | None = None
@@ -164,7 +168,7 @@ class Study(Request):
 
 class FitSpec(Study):
     form: FormName = "linear"
-    method: MethodChoice | None = Field(None, description="Left out: ols, or mupe for a triad")
+    method: MethodChoice | None = Field(None, description="Left out: ols, or mupe for a triad, or anchored for a curve")
     intercept: bool = True
     bias_correction: BiasCorrection | None = Field(None, description="Left out: ping, for a log-space fit")
     interval: Interval | None = Field(None, description="Left out: by_size for a root form, else standard")

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
-from costline.specs.common import Count, Fraction, NonNegative, Number, Positive, Request
+from costline.specs.common import Count, Fraction, NonNegative, Number, Positive, Request, if_given
 from costline.specs.priors import Priors
 
 Rule = Literal["min", "one_se"]
@@ -76,6 +76,22 @@ class Nonlinear(Request):
     name: Literal["nls", "mupe", "zmpe"]
 
 
+class Anchored(Request):
+    """A learning curve whose level wanders from lot to lot. It forecasts from where the latest lots stand."""
+
+    name: Literal["anchored"] = "anchored"
+    prior_slope: Annotated[float, Field(strict=True, gt=0.5, le=1.2)] | None = if_given(
+        "The learning slope that is expected before any lot. Left out: 0.87"
+    )
+    prior_sd: Annotated[float, Field(strict=True, ge=1e-4, le=10)] | None = if_given(
+        "The sd of that prior, in the exponent. Left out: 0.15"
+    )
+
+    @property
+    def has_prior(self) -> bool:
+        return self.prior_slope is not None or self.prior_sd is not None
+
+
 MethodOptions = (
     Ols
     | Ridge
@@ -89,6 +105,7 @@ MethodOptions = (
     | Bayes
     | Logistic
     | Nonlinear
+    | Anchored
 )
 MethodName = Literal[
     "ols",
@@ -106,6 +123,7 @@ MethodName = Literal[
     "nls",
     "mupe",
     "zmpe",
+    "anchored",
 ]
 
 

@@ -59,7 +59,8 @@ def test_each_ranked_spec_gives_its_own_metrics_when_fitted_alone(study):
     ranking, metric = comparison["ranking"], comparison["rank_by"]
     assert len(ranking) >= 4 and [entry["rank"] for entry in ranking] == list(range(1, len(ranking) + 1))
     assert (np.diff([entry["metrics"]["cv"][metric] for entry in ranking]) >= 0).all()
-    assert {entry["metrics"]["cv"]["n"] for entry in ranking} == {comparison["rows"]["train"]}
+    only_fitted = 4 if "lots" in options else 0
+    assert {entry["metrics"]["cv"]["n"] for entry in ranking} == {comparison["rows"]["train"] - only_fitted}
     for entry in ranking:
         model = comparison.fit_alone(entry)
         assert model["equation"] == entry["equation"]

@@ -142,7 +142,7 @@ def test_constraints_hold_in_every_fold(method, constraint):
 def test_fixed_and_bounded_slopes_of_a_curve(form, slopes):
     columns = production(form, slope=0.8, rate_slope=0.9)
     given = lots() | {"learning_slope": slopes[0], "rate_slope": slopes[1]}
-    details = read(columns).fit([], form=form, lots=given)["details"]
+    details = read(columns).fit([], form=form, method="ols", lots=given)["details"]
     first, last = columns["first"], columns["last"]
     shape = lot_average(form, np.log2(0.9), first, last) * (last - first + 1) ** np.log2(0.97)
     expected = [np.exp(np.log(columns["y"] / shape).mean()), 0.9, 0.97]

@@ -149,7 +149,7 @@ def test_exact_lots_give_back_their_slopes_and_future_totals(form, method):
 
 
 def test_rising_unit_costs_are_flagged():
-    model = read(production(slope=1.05, noise=0)).fit([], form="unit_curve", lots=lots())
+    model = read(production(slope=1.05, noise=0)).fit([], form="unit_curve", method="ols", lots=lots())
     close(model["details"]["learning_slope"], 1.05)
     assert "negative_learning" in codes(model)
 

@@ -10,9 +10,10 @@ from tests.estimation.samples import DRIVERS, correlated, indicators, matrix, pr
 
 DATA = projects()
 BY_PROGRAMME = {"group_by": "programme"}
+WITH_FOLDS = [case for case in CASES if case.options.get("method") != "anchored"]
 
 
-@pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
+@pytest.mark.parametrize("case", WITH_FOLDS, ids=lambda case: case.name)
 def test_cross_validation_equals_refitting_without_each_fold(case):
     columns, dataset = case.columns(), case.dataset
     scores = dataset.fit(case.predictors, **case.options, validation=BY_PROGRAMME)["metrics"]["cv"]

@@ -110,10 +110,14 @@ def test_a_category_is_a_table_of_factors(models, files):
 
 def test_a_curve_leads_with_the_t1_of_its_equation(models, files):
     details = models["unit curve"].document.details.model_dump()
-    _, t1, slope, [equation], *_ = rows_of(values_of(files["unit curve"])["Estimate"])
+    _, t1, later, slope, [equation], *_ = rows_of(values_of(files["unit curve"])["Estimate"])
     assert t1 == ["T1", pytest.approx(details["first_unit_cost"] * details["bias_factor"])]
+    assert later == [
+        f"T1 for the units after {details['last_unit']:,}",
+        pytest.approx(t1[1] * details["later_factor"]),
+    ]
     assert slope == ["Learning slope", pytest.approx(details["learning_slope"])]
-    assert equation.startswith(f"[unit cost] = {t1[1]:.5g} × Σ(u^(−")
+    assert equation.startswith(f"[unit cost] = {t1[1]:.5g} × Σ(k × u^(−")
 
 
 def test_a_list_too_wide_for_a_sheet_says_so(models, monkeypatch):

@@ -3,11 +3,12 @@
 import math
 import re
 from datetime import date
+from functools import partial
 from html import unescape
 
 from tests.reports.html.documents import number
 
-_FUNCTIONS = {"exp": math.exp, "ln": math.log, "sqrt": math.sqrt, "max": max, "sum": sum}
+_FUNCTIONS = {"exp": math.exp, "ln": math.log, "sqrt": math.sqrt, "max": max, "min": min, "sum": sum}
 
 
 def written_lines(page):
@@ -23,16 +24,23 @@ def by_hand(page, item):
     def worked(markup):
         text = re.sub(r"<var>(.*?)</var>", value_of, markup).replace("<sup>", "**(").replace("</sup>", ")")
         text = re.sub(r"(?<=\d),(?=\d)", "", text).translate(str.maketrans({"×": "*", "−": "-", "√": "sqrt"}))
-        return eval(re.sub(r"Σ\((u\*\*\(.*?\))\)", r"sum(\1 for u in units)", text), known)
+        text = text.replace("k * u**", "k(u) * u**")
+        return eval(re.sub(r"Σ\(((?:k\(u\) \* )?u\*\*\(.*?\))\)", r"sum(\1 for u in units)", text), known)
 
     known, (equation, *definitions) = dict(_FUNCTIONS), written_lines(page)
     for definition in definitions:
         if ends := re.fullmatch(r"Σ adds over the units u from (.*) to (.*)", definition):
             known["units"] = range(worked(ends[1]), worked(ends[2]) + 1)
+        elif step := re.fullmatch(r"k is (.*) for a unit after (.*), and else 1", definition):
+            known["k"] = partial(_factor, worked(step[1]), worked(step[2]))
         else:
             symbol, markup = definition.split(" = ", 1)
             known[symbol] = worked(markup)
     return worked(equation.partition("</var> = ")[2])
+
+
+def _factor(later, last_built, unit):
+    return later if unit > last_built else 1
 
 
 def _label(value):

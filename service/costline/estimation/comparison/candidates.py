@@ -175,6 +175,5 @@ def _learning_curves(predictors: list[Predictor], lots: Lots) -> Iterator[Candid
     rates = [True] if lots.rate_slope else [False, True]
     for form in (name for name in FORMS if FORMS[name].takes_lots):
         for rate in rates:
-            for method in ("ols", "mupe"):
-                name = f"{form} {method} with rate" if rate else f"{form} {method}"
-                yield _candidate(form, method, predictors, name=name, lots=lots.model_copy(update={"rate": rate}))
+            name = f"{form} anchored with rate" if rate else f"{form} anchored"
+            yield _candidate(form, "anchored", predictors, name=name, lots=lots.model_copy(update={"rate": rate}))

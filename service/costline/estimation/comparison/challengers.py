@@ -7,7 +7,7 @@ import numpy as np
 
 from costline.documents.comparisons import Challenger
 from costline.documents.models import Metrics
-from costline.estimation.arrays import Floats, Mask
+from costline.estimation.arrays import Floats, Ints, Mask
 from costline.estimation.error_models.spread import Spread
 from costline.estimation.links import IDENTITY, LOG
 from costline.estimation.problem import FitProblem
@@ -23,21 +23,29 @@ _LARGE = 5_000
 
 
 def challenge(
-    problem: FitProblem, test: tuple[Design, Floats] | None, binary: bool, rank_by: RankBy, seed: int
+    problem: FitProblem,
+    blocks: Ints | None,
+    test: tuple[Design, Floats] | None,
+    binary: bool,
+    rank_by: RankBy,
+    seed: int,
 ) -> Iterator[Challenger]:
-    """`test` is the held-out rows' terms and targets."""
-    x, actual, folds = problem.design.x, problem.actual, problem.folds
+    """`test` is the held-out rows' terms and targets. With `blocks`, the trees too are judged forward in time."""
+    x, actual = problem.design.x, problem.actual
+    folds = problem.folds.outer if blocks is None else blocks - 1
+    count, judged = int(folds.max()) + 1, folds >= 0
     for index, name in enumerate(NAMES):
         held_out = np.empty(problem.rows)
-        for fold in range(folds.count):
-            held = folds.outer == fold
-            with step(index * folds.count + fold, len(NAMES) * folds.count):
-                held_out[held] = _Trees(name, problem, ~held, binary, seed).predict(x[held])
-        whole = _Trees(name, problem, folds.outer >= 0, binary, seed)
-        sets = {"train": (actual, whole.predict(x)), "cv": (actual, held_out)}
+        for fold in range(count):
+            held = folds == fold
+            training = ~held if blocks is None else folds < fold
+            with step(index * count + fold, len(NAMES) * count):
+                held_out[held] = _Trees(name, problem, training, binary, seed).predict(x[held])
+        whole = _Trees(name, problem, np.full(problem.rows, True), binary, seed)
+        sets = {"train": (actual, whole.predict(x)), "cv": (actual[judged], held_out[judged])}
         if test:
             sets["test"] = test[1], whole.predict(test[0].x)
-        scored = {key: _estimates(*own, Estimates(actual, held_out), binary) for key, own in sets.items()}
+        scored = {key: _estimates(*own, Estimates(*sets["cv"]), binary) for key, own in sets.items()}
         metrics = Metrics(**{key: score(own, None, binary) for key, own in scored.items()})
         yield Challenger(name=name, metrics=metrics, std_error=standard_error(rank_by, scored["cv"]))
 

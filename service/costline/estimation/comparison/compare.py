@@ -176,6 +176,9 @@ class _Comparison:
 
     def _baseline(self, named: dict[str, Candidate], entries: list[Entry]) -> Entry | None:
         """Plain least squares or logistic regression, which the reason compares with. It is fitted here if need be."""
+        if self._request.lots and not self._request.candidates:
+            # The plainest curve stands unless another forecasts clearly better.
+            return entries[0]
         logistic = next((one.method for one in self._candidates if isinstance(one.method, Logistic)), None)
         plain = Candidate(method=logistic and logistic.model_copy(update={"l2": 0.0}))
         if tried := [name for name, candidate in named.items() if self._spec(candidate) == self._spec(plain)]:
@@ -255,7 +258,8 @@ class _Comparison:
         spec = self._spec(Candidate.model_validate({"predictors": columns}))
         problem = self._fitter.builder.problem(spec, classes)
         test = self._fitter.builder.test_rows(spec, problem.terms, classes)
-        return list(challengers.challenge(problem, test, self._binary, self._metric, sample.validation.seed))
+        seed = sample.validation.seed
+        return list(challengers.challenge(problem, sample.blocks, test, self._binary, self._metric, seed))
 
 
 def _named(fit: FitResult, name: str | None) -> FitResult:

@@ -69,6 +69,8 @@ class Entry:
     def is_tied(self, best: "Entry") -> bool:
         """Whether it trails by no more than one standard error of their difference, row by row."""
         gaps = self.losses - best.losses
+        if len(gaps) < 2:
+            return True
         return bool(gaps.mean() <= gaps.std(ddof=1) / np.sqrt(len(gaps))) or self.error <= best.error + best._rounding
 
 

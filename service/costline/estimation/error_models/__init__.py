@@ -10,7 +10,8 @@ from costline.estimation.error_models.by_size import BySize
 from costline.estimation.error_models.log_ratios import LogRatios
 from costline.estimation.error_models.normal import NormalErrors
 from costline.estimation.error_models.percentage import Percentage
+from costline.estimation.error_models.wandering import Wandering
 
 AnyErrorModel = Annotated[
-    Additive | Binary | BySize | LogRatios | NormalErrors | Percentage, Field(discriminator="kind")
+    Additive | Binary | BySize | LogRatios | NormalErrors | Percentage | Wandering, Field(discriminator="kind")
 ]

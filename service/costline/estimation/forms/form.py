@@ -17,7 +17,7 @@ from costline.estimation.faults import form_code, invalid, method_code
 from costline.estimation.links import IDENTITY, Link
 from costline.estimation.numerics.surface import Restrictions, Surface
 from costline.estimation.terms.design import Design, Input, Terms
-from costline.estimation.terms.notation import Notation
+from costline.estimation.terms.notation import LevelStep, Notation
 from costline.messages import option
 from costline.specs.fitting import EquationRequest, FitSpec, FormName, Interval, Published, Transform
 
@@ -36,6 +36,7 @@ class Equation:
     variance: float = 0.0
     # The least that the line is taken to be.
     floor: float | None = None
+    step: LevelStep | None = None
 
     def floored(self, line: str, notation: Notation) -> str:
         return line if self.floor is None else notation.call("max", line, notation.number(self.floor))

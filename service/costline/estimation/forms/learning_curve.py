@@ -11,15 +11,16 @@ from numpy.typing import NDArray
 from costline.documents.common import Notice
 from costline.errors import Refusal
 from costline.estimation.arrays import Floats, by_blocks
-from costline.estimation.faults import invalid
+from costline.estimation.faults import invalid, method_code
 from costline.estimation.forms.form import Equation, Form, SheetCells, SheetLine
 from costline.estimation.forms.log_linear import Power
 from costline.estimation.numerics.lot_sums import log_cumulative_average, log_unit_average
 from costline.estimation.numerics.surface import Goal, Restrictions, Sets, Surface, gradient_and_hessian
 from costline.estimation.terms.design import Design, Input, Terms
-from costline.estimation.terms.notation import Notation, sheet_units
+from costline.estimation.terms.notation import LevelStep, Notation, exact, sheet_units
 from costline.messages import joined, option
 from costline.specs.fitting import EquationRequest, FitSpec, Published
+from costline.specs.methods import Anchored
 
 _COMPLEX_STEP = 1e-20
 # A curve is there to estimate later lots: those that start, and end, within these multiples of the units built.
@@ -27,7 +28,8 @@ _NEXT_LOTS_START, _NEXT_LOTS_END = 3, 10
 
 
 class LearningCurve(Power):
-    methods = frozenset({"ols", "search"})
+    methods = frozenset({"ols", "search", "curve"})
+    default_method = "anchored"
     is_straight = False
     takes_lots = True
     # The curve exists only for exponents above this.
@@ -38,7 +40,7 @@ class LearningCurve(Power):
         """The log of each lot's average cost over the first unit's. `exponent` has a last axis of one."""
 
     @abstractmethod
-    def _lot_total(self, exponent: float, notation: Notation) -> str:
+    def _lot_total(self, exponent: float, step: LevelStep | None, notation: Notation) -> str:
         """A lot's total cost over the first unit's, written out."""
 
     @abstractmethod
@@ -46,8 +48,12 @@ class LearningCurve(Power):
         """`lot_slope` for a workbook."""
 
     def lot_slope(self, exponent: Floats, lots: Floats) -> Floats:
-        """The derivative of `log_lot_average` in the exponent, by a complex step."""
-        return self.lot_line(exponent + _COMPLEX_STEP * 1j, lots).imag / _COMPLEX_STEP
+        return self.lot_line_and_slope(exponent, lots)[1]
+
+    def lot_line_and_slope(self, exponent: Floats, lots: Floats) -> tuple[Floats, Floats]:
+        """`log_lot_average`, and its derivative in the exponent by a complex step."""
+        line = self.lot_line(exponent + _COMPLEX_STEP * 1j, lots)
+        return line.real, line.imag / _COMPLEX_STEP
 
     def lot_line(self, exponent: NDArray[Any], lots: Floats) -> Floats:
         """`log_lot_average`, for any number of lots."""
@@ -64,7 +70,7 @@ class LearningCurve(Power):
         return np.column_stack([self.lot_slope(parameters[1:2], design.lots), design.x[:, 1:]])
 
     def _lot_average(self, equation: Equation, notation: Notation) -> str:
-        total = self._lot_total(float(equation.parameters[1]), notation)
+        total = self._lot_total(float(equation.parameters[1]), equation.step, notation)
         return f"{total} / ({notation.read(1)} - {notation.read(0)} + 1)"
 
     def formula(self, equation: Equation, notation: Notation) -> str:
@@ -101,6 +107,8 @@ class LearningCurve(Power):
         if last.max is None:
             return terms.inputs
         latest_start, latest_end = _NEXT_LOTS_START * last.max, _NEXT_LOTS_END * last.max
+        if terms.has_single_units:
+            latest_end = latest_start
         return replace(first, max=latest_start), replace(last, min=first.min, max=latest_end), *others
 
     def ceilings(self, terms: Terms) -> dict[int, float]:
@@ -115,6 +123,8 @@ class LearningCurve(Power):
         if not request.lots:
             lots = option("lots", '"lots": {"first_unit": column, "last_unit": column}')
             yield invalid("A learning curve needs " + lots + ".", "lots")
+        if request.method is None or isinstance(request.method, Anchored):
+            yield from _anchored_conflicts(request)
         if request.bias_correction == "goldberger":
             either = joined((option("bias_correction", name, name) for name in ("ping", "smearing")), " or ")
             yield invalid("A learning curve takes the " + either + " correction.", "bias_correction")
@@ -152,6 +162,15 @@ class LearningCurve(Power):
             )
 
 
+def _anchored_conflicts(request: FitSpec) -> Iterator[Refusal]:
+    if request.bias_correction in ("smearing", "goldberger"):
+        said = method_code("anchored") + " takes the " + option("bias_correction", "ping", "ping") + " correction"
+        yield invalid("The method " + said + ", or none.", "bias_correction")
+    is_fixed = request.lots and isinstance(request.lots.learning_slope, float)
+    if is_fixed and isinstance(request.method, Anchored) and request.method.has_prior:
+        yield invalid("A fixed " + option("learning_slope") + " takes no prior. Give one or the other.", "method")
+
+
 class UnitCurve(LearningCurve):
     """Unit u costs T1 · u^b, and a lot is the sum of its units."""
 
@@ -162,8 +181,8 @@ class UnitCurve(LearningCurve):
     def log_lot_average(self, exponent: NDArray[Any], lots: Floats) -> Floats:
         return log_unit_average(exponent, lots)
 
-    def _lot_total(self, exponent: float, notation: Notation) -> str:
-        return notation.sum_over_lot(notation.exponent(exponent))
+    def _lot_total(self, exponent: float, step: LevelStep | None, notation: Notation) -> str:
+        return notation.sum_over_lot(notation.exponent(exponent), step)
 
     def _sheet_lot_slope(self, exponent: float, notation: Notation) -> str:
         first, last, power = notation.read(0), notation.read(1), notation.exponent(exponent)
@@ -180,9 +199,16 @@ class CumulativeCurve(LearningCurve):
     def log_lot_average(self, exponent: NDArray[Any], lots: Floats) -> Floats:
         return log_cumulative_average(exponent, lots)
 
-    def _lot_total(self, exponent: float, notation: Notation) -> str:
+    def _lot_total(self, exponent: float, step: LevelStep | None, notation: Notation) -> str:
         rise = f"({notation.number(exponent)} + 1)"
-        return f"({notation.read(1)}^{rise} - ({notation.read(0)} - 1)^{rise})"
+        before, last = f"{notation.read(0)} - 1", notation.read(1)
+        if step is None:
+            return f"({last}^{rise} - ({before})^{rise})"
+        built, later = (
+            " - ".join(f"{notation.call(side, end, exact(step.last_unit))}^{rise}" for end in (last, before))
+            for side in ("min", "max")
+        )
+        return f"({built} + {notation.number(step.factor)} * ({later}))"
 
     def _sheet_lot_slope(self, exponent: float, notation: Notation) -> str:
         first, last = notation.read(0), notation.read(1)

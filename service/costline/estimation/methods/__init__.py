@@ -1,6 +1,7 @@
 """Each method is one record, whose solver takes a problem and its options to a solution."""
 
 from costline.estimation.methods import (
+    anchored,
     components,
     descent,
     logistic,
@@ -32,5 +33,6 @@ METHODS: dict[MethodName, Method] = {
         penalised.ELASTIC_NET,
         components.PCR,
         components.PLS,
+        anchored.ANCHORED,
     )
 }

@@ -18,6 +18,9 @@ from costline.specs.methods import MethodOptions
 def solve(problem: FitProblem, options: MethodOptions) -> Solution:
     method, free = METHODS[options.name], problem.free
     _refuse_what_it_cannot_honour(problem, method)
+    if method.kind == "curve":
+        # It needs the lots even where the slope is fixed, so it keeps to the constraints itself.
+        return method.solve(problem, options)
     searches = method.kind != "least_squares" or not free.form.is_straight
     if not free.form.is_straight:
         # A learning curve is not straight even in log space, so `ols` too must search there.

@@ -19,8 +19,8 @@ class Method:
     solve: Callable[[FitProblem, Any], Solution]
     # Of two candidates that predict equally well, a comparison takes the one whose method has the lower number.
     complexity: int
-    # `least_squares` needs a line that is straight in its parameters. A `search` follows any.
-    kind: Literal["least_squares", "search", "classifier"] = "least_squares"
+    # `least_squares` needs a line that is straight in its parameters. A `search` follows any. `curve` needs lots.
+    kind: Literal["least_squares", "search", "curve", "classifier"] = "least_squares"
     loss: Loss = LEAST_SQUARES
     # Whether the answer depends on the terms themselves, and not only on what they span.
     shrinks: Callable[[Any], bool] = lambda options: False

@@ -7,15 +7,18 @@ import numpy as np
 from costline.errors import Refusal
 from costline.estimation.arrays import Floats, run_both, squared_lengths
 from costline.estimation.error_models.by_size import BySize
+from costline.estimation.error_models.wandering import Wandering
 from costline.estimation.links import Link
 from costline.estimation.model.fitted import Bias, Classes, FittedModel, Region, Uncertainty, Weighting
 from costline.estimation.model.typical import typical_of_rows
-from costline.estimation.problem import FitProblem, Solution
+from costline.estimation.problem import Anchoring, FitProblem, Solution
 from costline.estimation.results.residuals import Residuals
 from costline.specs.fitting import FitSpec
 
 # A line that can fall to zero is held at this share of the least positive cost, where its interval must stay positive.
 _FLOOR = 0.5
+# One factor must turn every lot's median into a mean, or lots would not add up. It is right this many lots ahead.
+_LOTS_AHEAD = 2.5
 
 
 class Corrections(NamedTuple):
@@ -92,10 +95,27 @@ def assemble(problem: FitProblem, solution: Solution, spec: FitSpec, classes: Cl
         signed=bool(problem.actual.min() < 0),
         classes=classes,
     )
-    return model, residuals
+    return (_anchored(model, solution.anchoring, spec) if solution.anchoring else model), residuals
+
+
+def _anchored(plain: FittedModel, anchoring: Anchoring, spec: FitSpec) -> FittedModel:
+    anchor, sigma, df = anchoring.anchor, anchoring.sigma, anchoring.df
+    variance = sigma**2 * (anchor.later.noise + anchor.later.wander * _LOTS_AHEAD)
+    update = {
+        "anchor": anchor,
+        "errors": Wandering(),
+        "uncertainty": Uncertainty(root=plain.uncertainty.root, sigma=sigma, df=df),
+        "bias": Bias(factor=float(np.exp(variance / 2)) if spec.bias_correction == "ping" else 1),
+    }
+    return plain.model_copy(update=update)
 
 
 def _line_variance(problem: FitProblem, solution: Solution) -> Floats:
+    if solution.anchoring and problem.purpose == "fold":
+        # Only diagnostics read it, and a fold has none.
+        return np.zeros(problem.rows)
+    if solution.anchoring and problem.has_full_rank:
+        return problem.leverage
     if problem.is_tall and solution.root is problem.decomposition.root:
         return problem.leverage
     return squared_lengths(problem.form.gradient(solution.parameters, problem.design), solution.root)

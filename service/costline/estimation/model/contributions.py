@@ -50,6 +50,8 @@ def contributor_names(terms: Terms) -> list[str]:
     names = [known.name for known in terms.inputs]
     if not terms.has_lots:
         return names
+    if terms.has_single_units:
+        return names[1:]
     lot = f"{names[0]} to {names[1]}"
     while lot in names:
         lot = f"[{lot}]"

@@ -24,7 +24,7 @@ def equation_text(model: FittedModel, typical: float | None = None) -> str:
 
 
 def excel_formula(model: FittedModel) -> str:
-    cells = [f"{xl_col_to_name(index)}2" for index in range(len(model.terms.inputs))]
+    cells = [f"{xl_col_to_name(place)}2" for place in model.terms.input_places]
     return "=" + _estimate(model, SheetNotation(model.terms.inputs, cells))
 
 

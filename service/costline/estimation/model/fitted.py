@@ -15,6 +15,7 @@ from costline.estimation.forms import FORMS
 from costline.estimation.forms.form import Equation, Form
 from costline.estimation.frozen import Array, Frozen
 from costline.estimation.links import IDENTITY, Link
+from costline.estimation.model.anchor import Anchor
 from costline.estimation.terms.design import Design, Input, Terms
 
 Label = bool | int | float | str
@@ -98,6 +99,8 @@ class FittedModel(Frozen):
     # Whether training saw a target below zero, so that a negative estimate is no surprise.
     signed: bool = False
     classes: Classes = None
+    # Left out where there is none, so that other models are stored as they always were.
+    anchor: Anchor | None = Field(None, exclude_if=lambda anchor: anchor is None)
 
     @model_validator(mode="before")
     @classmethod
@@ -113,7 +116,8 @@ class FittedModel(Frozen):
 
     @property
     def equation(self) -> Equation:
-        return Equation(self.terms, self.parameters, self.center, self.bias.factor, self.bias.variance, self.floor)
+        bias, step = self.bias, self.anchor.step if self.anchor else None
+        return Equation(self.terms, self.parameters, self.center, bias.factor, bias.variance, self.floor, step)
 
     @property
     def parameter_names(self) -> list[str]:
@@ -155,11 +159,29 @@ class FittedModel(Frozen):
         return self.errors.is_proportional(self.link)
 
     def line(self, design: Design) -> Floats:
+        if self.anchor:
+            return self.anchor.line(self.form, self.parameters, design)
         return self.form.line(self.parameters, design)
+
+    @cached_property
+    def line_root(self) -> Floats:
+        """The covariance's root, with a last row for an anchor's shift."""
+        return np.vstack([self.uncertainty.root, self.anchor.root]) if self.anchor else self.uncertainty.root
+
+    def line_gradient(self, design: Design) -> Floats:
+        """Rows by each parameter of `line_root` but the intercept."""
+        gradient = self.form.gradient(self.parameters, design)
+        return np.column_stack([gradient, self.anchor.later_share(design)]) if self.anchor else gradient
 
     def line_variance(self, design: Design) -> Floats:
         """In units of sigma²: the leverage, for unweighted least squares."""
-        return squared_lengths(self.form.gradient(self.parameters, design), self.uncertainty.root)
+        return squared_lengths(self.line_gradient(design), self.line_root)
+
+    def leverage(self, design: Design) -> Floats:
+        """For diagnostics of the rows fitted. An anchored curve's misses are measured from its plain curve."""
+        if self.anchor and self.region:
+            return squared_lengths(design.x, self.region.root)
+        return self.line_variance(design)
 
     def estimate(self, design: Design, line: Floats | None = None) -> Floats:
         """The mean. `line` saves working that out again."""
@@ -169,8 +191,15 @@ class FittedModel(Frozen):
             mean = mean * np.exp(-self.bias.per_leverage * self.line_variance(design))
         return mean if self.bias.factor == 1 else mean * self.bias.factor
 
-    def fitted(self, line: Floats, estimate: Floats, line_variance: Floats, weights: Floats | None) -> RowValues:
+    def fitted(
+        self, design: Design, line: Floats, estimate: Floats, line_variance: Floats, weights: Floats | None
+    ) -> RowValues:
         """What the error model needs. Rows without `weights` have the mean weight."""
         weight = weights if weights is not None else self.weighting.mean if self.weighting else 1.0
+        if self.anchor:
+            weight = 1 / self.anchor.variance(design, self.relative_weights(weights))
         sigma, df = self.uncertainty.sigma, self.uncertainty.df
         return RowValues(self.link, line, estimate, line_variance, weight, 1.0 if sigma is None else sigma, df)
+
+    def relative_weights(self, weights: Floats | None) -> Floats | float:
+        return weights / self.weighting.mean if weights is not None and self.weighting else 1.0

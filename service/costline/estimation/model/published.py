@@ -13,7 +13,7 @@ from costline.estimation.forms import FORMS
 from costline.estimation.forms.form import Form
 from costline.estimation.links import LOG
 from costline.estimation.model.fitted import Bias, FittedModel, Uncertainty
-from costline.estimation.terms.binding import UNIT_FIELDS, lot_terms, transformed_name
+from costline.estimation.terms.binding import lot_terms, transformed_name
 from costline.estimation.terms.design import Factor, Group, Input, Term, Terms
 from costline.messages import option
 from costline.specs.fitting import EquationRequest, Published, PublishedTerm
@@ -113,7 +113,7 @@ def _terms(request: EquationRequest, form: Form) -> Terms:
     terms = lot_terms(lots) if lots else []
     places = {folded(known.name): index for index, known in enumerate(inputs)}
     if len(places) < len(inputs):
-        raise invalid(UNIT_FIELDS + " must name two columns.", "lots", "last_unit")
+        inputs[1] = inputs[0]
     for place, part in enumerate(request.terms):
         index = places.setdefault(folded(part.column), len(inputs))
         if index == len(inputs):

@@ -111,7 +111,8 @@ def _explanation(explained: Contributions) -> Fields:
 
 def as_given(inputs: Sequence[Input], values: Floats) -> dict[str, Cell]:
     """One item's inputs, as a request would give them."""
-    columns = [Column(one.name, one.type, values[[place]], one.levels) for place, one in enumerate(inputs)]
+    places = {one.name: (place, one) for place, one in enumerate(inputs)}
+    columns = [Column(one.name, one.type, values[[place]], one.levels) for place, one in places.values()]
     return Table(columns, 1).rows(0, 1)[0] if columns else {}
 
 
@@ -133,8 +134,8 @@ def answer_warnings(
     if (unusual := forecast.extrapolation.nonzero()[0]).size:
         out_of_range = forecast.out_of_range[:, unusual]
         places = np.flatnonzero(out_of_range.any(axis=1)).tolist()
-        outside = [model.terms.inputs[place].name for place in places]
-        verb = "is" if len(places) == 1 else "are"
+        outside = list(dict.fromkeys(model.terms.inputs[place].name for place in places))
+        verb = "is" if len(outside) == 1 else "are"
         causes = [f"{quoted(outside)} {verb} outside the range that the model has seen"] if places else []
         causes += (
             ["the inputs come in a combination unlike any in the data"] if not out_of_range.any(axis=0).all() else []

@@ -96,10 +96,11 @@ def gather(terms: Terms, items: Items) -> Floats:
             faults += unknown
         else:
             values[index] = column.values
-    if absent:
+    if absent := list(dict.fromkeys(absent)):
+        needed = [known.name for known in terms.distinct_inputs]
         raise Refusal(
             "missing_value",
-            f"No row gives {quoted(absent)}. The model needs {quoted([known.name for known in inputs], 30)}.",
+            f"No row gives {quoted(absent)}. The model needs {quoted(needed, 30)}.",
             path=(absent[0],),
             rows=(range(1, count + 1) if row_numbers is None else row_numbers)[:1000],
         )

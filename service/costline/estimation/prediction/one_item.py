@@ -23,7 +23,7 @@ def item_in_query(
 
     The `options` may stand beside the inputs, but an input outranks the option of the same name.
     """
-    needed, names = [known.name for known in model.terms.inputs], Names(input_types(model))
+    needed, names = [known.name for known in model.terms.distinct_inputs], Names(input_types(model))
     its_inputs = f"Its inputs are {quoted(needed, 30)}." if needed else "It has none, so leave the query out."
     given: dict[str, str] = {}
     for written, text in query:

@@ -32,19 +32,21 @@ class Scored:
     # How many parameters adjusted R² counts.
     parameters: int
     held_out: HeldOut | None = None
+    # In place of `held_out`: the later lots, as the earlier ones forecast them.
+    forward: Estimates | None = None
 
     def _estimates(self, rows: Observations, line: Floats, estimate: Floats, line_variance: Floats) -> Estimates:
         model = self.train.model
         if model.classes:
             return Estimates(rows.actual, estimate)
-        item, _ = model.errors.spreads(model.fitted(line, estimate, line_variance, rows.weights))
+        item, _ = model.errors.spreads(model.fitted(rows.design, line, estimate, line_variance, rows.weights))
         return Estimates(rows.actual, estimate, pinball_losses(rows.actual, item, self.train.actual.min()))
 
     @cached_property
     def cross_validated(self) -> Estimates | None:
         """Each row's interval is the model's own, about the row's held-out estimate and as wide as for a new row."""
         if not self.held_out:
-            return None
+            return self.forward
         line_variance = self.residuals.line_variance_when_left_out
         return self._estimates(self.train, self.held_out.line, self.held_out.estimate, line_variance)
 

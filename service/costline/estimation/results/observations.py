@@ -41,7 +41,7 @@ class Observations:
     def residuals(self, df: float) -> Residuals:
         """For the training rows, given the fit's residual degrees of freedom."""
         model, line = self.model, self.model.line(self.design)
-        raw, line_variance = model.loss.residuals(model.link, self.actual, line), model.line_variance(self.design)
+        raw, line_variance = model.loss.residuals(model.link, self.actual, line), model.leverage(self.design)
         return Residuals(
             model.loss, model.link, line, raw, self.weights, line_variance, df, 1.0 if model.classes else None
         )

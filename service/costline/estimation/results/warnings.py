@@ -12,7 +12,7 @@ from costline.estimation.arrays import Floats, Ints, Mask
 from costline.estimation.error_models.spread import quantile
 from costline.estimation.faults import BY_SIZE, method_code, sole
 from costline.estimation.model.fitted import FittedModel
-from costline.estimation.problem import FitProblem
+from costline.estimation.problem import Anchoring, FitProblem
 from costline.estimation.results.advice import has_predictors_to_spare
 from costline.estimation.results.description import Scored
 from costline.estimation.results.observations import Observations
@@ -100,7 +100,7 @@ def about_the_residuals(scored: Scored) -> Iterator[Notice]:
             column=model.target,
         )
     size = 1.0 if model.loss.works_in_logs(model.link) else np.abs(response).max()
-    if np.abs(residuals.raw).max() <= 1e-9 * size:
+    if model.anchor or np.abs(residuals.raw).max() <= 1e-9 * size:
         return
     yield from _influential_rows(scored)
     if model.errors.assumes_even_scatter:
@@ -129,6 +129,20 @@ def _influential_rows(scored: Scored) -> Iterator[Notice]:
         )
 
 
+def jumps(anchoring: Anchoring, numbers: Ints) -> Iterator[Notice]:
+    """An anchored curve expects its lots to stray from the plain curve, so only a sudden change stands out."""
+    sizes, df = np.abs(anchoring.surprises), anchoring.df
+    studentized = sizes * np.sqrt((df - 1) / np.maximum(df - sizes**2, 0))
+    if rows := numbers[studentized > quantile(1 - 0.025 / len(sizes), df - 1)].tolist():
+        yield Notice(
+            code="influential_rows",
+            message=f"The cost jumps in {row_list(rows)} by more than chance explains, which widens every interval. "
+            "Check that data. Exclude a lot only for a reason that you can state, or mark a lasting change with a "
+            "yes/no predictor.",
+            rows=tuple(rows),
+        )
+
+
 def _usual_miss(train: Observations) -> float:
     return float(np.median(np.abs(train.actual - train.estimate)) / np.median(np.abs(train.actual)))
 
@@ -152,6 +166,9 @@ def _uneven_scatter(scored: Scored) -> Iterator[Notice]:
 
 def about_unseen_rows(problem: FitProblem, scored: Scored, metrics: Metrics, is_shrunk: bool) -> Iterator[Notice]:
     model, seen, unseen = scored.train.model, metrics.train, metrics.cv or metrics.test
+    if scored.forward:
+        # Later lots differ little from one another, so their R² says nothing of skill.
+        return
     if isinstance(seen, ClassMetrics) and isinstance(unseen, ClassMetrics):
         name, seen_error, error, falls = "log loss", seen.log_loss, unseen.log_loss, True
         share = scored.train.actual.mean()

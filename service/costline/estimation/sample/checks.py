@@ -79,7 +79,7 @@ def _faults(terms: Terms, values: Floats, design: Design) -> Iterator[Fault]:
 
 
 def input_faults(terms: Terms, values: Floats) -> Iterator[Fault]:
-    for known, x in zip(terms.inputs, values, strict=True):
+    for known, x in zip(terms.distinct_inputs, values[terms.has_single_units :], strict=True):
         said = f"'{known.name}' is missing or is not {_WANTED[known.type]} in "
         yield Fault("missing_value", ~np.isfinite(x), said, column=known.name)
     for index, shift, domain in dict.fromkeys((f.input, f.shift, f.domain) for t in terms.terms for f in t.factors):
@@ -96,7 +96,10 @@ def _lot_faults(terms: Terms, values: Floats) -> Iterator[Fault]:
     yield Fault("non_positive_value", first <= 0, f"'{start}' is not positive in ", ". Units count from 1.", start)
     yield Fault("invalid_request", last < first, "The lot is reversed in ", f": '{end}' is below '{start}'.", end)
     broken = (first % 1 > 0) | (last % 1 > 0) | (last > 1e12)
-    yield Fault("invalid_request", broken, f"'{start}' and '{end}' are not whole unit numbers in ", column=start)
+    said = (
+        f"'{start}' is not a whole unit number" if start == end else f"'{start}' and '{end}' are not whole unit numbers"
+    )
+    yield Fault("invalid_request", broken, said + " in ", column=start)
 
 
 def overlapping(lots: Floats) -> Mask:

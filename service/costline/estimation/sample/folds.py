@@ -12,10 +12,29 @@ from costline.estimation.arrays import Floats, Ints, Mask, renumbered
 _LEAVE_ONE_OUT_UP_TO = 30
 _USUAL_FOLDS = 10
 INNER_FOLDS = 10
+USUAL_BLOCKS = 5
 
 
 def default_folds(rows: int) -> int | Literal["loo"]:
     return "loo" if rows <= _LEAVE_ONE_OUT_UP_TO else _USUAL_FOLDS
+
+
+def lots_to_forecast(lots: int, columns: int) -> int:
+    """How many of the latest lots are forecast from earlier ones, in a study that reads this many other columns."""
+    known = min(max(lots // 3, 4 + columns), max(lots - 2, 3), lots - 1)
+    return lots - known
+
+
+def forward_blocks(first_units: Floats, later: int, count: int, groups: Ints | None) -> Ints:
+    """Each lot's block: 0 for those that are only fitted, then up to `count` in order. None splits a group's run."""
+    order, known = np.argsort(first_units, kind="stable"), len(first_units) - later
+    in_order = np.append(np.zeros(known, dtype=np.intp), 1 + np.arange(later) * count // later)
+    if groups is not None:
+        starts = np.append(True, np.diff(groups[order]) != 0)
+        in_order = in_order[starts][np.cumsum(starts) - 1]
+        # The last run is forecast, even if it began among the lots that are only fitted.
+        in_order[np.flatnonzero(starts)[-1] :] = max(1, in_order[-1])
+    return np.unique(in_order, return_inverse=True)[1][np.argsort(order)]
 
 
 @dataclass(frozen=True)

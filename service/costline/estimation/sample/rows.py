@@ -14,11 +14,12 @@ from costline.estimation.arrays import Floats, Ints, Mask, by_columns, has_two_v
 from costline.estimation.faults import invalid, sole
 from costline.estimation.sample.checks import LARGEST, Fault, refuse_rows, require_rows_exist
 from costline.estimation.sample.exclusions import resolved
-from costline.estimation.sample.folds import Folds, default_folds
+from costline.estimation.sample.folds import USUAL_BLOCKS, Folds, default_folds, forward_blocks, lots_to_forecast
 from costline.estimation.terms.columns_read import field_reading
 from costline.limits import Limits
 from costline.messages import option
-from costline.specs.fitting import Exclusion, Study, Validation
+from costline.specs.fitting import ComparisonSpec, Exclusion, FitSpec, Lots, Study, Validation
+from costline.specs.methods import Anchored
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,8 @@ class FitSample:
     notices: list[Notice]
     # The rows left out for each column's missing values.
     gaps: dict[str, LeftOut]
+    # Where lots are validated forward in time, in place of `folds`: each training row's block.
+    blocks: Ints | None = None
 
 
 def draw_sample(source: ColumnSource, study: Study, predictors: Iterable[Column], limits: Limits) -> FitSample:
@@ -71,8 +74,10 @@ def draw_sample(source: ColumnSource, study: Study, predictors: Iterable[Column]
     dropped = [f"{row_list(entry.rows)} ({entry.reason})" for entry in left_out[excluded:]]
     lost = tuple(row for entry in left_out[excluded:] for row in entry.rows)
 
+    lots = _lots_judged_forward(study)
+    first_units = source.column(lots.first_unit).values if lots else None
     with within("validation"):
-        held = _test_rows(study.validation, usable, groups)
+        held = _test_rows(study.validation, usable, groups, first_units)
     train, test = np.flatnonzero(usable & ~held), np.flatnonzero(usable & held)
     if len(train) < 2:
         cause = f" Left out: {listing(dropped)}." if dropped else ""
@@ -83,6 +88,16 @@ def draw_sample(source: ColumnSource, study: Study, predictors: Iterable[Column]
             rows=sorted(lost)[:1000],
         )
     folds, validation = _folds(study.validation, target.values[train], groups, train, limits)
+    blocks = None
+    if first_units is not None:
+        later = lots_to_forecast(len(train), len(study.predictors))
+        asked = study.validation.folds
+        if asked is None:
+            asked = "loo" if later <= USUAL_BLOCKS else USUAL_BLOCKS
+        validation = validation.model_copy(update={"folds": asked, "forward": True})
+        if asked:
+            members = None if groups is None else groups.values[train].astype(np.intp)
+            blocks = forward_blocks(first_units[train], later, later if asked == "loo" else asked, members)
     column = sole([*gaps, *([weights.name] if weights and len(dropped) > len(gaps) else [])])
     message = f"{len(lost):,} of {source.row_count:,} rows were left out: {listing(dropped)}."
     return FitSample(
@@ -102,7 +117,18 @@ def draw_sample(source: ColumnSource, study: Study, predictors: Iterable[Column]
         ),
         [Notice(code="rows_dropped", message=message, column=column, rows=lost)] if dropped else [],
         gaps,
+        blocks,
     )
+
+
+def _lots_judged_forward(study: Study) -> Lots | None:
+    """A textbook curve that is fitted alone keeps its random folds, unless it asks not to."""
+    named = study.candidates or [] if isinstance(study, ComparisonSpec) else []
+    lots = study.lots or next((one.lots for one in named if one.lots), None)
+    if study.validation.forward and not lots:
+        raise invalid(option("forward") + " is for a study of " + option("lots", "lots") + ".", "validation", "forward")
+    is_textbook = isinstance(study, FitSpec) and study.method and not isinstance(study.method, Anchored)
+    return None if is_textbook and not study.validation.forward else lots
 
 
 def _without_exclusions(exclusions: list[Exclusion], row_count: int) -> tuple[Mask, list[LeftOut]]:
@@ -144,7 +170,7 @@ def _check_weights(weights: Column, usable: Mask) -> None:
     )
 
 
-def _test_rows(validation: Validation, usable: Mask, groups: Column | None) -> Mask:
+def _test_rows(validation: Validation, usable: Mask, groups: Column | None, first_units: Floats | None) -> Mask:
     held = np.zeros(len(usable), dtype=bool)
     if validation.test_rows:
         require_rows_exist(validation.test_rows, len(usable), "test_rows")
@@ -155,6 +181,11 @@ def _test_rows(validation: Validation, usable: Mask, groups: Column | None) -> M
         # Whole groups are held out, so that no group is on both sides.
         units = np.arange(len(rows)) if groups is None else np.unique(groups.values[rows], return_inverse=True)[1]
         place = np.random.default_rng([validation.seed, 0]).permutation(units.max() + 1)[units]
+        if first_units is not None:
+            # The latest lots are held out, or the groups that have them.
+            latest = np.full(units.max() + 1, -np.inf)
+            np.maximum.at(latest, units, first_units[rows])
+            place = np.argsort(np.argsort(-latest))[units]
         last = np.abs(np.cumsum(np.bincount(place)) - wanted).argmin()
         held[rows[place <= last]] = True
     return held

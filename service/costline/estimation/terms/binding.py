@@ -78,7 +78,9 @@ class Binder:
         self._columns = columns_of(self._source, predictors, lots)
         distinct = {column.name: column for column in self._columns.values()}
         self._inputs = as_inputs(list(distinct.values()), self._rows)
-        places = dict(zip(distinct, count()))
+        if lots and self._columns[lots.first_unit].name == self._columns[lots.last_unit].name:
+            self._inputs.insert(0, self._inputs[0])
+        places = {known.name: place for place, known in enumerate(self._inputs)}
         self._positions = {name: places[column.name] for name, column in self._columns.items()}
         terms = self._lots(lots) if lots else []
         groups = [Group(term.name) for term in terms]
@@ -117,10 +119,9 @@ class Binder:
         self._limits.check("max_cells", count * len(self._rows), "cells in the design", way_out)
 
     def _lots(self, lots: Lots) -> list[Term]:
-        units = [self._positions[name] for name in (lots.first_unit, lots.last_unit)]
-        if units != [0, 1] or any(known.type != "number" for known in self._inputs[:2]):
+        if any(known.type != "number" for known in self._inputs[:2]):
             field = "last_unit" if self._inputs[0].type == "number" else "first_unit"
-            raise invalid(UNIT_FIELDS + " must name two columns of numbers.", "lots", field)
+            raise invalid(UNIT_FIELDS + " must name columns of numbers.", "lots", field)
         return lot_terms(lots)
 
     def _input(self, part: ColumnPredictor) -> int:

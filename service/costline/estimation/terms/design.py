@@ -180,6 +180,21 @@ class Terms:
         return bool(self.terms) and self.terms[0].factors[0].transform == "unit"
 
     @cached_property
+    def has_single_units(self) -> bool:
+        """Whether one column is both the first and the last unit. It is then two inputs of one name."""
+        return self.has_lots and self.inputs[0].name == self.inputs[1].name
+
+    @property
+    def distinct_inputs(self) -> tuple[Input, ...]:
+        """The inputs as a caller gives them."""
+        return self.inputs[self.has_single_units :]
+
+    @property
+    def input_places(self) -> list[int]:
+        """Each input's place among the distinct ones."""
+        return [max(0, index - self.has_single_units) for index in range(len(self.inputs))]
+
+    @cached_property
     def has_splines(self) -> bool:
         return any(term.factors[0].knots for term in self.terms)
 

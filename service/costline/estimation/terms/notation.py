@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from math import exp
+from typing import NamedTuple
 
 from costline.data.formulas.spelling import bracketed, name_in_formula
 from costline.estimation.arrays import Floats
@@ -13,6 +14,13 @@ SAFE_EXPONENT = 200
 _ALL_DIGITS = 17
 # A formula's text literal holds at most 255 characters, and a quote in it counts twice.
 _LITERAL_LENGTH = 120
+
+
+class LevelStep(NamedTuple):
+    """The units after `last_unit` cost `factor` times what the plain learning curve gives."""
+
+    last_unit: float
+    factor: float
 
 
 def exact(value: float) -> str:
@@ -51,8 +59,16 @@ class Notation:
     def call(self, function: str, *arguments: str) -> str:
         return f"{function}({', '.join(arguments)})"
 
-    def sum_over_lot(self, exponent: str) -> str:
-        return f"sum(u^{exponent} for u from {self.read(0)} to {self.read(1)})"
+    def sum_over_lot(self, exponent: str, step: LevelStep | None = None) -> str:
+        def units(first: str, last: str) -> str:
+            return f"sum(u^{exponent} for u from {first} to {last})"
+
+        first, last = self.read(0), self.read(1)
+        if step is None:
+            return units(first, last)
+        built = units(first, self.call("min", last, exact(step.last_unit)))
+        later = units(self.call("max", first, exact(step.last_unit + 1)), last)
+        return f"({built} + {self.number(step.factor)} * {later})"
 
     def exponent(self, value: float) -> str:
         return f"({self.number(value)})" if value < 0 else self.number(value)
@@ -148,5 +164,7 @@ class SheetNotation(Notation):
     def call(self, function: str, *arguments: str) -> str:
         return f"{function.upper()}({','.join(arguments)})"
 
-    def sum_over_lot(self, exponent: str) -> str:
-        return f"SUMPRODUCT({sheet_units(*self._cells[:2])}^{exponent})"
+    def sum_over_lot(self, exponent: str, step: LevelStep | None = None) -> str:
+        units = sheet_units(*self._cells[:2])
+        factors = f"*{self.number(step.factor)}^({units}>{exact(step.last_unit)})" if step else ""
+        return f"SUMPRODUCT({units}^{exponent}{factors})"

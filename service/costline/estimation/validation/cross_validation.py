@@ -98,20 +98,24 @@ def _from_parameters(problem: FitProblem, solution: Solution, by_fold: Floats, s
 def _from_refits(problem: FitProblem, fit: Callable[[FitProblem], FittedModel]) -> HeldOut:
     report_size(DesignSize(problem.rows, len(problem.terms.inputs), problem.width, is_copied=True))
     line, estimate = np.empty((2, problem.rows))
-    position = {known.name: index for index, known in enumerate(problem.terms.inputs)}
     unseen = _unseen_levels(problem)
     for fold in range(problem.folds.count):
         held = problem.folds.outer == fold
         with step(fold, problem.folds.count):
-            model = fit(_training_problem(problem, ~held))
-        design = model.terms.design(problem.values[:, held][[position[known.name] for known in model.terms.inputs]])
-        design = _with_average_levels(design, model.terms, model.center, unseen, held)
+            model = fit(training_problem(problem, ~held))
+        design = _with_average_levels(held_out_design(problem, model, held), model.terms, model.center, unseen, held)
         line[held] = model.line(design)
         estimate[held] = model.estimate(design, line[held])
     return HeldOut(line, estimate)
 
 
-def _training_problem(problem: FitProblem, training: Mask) -> FitProblem:
+def held_out_design(problem: FitProblem, model: FittedModel, held: Mask) -> Design:
+    """Under a fold's model, which may read fewer inputs."""
+    position = {known.name: index for index, known in enumerate(problem.terms.inputs)}
+    return model.terms.design(problem.values[:, held][[position[known.name] for known in model.terms.inputs]])
+
+
+def training_problem(problem: FitProblem, training: Mask) -> FitProblem:
     """One fold's training rows, with knots of their own and without the terms that they cannot tell apart."""
     if training.sum() < 2:
         raise Refusal("too_few_rows", "A fold has only one row to fit.")

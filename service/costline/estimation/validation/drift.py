@@ -23,6 +23,8 @@ _LEAST_SHIFT, _LEAST_SCATTER = 0.2, 1.2
 _FURTHEST = 1e6
 # A fit through every row still rounds.
 _ROUNDING = 1e-9
+# A path is drawn in steps, and two lots within one step need not miss exactly alike.
+_MOST_SHARED = 0.95
 
 
 @dataclass(frozen=True)
@@ -73,16 +75,19 @@ def drift_warnings(model: FittedModel, values: Floats, forecast: Forecast, actua
     item, line = forecast.item, forecast.line
     if not (item and line and new.any()):
         return []
-    gradient = model.form.gradient(model.parameters, model.terms.design(values[:, new]))
-    root = model.uncertainty.root
-    directions = root[0] + gradient @ root[1:]
+    design, root = model.terms.design(values[:, new]), model.line_root
+    directions = root[0] + model.line_gradient(design) @ root[1:]
     if model.classes:
         finding = _in_outcomes(actual[new], forecast.estimate[new], item.location[new], directions)
     else:
         # The error model says how much of each item's variance is the line's, and the gradient how rows share it.
         lengths = np.nan_to_num(line.scale[new] / item.scale[new] / np.linalg.norm(directions, axis=1), posinf=0)
-        misses = Misses(standardised(item, actual)[new], directions * lengths[:, None], item.df)
-        finding = _in_costs(misses, forecast.estimate[new])
+        shared = directions * lengths[:, None]
+        if model.anchor:
+            weights = model.relative_weights(None if forecast.weights is None else forecast.weights[new])
+            path = model.uncertainty.unit * model.anchor.path_directions(design, weights) / item.scale[new, None]
+            shared = np.hstack([shared, path]) * _MOST_SHARED**0.5
+        finding = _in_costs(Misses(standardised(item, actual)[new], shared, item.df), forecast.estimate[new])
     message = (
         f"On {np.count_nonzero(new):,} new {'row' if new.sum() == 1 else 'rows'}, {finding}, by more than the model's "
         "intervals allow. Check that they are right and in the same money. If so, refit it with them."

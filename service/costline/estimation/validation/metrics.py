@@ -130,6 +130,8 @@ def relative_errors(actual: Floats, estimate: Floats) -> Floats:
 def standard_error(metric: RankBy, rows: Estimates) -> float:
     """Of the metric, taking the rows as independent."""
     losses = row_losses(metric, rows)
+    if len(losses) < 2:
+        return np.nan
     error = losses.std(ddof=1) / np.sqrt(len(losses))
     if metric == "rmse":
         return float(ratio(error, 2 * np.sqrt(losses.mean()), losses.mean() > 0))

@@ -12,6 +12,7 @@ from costline.estimation.model.equation import class_name
 from costline.estimation.model.fitted import FittedModel
 from costline.estimation.prediction.forecast import REGION_SLACK, Forecast
 from costline.estimation.terms.notation import exact
+from costline.reports.excel.anchor_formulas import path_variance
 from costline.reports.excel.entries import Entries
 from costline.reports.excel.input_formulas import InputFormulas
 from costline.reports.excel.sheets import Book, Formula, Sheet, cell_text
@@ -33,6 +34,10 @@ def write_calculator(book: Book, fit: Fit, input_formulas: InputFormulas, front:
     values = fit.typical if entries.write() else np.full_like(fit.typical, np.nan)
     workings = Workings(book, sheet, model, model.terms.design(values))
     workings.write(entries.cells)
+    if anchor := model.anchor:
+        saved = anchor.variance(workings.design, model.relative_weights(entries.saved_weight))
+        formula = path_variance(model, anchor, entries.cells)
+        workings.step("The lot's own variance, in units of sigma²", "path_variance", formula, saved)
     front.skip()
     front.headings("Result", "Value", "", "", "", figures=[1])
     results = _Results(model, front, workings, fit.forecast(values, entries.saved_weight))

@@ -34,10 +34,13 @@ class Entries:
         """Returns whether the inputs, as saved, pass their checks."""
         front, workings = self._front, self._workings
         first = front.headings("Input", "Value", "Valid for", "Problem", "Range", figures=[_ENTRY])
-        self._typed = [front.address(first + 1 + index, _ENTRY) for index in range(len(self._inputs))]
+        self._typed = [front.address(first + 1 + place, _ENTRY) for place in self._model.terms.input_places]
         workings.headings("Input", "As the model reads it", figures=[1])
         for index in range(len(self._inputs)):
-            self._input(index)
+            if index == 1 and self._model.terms.has_single_units:
+                self.cells.append(self.cells[0])
+            else:
+                self._input(index)
         self._weight()
         problems, flags = (front.address(first, column, (front.row - 1, column)) for column in (_PROBLEM, _FLAG))
         workings.skip()

@@ -13,6 +13,7 @@ from xlsxwriter.utility import xl_col_to_name
 from costline.estimation.error_models.spread import quantile
 from costline.estimation.fit import Fit
 from costline.estimation.forms.form import SheetCells
+from costline.reports.excel.anchor_formulas import LATER_UNITS, later_share, path_variance
 from costline.reports.excel.calculator import NEGATIVE, OVERFLOW, UNSOUND
 from costline.reports.excel.input_formulas import OUTSIDE, InputFormulas, first_fault
 from costline.reports.excel.sheets import Formula, Sheet
@@ -66,7 +67,7 @@ class ItemList:
 
     def __init__(self, sheet: Sheet, fit: Fit, input_formulas: InputFormulas, workings: Workings) -> None:
         self._sheet, self._model, self._input_formulas, self._workings = sheet, fit.model, input_formulas, workings
-        typed = [with_money(known.name, fit.money_of(known.name)) for known in input_formulas.inputs]
+        typed = [with_money(known.name, fit.money_of(known.name)) for known in fit.model.terms.distinct_inputs]
         typed += [input_formulas.weight_to_type] if input_formulas.weight_to_type else []
         self._entries = [_Column("Item", width=28), *map(_Column, typed)]
         self._typed = [_cell(column) for column in range(1, len(self._entries))]
@@ -102,9 +103,10 @@ class ItemList:
     def _read_inputs(self) -> None:
         """Each entry becomes its number or, if it has a fault, a message."""
         input_formulas, count = self._input_formulas, len(self._input_formulas.inputs)
+        typed = [self._typed[place] for place in self._model.terms.input_places]
         names, own = (
             [known.name for known in input_formulas.inputs],
-            [input_formulas.of(at, self._typed) for at in range(count)],
+            [input_formulas.of(at, typed) for at in range(count)],
         )
         if input_formulas.weight_to_type:
             names, own = [*names, input_formulas.weight_to_type], [*own, input_formulas.weight(self._typed[-1])]
@@ -127,7 +129,11 @@ class ItemList:
         table = SheetCells([_in_row(cell, _COEFFICIENT_ROW) for cell in values], values)
         formulas, of_values = line_formulas(model, self._inputs, table)
         self._block(names, of_values)
-        gradient = self._vector([f"Slope in {name}" for name in names], formulas.gradient, values)
+        slopes = list(formulas.gradient)
+        if anchor := model.anchor:
+            names, slopes = [*names, LATER_UNITS], [*slopes, later_share(anchor, self._inputs)]
+            self._named["path_variance"] = self._step("Own variance", path_variance(model, anchor, self._inputs))
+        gradient = self._vector([f"Slope in {name}" for name in names], slopes, values)
         self._named["fitted_line"] = self._step("The line", formulas.line)
         variance = self._squared_length(gradient, COVARIANCE) + new_level_variance(model, self._inputs)
         self._named["line_variance"] = self._named["leverage"] = self._step("Its variance", variance)
@@ -193,9 +199,9 @@ class ItemList:
         sheet.native.repeat_rows(_HEADING_ROW)
 
     def _write_entries(self, rows: range) -> None:
-        sheet, count = self._sheet, len(self._input_formulas.inputs)
-        for index in range(count):
-            self._input_formulas.prepare(sheet, index, rows, 1 + index)
+        sheet, count = self._sheet, len(self._model.terms.distinct_inputs)
+        for index, place in enumerate(self._model.terms.input_places):
+            self._input_formulas.prepare(sheet, index, rows, 1 + place)
         for row in rows:
             sheet.put(row, 0, None, "name entry")
             if self._input_formulas.weight_to_type:

@@ -11,6 +11,7 @@ from costline.estimation.model.fitted import FittedModel
 from costline.estimation.sample.levels import UNKNOWN_LEVEL
 from costline.estimation.terms.design import Design
 from costline.estimation.terms.notation import SheetNotation, exact
+from costline.reports.excel.anchor_formulas import LATER_UNITS, later_share
 from costline.reports.excel.sheets import Book, Formula, Sheet
 
 COVARIANCE, REGION = "Covariance", "Region"
@@ -120,8 +121,12 @@ class Workings:
         sheet.skip()
         sheet.headings("Step", "Value", figures=[1])
         self.step("The line", "fitted_line", formulas.line, model.line(design))
-        vector = cells_in(_GRADIENT)
-        variance = self._squared_length(COVARIANCE, model.parameter_names, vector, gradient, model.uncertainty.root)
+        labels, vector = names, cells_in(_GRADIENT)
+        if anchor := model.anchor:
+            share = anchor.later_share(design)
+            self.step("Share of the lot that is yet to be built", "later_share", later_share(anchor, inputs), share)
+            labels, vector, gradient = [*names, LATER_UNITS], [*vector, "later_share"], np.append(gradient, share)
+        variance = self._squared_length(COVARIANCE, labels, vector, gradient, model.line_root)
         with_new_levels = variance[0] + new_level_variance(model, inputs)
         self.step("Its variance, in units of sigma²", "line_variance", with_new_levels, variance[1])
         if region := model.region:

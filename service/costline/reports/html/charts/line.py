@@ -17,6 +17,7 @@ from costline.specs.predictions import LEVEL, TAIL
 _MOST_CHARTS = 4
 _MOST_LEVELS = 12
 _STEPS = 100
+_LOTS_AHEAD = 6
 _ITEM_BAND, _LINE_BAND = f"Item, {LEVEL:.0%}", f"Line, {LEVEL:.0%}"
 
 
@@ -62,7 +63,9 @@ class _Sweep:
         if self._seen and self._lots:
             lots = self._seen.train.values[:2]
             order = np.argsort(lots[0])
-            return lots[:, order[np.unique(np.geomspace(1, len(order), 4 * _STEPS).round().astype(int) - 1)]]
+            past = lots[:, order[np.unique(np.geomspace(1, len(order), 4 * _STEPS).round().astype(int) - 1)]]
+            anchor = self._fit.model.anchor
+            return np.hstack([past, anchor.next_lots(max(_LOTS_AHEAD, len(order) // 2), _STEPS)]) if anchor else past
         if self._seen and self._discrete:
             levels, counts = np.unique(self._seen.train.values[self._index], return_counts=True)
             return np.sort(levels[largest(counts.astype(float), _MOST_LEVELS)])
@@ -107,19 +110,24 @@ class _Sweep:
         # A level's estimate is a short stretch of line, broken from its neighbours'.
         across = (x[:, None] + [-0.3, 0.3, np.nan]).ravel() if self._discrete else x
         copies = 3 if self._discrete else 1
+        drawn = np.arange(len(x)).repeat(copies)
+        if self._lots and model.anchor:
+            # The plain curve and the later units' forecast are not joined.
+            turn = int(np.count_nonzero(self.values[0] <= model.anchor.last_unit))
+            across, drawn = np.insert(x, turn, np.nan), np.insert(drawn, turn, 0)
         item, line = None if model.classes else forecast.item, forecast.line if model.has_line_interval else None
         bands = (item, _ITEM_BAND, PALE), (line, _LINE_BAND, BAND)
         for spread, key, colour in bands:
             if spread:
                 lower, upper = spread.between(TAIL)
-                canvas.band(across, lower.repeat(copies), upper.repeat(copies), key, colour)
+                canvas.band(across, lower[drawn], upper[drawn], key, colour)
                 heights += [lower, upper]
         if seen:
             fitted, held = self._points(seen.train, MOST_POINTS), self._points(seen.test, MOST_POINTS // 4)
             canvas.points(*fitted, "Rows")
             canvas.points(*held, "Test", test=True)
             heights += [fitted[1], held[1]]
-        canvas.line(across, forecast.estimate.repeat(copies), "Estimate")
+        canvas.line(across, forecast.estimate[drawn], "Estimate")
         if self._discrete:
             self._name_levels(canvas, 100 if wide else 44)
         logged = not self._discrete and canvas.log_if_wide("x", x, span=2 if self._lots else WIDE_SPAN)
@@ -142,6 +150,11 @@ class _Sweep:
 
     def _caption(self) -> str:
         """A rating's levels that no row has are never drawn, so they are not counted."""
+        if self._lots and (anchor := self._fit.model.anchor):
+            return (
+                f"After unit {anchor.last_unit:,.0f}: the forecast of lots like the latest. Up to there: the plain "
+                "curve, with the interval for another programme."
+            )
         count = len(self._known.levels) - len(self._known.unseen)
         return f"The {_MOST_LEVELS} commonest of {count:,} categories." if count > _MOST_LEVELS else ""
 
