@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from costline.documents.estimates import CostDriver, Total
+from costline.documents.estimates import CostDriver, DriverKind, Total
 from costline.estimation.arrays import BLOCK, Floats, Ints, Mask, pieces
 from costline.estimation.terms.notation import exact
 from costline.simulation.sampling import Costs, Swings
@@ -99,16 +99,16 @@ def of_elements(costs: Costs, totals: Floats, percentiles: Sequence[float]) -> B
 
 
 def drivers(sources: Sequence[Source], moved: Swings, rounding: float) -> list[CostDriver]:
-    """A model's coefficients are independent scores, so their swings add in squares."""
-    found, of_models = [], dict[str, list[tuple[float, float]]]()
+    """A model's coefficients, like the steps of a curve's path, are independent, so their swings add in squares."""
+    found, of_models = [], dict[tuple[str, DriverKind], list[tuple[float, float]]]()
     for source, low, high in zip(sources, moved.low.tolist(), moved.high.tolist(), strict=True):
-        if source.kind == "coefficients":
-            of_models.setdefault(source.name, []).append((min(low, high), max(low, high)))
+        if source.kind and source.identity[0] in ("coefficients", "path"):
+            of_models.setdefault((source.name, source.kind), []).append((min(low, high), max(low, high)))
         elif source.kind:
             found.append(CostDriver(name=source.name, kind=source.kind, low=low, high=high))
-    for name, changes in of_models.items():
+    for (name, kind), changes in of_models.items():
         fall, rise = np.linalg.norm(changes, axis=0)
-        found.append(CostDriver(name=name, kind="coefficients", low=-fall, high=rise))
+        found.append(CostDriver(name=name, kind=kind, low=-fall, high=rise))
     return sorted((one for one in found if _swing(one) > rounding), key=_swing, reverse=True)
 
 

@@ -1,5 +1,6 @@
 """Finds the members, between which `correlation` applies: elements, their rows, and inputs that several name."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import reduce
 from operator import or_
@@ -24,6 +25,15 @@ class Owner(NamedTuple):
     is_member: bool
 
 
+class SharedPath(NamedTuple):
+    """The errors of an anchored curve that several elements use."""
+
+    sources: list[int]
+    elements: list[str]
+    # As for a shared input: not where it multiplies a member's uncertainty, since that would move the mean.
+    is_member: bool
+
+
 class Members:
     def __init__(self, breakdown: Breakdown) -> None:
         self._breakdown = breakdown
@@ -36,10 +46,25 @@ class Members:
         self.owners = [
             owner._replace(sources=[*owner.sources, *bits_of(sources & ~shared)]) for owner, sources in naming
         ]
+        self.shared_paths = list(self._assign_paths())
         self.place_of = {source: owner.place for owner in self.owners for source in owner.sources}
         self._shared = shared & by_members
         # The place of each element or row that names distributions, and their bits.
         self.naming = [(owner.place, sources) for owner, sources in naming if sources]
+
+    def _assign_paths(self) -> Iterator[SharedPath]:
+        """Gives a curve's paths to the element that alone uses it, and yields those of the other curves."""
+        users: dict[range, list[Owner]] = defaultdict(list)
+        for owner in self.owners:
+            if (model := self._breakdown.parts[owner.place].modelled) and model.shared.paths:
+                users[model.shared.paths].append(owner)
+        for paths, owners in users.items():
+            if len(owners) == 1:
+                owners[0].sources.extend(paths)
+            else:
+                names = sorted(self._breakdown.tree.names[owner.place] for owner in owners)
+                # An element's first source is the little of its error that is not on the path.
+                yield SharedPath(list(paths), names, all(one.is_member and len(one.sources) == 1 for one in owners))
 
     def shared_inputs(self, paired: set[int]) -> list[list[int]]:
         """The members among the inputs that several elements name. To correlate a product would move its mean.

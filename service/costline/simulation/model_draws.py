@@ -81,6 +81,15 @@ class Rows:
             return np.zeros_like(self.estimate)
         return _scaled_to_length(np.abs(self.own * self.item.link.slopes(self.estimate)[0]) * self.quantity, 1)
 
+    def with_fewest_scores(self) -> Self:
+        """The same distribution without the shared scores that these rows do not need. For certain inputs."""
+        if self.shared is None:
+            return self
+        used = self.shared[self.shared.any(axis=(1, 2)), :, 0]
+        if len(used) > used.shape[1]:
+            used = np.asarray(np.linalg.qr(used, mode="r"))
+        return replace(self, shared=used[..., None])
+
     def exact_total(self, correlation: float = 0) -> Spread | None:
         """A sum of Student's t with one sigma is Student's t. For certain inputs."""
         item = self.item
@@ -130,15 +139,23 @@ class Rows:
 class ModelSources:
     """The scores that every element of one model shares. Only this and `Rows.drawn_total` know what each one is."""
 
-    # Its coefficients', and last the ratio of its true sigma to the estimate.
+    # Its coefficients', an anchored curve's `paths`, and last the ratio of its true sigma to the estimate.
     scores: slice
+    paths: range
 
     @classmethod
-    def added_to(cls, sources: Sources, model: FittedModel, name: str, identity: Identity) -> Self:
+    def added_to(
+        cls, sources: Sources, model: FittedModel, name: str, identity: Identity, rows: Rows | None = None
+    ) -> Self:
+        """With `rows`, only for those, which may need fewer scores."""
         first, df = len(sources), model.uncertainty.df
-        sources.add_many(Source(name, "coefficients", ("coefficients", *identity)), score_count(model))
+        count, along_paths = score_count(model), _path_scores(model)
+        if rows and rows.shared is not None:
+            count, along_paths = len(rows.shared), 0
+        sources.add_many(Source(name, "coefficients", ("coefficients", *identity)), count - along_paths)
+        paths = sources.add_many(Source(name, "error", ("path", *identity)), along_paths)
         sources.add(Source(name, None, ("sigma", *identity)), None if df is None else sigma_ratio(df))
-        return cls(slice(first, len(sources)))
+        return cls(slice(first, len(sources)), range(paths.start, paths.stop))
 
 
 def sources_of_models(sources: Sources, models: Mapping[str, NamedModel]) -> dict[str, ModelSources]:
@@ -165,7 +182,7 @@ def _fingerprint(model: FittedModel) -> str:
     known = model.uncertainty
     words = (model.target, model.form.name, model.parameter_names, score_count(model), known.df)
     digest = blake2b(ascii(words).encode(), digest_size=16)
-    for numbers in (model.parameters, known.root, np.array([known.sigma or 0])):
+    for numbers in (model.parameters, model.line_root, np.array([known.sigma or 0])):
         mantissas, exponents = np.frexp(numbers)
         digest.update(mantissas.astype("<f4").tobytes() + exponents.astype("<i2").tobytes())
     return digest.hexdigest()

@@ -71,14 +71,21 @@ class Correlations:
         apart = {source for source, name in self._paired.items() if name not in standing_in}
         groups = {self._paired[source]: Group(self._paired[source], [{source: 1.0}], False) for source in apart}
         in_pairs = {standing_in.get(name, name) for pair in self.pairs for name in pair}
+        shared, carried = self._members.shared_inputs(apart) if self._common else [], dict[str, list[int]]()
+        for path in self._members.shared_paths:
+            # To pair an element is to pair the path that it lies on.
+            if paired := [name for name in path.elements if name in in_pairs]:
+                carried[paired[0]] = path.sources
+            elif path.is_member:
+                shared.append(path.sources)
         for name, owners in stoppable(self._owners.items()):
-            owned = (own for owner in owners if (own := [one for one in owner.sources if one not in apart]))
+            named = ([*owner.sources, *carried.get(name, ())] for owner in owners)
+            owned = (own for sources in named if (own := [one for one in sources if one not in apart]))
             scores = [_combined(own, slopes) for own in owned if name in in_pairs or slopes[own].any()]
             if name in in_pairs and not scores:
                 message = f"'{name}' is uncertain only through inputs that are paired too. Pair one or the other."
                 raise Refusal("invalid_correlation", message, path=("correlations",))
             groups[name] = Group(name, scores, owners[0].is_member)
-        shared = self._members.shared_inputs(apart) if self._common else []
         of_inputs = Group("", [_combined(sources, slopes) for sources in shared if slopes[sources].any()], True)
 
         place, pairs = {name: at for at, name in enumerate(groups)}, dict[tuple[int, int], float]()

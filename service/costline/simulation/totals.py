@@ -55,7 +55,8 @@ def total_of_rows(model: FittedModel, forecast: Forecast, options: PredictionOpt
 def _drawn(model: FittedModel, rows: Rows, correlation: float, limits: Limits) -> Floats:
     sources, count = Sources(limits), len(rows.estimate)
     trials = min(max(_USUAL_TRIALS, _QUICK_DRAWS // count), _MOST_TRIALS, limits.max_draws // count)
-    shared = ModelSources.added_to(sources, model, "", ())
+    rows = rows.with_fewest_scores() if model.anchor else rows
+    shared = ModelSources.added_to(sources, model, "", (), rows)
     errors = sources.add_errors(Source("", "error", ("error",)), 1)
     report_size(TotalSize(count, trials, len(sources)))
 
