@@ -60,9 +60,9 @@ def test_it_is_the_posterior_of_a_walk_that_is_averaged_over_each_lot(form, nois
     misses, gain = y - level - line[known], covariance[np.ix_(ahead, known)] @ precision
     left = x[ahead] - gain @ x[known]
     variance = covariance[np.ix_(ahead, ahead)] - gain @ covariance[np.ix_(known, ahead)] + left @ inverse @ left.T
-    median, df = np.exp(level + line[ahead] + gain @ misses), len(known)
+    median, df = np.exp(level + line[ahead] + gain @ misses), len(known) + 1
     squares = misses @ precision @ misses
-    close(sigma**2, (sigma**2 * squares + 2 * 0.07**2) / df, 1e-4)
+    close(sigma**2, (sigma**2 * squares + 3 * 0.07**2) / df, 1e-4)
     close(details["learning_slope"], 2**exponent, 1e-4)
     answer = model.predict(take(every, ahead))
     close(answer["median"], median, 1e-4)

@@ -25,10 +25,10 @@ from costline.specs.methods import Anchored
 # The prior on the learning slope. The rate's exponent has the same sd, about no effect.
 USUAL_SLOPE, EXPONENT_SD = 0.87, 0.15
 # The scatter that is expected from one lot to the next, and how many lots that expectation counts for.
-USUAL_SCATTER, SCATTER_LOTS = 0.07, 2
+USUAL_SCATTER, SCATTER_LOTS = 0.07, 3
 # How much of a lot's miss may last, and how likely each share is before any data. In most real programmes it all does.
 _LASTING = np.linspace(0, 1, 6)
-_LASTING_LOG_PRIOR = np.log1p(1.5 * _LASTING**2)
+_LASTING_LOG_PRIOR = np.log1p(_LASTING)
 _MOST_STEPS = 100
 _SETTLED = 1e-9
 # The sigma that weighs the priors is then kept. Where they and the lots disagree, each would go on raising the other.
