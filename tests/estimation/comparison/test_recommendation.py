@@ -118,7 +118,7 @@ def test_a_mistyped_cost_is_left_out_and_named(slips):
 
 
 def test_a_rate_slope_above_100_percent_yields_to_a_tied_curve_without_one():
-    comparison = read(production(rate_slope=1.05, noise=0.1)).compare([], lots=lots(), rank_by="rmse")
+    comparison = read(production(rate_slope=1.03, noise=0.06)).compare([], lots=lots(), rank_by="rmse")
     best = comparison["ranking"][0]
     assert "rate slope" in message(best, "negative_learning")
     assert comparison.model["details"]["rate_slope"] is None
