@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.data.preparation.steps import Prepared, inflation, refusal
+from tests.data.preparation.steps import Prepared, formula, inflation, refusal
 
 LEVELS = {2019: 98, 2020: 100, 2021: 104, 2022: 112, 2023: 118, 2024: 125}
 MONTHS = ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"]
@@ -221,3 +221,7 @@ def test_growth_over_a_quarter_is_not_taken_for_a_years():
     assert "not over a year" in refusal(
         "invalid_request", COSTS, step(year="date", rates=name, rates_in="percent"), index=index
     )
+
+
+def test_levels_that_look_like_codes_of_parents_with_no_amount_are_all_kept():
+    assert Prepared("x,n\n100,0\n104,3\n112,5\n118,9\n", formula("y", "x"))["y"] == [100, 104, 112, 118]

@@ -86,5 +86,5 @@ def _parents_that_add_up(amounts: Floats, children: dict[int, list[int]], parent
     digits, share = agreement(amounts[:, parents], sums[:, parents], amounts[:, firsts], counts + 1)
     adds_up = (share > 0.5) | (digits > 2 * _DIGITS_OF_PROOF)
     # Matching a single amount proves nothing: an index's year 2020 nearly equals 2021.
-    sums_several = np.array([np.count_nonzero(rolled_up[:, children[one]].any(axis=0)) > 1 for one in parents])
-    return np.array(parents)[adds_up].tolist() if digits[adds_up & sums_several].sum() > _DIGITS_OF_PROOF else []
+    parts = np.array([np.count_nonzero(rolled_up[:, children[parent]].any(axis=0)) for parent in parents])
+    return np.array(parents)[adds_up].tolist() if digits[adds_up & (parts > 1)].sum() > _DIGITS_OF_PROOF else []
