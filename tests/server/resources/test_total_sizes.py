@@ -1,9 +1,12 @@
 """Parts that are each within their limit are refused when together they are too much."""
 
 import json
+import tracemalloc
+from urllib.parse import urlencode
 
 import pytest
 
+from costline.server.web import page_context
 from tests.support.calls import ok, refused
 
 LONG_FORMULAS = [{"name": f"Part {at}", "cost": f"{at}" + "+1" * 49_500} for at in range(70)]
@@ -50,3 +53,15 @@ def test_a_page_that_repeats_every_shared_input_for_each_of_a_models_is_refused(
     page = draft_page(client, {"inputs": inputs, "elements": [{"name": "Wing", "model": model_id}]}, do="element:Wing")
 
     assert page.status_code == 422 and "COSTLINE_MAX_PAGE_CHARACTERS" in page.text
+
+
+def test_a_form_full_of_escapes_is_read_whole_within_its_charge():
+    text = '"é +&=😀' * 20_000
+    content = urlencode({"a b": text, "blank": ""}).encode()
+    tracemalloc.start()
+    form = page_context._form_in(content)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+
+    assert (form.all("a b"), form.all("blank")) == ([text], [""])
+    assert peak < page_context._TEXT_BYTES * len(content)

@@ -1,8 +1,9 @@
 """One request for a page: who asks, what they sent, and the ways to answer."""
 
+import re
 from collections.abc import Callable
 from typing import Annotated, Any
-from urllib.parse import parse_qsl
+from urllib.parse import unquote_to_bytes
 
 from fastapi import Depends, Request, Response
 from starlette.concurrency import run_in_threadpool
@@ -20,9 +21,11 @@ from costline.server.web.html_form import HtmlForm
 from costline.server.web.rendering import page
 
 _MOST_FIELDS = 100_000
-# A form's text as bytes, decoded and split; each escape while it is decoded; each step of a field's name.
-_TEXT_BYTES, _ESCAPE_BYTES, _STEP_BYTES = 10, 70, 400
+# A form's text as bytes, decoded and split, and each step of a field's name.
+_TEXT_BYTES, _STEP_BYTES = 10, 400
 _MOST_STEPS_IN_A_NAME = 11
+# It ends only before an escape, and so never inside one.
+_PIECE = re.compile(rb".{1,10000}[^%]*", re.DOTALL)
 
 
 class PageContext:
@@ -72,14 +75,22 @@ def id_for(form: HtmlForm, request: str) -> str:
 
 def _form_in(content: bytes) -> HtmlForm:
     _refuse_nul(content)
-    fields = min(content.count(b"&") + 1, _MOST_FIELDS)
-    steps = min(fields + content.count(b".") + content.count(b"%2"), fields * _MOST_STEPS_IN_A_NAME)
+    count = content.count(b"&") + 1
+    if count > _MOST_FIELDS or not _is_utf8(content):
+        raise Refusal("invalid_request", "The form cannot be read. Reload the page, and send it again.")
+    steps = min(count + content.count(b".") + content.count(b"%2"), count * _MOST_STEPS_IN_A_NAME)
     memory.hold(_TEXT_BYTES * len(content) + _STEP_BYTES * steps, "reading this form", "Send less at a time.")
-    memory.claim(_ESCAPE_BYTES * content.count(b"%"), "reading this form", "Send less at a time.")
-    try:
-        return HtmlForm(parse_qsl(content.decode(), keep_blank_values=True, max_num_fields=_MOST_FIELDS))
-    except ValueError:
-        raise Refusal("invalid_request", "The form cannot be read. Reload the page, and send it again.") from None
+    fields = (field.partition(b"=") for field in content.split(b"&") if field)
+    return HtmlForm((_unquoted(name), _unquoted(value)) for name, _, value in fields)
+
+
+def _is_utf8(content: bytes) -> bool:
+    return content.isascii() or content.decode(errors="ignore").encode() == content
+
+
+def _unquoted(text: bytes) -> str:
+    """A piece at a time, since urllib takes 200 bytes for each escape that it is given at once."""
+    return b"".join(map(unquote_to_bytes, _PIECE.findall(text.replace(b"+", b" ")))).decode(errors="replace")
 
 
 def _refuse_nul(encoded: bytes) -> None:
