@@ -50,7 +50,7 @@ WarningCode = Literal[
     "negative_draws",
     "heavy_tail",
     "no_uncertainty",
-    "uncorrelated",
+    "uncorrelated",  # Only in the estimates that release 0.2.0 stored.
     "unused_input",
     "unphased",
     "overlapping_lots",

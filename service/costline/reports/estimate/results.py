@@ -28,7 +28,7 @@ _WHAT_ADDS_UP = (
 )
 _ALLOCATION = "what it costs, on average, in the trials whose total is at the budget"
 _FIRST_ALLOCATION = "its mean, plus its share of the variance times the gap from the total's mean to the budget"
-_OF_RISKS = " So one risk may be in the budget and its near twin out. Hold what the risks are allocated as one reserve."
+_OF_RISKS = " One risk may be in the budget and its near twin out, so their allocations are also given as one sum."
 
 
 def percentile_keys(project: CostedProject) -> list[str]:
