@@ -17,6 +17,7 @@ from costline.server.schemas.jobs import PinnedEstimate
 from costline.server.storage.records import EstimateRecord
 from costline.simulation.estimate import check_request, cost_of
 from costline.simulation.size import check_parts
+from costline.simulation.units import is_currency, scale_between
 from costline.specs.estimates import Element, EstimateRequest, Value
 from costline.version import __version__
 
@@ -40,6 +41,13 @@ def pin(workspace: Workspace, request: EstimateRequest) -> PinnedEstimate:
 
 def check_draft(workspace: Workspace, inputs: Mapping[str, Value], elements: Sequence[Element]) -> None:
     check_parts(inputs, elements, workspace.settings)
+
+
+def needed_converting(of_model: str | None, of_estimate: str | None) -> bool:
+    """Whether a model in the one unit cannot have been added as it is to an estimate in the other."""
+    if of_model is None:
+        return False
+    return scale_between(of_model, of_estimate) != 1 if of_estimate else not is_currency(of_model)
 
 
 def require_sources(workspace: Workspace, pinned: PinnedEstimate) -> None:

@@ -25,7 +25,6 @@ from costline.server.web.reading.project import (
 )
 from costline.server.web.reading.values import show_value
 from costline.server.web.wording import spoken
-from costline.simulation.units import is_currency, scale_between
 from costline.specs.estimates import EstimateRequest
 
 
@@ -51,8 +50,7 @@ class Editor:
         places = []
         for place, (stated, cost) in enumerate(zip(stored.spec.elements, stored.elements, strict=True)):
             model = self.model(cost.model) if stored.method == 1 and stated.times is not None else None
-            own = model.document.unit if model else None
-            if own and (scale_between(own, stored.unit) != 1 if stored.unit else not is_currency(own)):
+            if model and estimates.needed_converting(model.document.unit, stored.unit):
                 places.append(place)
         if places:
             names = quoted([stored.elements[place].name for place in places])
