@@ -13,6 +13,7 @@ from costline.estimation.model.fitted import FittedModel
 from costline.estimation.terms.notation import exact
 from costline.reports.listings import Listing
 from costline.reports.wording import clipped, figure, money_text
+from costline.specs.fitting import FitSpec
 
 # A heading, and its text.
 _Remarks = Iterator[tuple[str, str]]
@@ -197,6 +198,12 @@ def _categories(model: FittedModel) -> _Remarks:
 
 
 def _interval(model: FittedModel, document: ModelDocument) -> _Remarks:
+    if isinstance(document.spec, FitSpec) and document.spec.validation.forward and document.metrics.cv:
+        yield (
+            "Judged forward in time",
+            "The cross-validated scores are those of later lots, each forecast from earlier ones. Later lots differ "
+            "little from one another, so read their average miss, and not their R².",
+        )
     error, taper = document.details.typical_error, document.details.error_taper
     if error is None or taper is None:
         return

@@ -105,6 +105,11 @@ def test_units_already_built_get_the_plain_curve_and_later_ones_the_latest_level
     assert [warning["rows"] for warning in model["warnings"] if warning["code"] == "influential_rows"] == [[11]]
 
 
+def test_a_lot_that_is_partly_built_is_explained_like_any_other():
+    answer = fit(wandering()).predict({"first": [1, 131, 151], "last": [10, 150, 160]}, explain=True)
+    close(np.multiply(answer["typical_estimate"], answer["contribution of first to last"]), answer["estimate"])
+
+
 def test_one_dear_unit_at_the_end_moves_little():
     columns, later = wandering(), run([10] * 5, 141)
     dear = run([10] * 14 + [1]) | {"y": np.append(columns["y"], 1.4 * columns["y"][-1])}

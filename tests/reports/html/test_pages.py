@@ -105,7 +105,10 @@ def test_a_table_of_factors_counts_the_projects_behind_each(pages):
         ("pooled", ["Form", "Mean, not median", "Pooled categories"]),
         ("constrained rating", ["Form", "Mean, not median", "Fixed", "On a bound", "Ratings"]),
         ("categories only", ["Categories"]),
-        ("unit curve", ["Learning curve", "Anchored", "Later lots", "Slope prior", "Mean, not median"]),
+        (
+            "unit curve",
+            ["Learning curve", "Anchored", "Later lots", "Slope prior", "Mean, not median", "Judged forward in time"],
+        ),
         ("textbook curve", ["Learning curve", "What the interval leaves out", "Mean, not median"]),
     ],
 )

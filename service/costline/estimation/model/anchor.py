@@ -41,8 +41,9 @@ class Anchor(Frozen):
         (first, last), plain = design.lots, form.line(parameters, design)
         line = plain + self.shift * (first > self.last_unit)
         if (both := np.flatnonzero((first <= self.last_unit) & (last > self.last_unit))).size:
-            first, last = design.lots[:, both]
-            rest = Design(design.x[both], np.array([np.full(len(both), self.last_unit + 1), last]))
+            # One row of the other terms may stand for all the lots.
+            (first, last), x = design.lots[:, both], design.x if len(design.x) == 1 else design.x[both]
+            rest = Design(x, np.array([np.full(len(both), self.last_unit + 1), last]))
             later = np.exp(form.line(parameters, rest) - plain[both]) * (last - self.last_unit) / (last - first + 1)
             line[both] += np.log1p(np.expm1(self.shift) * later)
         return line

@@ -130,7 +130,9 @@ class _Sweep:
         canvas.line(across, forecast.estimate[drawn], "Estimate")
         if self._discrete:
             self._name_levels(canvas, 100 if wide else 44)
-        logged = not self._discrete and canvas.log_if_wide("x", x, span=2 if self._lots else WIDE_SPAN)
+        # A log axis would squeeze the later lots into its last few percent.
+        span = WIDE_SPAN if not self._lots else np.inf if model.anchor else 2
+        logged = not self._discrete and canvas.log_if_wide("x", x, span=span)
         if not model.classes:
             # A power law is straight when both axes are logged.
             canvas.log_if_wide("y", *heights, span=1 if logged and model.link.multiplies else WIDE_SPAN)
