@@ -76,6 +76,24 @@ def test_another_unit_needs_a_conversion_that_fits_it(own, unit, scale):
         assert f"must be {scale}," in refusal("mismatched_money", {"A": quote | {"convert": 7}}, unit=unit).detail
 
 
+@pytest.mark.parametrize("own", [{"unit": "hours"}, {"base_year": 2020}])
+def test_money_that_is_taken_from_one_quote_is_pointed_out(own):
+    quote = {"A": {"cost": 100, **own}, "Fee": "0.1 * A"}
+    assert "so 'B' counts as" in warned(costed(quote | {"B": 5}), "mixed_units")[0]["message"]
+    assert costed(quote)["warnings"] == costed(quote | {"B": 5}, **own)["warnings"] == []
+
+
+def test_one_currency_at_two_scales_cannot_have_one_rate():
+    def quotes(rate):
+        return {
+            "A": {"cost": 1, "unit": "EUR M", "convert": 1.1},
+            "B": {"cost": 1000, "unit": "EUR K", "convert": rate},
+        }
+
+    assert refusal("mismatched_money", quotes(1.1), unit="USD M").field == "elements.1.convert"
+    close(costed(quotes(0.0012), unit="USD M")["total"]["point"], 2.3)
+
+
 def test_one_unit_spelt_two_ways_needs_no_conversion():
     assert costed({"A": {"cost": 1, "unit": "USD million"}, "B": {"cost": 2, "unit": "M US$"}})["total"]["point"] == 3
 

@@ -1,6 +1,6 @@
 """Brings an estimate's elements into one unit and one base year."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from math import isclose
 from typing import NamedTuple
 
@@ -10,18 +10,20 @@ from costline.data.preparation.indices import IndexSeries, read_index
 from costline.data.tables import Table
 from costline.documents.common import Money
 from costline.documents.estimates import EstimateWarning
-from costline.errors import Refusal, within
+from costline.errors import Refusal, quoted, within
 from costline.estimation.arrays import Floats
 from costline.messages import Message, option
 from costline.progress import stoppable
 from costline.simulation.breakdown import Breakdown
 from costline.simulation.evaluation import Evaluation
-from costline.simulation.units import is_currency, scale_between
+from costline.simulation.units import is_currency, scale_between, without_scale
 from costline.simulation.values import names_read
 from costline.specs.estimates import Element, EstimateRequest
 
 _CONVERT, _TIMES = option("convert"), option("times")
 _TIMES_CONVERTS_NOTHING = " " + _TIMES + " converts nothing, so move any rate that is in it to " + _CONVERT + "."
+# The factor by which two rates for one currency may differ.
+_WIDEST_RATES = 200
 
 
 class _Priced(NamedTuple):
@@ -157,12 +159,51 @@ class Ledger:
                     f"{_in_full(scale)}, and not {_in_full(rates[one.converter])}. A quantity goes in " + _TIMES + "."
                 )
                 raise Refusal("mismatched_money", message, path=("elements", one.converter, "convert"))
+        self._check_scales(rates)
+
+    def _check_scales(self, rates: Mapping[int, float]) -> None:
+        """Two exchange rates for one currency may differ, but not as EUR K and EUR M do."""
+        first_of: dict[tuple[str, ...], tuple[_Priced, str, float]] = {}
+        for one in self._priced:
+            if one.converter is None or not (own := one.money.unit) or not is_currency(own):
+                continue
+            rate = rates[one.converter]
+            other, its_unit, its_rate = first_of.setdefault(without_scale(own), (one, own, rate))
+            if not 1 / _WIDEST_RATES < rate / (its_rate * (scale_between(own, its_unit) or 1)) < _WIDEST_RATES:
+                message = (
+                    f"{one.title} is in {own} with a " + _CONVERT + f" of {_in_full(rate)}, and that of "
+                    f"'{other.element.name}' in {its_unit} with {_in_full(its_rate)}. They cannot both be right."
+                )
+                raise Refusal("mismatched_money", message, path=("elements", one.converter, "convert"))
 
     def warnings(self) -> Iterator[EstimateWarning]:
         yield from (EstimateWarning(**vars(notice)) for notice in (self._index.warnings if self._index else ()))
         for one in self._priced:
             for doubt in self._doubts(one):
                 yield EstimateWarning(code="mixed_units", message=f"{one.title} " + doubt, element=one.element.name)
+        yield from self._taken_from_a_quote()
+
+    def _taken_from_a_quote(self) -> Iterator[EstimateWarning]:
+        """A cost states its money because it differs from the others', so it is a poor guide to theirs."""
+        quotes = [one for one in self._priced if not one.element.model and one.converter is None]
+        for field in ("unit", "base_year"):
+            stating = [one for one in self._priced if getattr(one.element, field)]
+            if getattr(self._request, field) or not stating or not (taken := getattr(self.money, field)):
+                continue
+            if any(one.element.model and getattr(one.money, field) == taken for one in self._priced):
+                continue
+            if silent := [
+                one.element.name for one in quotes if not getattr(one.element, field) and self._is_a_quote(one)
+            ]:
+                message = (
+                    "The estimate states no " + option(field) + f", so {quoted(silent)} counts as {taken}, like "
+                    f"'{stating[0].element.name}'. Give the estimate its own."
+                )
+                yield EstimateWarning(code="mixed_units", message=message, element=stating[0].element.name)
+
+    def _is_a_quote(self, one: _Priced) -> bool:
+        part = self._breakdown.parts[one.place]
+        return not one.element.then_year and not self._breakdown.named_by(*part.values, *part.factors).elements
 
     def _doubts(self, one: _Priced) -> Iterator[Message | str]:
         own, unit, times = one.money.unit, self.money.unit, one.element.times

@@ -26,8 +26,12 @@ def scale_between(own: str, other: str) -> float | None:
     return 10.0 ** (one.power - two.power) if one.words == two.words else None
 
 
+def without_scale(unit: str) -> tuple[str, ...]:
+    return _parsed(unit).words
+
+
 def is_currency(unit: str) -> bool:
-    return any(map(_CURRENCY.fullmatch, _parsed(unit).words))
+    return any(map(_CURRENCY.fullmatch, without_scale(unit)))
 
 
 def _parsed(unit: str) -> _Unit:
