@@ -52,7 +52,13 @@ TRUTHS = {
     "square root shrinkage": Truth(_tapering, {"form": "square_root", "method": "shrinkage"}, 7),
 }
 CURVE = "unit curve"
-CURVE_MODEL = {"form": "unit_curve", "predictors": [], "lots": {"first_unit": "first", "last_unit": "last"}}
+# Its lots miss independently here, as the textbook has them.
+CURVE_MODEL = {
+    "form": "unit_curve",
+    "method": "ols",
+    "predictors": [],
+    "lots": {"first_unit": "first", "last_unit": "last"},
+}
 
 
 def _lots(start: int, count: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

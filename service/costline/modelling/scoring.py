@@ -73,7 +73,7 @@ def _table_of(rows: Sequence[Mapping[str, Any]], model: FittedModel, label: str 
     """Cells are read as a prediction's are, as the types that the model has."""
     if not rows:
         raise Refusal("invalid_request", "There are no rows to score. Give at least one.")
-    needed = [*model.terms.inputs, Input(model.target, _target_type(model))]
+    needed = [*model.terms.distinct_inputs, Input(model.target, _target_type(model))]
     wanted = {known.name: known for known in needed}
     if model.weighting:
         wanted.setdefault(model.weighting.column, Input(model.weighting.column, "number"))

@@ -39,10 +39,12 @@ def _curve(model: FittedModel) -> _Remarks:
     if not model.terms.has_lots:
         return
     first, last = (clipped(known.name, 60) for known in model.terms.inputs[:2])
+    what = f"the average cost of the units u from {first} to {last}"
+    what = f"the cost of the one unit u that {first} names" if model.terms.has_single_units else what
     others = ", before the multipliers that follow it" if len(model.terms.terms) > 1 else ""
     yield (
         "Learning curve",
-        f"The equation gives the average cost of the units u from {first} to {last}. T1 is the "
+        f"The equation gives {what}. T1 is the "
         f"first unit's cost{others}. The exponent b is {figure(model.slopes[0], 5)}, and the slope is 2^b: the share "
         "left at each doubling of the quantity. On a unit curve that is a share of the unit's own cost, and on a "
         "cumulative curve of the average so far.",

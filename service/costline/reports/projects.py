@@ -37,7 +37,7 @@ def described(fit: Fit, rows: Ints) -> list[tuple[str, list[Value]]]:
     assert source
     numbers = (rows + 1).tolist()
     columns: list[tuple[str, list[Value]]] = [("Row", numbers), ("Project", list(map(fit.name_of, numbers)))]
-    for known in model.terms.inputs[:_MOST_INPUTS]:
+    for known in model.terms.distinct_inputs[:_MOST_INPUTS]:
         cells = cells_of(source.column(known.name, known.type == "category"), rows)
         cells = [AsGiven(cell) if isinstance(cell, float) else cell for cell in cells]
         columns.append((with_money(known.name, fit.money_of(known.name)), cells))

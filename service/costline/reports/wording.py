@@ -117,7 +117,8 @@ def input_text(known: Input, value: float) -> str:
 def item_text(model: FittedModel, values: Floats, unlisted_levels: Mapping[str, str] | None = None) -> str:
     """One item's inputs, from a column of them."""
     texts = zip(model.terms.inputs, input_texts(model, values, unlisted_levels), strict=True)
-    return listing([f"{clipped(known.name, 60)} = {clipped(text, 60)}" for known, text in texts])
+    said = [f"{clipped(known.name, 60)} = {clipped(text, 60)}" for known, text in texts]
+    return listing(said[model.terms.has_single_units :])
 
 
 def input_texts(model: FittedModel, values: Floats, unlisted_levels: Mapping[str, str] | None = None) -> list[str]:
