@@ -56,6 +56,7 @@ _LABELS = READING_OPTIONS | {
 }
 # What a form's list calls an option's value.
 _CHOICES: dict[tuple[str, object], str] = {
+    ("kind", "lots"): "Number production lots",
     ("on_repeat", "add"): "Add it",
     ("on_repeat", "replace"): "Replace it",
     ("on_repeat", "skip"): "Skip it",
