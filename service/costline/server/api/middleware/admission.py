@@ -55,14 +55,15 @@ class Admission:
             raise ClientDisconnect from None
         except (progress.Halted, Refusal) as error:
             _drop_tracebacks(error)
+            _stop_watching()
             raise error.refusal if isinstance(error, progress.Halted) else error from None
+        except Exception:
+            _stop_watching()
+            raise
         finally:
             self._in_progress.remove(exchange)
             exchange.close()
             account.keep_only(0)
-            # The page that shows a refusal is made after this, and must be neither stopped nor left charged.
-            memory.account.set(None)
-            progress.watch_task(_never_stop)
 
     async def _run_lifespan(self, scope: Scope, receive: Receive, send: Send) -> None:
         """The application's lifespan, with the timeout checks running beside it."""
@@ -85,8 +86,10 @@ class Admission:
         self._cut_off_at = min(self._cut_off_at, time.monotonic() + _SHUTDOWN_GRACE_SECONDS)
 
 
-def _never_stop(_done: float | None) -> None:
-    pass
+def _stop_watching() -> None:
+    """The page that shows a failure is made afterwards, and must be neither stopped nor left charged."""
+    memory.account.set(None)
+    progress.watch_task(lambda _done: None)
 
 
 def _drop_tracebacks(error: BaseException) -> None:
