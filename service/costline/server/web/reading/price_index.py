@@ -10,7 +10,7 @@ from costline.data.preparation.index_layouts import naming_columns
 from costline.data.preparation.periods import Periods, periods_in
 from costline.data.tables.table import Table, WholeColumn
 from costline.data.tables.values.typed import fits_type
-from costline.server.operations import catalog, examples
+from costline.server.operations import catalog, datasets, examples
 from costline.server.operations.workspace import Workspace
 from costline.server.web.choices import index_choices
 from costline.server.web.html_form import HtmlForm, given
@@ -43,7 +43,7 @@ def index_fields(workspace: Workspace, form: HtmlForm, name: str) -> dict[str, A
     if chosen == examples.PRICES.id:
         years, series = _SHIPPED_COLUMNS[:1], _SHIPPED_COLUMNS[1:]
     elif chosen and catalog.exists(workspace, "dataset", chosen):
-        years, series = _choices_in(workspace.table(chosen))
+        years, series = _choices_in(datasets.table(workspace, chosen))
     # Another index has been chosen, and these were the last one's.
     weighted = [] if chosen == examples.PRICES.id else series
     for field, offered in (("year", years), ("raw", series), ("rates", series), ("weighted", weighted)):
