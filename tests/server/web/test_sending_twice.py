@@ -31,7 +31,7 @@ def test_each_form_stores_one_result(any_client, monkeypatch):
     press(page.follow("Approve").fill({"Name in the library": "line"}), "File it")
     press(page.open(model).follow("Use in a project").fill({"Name": "One", "Value": "3", "Trials": "100"}), "Save")
     monkeypatch.setattr(submit, "_PATIENCE_SECONDS", -1)
-    assert "/jobs/" in press(page.open(data), "Find the best model").path
+    assert "/jobs/" in press(page.open(data).press("More options").fill({"Form": "Power"}), "Fit").path
 
     counts = [len(every(any_client, f"/v1/{kind}")) for kind in ("datasets", "comparisons", "models", "estimates")]
     entry = ok(any_client.get("/v1/library/line"))
@@ -41,3 +41,24 @@ def test_each_form_stores_one_result(any_client, monkeypatch):
         *("dataset.created", "dataset.created", "model.created", "comparison.created"),
         *("version.filed", "alias.set", "estimate.created", "job.queued"),
     ]
+
+
+def test_a_form_that_is_shown_afresh_and_sent_again_stores_nothing_more(client):
+    def fitted(form):
+        data = Plain(client).upload(COSTS).follow("Set a unit").fill({"Unit": "$M"}).press("Apply")
+        return data.press("More options").fill({"Form": form}).press("Fit").id
+
+    first = fitted("Linear")
+    assert fitted("Linear") == first != fitted("Power")
+    assert [len(every(client, f"/v1/{kind}")) for kind in ("datasets", "models")] == [2, 2]
+
+
+def test_work_that_was_cancelled_can_be_asked_for_again(client, as_jobs):
+    data = Plain(client).upload(COSTS).path
+    first = Plain(client, data).press("Find the best model")
+    cancelled = first.path
+    assert Plain(client, data).press("Find the best model").path == cancelled
+    first.press("Cancel")
+
+    again = Plain(client, data).press("Find the best model").path
+    assert "/jobs/" in again and again != cancelled

@@ -19,7 +19,9 @@ from costline.server.operations.workspace import id_made_from, new_id
 from costline.server.resources import memory
 from costline.server.web.html_form import HtmlForm
 from costline.server.web.rendering import page
+from costline.version import __version__
 
+_ONCE_COOKIE, _ONCE_SECONDS = "costline_once", 12 * 3600
 _MOST_FIELDS = 100_000
 # A form's text as bytes, decoded and split, and each step of a field's name.
 _TEXT_BYTES, _STEP_BYTES = 10, 400
@@ -36,6 +38,7 @@ class PageContext:
         self.workspace = self.service.workspace
         self.caller: Caller = request.scope["caller"]
         self.writes = self.caller.has("write")
+        self._once: str | None = None
 
     def asked(self) -> HtmlForm:
         """The query."""
@@ -56,9 +59,21 @@ class PageContext:
         form = form or HtmlForm()
         return page(self.service.settings, self.caller, template, form.status, form=form, **context)
 
+    def id_for(self, form: HtmlForm, request: str) -> str:
+        """The same request from the same browser gets the same id, so that it is stored once.
+
+        A double click sends the form's token twice. Back shows a form with a new one, so a cookie keeps the first.
+        """
+        self._once = self.request.cookies.get(_ONCE_COOKIE) or id_made_from(form.text("once") or new_id())
+        return id_made_from(f"{self._once} {self.caller.name} {__version__} {request}")
+
     def go_to(self, path: str) -> Response:
         """The script goes there itself. Were it redirected, the page would be made twice."""
-        return Response(None, 204 if "x-costline-script" in self.request.headers else 303, {"Location": path})
+        response = Response(None, 204 if "x-costline-script" in self.request.headers else 303, {"Location": path})
+        if self._once and _ONCE_COOKIE not in self.request.cookies:
+            within = f"{self.service.settings.root_path}/app"
+            response.set_cookie(_ONCE_COOKIE, self._once, _ONCE_SECONDS, path=within, httponly=True, samesite="strict")
+        return response
 
 
 async def _context(request: Request) -> PageContext:
@@ -66,11 +81,6 @@ async def _context(request: Request) -> PageContext:
 
 
 CurrentPage = Annotated[PageContext, Depends(_context)]
-
-
-def id_for(form: HtmlForm, request: str) -> str:
-    """The same request from the same showing of a form gets the same id, so a double click stores one result."""
-    return id_made_from(f"{form.text('once') or new_id()} {request}")
 
 
 def _form_in(content: bytes) -> HtmlForm:

@@ -9,11 +9,13 @@ from starlette.concurrency import run_in_threadpool
 
 from costline import progress
 from costline.errors import Refusal
-from costline.server.operations import comparisons, jobs
-from costline.server.operations.workspace import Workspace
+from costline.server.errors import ignoring_not_found
+from costline.server.operations import catalog, comparisons, jobs
+from costline.server.operations.stored_models import with_ids
+from costline.server.operations.workspace import Workspace, id_made_from
 from costline.server.schemas.jobs import TASKS, JobKind, JobRequest, kind_made_by
 from costline.server.web.html_form import HtmlForm, steps_in
-from costline.server.web.page_context import CurrentPage, id_for
+from costline.server.web.page_context import CurrentPage
 
 Asked = TypeVar("Asked")
 
@@ -26,7 +28,12 @@ class _Slow(progress.Stopped):
 
 
 async def make(page: CurrentPage, form: HtmlForm, request: JobRequest) -> Response:
-    workspace, id = page.workspace, id_for(form, request.model_dump_json())
+    workspace, kind = page.workspace, kind_made_by(TASKS[type(request)])
+    # An alias may have moved since the same form was last sent.
+    asked = await run_in_threadpool(lambda: with_ids(workspace, request).model_dump_json())
+    id, earlier = await run_in_threadpool(_earlier_work, workspace, kind, page.id_for(form, asked))
+    if earlier:
+        return page.go_to(earlier)
     deadline = time.monotonic() + _PATIENCE_SECONDS
 
     def stop_if_slow(_done: float | None) -> None:
@@ -36,7 +43,7 @@ async def make(page: CurrentPage, form: HtmlForm, request: JobRequest) -> Respon
     def at_once() -> str:
         with progress.watching(stop_if_slow):
             jobs.make(workspace, request, id)
-        return result_page(workspace, kind_made_by(TASKS[type(request)]), id)
+        return result_page(workspace, kind, id)
 
     try:
         with suppress(_Slow):
@@ -46,6 +53,21 @@ async def make(page: CurrentPage, form: HtmlForm, request: JobRequest) -> Respon
             raise
     await run_in_threadpool(jobs.submit, workspace, request, id)
     return page.go_to(f"/app/jobs/{id}")
+
+
+def _earlier_work(workspace: Workspace, kind: JobKind, id: str) -> tuple[str, str | None]:
+    """The id to use, and the page of the result or the unfinished job that already has it."""
+    while not catalog.exists(workspace, kind, id):
+        status = None
+        with ignoring_not_found():
+            status = jobs.status(workspace, id).status
+        if status is None:
+            return id, None
+        if status in ("queued", "running"):
+            return id, f"/app/jobs/{id}"
+        # A job that has ended cannot run again.
+        id = id_made_from(id)
+    return id, result_page(workspace, kind, id)
 
 
 def result_page(workspace: Workspace, kind: JobKind, id: str) -> str:

@@ -11,7 +11,7 @@ from costline.server.api.permissions import allow
 from costline.server.operations import catalog, datasets, examples, suggestions
 from costline.server.web.choices import dataset_choices
 from costline.server.web.html_form import HtmlForm
-from costline.server.web.page_context import CurrentPage, id_for
+from costline.server.web.page_context import CurrentPage
 from costline.server.web.reading.price_index import index_fields, store_if_shipped
 from costline.server.web.reading.steps import STEP, derivation_in
 
@@ -51,7 +51,7 @@ async def take_step(dataset_id: str, kind: StepKind, page: CurrentPage) -> Respo
             with form.keeping_faults(otherwise=_MAIN_FIELDS.get(kind, "")):
                 request = derivation_in(form, kind, table)
                 store_if_shipped(workspace, form, f"{STEP}.index")
-                id = id_for(form, dataset_id + request.model_dump_json())
+                id = page.id_for(form, dataset_id + request.model_dump_json())
                 datasets.derive_dataset(workspace, dataset_id, request, id)
                 return page.go_to(f"/app/datasets/{id}")
         return _step_page(page, dataset_id, table, kind, form)

@@ -8,7 +8,7 @@ from costline.server.api.parsing.bodies import read_data
 from costline.server.api.permissions import allow
 from costline.server.operations import datasets
 from costline.server.web.html_form import HtmlForm, given
-from costline.server.web.page_context import CurrentPage, id_for
+from costline.server.web.page_context import CurrentPage
 from costline.server.web.typed_numbers import whole
 from costline.server.web.wording import READING_OPTIONS
 from costline.specs.reading import ReadOptions
@@ -33,7 +33,7 @@ async def upload(page: CurrentPage) -> Response:
         typed = {name: form.read(name, whole if name.endswith("_row") else str) for name in READING_OPTIONS}
         chosen = form.validated(ReadOptions, given(**typed))
         name = (body.file_name or "")[:200]
-        id = id_for(form, f"{name} {sha256(body.content).hexdigest()} {chosen.model_dump_json()}")
+        id = page.id_for(form, f"{name} {sha256(body.content).hexdigest()} {chosen.model_dump_json()}")
         datasets.create_from_file(page.workspace, id, name, body.content, chosen)
         return id
 
