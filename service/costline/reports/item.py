@@ -12,6 +12,7 @@ from costline.estimation.prediction.answers import answer_warnings
 from costline.estimation.prediction.forecast import Forecast
 from costline.estimation.prediction.inputs import in_rows
 from costline.estimation.prediction.one_item import item_in_query
+from costline.estimation.sample.checks import one_item
 from costline.estimation.sample.levels import UNKNOWN_LEVEL
 
 
@@ -28,14 +29,15 @@ class Item:
         """Read, checked and warned of as the one row of a prediction would be."""
         model = fit.model
         row = item_in_query(model, inputs)
-        forecast = fit.forecaster.predict(in_rows([row]))
+        with one_item():
+            forecast = fit.forecaster.predict(in_rows([row]))
         codes = zip(model.terms.inputs, forecast.values[:, 0], strict=True)
         unlisted = {
             one.name: str(row[one.name]) for one, code in codes if one.type == "category" and code == UNKNOWN_LEVEL
         }
         # In a report, "row 1" would be taken for the first of the past projects.
         warnings = answer_warnings(model, forecast, name_rows=lambda rows: "this item")
-        return cls(forecast, [warning.message for warning in warnings], unlisted)
+        return cls(forecast, [warning.text for warning in warnings], unlisted)
 
     @property
     def values(self) -> Floats:

@@ -25,7 +25,7 @@ from costline.estimation.prediction.inputs import one_row
 from costline.estimation.results.coefficients import in_raw_powers
 from costline.estimation.results.observations import Observations
 from costline.estimation.results.residuals import Residuals
-from costline.estimation.sample.checks import checked_design
+from costline.estimation.sample.checks import checked_design, one_item
 from costline.messages import option
 from costline.specs.priors import AnalogyPrior, Belief, CoefficientPrior, LevelPrior, ModelPrior, Prior
 
@@ -280,7 +280,7 @@ class _Posterior:
 
     def _analogy(self, prior: AnalogyPrior) -> _Observation:
         model = self._model
-        with within("inputs"):
+        with within("inputs"), one_item():
             design = checked_design(model.terms, one_row(model.terms, prior.inputs))
         row = np.append(float(model.intercept), design.x[0])
         if model.link is not IDENTITY and prior.actual <= 0:

@@ -1,6 +1,7 @@
 """Refuses the rows whose values a model cannot take, naming each."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import numpy as np
@@ -33,6 +34,20 @@ class Fault:
     column: str | None = None
 
 
+class _RefusedRows(Refusal):
+    # The message without row numbers.
+    of_one_item: str
+
+
+@contextmanager
+def one_item() -> Iterator[None]:
+    """For an item that is in no table, where "row 1" would be taken for the first of the past projects."""
+    try:
+        yield
+    except _RefusedRows as refusal:
+        raise Refusal(refusal.code, refusal.of_one_item, path=refusal.path) from None
+
+
 def checked_design(terms: Terms, values: Floats, row_numbers: Ints | None = None) -> Design:
     design = terms.design(values)
     # One cheap test for the usual case: a NaN, an infinity or a huge value anywhere fails it.
@@ -58,7 +73,9 @@ def refuse_rows(faults: Sequence[Fault], row_numbers: Ints | None = None) -> Non
     numbers = np.arange(1, len(found[0].rows) + 1) if row_numbers is None else row_numbers
     message = joined(fault.before + row_list(np.sort(numbers[fault.rows])) + fault.after for fault in found[:10])
     rows = np.sort(numbers[np.logical_or.reduce([fault.rows for fault in found])])
-    raise Refusal(found[0].code, message, path=(found[0].column,) if found[0].column else (), rows=rows[:1000])
+    refusal = _RefusedRows(found[0].code, message, path=(found[0].column,) if found[0].column else (), rows=rows[:1000])
+    refusal.of_one_item = joined(fault.before + "this item" + fault.after for fault in found[:10])
+    raise refusal
 
 
 def require_rows_exist(row_numbers: Sequence[int], count: int, field: str) -> None:
@@ -115,7 +132,7 @@ def overlapping(lots: Floats) -> Mask:
 def refuse_overlaps(lots: Floats, row_numbers: Ints) -> None:
     after = (
         " overlap, and a unit belongs to one lot. Correct their unit numbers or, "
-        "if they come from several programmes, exclude all but one."
+        "if they come from several programmes, leave out all but one."
     )
     with within("lots"):
         refuse_rows([Fault("invalid_request", overlapping(lots), "The lots in ", after)], row_numbers)
