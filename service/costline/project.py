@@ -20,6 +20,7 @@ from costline.documents.estimates import (
 from costline.errors import Refusal, within
 from costline.estimation.fit import Fit
 from costline.estimation.prediction.forecast import NamedModel
+from costline.figures import rounded
 from costline.limits import DEFAULT_LIMITS, Limits
 from costline.model import Model, as_model
 from costline.reports import summary
@@ -86,7 +87,7 @@ class Estimate:
         return written(estimate_workbook(self._project), path)
 
     def __repr__(self) -> str:
-        return f"<Estimate {self.document.name!r}: {self.total.funded:,.6g} at P{self.document.spec.fund_at:g}>"
+        return f"<Estimate {self.document.name!r}: {rounded(self.total.funded, 6)} at P{self.document.spec.fund_at:g}>"
 
     def _repr_html_(self) -> str:
         return summary.as_html(summary.of_estimate(self.document))

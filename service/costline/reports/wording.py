@@ -13,12 +13,10 @@ from costline.estimation.arrays import Floats
 from costline.estimation.model.equation import class_name
 from costline.estimation.model.fitted import FittedModel
 from costline.estimation.terms.design import Input
+from costline.figures import as_typed, percent, rounded
 
 # Characters that print nothing, that XML forbids, or that reverse the figures after them.
 _HIDDEN = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
-
-# The least size that takes each multiple. Past the trillions, a power of ten reads better.
-_MULTIPLES = ((1e15, 1, ""), (1e12, 1e12, "T"), (1e9, 1e9, "B"), (1e6, 1e6, "M"))
 
 
 class Share(float):
@@ -50,10 +48,6 @@ def clipped(text: str, most: int) -> str:
     return f"{text[: most - tail - 1]}…{text[-tail:]}"
 
 
-def _as_given(value: float, digits: int) -> str:
-    return f"{value:{',' if abs(value) >= 1e4 else ''}.{digits}g}"
-
-
 def figure(value: Value, digits: int = 4) -> str:
     if isinstance(value, str | date):
         return str(value)
@@ -62,19 +56,12 @@ def figure(value: Value, digits: int = 4) -> str:
     if isinstance(value, Probability):
         return "< 0.0001" if value < 1e-4 else f"{value:.4f}"
     if isinstance(value, AsGiven):
-        text = _as_given(value, 7 if abs(value) < 1e7 else 12)
+        text = as_typed(value, 7 if abs(value) < 1e7 else 12)
     elif isinstance(value, Share):
-        text = f"{value:z,.1%}" if abs(value) < 100 else f"{100 * value:.3g}%"
-    elif isinstance(value, int) or 10 ** (digits - 1) <= abs(value) < 1e9:
-        text = f"{value:,.0f}"
+        text = percent(value, 1)
     else:
-        text = f"{value:z#,.{digits}g}".removesuffix(".") if value else "0"
+        text = f"{value:,d}" if isinstance(value, int) else rounded(value, digits, zeros=True)
     return text.replace("-", "−")
-
-
-def multiple_for(size: float) -> tuple[float, str]:
-    """What to divide a figure of this size by, and the letter that says so."""
-    return next(((multiple, suffix) for least, multiple, suffix in _MULTIPLES if size >= least), (1, ""))
 
 
 def two_places(value: float | None) -> str:
@@ -111,7 +98,7 @@ def input_text(known: Input, value: float) -> str:
         return known.levels[int(value)]
     if known.type == "boolean":
         return class_name(bool(value))
-    return str(day(value)) if known.type == "date" else _as_given(value, 12)
+    return str(day(value)) if known.type == "date" else as_typed(value, 12)
 
 
 def item_text(model: FittedModel, values: Floats, unlisted_levels: Mapping[str, str] | None = None) -> str:

@@ -15,6 +15,7 @@ from costline.estimation.prediction.forecast import NamedModel
 from costline.estimation.prediction.inputs import Items
 from costline.estimation.sample.levels import find_level, recode
 from costline.estimation.terms.design import Input
+from costline.figures import as_typed
 from costline.messages import option
 from costline.progress import stoppable
 from costline.simulation.model_draws import ModelSources, Rows, score_count
@@ -255,7 +256,7 @@ def _select_trials(column: Column, part: slice | Ints) -> Column:
 
 
 def _in_words(column: Column) -> str:
-    return f"'{column.labels[int(column.values[0])]}'" if column.type == "category" else f"{column.values[0]:.4g}"
+    return f"'{column.labels[int(column.values[0])]}'" if column.type == "category" else as_typed(column.values[0], 4)
 
 
 def _in_whole_units(column: Column, value: Value) -> Column:

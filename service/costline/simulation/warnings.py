@@ -9,6 +9,7 @@ from costline.documents.estimates import ElementCost, EstimateWarning, Total
 from costline.errors import quoted, row_list
 from costline.estimation.arrays import Floats
 from costline.estimation.sample.checks import overlapping
+from costline.figures import rounded
 from costline.messages import option
 from costline.simulation.breakdown import Breakdown, Event, ParsedElement
 from costline.simulation.figures import places_at
@@ -113,14 +114,10 @@ def of_a_step(played: Simulation, total: Total, fund_at: float) -> Iterator[Esti
     causes = [at for at in risks if jumps[at] > (high - low) / 10] or breakdown.tree.leaves
     name = breakdown.tree.names[max(causes, key=jumps.__getitem__)]
     message = (
-        f"The budget is on a step of the S-curve: with '{name}', the cost jumps from {_amount(low)} to "
-        f"{_amount(high)}. A slightly different chance would give the other figure, so decide which to provide for."
+        f"The budget is on a step of the S-curve: with '{name}', the cost jumps from {rounded(low, 5)} to "
+        f"{rounded(high, 5)}. A slightly different chance would give the other figure, so decide which to provide for."
     )
     yield EstimateWarning(code="budget_on_a_step", message=message, element=name)
-
-
-def _amount(cost: float) -> str:
-    return f"{cost:,.0f}" if abs(cost) >= 10_000 else f"{cost:,.5g}"
 
 
 def of_request(breakdown: Breakdown) -> Iterator[EstimateWarning]:

@@ -23,12 +23,12 @@ def test_the_answer_comes_first(page, project):
     assert page.texts["p"][2:4] == [
         f"A budget of {budget:.1f} $M, at 2025 prices, is 70% likely to be enough.",
         f"The point estimate of {point:.1f} $M is {total['point_percentile']:.0f}% likely to be enough. "
-        f"The budget adds a reserve of {reserve:.1f} $M, or {reserve / point:.1%}.",
+        f"The budget adds a reserve of {reserve:.2f} $M, or {reserve / point:.1%}.",
     ]
     assert {title: text.strip() for title, text in page.headlines.items()} == {
         "Budget, P70": f"{budget:.1f}",
         "Point estimate": f"{point:.1f}",
-        "Reserve": f"{reserve:.1f}",
+        "Reserve": f"{reserve:.2f}",
         "Range, P10 to P90": f"{total['percentiles']['10']:.1f} to {total['percentiles']['90']:.1f}",
     }
     assert {one["code"] for one in project["warnings"]} == {"extrapolation", "unphased"}
@@ -44,7 +44,7 @@ def test_the_charts_mark_the_answer_and_each_driver(page, project):
     assert f"</i>Point estimate: {total['point']:.1f} ({total['point_percentile']:.0f}%)</li>" in page.html
     named = [text.partition(" (")[0] for text in drawn]
     assert {one["name"] for one in project["drivers"]} <= set(named)
-    assert {f"+{one['high']:.1f}" for one in project["drivers"]} <= set(drawn)
+    assert {f"+{one['high']:.2f}" for one in project["drivers"]} <= set(drawn)
 
 
 def test_the_breakdown_is_in_tree_order_with_its_figures(page, project):
@@ -60,7 +60,7 @@ def test_the_breakdown_is_in_tree_order_with_its_figures(page, project):
         shares = [cost["variance_share"], own_reserve / (total["funded"] - total["point"])]
         assert [variance, share] == pytest.approx(shares, abs=0.000501)
     assert "Percentiles do not add up" in page.html
-    assert f"holds {costs['Retest']['allocated']:.1f} $M for risk events" in page.html
+    assert f"holds {costs['Retest']['allocated']:.2f} $M for risk events" in page.html
 
 
 def test_the_years_and_what_has_none_make_the_budget(page, project):
@@ -72,11 +72,11 @@ def test_the_years_and_what_has_none_make_the_budget(page, project):
     assert sums == to_a_tenth(retest, retest + build)
 
 
-def test_the_answer_gives_then_year_money_only_for_a_whole_budget_and_in_few_digits(page, index):
+def test_the_answer_gives_then_year_money_only_for_a_whole_budget(page, index):
     element = {"name": "Dam", "cost": 2e9, "spend": {"start": 2026, "years": 2}}
     whole = report(costline.estimate({"elements": [element]}, base_year=2025, index=index))
     # A billion in each year, at 1.1 and at 1.21.
-    assert "Spent from 2026 to 2027, the budget comes to 2.310B in then-year money." in whole.texts["p"]
+    assert "Spent from 2026 to 2027, the budget comes to 2,310,000,000 in then-year money." in whole.texts["p"]
     assert "the budget comes to" not in page.html
 
 
@@ -103,7 +103,7 @@ def test_the_basis_is_told_in_words_and_a_shared_model_once(page):
 def test_a_certain_estimate_claims_no_chance_and_draws_nothing(certain):
     page = report(certain)
     assert "The cost is 10.00 in every trial." in page.texts["p"]
-    assert page.row("Rebate") == ["−2.00"] * 3
+    assert page.row("Rebate") == ["−2.000"] * 3
     assert page.tags["svg"] == 0
 
 
@@ -139,4 +139,10 @@ def test_a_long_breakdown_keeps_its_parents_and_its_largest_parts(crowded):
 
 def test_a_small_element_does_not_look_free():
     page = report(costline.estimate({"elements": [{"name": "Dam", "cost": 5000}, {"name": "Sign", "cost": 0.03}]}))
-    assert [page.row(name)[0] for name in ("Dam", "Sign")] == ["5,000", "0.03"]
+    assert [page.row(name)[0] for name in ("Dam", "Sign")] == ["5,000", "0.03000"]
+
+
+def test_a_quote_and_a_billion_are_both_read_in_one_table():
+    quotes = {"Dam": 1_500_000_000, "Gate": 45_000, "Sign": 5.5}
+    estimate = costline.estimate({"elements": [{"name": name, "cost": cost} for name, cost in quotes.items()]})
+    assert [report(estimate).row(name)[0] for name in quotes] == ["1,500,000,000", "45,000", "5.500"]

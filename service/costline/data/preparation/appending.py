@@ -13,6 +13,7 @@ from costline.data.tables.table import Table, WholeColumn
 from costline.data.tables.values.typed import fits_type
 from costline.documents.common import Money, Notice
 from costline.errors import Refusal, quoted, within
+from costline.figures import rounded
 from costline.messages import option
 from costline.progress import stoppable
 from costline.specs.preparation import AppendStep
@@ -137,7 +138,8 @@ def _doubt_of_scale(upper: WholeColumn, lower: WholeColumn) -> Notice | None:
     if max(here, added) < _OTHER_SCALE * min(here, added) or smaller.max() >= larger.min():
         return None
     name = upper.column.name
-    message = f"'{name}' is typically {here:,.4g}, but {added:,.4g} in the added rows. Check that both are in one unit."
+    message = f"'{name}' is typically {rounded(here)}, but {rounded(added)} in the added rows. "
+    message += "Check that both are in one unit."
     return Notice(code="mixed_units", message=message, column=name)
 
 

@@ -5,6 +5,7 @@ import numpy as np
 from costline.estimation.arrays import Floats
 from costline.estimation.comparison.ranking import Entry, best_of
 from costline.estimation.validation.metrics import METRIC_NAMES
+from costline.figures import percent, rounded
 from costline.messages import Message, joined, option
 
 # An average miss above this share of the cost is called rough, however it compares with other candidates'.
@@ -29,12 +30,8 @@ def _name(entry: Entry) -> Message:
     return option("candidate", entry.name, entry.name)
 
 
-def _figure(value: float) -> str:
-    return f"{value:,.0f}" if 1000 <= abs(value) < 1e15 else f"{value:.4g}"
-
-
 def _percent(share: float) -> str:
-    return f"{share:.1%}" if share < 0.0995 else f"{share:,.0%}"
+    return percent(share, 1 if share < 0.0995 else 0)
 
 
 def _has_percentages(entry: Entry) -> bool:
@@ -68,8 +65,8 @@ def _typical_miss(entry: Entry) -> Message:
             f"{_percent(float(np.median(misses)))} on half of them."
         )
     return lead + (
-        f"missed by {_figure(misses.mean())} on average, where the average size of '{model.target}' is "
-        f"{_figure(np.abs(actual).mean())}."
+        f"missed by {rounded(misses.mean())} on average, where the average size of '{model.target}' is "
+        f"{rounded(np.abs(actual).mean())}."
     )
 
 
@@ -86,7 +83,7 @@ def _in_brief(entry: Entry) -> str:
     if entry.fit.model.classes:
         return f"the share of wrong answers was {_percent(_wrong_calls(entry))}"
     miss = _misses(entry).mean()
-    return f"the average miss was {_percent(miss) if _has_percentages(entry) else _figure(miss)}"
+    return f"the average miss was {_percent(miss) if _has_percentages(entry) else rounded(miss)}"
 
 
 def _why_it_won(chosen: Entry, plain: Entry | None, entries: list[Entry]) -> list[str]:
@@ -96,10 +93,10 @@ def _why_it_won(chosen: Entry, plain: Entry | None, entries: list[Entry]) -> lis
     meaning = ", which judges the whole range of each estimate" if chosen.metric == "pinball" else ""
     ranked = f"Candidates are ranked by {metric}{meaning}"
     if best is chosen:
-        sentences: list[str] = [f"{ranked}, and this one's {_figure(chosen.score)} is the best."]
+        sentences: list[str] = [f"{ranked}, and this one's {rounded(chosen.score)} is the best."]
     else:
-        scores = f"{ranked}: this one scores {_figure(chosen.score)}, and " + _name(best)
-        sentences = [scores + f" scores {_figure(best.score)}."]
+        scores = f"{ranked}: this one scores {rounded(chosen.score)}, and " + _name(best)
+        sentences = [scores + f" scores {rounded(best.score)}."]
         if best.objection and best.objection is not chosen.objection:
             return [*sentences, f"That one is passed over because {best.objection.value}."]
     if plain is chosen:

@@ -26,6 +26,7 @@ from costline.estimation.results.coefficients import in_raw_powers
 from costline.estimation.results.observations import Observations
 from costline.estimation.results.residuals import Residuals
 from costline.estimation.sample.checks import checked_design, one_item
+from costline.figures import rounded
 from costline.messages import option
 from costline.specs.priors import AnalogyPrior, Belief, CoefficientPrior, LevelPrior, ModelPrior, Prior
 
@@ -176,7 +177,7 @@ def _deviation(belief: Belief, about: float, what: str) -> float:
     if about <= 0:
         raise Refusal(
             "invalid_prior",
-            f"{what} is {about:.4g}, and a percentage of that means nothing. Give an "
+            f"{what} is {rounded(about)}, and a percentage of that means nothing. Give an "
             + option("sd", "sd")
             + " instead"
             + (", or use " + _INFORMS_ALL + "." if isinstance(belief, AnalogyPrior) else "."),

@@ -15,6 +15,7 @@ from costline.estimation.links import LOG
 from costline.estimation.model.fitted import Bias, FittedModel, Uncertainty
 from costline.estimation.terms.binding import lot_terms, transformed_name
 from costline.estimation.terms.design import Factor, Group, Input, Term, Terms
+from costline.figures import rounded
 from costline.messages import option
 from costline.specs.fitting import EquationRequest, Published, PublishedTerm
 
@@ -42,7 +43,7 @@ def published_model(request: EquationRequest) -> FittedModel:
     if form.link.multiplies and (request.sigma or 0) > _LARGEST_LOG_SIGMA:
         scale = "In a " + form_code(request.form) + " form " + _SIGMA + " is on the log scale, where 0.3 is about 30%"
         way_out = "For an error in money, divide it by a typical cost and give that share as " + option("cv", "cv")
-        raise invalid(scale + f", so {request.sigma:g} cannot be meant. " + way_out + ".", "sigma")
+        raise invalid(scale + f", so {rounded(request.sigma or 0, 6)} cannot be meant. " + way_out + ".", "sigma")
     sigma, factor = request.sigma if request.n else None, 1.0
     if request.cv:
         sigma = LOG.line_sd(1, request.cv)

@@ -16,6 +16,7 @@ from costline.estimation.problem import Anchoring, FitProblem
 from costline.estimation.results.advice import has_predictors_to_spare
 from costline.estimation.results.description import Scored
 from costline.estimation.results.observations import Observations
+from costline.figures import rounded
 from costline.messages import joined, option
 
 _HIGH_VIF = 10
@@ -214,7 +215,7 @@ def unvalidated(cause: str) -> Notice:
 
 def about_the_parameters(model: FittedModel) -> Iterator[Notice]:
     if (on_bound := np.flatnonzero(model.is_held & ~model.terms.is_fixed)).size:
-        which = [f"'{model.terms.names[index]}' at {model.slopes[index]:.4g}" for index in on_bound]
+        which = [f"'{model.terms.names[index]}' at {rounded(model.slopes[index])}" for index in on_bound]
         yield Notice(
             code="at_bound",
             message=f"The data would take a coefficient past its bound, which holds {listing(which)}. That value "

@@ -52,7 +52,7 @@ def results_section(project: CostedProject) -> Markup:
 
 
 def _with_amounts_as_text(project: CostedProject, listing: Listing) -> Listing:
-    """Its amounts as text, with the same decimals."""
+    """Its amounts as text."""
 
     def spelled(cell: Value) -> Value:
         return project.amount(cell) if isinstance(cell, float) and not isinstance(cell, Share) else cell

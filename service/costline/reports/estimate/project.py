@@ -4,20 +4,16 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from math import floor, log10
 
 from costline.documents.common import Money
 from costline.documents.estimates import Costing, ElementCost
 from costline.estimation.fit import Fit
-from costline.reports.wording import clipped, figure, multiple_for, with_money
+from costline.reports.wording import clipped, figure, with_money
 from costline.specs.estimates import Element
 
 MOST_MODELS = 50
-_DIGITS = 4
 # Of the total.
-_NEGLIGIBLE = 1e-8
-# Outside these sizes a figure with fixed decimals is too long to read.
-_SMALLEST_FIXED, _LARGEST_FIXED = 1e-4, 1e15
+_NEGLIGIBLE = 1e-13
 
 
 @dataclass(frozen=True)
@@ -105,18 +101,6 @@ class CostedProject:
         total = self.document.total
         return max(abs(total.funded), abs(total.point), abs(total.mean)) or 1
 
-    def decimals(self, multiple: float = 1) -> int | None:
-        """The decimal places of every amount, so that columns line up. None for a very large or small total."""
-        if not _SMALLEST_FIXED <= self.size < _LARGEST_FIXED:
-            return None
-        return max(0, _DIGITS - 1 - floor(log10(self.size / multiple)))
-
     def amount(self, value: float) -> str:
-        # A simulation cannot tell a billion to the dollar.
-        multiple, suffix = multiple_for(self.size)
-        if (decimals := self.decimals(multiple)) is None or abs(value) >= _LARGEST_FIXED:
-            return figure(value)
-        # A small element must not look free, so it keeps its first digit.
-        if abs(value) > _NEGLIGIBLE * self.size and not round(value / multiple, decimals):
-            decimals = -floor(log10(abs(value) / multiple))
-        return f"{value / multiple:z,.{decimals}f}{suffix}".replace("-", "−")
+        """What is left over from adding up is no amount."""
+        return figure(0.0 if abs(value) <= _NEGLIGIBLE * self.size else value)

@@ -32,6 +32,12 @@ def estimate_workbook(project: CostedProject) -> bytes:
     return _Writer(project).content()
 
 
+def _number_format(in_the_report: str) -> str:
+    """Shows an amount as the report does. Only the display is rounded."""
+    decimals = len(in_the_report.partition(".")[2])
+    return "0.000E+00" if "e" in in_the_report else f"#,##0.{'0' * decimals}".rstrip(".")
+
+
 class _Writer:
     def __init__(self, project: CostedProject) -> None:
         self._project, self._document, self._book = project, project.document, Book()
@@ -57,10 +63,7 @@ class _Writer:
             sheet.listing(write(self._project))
         return self._book.content()
 
-    def _new_format(self, style: str, bold: bool, indent: int) -> Any:
-        """Only the display is rounded."""
-        decimals = self._project.decimals()
-        amount = "0.000E+00" if decimals is None else f"#,##0.{'0' * decimals}".rstrip(".")
+    def _new_format(self, style: str, bold: bool, indent: int, amount: str) -> Any:
         looks: dict[str, dict[str, str | int]] = {
             "share": {"num_format": "0.0%"},
             "amount": {"num_format": amount},
@@ -71,7 +74,8 @@ class _Writer:
     def _add(self, sheet: Sheet, cells: Sequence[Value], bold: bool = False, indent: int = 0) -> None:
         for column, cell in enumerate(cells):
             style = "share" if isinstance(cell, Share) else "amount" if isinstance(cell, float) else "label"
-            sheet.put_as(sheet.row, column, cell, self._format(style, bold, indent))
+            amount = _number_format(self._project.amount(cell)) if isinstance(cell, float) else ""
+            sheet.put_as(sheet.row, column, cell, self._format(style, bold, indent, amount))
         sheet.add()
 
     def _begin(self, sheet: Sheet, listing: Listing) -> int:

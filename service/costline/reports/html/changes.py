@@ -8,7 +8,7 @@ from costline.errors import listing
 from costline.reports.html.charts.changes import change_charts
 from costline.reports.html.templating import TEMPLATES
 from costline.reports.listings import METRIC_TITLES, Listing, score
-from costline.reports.wording import Share, Value, clipped, figure
+from costline.reports.wording import AsGiven, Share, Value, clipped, figure
 
 _HEADLINE_METRICS = ("rmse", "mape", "r2", "log_loss", "auc")
 
@@ -31,7 +31,7 @@ def _about_the_item(typical: TypicalChange) -> str:
     if typical.before is None or typical.after is None:
         return "The two models cannot both estimate the typical item."
     values = [
-        f"{clipped(name, 60)} = {clipped(value, 60) if isinstance(value, str) else f'{value:.12g}'}"
+        f"{clipped(name, 60)} = {clipped(value, 60) if isinstance(value, str) else figure(value and AsGiven(value))}"
         for name, value in typical.inputs.items()
     ]
     item = f"the typical item, with {listing(values)}" if values else "any item"

@@ -5,6 +5,7 @@ import re
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from costline.figures import as_typed, percent
 from costline.reports import comparison_listings, item_listings, listings, model_listings, projects, source_listings
 from costline.reports.html.examined import MOST_POINTS
 from costline.reports.people import approvals, by_author
@@ -35,10 +36,12 @@ def environment(*packages: str) -> Environment:
     )
     templates.filters.update(
         approvals=approvals,
+        as_typed=as_typed,
         breakable=_breakable,
         by_author=by_author,
         clipped=clipped,
         figure=figure,
+        percent=percent,
         titled=titled,
         two_places=two_places,
         with_escapes=with_escapes,

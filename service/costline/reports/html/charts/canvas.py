@@ -18,7 +18,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import Formatter, LogLocator, MaxNLocator, NullLocator
 
 from costline.estimation.arrays import Floats
-from costline.reports.wording import clipped, multiple_for
+from costline.figures import abbreviated
+from costline.reports.wording import clipped
 
 BLUE, ORANGE, INK, GREY, PALE, BAND = "#1f5c8b", "#c8641e", "#26323c", "#8793a0", "#e3edf5", "#b9d2e6"
 PALETTE = (BLUE, ORANGE, "#2f8a6b", "#8a5aa8", "#b3424f", "#a08a1f", "#45a5c4", INK)
@@ -78,8 +79,7 @@ class _Ticks(Formatter):
     """Plain figures, with no offset or power of ten in a corner to overlook."""
 
     def __call__(self, x: float, pos: int | None = None) -> str:
-        unit, suffix = multiple_for(abs(x))
-        return f"{x / unit:z{',' if abs(x) >= 1e4 else ''}.12g}{suffix}".replace("-", "−")
+        return abbreviated(x).replace("-", "−")
 
 
 class _SingleTickAxis(Artist):
