@@ -20,7 +20,7 @@ from costline.estimation.model.priors import References
 from costline.estimation.model.typical import baseline_item
 from costline.estimation.prediction.answers import answer, as_given, flattened
 from costline.estimation.prediction.fields import check_size, wanted_fields
-from costline.items import answer_like, items_of
+from costline.items import answer_like, beside_own, items_of
 from costline.limits import Limits
 from costline.modelling import fitting, past_projects, refitting, repeating, saving, scoring
 from costline.modelling.changes import changes_between
@@ -105,7 +105,8 @@ class Model:
         **options
             ``level`` (0.8) is the chance that ``lower`` to ``upper`` holds the cost. ``percentiles=[80]`` adds
             ``p80``. ``explain=True`` adds how each input moves the estimate from the typical item's.
-            ``distribution`` and ``fields`` are as in the HTTP API.
+            ``echo=True`` puts your own columns beside the answers. With ``on_fault="skip"``, a bad row gets blanks and
+            a ``problem``, and the others are answered. ``distribution`` and ``fields`` are as in the HTTP API.
 
         Returns
         -------
@@ -130,11 +131,12 @@ class Model:
         if chosen.total:
             raise Refusal("invalid_request", "Rows have no place for their total. Call `total`.", path=("total",))
         fields = wanted_fields(model, chosen, of_a_file=False)
-        read, warnings = items_of(items, self.fit, self._limits)
-        check_size(model, read.count, chosen, fields, self._limits)
-        answered = answer(self.fit.forecaster, read, chosen, fields)
-        warn([*warnings, *answered.warnings])
-        return answer_like(items, flattened(answered.fields), read)
+        read = items_of(items, self.fit, self._limits, chosen)
+        check_size(model, read.items.count, chosen, fields, self._limits)
+        answered = answer(self.fit.forecaster, read.items, chosen, fields)
+        warn([*read.warnings, *answered.warnings])
+        ours = answer_like(items, flattened(answered.fields), read.items)
+        return beside_own(items, ours, answered.fields, read) if chosen.echo else ours
 
     def total(
         self, items: Data, *, level: float = LEVEL, percentiles: Iterable[float] = (), correlation: float = 0
@@ -163,7 +165,7 @@ class Model:
         chosen = Supplied().spec(
             PredictionOptions, {"level": level, "percentiles": percentiles, "correlation": correlation}
         )
-        model, (read, warnings) = self.fit.model, items_of(items, self.fit, self._limits)
+        model, (read, warnings, _) = self.fit.model, items_of(items, self.fit, self._limits, chosen)
         require_amounts(model)
         check_size(model, read.count, chosen, (), self._limits)
         answered = answer(self.fit.forecaster, read, chosen, ())

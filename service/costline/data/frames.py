@@ -113,6 +113,17 @@ def frame_like(frame: Any, columns: Mapping[str, Any], rows: Any = None) -> Any:
     return made.to_arrow() if isinstance(frame, pa.Table | pa.RecordBatch) else made
 
 
+def side_by_side(frame: Any, names: Mapping[Any, Any], answer: Any) -> Any:
+    """The frame's columns under their new `names`, and then those of an `answer` that `frame_like` made for it."""
+    if is_pandas(frame, "DataFrame"):
+        own = frame.set_axis([names[name] for name in frame.columns], axis=1)
+        return sys.modules["pandas"].concat([own, answer], axis=1)
+    if isinstance(frame, pl.DataFrame):
+        return frame.rename(dict(names)).hstack(answer)
+    own_names = [names[name] for name in frame.column_names]
+    return pa.table([*frame.columns, *answer.columns], names=[*own_names, *answer.column_names])
+
+
 def _array(frame: Any, at: int) -> Any:
     if isinstance(frame, pl.DataFrame):
         column = frame.to_series(at)

@@ -14,6 +14,7 @@ Cell = bool | float | str | None
 FieldName = Literal[
     "estimate", "median", "lower", "upper", "mean_lower", "mean_upper", "extrapolation", "percentiles", "family",
     "location", "scale", "df", "class", "lot_total", "typical_estimate", "combine", "contributions", "row",
+    "problem",
 ]  # fmt: skip
 
 
@@ -43,6 +44,15 @@ class PredictionOptions(Request):
         None,
         description="Each row has only these, and what `percentiles`, `distribution` and `explain` add. "
         "A file's answer keeps `row`. The warnings are the same",
+    )
+    echo: bool = Field(
+        False,
+        description="Puts the caller's own columns beside the answers. One that is named like a field of the answer "
+        "gets ` (yours)` after its name",
+    )
+    on_fault: Literal["refuse", "skip"] = Field(
+        "refuse",
+        description="With `skip`, a bad row gets nulls and a `problem`, and the others are answered. Not with `total`",
     )
 
     @field_validator("percentiles")

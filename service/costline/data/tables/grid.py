@@ -219,6 +219,19 @@ class Grid:
             lengths=None if self.lengths is None else self.lengths[rows],
         )
 
+    def with_empty_rows(self, lines: Indexes) -> "Grid":
+        """With an empty row at each of these lines, which it lacks."""
+        places = np.searchsorted(self.lines, lines)
+        return replace(
+            self,
+            numbers=np.insert(self.numbers, places, np.nan, axis=1),
+            places=np.insert(self.places, places, 0, axis=1),
+            codes=np.insert(self.codes, places, EMPTY, axis=1),
+            lines=np.insert(self.lines, places, lines),
+            after_gap=np.zeros(self.height + len(lines), bool),
+            lengths=None if self.lengths is None else np.insert(self.lengths, places, self.lengths[0]),
+        )
+
     def without_empty_rows(self) -> "Grid":
         """Moves the rows up within this grid's own arrays, which may be too large to copy. Use only the result."""
         rows = np.flatnonzero(self.codes.any(axis=0))

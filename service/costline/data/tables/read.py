@@ -1,7 +1,7 @@
 """The one way in for uploads and prediction files: bytes, then layout, conventions, totals and types."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -11,8 +11,8 @@ from costline.columns import ColumnType, Names
 from costline.data.tables.formats.arrow import put_column
 from costline.data.tables.formats.delimited import read_delimited
 from costline.data.tables.formats.json_rows import columns_of_rows, grid_of_columns
-from costline.data.tables.formats.parquet import grid_of_parquet
-from costline.data.tables.formats.spreadsheet import read_workbook, workbook_format
+from costline.data.tables.formats.parquet import grid_of_parquet, parquet_columns
+from costline.data.tables.formats.spreadsheet import read_workbook, typed_rows, workbook_format
 from costline.data.tables.grid import Grid, Indexes, Mask, is_value, take_rows
 from costline.data.tables.layout.header import find_header
 from costline.data.tables.layout.names import distinct_names, wanted_names
@@ -20,6 +20,7 @@ from costline.data.tables.layout.notes import NoteFinder
 from costline.data.tables.layout.ragged import check_lengths
 from costline.data.tables.layout.totals import find_totals
 from costline.data.tables.options import EXCLUDE, HEADER_ROW, KEEP_NOTES, KEEP_TOTALS, LAST_ROW, SHEET
+from costline.data.tables.own_columns import Cells, OwnColumns, arrow_cells, sheet_cells, written_cells
 from costline.data.tables.size import Allowance
 from costline.data.tables.table import Table
 from costline.data.tables.values.conventions import ParsedValues, parse_values
@@ -33,7 +34,9 @@ from costline.progress import TableSize
 from costline.specs.reading import ReadOptions
 
 Wanted = Mapping[str, ColumnType] | None
+TypedRows = Callable[[], list[list[Any]]]
 
+_BYTES_PER_TEXT = 300
 _NO_OPTIONS = ReadOptions()
 _MOST_LISTED = 100
 # A file of one or two items may well have this many notes and totals.
@@ -56,6 +59,10 @@ class Upload:
     row_numbers: Indexes
     # For each of the file's rows under the header, whether it is one of the table's.
     is_item: Mask
+    # By column, the rows whose cell is not blank, and yet is read as missing.
+    unread: Mapping[str, Mask] = field(default_factory=dict)
+    # If asked for: all the file's columns as it has them, in the table's rows.
+    own: OwnColumns | None = None
 
     def labelled_by(self, column: str | None) -> Table:
         with within("label"):
@@ -63,23 +70,52 @@ class Upload:
 
 
 @np.errstate(all="ignore")
-def read_file(content: bytes, options: ReadOptions, limits: Limits, wanted: Wanted = None) -> Upload:
-    """`wanted` gives a model's inputs and their types. Then only they are read, under those names."""
+def read_file(
+    content: bytes,
+    options: ReadOptions,
+    limits: Limits,
+    wanted: Wanted = None,
+    *,
+    echo: bool = False,
+    keep_blanks: bool = False,
+) -> Upload:
+    """`wanted` gives a model's inputs and their types. Then only they are read, under those names.
+
+    `echo` asks for `Upload.own`. With `keep_blanks`, an empty line in a single column is an item, and no fault.
+    """
     limits.check("max_body_bytes", len(content), "bytes", "Send only the rows and columns that you need.")
     allowance = Allowance(limits, len(content))
     if content.startswith(b"PAR1") and b"\0" in content:
         grid, names = grid_of_parquet(content, allowance, lambda names: _positions(names, wanted))
-        return _TableBuilder(Reading(format="parquet"), options, limits, wanted).from_records(grid, names)
+        upload = _TableBuilder(Reading(format="parquet"), options, limits, wanted).from_records(grid, names)
+        return replace(upload, own=_own_of_parquet(content, allowance)) if echo else upload
     if format := workbook_format(content):
         grid, sheets, others = read_workbook(content, format, options.sheet, allowance, partial(_holds_table, wanted))
         builder = _TableBuilder(Reading(format=format, sheet=grid.sheet, sheets=sheets), options, limits, wanted)
         if others:
             message = f"Only sheet '{grid.sheet}' was read, not {quoted(others, 100)}. To read another, set " + SHEET
             builder.warnings.append(Notice(code="other_sheets", message=message + "."))
-        return builder.from_sheet(grid)
+        return builder.from_sheet(grid, echo, keep_blanks, partial(typed_rows, content, format, grid.sheet, allowance))
     grid, encoding, separator = read_delimited(content, options, allowance)
     reading = Reading(format="csv", encoding=encoding, separator=separator)
-    return _TableBuilder(reading, options, limits, wanted).from_sheet(grid)
+    return _TableBuilder(reading, options, limits, wanted).from_sheet(grid, echo, keep_blanks)
+
+
+def _own_of_parquet(content: bytes, allowance: Allowance) -> OwnColumns:
+    size, written, columns = parquet_columns(content, allowance, lambda names: _positions(names, None))
+    allowance.admit(size)
+    names, _ = distinct_names(written, [""] * len(written), range(len(written)))
+    return OwnColumns(list(names.values()), lambda: map(arrow_cells, columns), 4 * size.unpacked_bytes)
+
+
+def _own_of_sheet(items: Grid, values: ParsedValues, names: dict[int, str], typed: TypedRows | None) -> OwnColumns:
+    def read() -> Iterable[Cells]:
+        if typed:
+            return sheet_cells(items, names, typed())
+        return (written_cells(items, at, values.cells[at]) for at in names)
+
+    texts = sum(map(len, items.lexicon.raw)) + _BYTES_PER_TEXT * len(items.lexicon.raw)
+    return OwnColumns(list(names.values()), read, 3 * items.numbers.nbytes + texts)
 
 
 def read_rows(rows: Sequence[Mapping[str, Any]], limits: Limits, options: ReadOptions = _NO_OPTIONS) -> Upload:
@@ -137,7 +173,10 @@ class _TableBuilder:
         names = self._name(written, [""] * grid.width, range(grid.width))
         return self._typed(*self._items(grid, written), names, grid.lines, [])
 
-    def from_sheet(self, whole: Grid) -> Upload:
+    def from_sheet(
+        self, whole: Grid, echo: bool = False, keep_blanks: bool = False, typed: TypedRows | None = None
+    ) -> Upload:
+        """`typed` gives a workbook's cells."""
         grid = whole.without_empty_rows()
         if self.options.last_row:
             past = np.flatnonzero(grid.lines > self.options.last_row)
@@ -158,7 +197,11 @@ class _TableBuilder:
         filled = rows.codes.max(axis=1, initial=0)
         columns = [at for at, name in enumerate(header.names) if name or filled[at]]
         self.reading.empty_columns = grid.width - len(columns)
-        if self.wanted and len(columns) == 1 and rows.after_gap.any():
+        may_lack_items = self.wanted and len(columns) == 1 and rows.after_gap.any()
+        if may_lack_items and keep_blanks:
+            between = (whole.lines > (self.reading.header_row or 0)) & (whole.lines < rows.lines[-1])
+            rows = rows.with_empty_rows(np.setdiff1d(whole.lines[between], grid.lines))
+        elif may_lack_items:
             line = rows.lines[rows.after_gap.argmax()] - 1
             detail = f"Row {line} is empty, which in a single column may be an item. Fill it in, or remove it."
             raise Refusal("missing_value", detail, rows=[line])
@@ -173,7 +216,11 @@ class _TableBuilder:
         self.warnings += check_lengths(items, header, self.reading.separator, self.options.pad_rows)
         names = self._name(header.names, header.groups, columns)
         under_header = whole.lines[whole.lines > (self.reading.header_row or 0)]
-        return self._typed(items, values, names, under_header, header.units)
+        upload = self._typed(items, values, names, under_header, header.units)
+        if not echo:
+            return upload
+        all_names, _ = distinct_names(header.names, header.groups, columns)
+        return replace(upload, own=_own_of_sheet(items, values, all_names, typed))
 
     def _name(self, written: list[str], groups: list[str], columns: Sequence[int]) -> dict[int, str]:
         names, warnings = distinct_names(written, groups, columns)
@@ -211,7 +258,7 @@ class _TableBuilder:
         reading.date_order = values.date_order
         reading.skipped = sorted(reading.skipped, key=lambda skipped: skipped.row)[:_MOST_LISTED]
         is_item = np.isin(lines, grid.lines, kind="table")
-        return Upload(table, reading, self.warnings + inferrer.warnings, grid.lines, is_item)
+        return Upload(table, reading, self.warnings + inferrer.warnings, grid.lines, is_item, inferrer.unread)
 
     def _without(self, grid: Grid, reasons: Mapping[int, SkipReason]) -> Grid:
         self._record(grid, reasons)

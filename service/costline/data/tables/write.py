@@ -1,11 +1,12 @@
 """Columns as CSV, xlsx or Parquet. Text stays text: a spreadsheet never runs it as a formula."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping, Sequence
 from datetime import date
 from io import BytesIO
 from itertools import chain
 from math import isfinite
 from tempfile import TemporaryDirectory
+from textwrap import wrap
 from typing import Any, Literal
 
 import polars as pl
@@ -20,6 +21,7 @@ WrittenFormat = Literal["csv", "xlsx", "parquet"]
 # A spreadsheet runs text that starts like a formula, unless an apostrophe comes first.
 _FORMULA_START, _NEGATIVE = r"^(\s*[=+@-]|[\t\r])", r"^-[0-9.]+(e[+-]?[0-9]+)?$"
 _SHEET_ROWS, _SHEET_COLUMNS, _CELL_CHARACTERS = 2**20, 2**14, 32_767
+_LINE_CHARACTERS, _MOST_LINES_IN_A_NOTE = 140, 6
 # Spreadsheets disagree about the days before this one.
 _FIRST_DAY = date(1900, 3, 1)
 
@@ -40,17 +42,30 @@ def write_parquet(columns: Mapping[str, pl.Series]) -> bytes:
     return file.getvalue()
 
 
-def write_xlsx(columns: Mapping[str, pl.Series]) -> bytes:
+def write_xlsx(
+    columns: Mapping[str, pl.Series], notes: Sequence[str] = (), marked: Container[int] = (), notes_first: bool = False
+) -> bytes:
+    """`notes` go on a second sheet or, with `notes_first`, above the table. The `marked` rows, from 0, are red."""
     frame, file = pl.DataFrame(columns), BytesIO()
-    if frame.height >= _SHEET_ROWS or frame.width > _SHEET_COLUMNS:
+    lines = [line for note in notes for line in wrap(note, _LINE_CHARACTERS, max_lines=_MOST_LINES_IN_A_NOTE)]
+    top = len(lines) + 1 if notes_first else 0
+    if top + frame.height >= _SHEET_ROWS or frame.width > _SHEET_COLUMNS:
         raise Refusal("too_large", "The table is larger than a sheet can be. Ask for CSV or Parquet.")
     options = {"constant_memory": True, "default_date_format": "yyyy-mm-dd", "use_zip64": True}
     with TemporaryDirectory() as folder, Workbook(file, options | {"tmpdir": folder}) as book:
         sheet = book.add_worksheet("Data")
-        sheet.freeze_panes(1, 0)
+        if lines:
+            of_notes = sheet if notes_first else book.add_worksheet("Notes")
+            for row, line in enumerate(lines):
+                _write_cell(of_notes, row, 0, line)
+        if not top:
+            sheet.freeze_panes(1, 0)
         sheet.set_column(0, frame.width - 1, 16)
-        sheet.set_row(0, None, book.add_format({"bold": True}))
-        for row, cells in enumerate(stoppable(chain([frame.columns], frame.iter_rows()))):
+        sheet.set_row(top, None, book.add_format({"bold": True}))
+        red = book.add_format({"bg_color": "#FBE3E0", "font_color": "#B3261E"})
+        for row, cells in enumerate(stoppable(chain([frame.columns], frame.iter_rows())), top):
+            if row - top - 1 in marked:
+                sheet.set_row(row, None, red)
             for column, cell in enumerate(cells):
                 _write_cell(sheet, row, column, cell)
     return file.getvalue()

@@ -17,6 +17,7 @@ from costline.estimation.model.contributions import Contributions, contributions
 from costline.estimation.model.fitted import FittedModel
 from costline.estimation.prediction.forecast import Forecast, Forecaster
 from costline.estimation.prediction.inputs import Items
+from costline.estimation.prediction.screening import Screened
 from costline.estimation.terms.design import Input
 from costline.estimation.terms.notation import exact
 from costline.specs.predictions import LEVEL, Cell, PredictionOptions
@@ -41,9 +42,45 @@ class Answer(NamedTuple):
 @np.errstate(all="ignore")
 def answer(forecaster: Forecaster, items: Items, options: PredictionOptions, wanted: Collection[str]) -> Answer:
     """`wanted` comes from `wanted_fields`."""
-    model, forecast, typical = forecaster.model, forecaster.predict(items), None
-    fields = _fields(model, forecast, options, wanted)
-    warnings = answer_warnings(model, forecast, items.row_numbers, options.level)
+    if options.on_fault == "skip":
+        return _answer_sound_rows(forecaster, items, options, wanted)
+    return _answer(forecaster.model, forecaster.predict(items), items.row_numbers, options, wanted)
+
+
+def _answer_sound_rows(
+    forecaster: Forecaster, items: Items, options: PredictionOptions, wanted: Collection[str]
+) -> Answer:
+    """Its `forecast` is of the sound rows only."""
+    screened = Screened(forecaster, items, options.explain)
+    numbers = np.arange(1, items.count + 1) if items.row_numbers is None else items.row_numbers
+    forecast = forecaster.at(screened.values, screened.weights)
+    figures = [name for name in wanted if name != "problem"]
+    answered = _answer(forecaster.model, forecast, numbers[screened.sound], options, figures)
+    fields, warnings = answered.fields, answered.warnings
+    if (bad := np.delete(numbers, screened.sound)).size:
+        fields = _with_nulls(fields, screened.sound, items.count)
+        message = (
+            f"There is no estimate for {row_list(bad)}, so a sum of the estimates falls short. 'problem' says why."
+        )
+        warnings = [Notice(code="row_skipped", message=message, rows=bad[:1000].tolist()), *warnings]
+    fields["problem"] = screened.problems
+    return answered._replace(fields={name: fields[name] for name in wanted}, warnings=warnings)
+
+
+def _with_nulls(field: Any, rows: Ints, count: int) -> Any:
+    """A field of only those `rows`, or a dict of such fields, as one of all `count` rows."""
+    if isinstance(field, dict):
+        return {name: _with_nulls(one, rows, count) for name, one in field.items()}
+    whole = np.full(count, np.nan if field.dtype.kind == "f" else None)
+    whole[rows] = field
+    return whole
+
+
+def _answer(
+    model: FittedModel, forecast: Forecast, numbers: Ints | None, options: PredictionOptions, wanted: Collection[str]
+) -> Answer:
+    fields, typical = _fields(model, forecast, options, wanted), None
+    warnings = answer_warnings(model, forecast, numbers, options.level)
     if options.explain:
         explained = contributions(model, forecast.values)
         typical = as_given(model.terms.inputs, explained.typical[:, 0])

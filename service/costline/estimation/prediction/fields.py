@@ -11,6 +11,7 @@ ORDINARY = ("estimate", "median", "lower", "upper", "mean_lower", "mean_upper", 
 DISTRIBUTION = ("family", "location", "scale", "df")
 EXPLANATION = ("typical_estimate", "combine", "contributions")
 
+_SKIP = option("on_fault", '"on_fault": "skip"', "skip")
 _NEEDS = {
     "percentiles": "the option " + option("percentiles") + ", such as 50 and 80. Add that",
     **dict.fromkeys(DISTRIBUTION, "the option " + option("distribution") + ". Set that to true"),
@@ -18,6 +19,7 @@ _NEEDS = {
     "class": "a logistic model. Use one",
     "lot_total": "a learning curve. Use one",
     "row": "a file to answer. Send one",
+    "problem": "the option " + _SKIP + ". Add that",
 }
 _NO_EXPLAIN = "Send rows in batches, or do without " + option("explain", "explain") + "."
 _FEWER_PERCENTILES = "Send rows in batches, or ask for fewer " + option("percentiles", "percentiles") + "."
@@ -30,7 +32,11 @@ def wanted_fields(model: FittedModel, options: PredictionOptions, of_a_file: boo
     explanation = EXPLANATION if options.explain else ()
     classes = ("class",) if model.classes else ()
     lots = ("lot_total",) if model.terms.has_lots else ()
-    offered = ORDINARY + percentiles + distribution + classes + lots + explanation
+    problem = ("problem",) if options.on_fault == "skip" else ()
+    if problem and options.total:
+        message = "A " + option("total", "total") + " would lack the bad rows, so it cannot go with " + _SKIP
+        raise invalid(message + ". Leave one of them out.", "on_fault")
+    offered = ORDINARY + percentiles + distribution + classes + lots + explanation + problem
     if options.fields is None:
         return offered
     named: tuple[str, ...] = options.fields
@@ -40,7 +46,7 @@ def wanted_fields(model: FittedModel, options: PredictionOptions, of_a_file: boo
             message = f"The field '{name}' needs " + _NEEDS[name] + ", or take it out of " + option("fields") + "."
             raise invalid(message, "fields", named.index(name))
     # No option is ignored: it adds all its fields, unless `fields` chooses among them.
-    for added in (percentiles, distribution, explanation):
+    for added in (percentiles, distribution, explanation, problem):
         if set(added).isdisjoint(wanted):
             wanted += added
     return wanted
@@ -49,6 +55,12 @@ def wanted_fields(model: FittedModel, options: PredictionOptions, of_a_file: boo
 def cells_in_a_row(model: FittedModel, options: PredictionOptions, fields: tuple[str, ...]) -> int:
     nested = {"percentiles": len(options.percentiles), "contributions": len(model.terms.inputs) - model.terms.has_lots}
     return sum(nested.get(name, 1) for name in fields)
+
+
+def check_echo(count: int, width: int, limits: Limits) -> None:
+    """`width` counts the caller's columns and the answer's."""
+    way_out = "Send fewer rows or columns, or do without " + option("echo", "echo") + "."
+    limits.check("max_answer_cells", count * width, "cells in the answer", way_out)
 
 
 def check_size(

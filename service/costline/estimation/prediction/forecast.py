@@ -68,9 +68,7 @@ class Forecaster:
         estimate = model.estimate(design, line)
         variance = model.line_variance(design)
         if not math.isfinite(estimate.dot(variance)):
-            endless = ~(np.isfinite(estimate) & np.isfinite(variance))
-            fault = Fault("invalid_request", endless, "The estimate overflows in ", ". Check the inputs' units.")
-            refuse_rows([fault], row_numbers)
+            refuse_rows([overflow_fault(estimate, variance)], row_numbers)
         out_of_range = (values < self._lowest) | (values > self._highest)
         for index, unseen in self._unseen.items():
             out_of_range[index] = np.isin(values[index], unseen)
@@ -95,6 +93,11 @@ class Forecaster:
         for term, ceiling in self._ceilings.items():
             x[:, term] = np.minimum(x[:, term], ceiling)
         return x
+
+
+def overflow_fault(estimate: Floats, variance: Floats) -> Fault:
+    endless = ~(np.isfinite(estimate) & np.isfinite(variance))
+    return Fault("invalid_request", endless, "The estimate overflows in ", ". Check the inputs' units.")
 
 
 class NamedModel(NamedTuple):

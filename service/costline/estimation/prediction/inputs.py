@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from costline.columns import Column, Names
-from costline.data.tables import InputReader, Table
+from costline.data.tables import InputReader, Table, Upload
 from costline.data.tables.values.cells import label_key
 from costline.errors import Refusal, quoted
-from costline.estimation.arrays import Floats, Ints
+from costline.estimation.arrays import Floats, Ints, Mask
 from costline.estimation.model.fitted import Weighting
 from costline.estimation.sample.checks import Fault, input_faults, refuse_rows
 from costline.estimation.sample.levels import level_codes
@@ -36,6 +36,10 @@ class Items:
     rows: Sequence[Mapping[str, Any]] = ()
     # Called once they have been read, so that their memory can be freed before the arithmetic.
     release: Callable[[], None] | None = None
+    # Where they came as columns.
+    columns: Mapping[str, Sequence[Any]] | None = None
+    # By a file's input, the rows in which it is missing though its cell is not blank.
+    unread: Mapping[str, Mask] | None = None
 
 
 def _find(names: Names, wanted: str) -> str | None:
@@ -71,7 +75,7 @@ def in_columns(columns: Mapping[str, list[Any]]) -> Items:
         key = _find(names, known.name)
         return None if key is None else reader.column(known.name, columns[key], known.type)
 
-    return Items(lookup, next(iter(lengths), 0))
+    return Items(lookup, next(iter(lengths), 0), columns=columns)
 
 
 def in_table(table: Table, row_numbers: Ints | None = None) -> Items:
@@ -83,8 +87,20 @@ def in_table(table: Table, row_numbers: Ints | None = None) -> Items:
     return Items(lookup, table.row_count, row_numbers)
 
 
+def in_upload(upload: Upload) -> Items:
+    return replace(in_table(upload.table, upload.row_numbers), unread=upload.unread)
+
+
 def gather(terms: Terms, items: Items) -> Floats:
     """Reads the model's inputs into an array of inputs by rows, or refuses those that are absent or unknown."""
+    values, faults = read_inputs(terms, items)
+    if faults:
+        refuse_rows([*faults, *input_faults(terms, values)], items.row_numbers)
+    return values
+
+
+def read_inputs(terms: Terms, items: Items) -> tuple[Floats, list[Fault]]:
+    """With a fault for each input that has unknown categories. An input that no row gives is refused."""
     inputs, count, row_numbers = terms.inputs, items.count, items.row_numbers
     values, absent, faults = np.empty((len(inputs), count)), [], []
     for index, known in enumerate(inputs):
@@ -104,9 +120,7 @@ def gather(terms: Terms, items: Items) -> Floats:
             path=(absent[0],),
             rows=(range(1, count + 1) if row_numbers is None else row_numbers)[:1000],
         )
-    if faults:
-        refuse_rows([*faults, *input_faults(terms, values)], row_numbers)
-    return values
+    return values, faults
 
 
 def _in_spelling_of(known: Input, column: Column) -> Column:
@@ -125,17 +139,24 @@ def _in_spelling_of(known: Input, column: Column) -> Column:
 
 
 def weights(weighting: Weighting, items: Items) -> Floats | None:
+    values, faults = read_weights(weighting, items)
+    refuse_rows(faults, items.row_numbers)
+    return values
+
+
+def read_weights(weighting: Weighting, items: Items) -> tuple[Floats | None, list[Fault]]:
     """A row that leaves its weight blank has the mean weight."""
     column = items.lookup(Input(weighting.column, "number"))
     if column is None:
-        return None
+        return None, []
     unusable = ~(column.values > 0)
     if unusable.any() and (written := items.lookup(Input(weighting.column, "category"))):
         unusable &= ~np.isnan(written.values)
-    if unusable.any():
-        said = f"The weight '{column.name}' is not a positive number in "
-        refuse_rows([Fault("invalid_request", unusable, said, column=weighting.column)], items.row_numbers)
-    return np.where(np.isnan(column.values), weighting.mean, column.values)
+    if items.unread:
+        unusable |= items.unread.get(weighting.column, False)
+    said = f"The weight '{column.name}' is not a positive number in "
+    faults = [Fault("invalid_request", unusable, said, column=weighting.column)] if unusable.any() else []
+    return np.where(np.isnan(column.values), weighting.mean, column.values), faults
 
 
 def plain_numbers(names: Sequence[str], rows: Sequence[Mapping[str, Any]]) -> Floats | None:

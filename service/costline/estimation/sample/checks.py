@@ -1,6 +1,6 @@
 """Refuses the rows whose values a model cannot take, naming each."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
@@ -32,6 +32,8 @@ class Fault:
     after: str = "."
     # The input at fault, which becomes the refusal's path.
     column: str | None = None
+    # `before` for one row alone, where that differs from row to row.
+    before_row: Callable[[int], str] | None = None
 
 
 class _RefusedRows(Refusal):
@@ -53,7 +55,7 @@ def checked_design(terms: Terms, values: Floats, row_numbers: Ints | None = None
     # One cheap test for the usual case: a NaN, an infinity or a huge value anywhere fails it.
     size = np.vdot(values, values) + (0 if terms.are_the_inputs else np.vdot(design.x.T, design.x.T))
     if not size <= LARGEST**2:
-        refuse_rows(list(_faults(terms, values, design)), row_numbers)
+        refuse_rows(list(design_faults(terms, values, design)), row_numbers)
     elif terms.has_lots:
         refuse_rows(list(_lot_faults(terms, values)), row_numbers)
     return design
@@ -84,7 +86,7 @@ def require_rows_exist(row_numbers: Sequence[int], count: int, field: str) -> No
         raise Refusal("invalid_request", message, path=(field, row_numbers.index(beyond[0])), rows=beyond[:1000])
 
 
-def _faults(terms: Terms, values: Floats, design: Design) -> Iterator[Fault]:
+def design_faults(terms: Terms, values: Floats, design: Design) -> Iterator[Fault]:
     explained = np.zeros(values.shape[1], dtype=bool)
     for fault in input_faults(terms, values):
         explained |= fault.rows

@@ -60,7 +60,11 @@ def level_codes(column: Column, known: Input) -> tuple[Floats, list[Fault]]:
     unknown = [label for label, code in zip(column.labels, codes, strict=True) if code is None]
     before = f"'{known.name}' is {quoted(unknown)} in "
     after = f", which the model has not seen. Use one of {quoted(known.levels, 50)}."
-    return values, [Fault("unknown_category", values == UNKNOWN_LEVEL, before, after, known.name)]
+
+    def before_row(row: int) -> str:
+        return f"'{known.name}' is '{column.labels[int(column.values[row])][:100]}' in "
+
+    return values, [Fault("unknown_category", values == UNKNOWN_LEVEL, before, after, known.name, before_row)]
 
 
 def recode(values: Floats, codes: Sequence[float] | Floats) -> Floats:

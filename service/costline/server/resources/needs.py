@@ -14,7 +14,7 @@ from costline.estimation.forms import FORMS
 from costline.estimation.model.contributions import contributor_names
 from costline.estimation.model.fitted import FittedModel
 from costline.limits import Limits
-from costline.progress import DesignSize, FormulaSize, Size, TableSize, TotalSize
+from costline.progress import DesignSize, FormulaSize, Size, TableSize, TotalSize, stoppable
 from costline.reports.estimate.project import CostedProject
 from costline.server.resources import memory
 from costline.simulation.allocation import MOST_TRIALS_AT
@@ -162,9 +162,21 @@ def hold_estimate(document: bytes) -> None:
 
 
 def claim_prediction(
-    model: FittedModel, rows: int, width: int, options: PredictionOptions, *, as_rows: bool, kept: int, parsed: int = 0
+    model: FittedModel,
+    rows: int,
+    width: int,
+    options: PredictionOptions,
+    *,
+    as_rows: bool,
+    kept: int,
+    parsed: int = 0,
+    echoed: int = 0,
+    text_bytes: int = 0,
 ) -> None:
-    """The answer has `width` fields, perhaps `as_rows` of JSON. `kept` bytes stay, and `parsed` go once read."""
+    """The answer has `width` fields, perhaps `as_rows` of JSON. `kept` bytes stay, and `parsed` go once read.
+
+    Beside them are `echoed` columns of the caller's. These, and the rows' problems, hold `text_bytes` of text.
+    """
     inputs = len(model.terms.inputs)
     row_bytes = width * (8 + (_NAMED_CELL_BYTES if as_rows else _CELL_TEXT_BYTES))
     row_bytes += 2 * _longest(model.classes or ())
@@ -172,6 +184,12 @@ def claim_prediction(
         # Each row repeats the inputs' names, which may be long.
         row_bytes += len(orjson.dumps(contributor_names(model.terms)))
     writing = rows * row_bytes + min(_PIECE_BYTES, rows * width * _CELL_OBJECT_BYTES)
+    # A text is held as it came, in a column, and as it is written.
+    writing += 4 * text_bytes
+    kept += rows * _CELL_OBJECT_BYTES * (echoed + 2 * bool(echoed))
+    if options.on_fault == "skip":
+        # The inputs and the fields are each held for all the rows, and for the sound ones. Each fault marks its rows.
+        kept += rows * (_CELL_OBJECT_BYTES + 8 * width + 12 * inputs + 9 * len(model.parameters))
     # A form that is not a straight line in its terms has a gradient as large as the design.
     copies = (0 if model.terms.are_the_inputs else 1) + (0 if model.form.is_straight else 2)
     numbers = rows * copies * len(model.parameters)
@@ -183,6 +201,12 @@ def claim_prediction(
     answering = rows * (8 * _WORKING_COLUMNS + 11 * inputs) + max(8 * numbers, writing)
     way_out = "Send the rows in batches, ask for fewer percentiles, or accept Parquet."
     memory.claim(kept + max(parsed + 16 * rows * inputs, answering), f"predicting {rows:,} rows", way_out)
+
+
+def text_bytes(columns: Iterable[Iterable[object]], names: Sequence[str], rows: int) -> int:
+    """Of these cells as JSON, with the `names` in each of the `rows`. Rows may share one long text, and each writes it."""
+    cells = (cell for column in columns for cell in stoppable(column) if isinstance(cell, str | list | dict))
+    return sum(map(len, map(orjson.dumps, cells))) + rows * len(orjson.dumps(names))
 
 
 def claim_scores(document: ModelDocument, rows: int) -> None:

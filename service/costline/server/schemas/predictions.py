@@ -2,36 +2,39 @@
 
 from typing import Any, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ConfigDict, Field
 from pydantic.json_schema import SkipJsonSchema
 
 from costline.documents.common import Notice
 from costline.specs.predictions import Cell, Combination, Family, PredictionOptions
 
-Output = Literal["json", "csv", "parquet"]
+Output = Literal["json", "csv", "xlsx", "parquet"]
 # A field that is never null, but may be absent.
 LeftOut = SkipJsonSchema[None]
 
 
 class PredictionRequest(PredictionOptions):
-    """One of `rows` and `columns`. Inputs bind by name, and extra columns are ignored."""
+    """One of `rows` and `columns`. Inputs bind by name, and other columns are ignored, or echoed."""
 
     rows: list[dict[str, Any]] | None = None
     columns: dict[str, list[Any]] | None = None
 
 
 class Prediction(BaseModel):
-    """The first seven fields are always there, unless the request's `fields` leaves them out."""
+    """The first seven fields are always there, unless the request's `fields` leaves them out.
 
-    estimate: float | LeftOut = Field(
-        None, description="The mean, since budgets add; a probability for a logistic model"
-    )
-    median: float | LeftOut = None
+    With `echo`, the caller's own come before them. A row that has a `problem` has nulls.
+    """
+
+    model_config = ConfigDict(extra="allow")
+
+    estimate: float | None = Field(None, description="The mean, since budgets add; a probability for a logistic model")
+    median: float | None = None
     lower: float | None = None
     upper: float | None = None
     mean_lower: float | None = None
     mean_upper: float | None = None
-    extrapolation: bool | LeftOut = None
+    extrapolation: bool | None = None
     percentiles: dict[str, float | None] | None = None
     family: Family | None = Field(
         None, description="location + scale * T(df): as it is, exponentiated, or through the logistic"
@@ -45,30 +48,34 @@ class Prediction(BaseModel):
     combine: Combination | None = Field(
         None, description="The estimate is `typical_estimate` plus the contributions' sum, or times their product"
     )
-    contributions: dict[str, float] | None = Field(None, description="By input. A lot's two ends are one")
+    contributions: dict[str, float | None] | None = Field(None, description="By input. A lot's two ends are one")
+    problem: str | None = Field(None, description='With `"on_fault": "skip"`: why the row has no answer')
     row: int | None = Field(None, description="In the answer to a file, the line or sheet row that this answers")
 
 
 class PredictionColumns(BaseModel):
     """The fields of a prediction, each as a list over the rows."""
 
-    estimate: list[float] | LeftOut = None
-    median: list[float] | LeftOut = None
+    model_config = ConfigDict(extra="allow")
+
+    estimate: list[float | None] | LeftOut = None
+    median: list[float | None] | LeftOut = None
     lower: list[float | None] | LeftOut = None
     upper: list[float | None] | LeftOut = None
     mean_lower: list[float | None] | LeftOut = None
     mean_upper: list[float | None] | LeftOut = None
-    extrapolation: list[bool] | LeftOut = None
+    extrapolation: list[bool | None] | LeftOut = None
     percentiles: dict[str, list[float | None]] | None = None
     family: list[Family | None] | None = None
     location: list[float | None] | None = None
     scale: list[float | None] | None = None
     df: list[float | None] | None = None
-    class_: list[bool | float | str] | None = Field(None, alias="class")
-    lot_total: list[float] | None = None
-    typical_estimate: list[float] | None = None
-    combine: list[Combination] | None = None
-    contributions: dict[str, list[float]] | None = None
+    class_: list[Cell] | None = Field(None, alias="class")
+    lot_total: list[float | None] | None = None
+    typical_estimate: list[float | None] | None = None
+    combine: list[Combination | None] | None = None
+    contributions: dict[str, list[float | None]] | None = None
+    problem: list[str | None] | LeftOut = None
 
 
 class PredictionTotal(BaseModel):

@@ -3,7 +3,8 @@
 pyarrow does this, where polars aborts the process at a corrupt page header. It is imported on first use.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from typing import Any
 
 from costline.data.tables.formats.arrow import holds_cells, put_column
 from costline.data.tables.formats.damage import refusing_damage
@@ -16,7 +17,17 @@ from costline.progress import TableSize, checkpoint
 def grid_of_parquet(
     content: bytes, allowance: Allowance, choose: Callable[[list[str]], list[int]]
 ) -> tuple[Grid, list[str]]:
-    """Only the columns at the positions that `choose` gives are decoded, once the footer shows that they fit."""
+    size, names, columns = parquet_columns(content, allowance, choose)
+    grid = Grid.blank(size, allowance)
+    for at, column in enumerate(columns):
+        put_column(grid, at, column)
+    return grid, names
+
+
+def parquet_columns(
+    content: bytes, allowance: Allowance, choose: Callable[[list[str]], list[int]]
+) -> tuple[TableSize, list[str], Iterator[Any]]:
+    """The columns at the positions that `choose` gives. Each is decoded in turn, so check first that they fit."""
     import pyarrow as pa
     import pyarrow.parquet as pq
 
@@ -35,13 +46,15 @@ def grid_of_parquet(
         if not holds_cells(field.type):
             held = field.type.value_type if pa.types.is_dictionary(field.type) else field.type
             raise Refusal("unreadable_file", f"Column {field.name!r} holds {held}, not single cells. Leave it out.")
-    grid = Grid.blank(TableSize(len(chosen), footer.num_rows, "parquet", unpacked), allowance)
-    for at, field in enumerate(chosen):
+
+    def column(at: int, field: Any) -> Any:
         checkpoint()
         with refusing_damage():
             table = file.read([field.name], use_threads=False)
             table.validate(full=True)
             if table.num_rows != footer.num_rows:
                 raise ValueError("its columns are not as its footer states")
-        put_column(grid, at, table.column(sum(earlier.name == field.name for earlier in chosen[:at])))
-    return grid, [field.name for field in chosen]
+        return table.column(sum(earlier.name == field.name for earlier in chosen[:at]))
+
+    size = TableSize(len(chosen), footer.num_rows, "parquet", unpacked)
+    return size, [field.name for field in chosen], (column(at, field) for at, field in enumerate(chosen))

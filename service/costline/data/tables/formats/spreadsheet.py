@@ -7,6 +7,7 @@ from dataclasses import replace
 from io import BytesIO
 from itertools import chain, islice
 from math import inf
+from typing import Any
 from zipfile import ZipFile
 
 import numpy as np
@@ -76,6 +77,17 @@ def read_workbook(
         raise Refusal("unreadable_file", "The workbook has no sheet of cells.")
     names, tables = (list(map(without_invisibles, some)) for some in (names, tables))
     return best, names, [name for name in tables if name != best.sheet]
+
+
+def typed_rows(content: bytes, format: FileFormat, sheet: str | None, allowance: Allowance) -> list[list[Any]]:
+    """The cells of a sheet that has been read before, from A1 on, each of the type that the workbook gives it."""
+    with refusing_damage():
+        workbook = _Workbook(content, format, allowance).native
+        cells = workbook.get_sheet_by_name(
+            next(one for one in workbook.sheet_names if without_invisibles(one) == sheet)
+        )
+        margin = [None] * (cells.start[1] if cells.start else 0)
+        return [margin + row for row in cells.iter_rows(preserve_errors=True, empty_as_none=True)]
 
 
 def _figures_in(grid: Grid) -> tuple[int, bool]:

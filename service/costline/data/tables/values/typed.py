@@ -42,6 +42,8 @@ class TypeInferrer:
         self._all_plain = ~grid.has_text & (options.decimal is None)
         self.warnings: list[Notice] = []
         self.notes: list[str] = []
+        # By column, the rows whose cell is not blank, and yet is read as missing.
+        self.unread: dict[str, Mask] = {}
         self._marks: dict[str, list[str]] = {}
 
     def table(self, names: dict[int, str], wanted: Mapping[str, ColumnType] | None, units: Sequence[str] = ()) -> Table:
@@ -168,6 +170,7 @@ class TypeInferrer:
         rows = np.flatnonzero(unread)
         if not rows.size:
             return
+        self.unread[name] = unread
         cells = self._grid.name_rows(rows, lambda row: self._grid.quote(at, row))
         hint = " Set " + DASH_MEANS + " to 'zero' if a dash means nil." if DASH in self._grid.kinds[at, rows] else ""
         if UNCALCULATED in cells:

@@ -33,7 +33,7 @@ from costline.specs.reading import ReadOptions
 
 router = APIRouter(prefix="/v1/models", tags=["Predictions"], route_class=StrictRoute)
 
-_OUTPUTS: tuple[Output, ...] = ("json", "csv", "parquet")
+_OUTPUTS: tuple[Output, ...] = ("json", "csv", "xlsx", "parquet")
 _DEFAULTS = PredictionOptions()
 
 
@@ -44,7 +44,7 @@ class FileOptions(ReadOptions, PredictionOptions):
 @router.post(
     "/{model_id}/predictions",
     response_model=Predictions,
-    responses={200: {"content": {MEDIA_TYPES["csv"]: {}, MEDIA_TYPES["parquet"]: {}}}},
+    responses={200: {"content": {MEDIA_TYPES[output]: {} for output in _OUTPUTS[1:]}}},
     openapi_extra=openapi.json_or_file_body(
         PredictionRequest, examples.PREDICTIONS, FileOptions, examples.PREDICTION_CSV
     ),
@@ -53,7 +53,7 @@ class FileOptions(ReadOptions, PredictionOptions):
 async def predict(model_id: str, request: Request, service: CurrentService) -> Response:
     """Estimates with intervals, for JSON rows or columns, or for a file in any dataset format.
 
-    `Accept` chooses JSON, CSV or Parquet. The query's options are for files: with JSON, they go in the body.
+    `Accept` chooses JSON, CSV, xlsx or Parquet. The query's options are for files: with JSON, they go in the body.
     """
     body = await read_data(request, service.settings)
     served = await service.served_model(model_id)

@@ -1,10 +1,8 @@
 """A JSON answer of many rows, written a piece at a time: as objects, all its rows would take several times its text."""
 
-from dataclasses import replace
 from io import BytesIO
 from typing import Any
 
-from costline.data.tables import Upload
 from costline.documents.common import Notice
 from costline.estimation.arrays import pieces
 from costline.estimation.prediction.answers import Fields
@@ -16,21 +14,19 @@ CELLS_IN_A_PIECE = 50_000
 _BEFORE_THE_ROWS, _AFTER_THE_ROWS = b'"predictions":[', b'],"warnings":['
 
 
-def long_reply(
-    heading: dict[str, Any], answer: Fields, count: int, warnings: list[Notice], upload: Upload | None
-) -> Reply:
+def long_reply(heading: dict[str, Any], answer: Fields, count: int, warnings: list[Notice]) -> Reply:
     """Byte for byte what `reply` gives for JSON by rows."""
 
     def written(rows: slice) -> tuple[bytes, bytes, bytes]:
         """The answer for only these rows: what comes before them, the rows, and what follows."""
-        content = reply(heading, _part(answer, rows), warnings, "json", False, _part_of_file(upload, rows)).content
+        content = reply(heading, _part(answer, rows), warnings, False).content
         start, end = content.index(_BEFORE_THE_ROWS) + len(_BEFORE_THE_ROWS), content.rindex(_AFTER_THE_ROWS)
         return content[:start], content[start:end], content[end:]
 
     before, _, after = written(slice(0))
     text = BytesIO()
     text.write(before)
-    fields = sum(len(field) if isinstance(field, dict) else 1 for field in answer.values()) + bool(upload)
+    fields = sum(len(field) if isinstance(field, dict) else 1 for field in answer.values())
     for rows in pieces(count, fields, CELLS_IN_A_PIECE):
         if rows.start:
             text.write(b",")
@@ -41,7 +37,3 @@ def long_reply(
 
 def _part(answer: Fields, rows: slice) -> Fields:
     return {name: _part(field, rows) if isinstance(field, dict) else field[rows] for name, field in answer.items()}
-
-
-def _part_of_file(upload: Upload | None, rows: slice) -> Upload | None:
-    return None if upload is None else replace(upload, row_numbers=upload.row_numbers[rows])

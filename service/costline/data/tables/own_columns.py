@@ -1,0 +1,124 @@
+"""A caller's columns as they gave them, to be handed back: 007 and 1.10 keep their spelling, and text stays text."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from datetime import date, timedelta
+from itertools import chain
+from typing import Any, NamedTuple
+
+import numpy as np
+import orjson
+import polars as pl
+from numpy.typing import NDArray
+from python_calamine import CellError
+
+from costline.data.tables.formats.json_rows import SCALARS
+from costline.data.tables.grid import AMBIGUOUS, EXACT_INTEGERS, MANY_PLACES, PLAIN, Floats, Grid, plain_text
+from costline.data.tables.table import Table
+from costline.data.tables.values.cells import number_text, text_of, unescaped
+from costline.data.tables.write import WrittenFormat
+from costline.progress import checkpoint
+
+# Python's own objects, with None for a blank.
+Cells = NDArray[np.object_]
+
+
+class OwnColumns(NamedTuple):
+    """The names are known before the cells are made, so that their number can be checked first."""
+
+    names: list[str]
+    read: Callable[[], Iterable[Cells]]
+    # The memory that the source takes meanwhile.
+    nbytes: int = 0
+
+
+def as_cells(values: Iterable[Any]) -> Cells:
+    checkpoint()
+    return np.fromiter(values, dtype=object)
+
+
+def of_rows(rows: Sequence[Mapping[str, Any]]) -> OwnColumns:
+    names = list(dict.fromkeys(chain.from_iterable(rows)))
+    return OwnColumns(names, lambda: (as_cells(row.get(name) for row in rows) for name in names))
+
+
+def of_columns(columns: Mapping[str, Sequence[Any]]) -> OwnColumns:
+    return OwnColumns(list(columns), lambda: map(as_cells, columns.values()))
+
+
+def of_table(table: Table) -> OwnColumns:
+    def cells(name: str) -> Cells:
+        column = table.column(name, as_category=bool(table.whole(name).spellings))
+        return as_cells(row[name] for row in Table([column], table.row_count).rows(0, table.row_count))
+
+    return OwnColumns(table.names, lambda: map(cells, table.names))
+
+
+def written_cells(grid: Grid, at: int, values: Floats) -> Cells:
+    """A text file's column, whose `values` are as they were read. It has numbers only if none loses its spelling."""
+    codes, cells, place = grid.distinct(at)
+    column = as_cells(unescaped(grid.lexicon.raw[code]) or None for code in codes)[place]
+    plain = np.flatnonzero((grid.codes[at] == PLAIN) | (grid.codes[at] == AMBIGUOUS))
+    numbers, places = grid.numbers[at, plain].tolist(), grid.places[at, plain].tolist()
+    texts = list(map(plain_text, numbers, places))
+    has_codes = any(cell.text.isdigit() for cell in cells)
+    is_exact = texts == list(map(number_text, values[plain].tolist())) and -MANY_PLACES not in places
+    column[plain] = as_cells(map(_plain, numbers) if is_exact and not has_codes else texts)
+    return column
+
+
+def sheet_cells(grid: Grid, columns: Iterable[int], rows: Sequence[Sequence[Any]]) -> Iterator[Cells]:
+    """`rows` are the whole sheet's, from A1. The grid has the cells that they lack, such as those merged with another."""
+    items = [rows[line - 1] if line <= len(rows) else () for line in grid.lines.tolist()]
+    for at in columns:
+        place = grid.first_column + at
+        cells = as_cells(_plain(row[place]) if place < len(row) else None for row in items)
+        for row in np.flatnonzero(grid.codes[at]).tolist():
+            if cells[row] is None:
+                cells[row] = (
+                    _plain(float(grid.numbers[at, row])) if grid.codes[at, row] == PLAIN else grid.text(at, row)
+                )
+        yield cells
+
+
+def arrow_cells(column: Any) -> Cells:
+    """The rows of a dictionary share its texts."""
+    import pyarrow as pa
+
+    if pa.types.is_dictionary(column.type):
+        whole = column.combine_chunks()
+        labels = as_cells([*map(_plain, whole.dictionary.to_pylist()), None])
+        return labels[whole.indices.cast(pa.int64()).fill_null(-1).to_numpy()]
+    is_time = pa.types.is_timestamp(column.type) or pa.types.is_time(column.type)
+    return as_cells(map(_plain, (column.cast(pa.string()) if is_time else column).to_pylist()))
+
+
+def _plain(cell: Any) -> Any:
+    """A number, a text, true or false, a date, or None."""
+    if type(cell) is float:
+        return int(cell) if cell.is_integer() and abs(cell) < EXACT_INTEGERS else cell if cell == cell else None
+    if type(cell) in SCALARS or type(cell) is date:
+        return None if cell == "" else cell
+    return text_of(cell) if isinstance(cell, CellError | timedelta) else str(cell)
+
+
+def series_for(cells: Cells, format: WrittenFormat) -> pl.Series:
+    """A sheet's cells each have a type. Parquet has one for a column, so a mixed one is text, as all of CSV is."""
+    checkpoint()
+    values = [_text(cell) if _needs_text(cell) else cell for cell in cells.tolist()]
+    if format == "xlsx":
+        return pl.Series(values=values, dtype=pl.Object)
+    kinds = set(map(type, values)) - {type(None)}
+    if format == "parquet" and kinds == {int, float}:
+        return pl.Series(values=values, dtype=pl.Float64, strict=False)
+    if format == "parquet" and len(kinds) == 1:
+        return pl.Series(values=values)
+    return pl.Series(values=[None if cell is None else _text(cell) for cell in values], dtype=pl.String)
+
+
+def _needs_text(cell: Any) -> bool:
+    """A long identifier would lose its last digits."""
+    return isinstance(cell, list | dict) or (type(cell) is int and abs(cell) >= EXACT_INTEGERS)
+
+
+def _text(cell: Any) -> str:
+    return orjson.dumps(cell).decode() if isinstance(cell, list | dict) else text_of(cell)
