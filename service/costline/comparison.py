@@ -14,12 +14,13 @@ from costline.estimation.model.priors import References
 from costline.fitting import Predictors
 from costline.limits import DEFAULT_LIMITS, Limits
 from costline.model import Model, references
-from costline.modelling.comparing import compare_models
+from costline.modelling.comparing import compare_models, without_projects
 from costline.modelling.fitting import priors_of
 from costline.modelling.ratings import rated
+from costline.modelling.saving import as_saved
 from costline.modelling.tied_candidates import tied_fits
 from costline.reports import summary
-from costline.reports.tied_estimates import compared_item
+from costline.reports.tied_estimates import ComparedItem, compared_item
 from costline.specs.fitting import ComparisonSpec
 
 
@@ -71,17 +72,23 @@ class Comparison:
         """As `Model.report`, with the ranking, the reason and each tied candidate's estimate for the `item`."""
         from costline.reports.html.pages import comparison_page
 
-        asked = None
-        if item is not None:
-            tied = {name: model.fit for name, model in self.tied.items()}
-            asked = compared_item(self.document, self.model.fit, tied, frames.as_row(item).items())
-        return written(comparison_page(self.document, self.model.fit, asked), path)
+        return written(comparison_page(self.document, self.model.fit, self._compared(item)), path)
 
-    def workbook(self, path: FilePath | None = None) -> bytes | None:
+    def workbook(
+        self, path: FilePath | None = None, *, item: Mapping[str, Any] | None = None, data: bool = True
+    ) -> bytes | None:
         """As `Model.workbook`, with the ranking and the reason."""
         from costline.reports.excel.workbook import workbook
 
-        return written(workbook(self.document, self.model.fit), path)
+        asked, fit = self._compared(item), self.model.fit
+        shown = (self.document, fit) if data else (without_projects(self.document), as_saved(fit))
+        return written(workbook(*shown, asked.item if asked else None), path)
+
+    def _compared(self, item: Mapping[str, Any] | None) -> ComparedItem | None:
+        if item is None:
+            return None
+        tied = {name: model.fit for name, model in self.tied.items()}
+        return compared_item(self.document, self.model.fit, tied, frames.as_row(item).items())
 
     def __repr__(self) -> str:
         return f"<Comparison of {len(self.ranking)} candidates: {self.document.recommendation.name!r} is recommended>"

@@ -332,13 +332,19 @@ class Model:
             model_page(self.fit, reported_item(self.fit, item), self.changes() if self._refit_of else None), path
         )
 
-    def workbook(self, path: FilePath | None = None) -> bytes | None:
-        """Write an Excel calculator with live formulas. It lists the past projects.
+    def workbook(
+        self, path: FilePath | None = None, *, item: Mapping[str, Any] | None = None, data: bool = True
+    ) -> bytes | None:
+        """Write an Excel calculator with live formulas.
 
         Parameters
         ----------
         path : path, optional
             Without it, the file's bytes are returned.
+        item : dict, optional
+            The inputs that it opens on, in place of the typical item's.
+        data : bool, default True
+            Whether it lists the past projects. Without them, it has no more of them than `save` writes.
 
         Examples
         --------
@@ -348,7 +354,9 @@ class Model:
         """
         from costline.reports.excel.workbook import workbook
 
-        return written(workbook(None, self.fit), path)
+        return written(
+            workbook(None, self.fit if data else saving.as_saved(self.fit), reported_item(self.fit, item)), path
+        )
 
     def save(self, path: FilePath) -> None:
         """Write the model as versioned JSON, for `costline.load`.

@@ -17,6 +17,12 @@ from costline.specs.fitting import ComparisonSpec
 from costline.version import __version__
 
 
+def without_projects(comparison: ComparisonDocument) -> ComparisonDocument:
+    """For its workbook. A warning about rows names their projects, and a failure may quote their cells."""
+    warnings = [warning for warning in comparison.warnings if not warning.rows]
+    return comparison.model_copy(update={"warnings": warnings, "failed": []})
+
+
 def compare_models(
     table: Table, spec: ComparisonSpec, references: References, limits: Limits
 ) -> tuple[ComparisonDocument, Fit]:

@@ -59,6 +59,12 @@ def _unreadable(cause: str) -> Refusal:
     return Refusal("unreadable_file", f"{cause}. Save the model again.")
 
 
+def as_saved(fit: Fit) -> Fit:
+    """With no more of its past projects than a saved file has."""
+    document = _without_projects(fit)
+    return Fit(fit.model, [document], document.warnings)
+
+
 def _without_projects(fit: Fit) -> ModelDocument:
     """Exclusions name projects, and a prior may be a project. Both have already done their work on the model."""
     document, spec = fit.document, fit.document.spec

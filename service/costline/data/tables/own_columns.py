@@ -67,7 +67,7 @@ def written_cells(grid: Grid, at: int, values: Floats) -> Cells:
 
 
 def sheet_cells(grid: Grid, columns: Iterable[int], rows: Sequence[Sequence[Any]]) -> Iterator[Cells]:
-    """`rows` are the whole sheet's, from A1. The grid has the cells that they lack, such as those merged with another."""
+    """`rows` are the whole sheet's, from A1. The grid has the cells that they lack, such as merged ones."""
     items = [rows[line - 1] if line <= len(rows) else () for line in grid.lines.tolist()]
     for at in columns:
         place = grid.first_column + at

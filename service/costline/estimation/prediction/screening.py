@@ -31,7 +31,7 @@ class Screened:
         design = model.terms.design(self.values)
         self._set_aside([overflow_fault(model.estimate(design), model.line_variance(design))])
         if explain and np.isfinite((explained := contributions(model, self.values)).typical_estimate):
-            too_far = ~np.isfinite(explained.amounts).all(axis=0)
+            too_far = np.logical_or.reduce(~np.isfinite(explained.amounts))
             self._set_aside([Fault("invalid_request", too_far, "The typical item is too far from ", " to explain it.")])
 
     def _set_aside(self, faults: Iterable[Fault]) -> None:

@@ -17,6 +17,7 @@ from costline.reports.excel.entries import Entries
 from costline.reports.excel.input_formulas import InputFormulas
 from costline.reports.excel.sheets import Book, Formula, Sheet, cell_text
 from costline.reports.excel.workings import Workings, quantile_formula
+from costline.reports.item import Item
 from costline.reports.wording import estimated_in_money
 from costline.specs.predictions import TAIL
 
@@ -26,12 +27,14 @@ _OUTSIDE, _UNUSUAL = "yes: outside a valid range", "yes: an unusual combination"
 NEGATIVE = "Below zero. If this is a cost, the equation does not hold here."
 
 
-def write_calculator(book: Book, fit: Fit, input_formulas: InputFormulas, front: Sheet, sheet: Sheet) -> Workings:
+def write_calculator(
+    book: Book, fit: Fit, input_formulas: InputFormulas, front: Sheet, sheet: Sheet, item: Item | None
+) -> Workings:
     model = fit.model
     front.add("Type in the yellow cells.", style="note")
     sheet.add("Workings: every step from the inputs to the estimate", style="title")
-    entries = Entries(input_formulas, fit, front, sheet)
-    values = fit.typical if entries.write() else np.full_like(fit.typical, np.nan)
+    entries = Entries(input_formulas, fit, front, sheet, item)
+    values = entries.values if entries.write() else np.full_like(entries.values, np.nan)
     workings = Workings(book, sheet, model, model.terms.design(values))
     workings.write(entries.cells)
     if anchor := model.anchor:
@@ -120,6 +123,9 @@ class _Results:
         self.show(
             "Median", "item_median", formulas.in_target_units("item_location"), median, "Half of items exceed it."
         )
+        # 80% lies below the top of the middle 60%.
+        p80 = formulas.in_target_units(f"item_location+{quantile_formula('0.6', model.uncertainty.df)}*item_scale")
+        self.show("P80", "item_p80", p80, item.at(0.8) if item else self.mean, "One item in five exceeds it.")
 
     def _multiplier(self) -> None:
         df = self.model.uncertainty.df

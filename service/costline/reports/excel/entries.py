@@ -4,10 +4,12 @@ from math import isnan
 
 import numpy as np
 
+from costline.data.tables.values.dates import to_days, to_years
 from costline.estimation.fit import Fit
 from costline.estimation.terms.design import Input
 from costline.reports.excel.input_formulas import BLANK, OUTSIDE, Fault, InputFormulas, first_fault
 from costline.reports.excel.sheets import Formula, Sheet
+from costline.reports.item import Item
 from costline.reports.model_listings import valid_range
 from costline.reports.wording import Value, day, input_text, with_money
 from costline.specs.predictions import LEVEL
@@ -20,10 +22,14 @@ _ENTRY, _PROBLEM, _FLAG = 1, 3, 4
 class Entries:
     """Defines the names `interval_level`, `level_problem`, `item_weight`, `problems` and `outside_ranges`."""
 
-    def __init__(self, input_formulas: InputFormulas, fit: Fit, front: Sheet, workings: Sheet) -> None:
+    def __init__(
+        self, input_formulas: InputFormulas, fit: Fit, front: Sheet, workings: Sheet, item: Item | None
+    ) -> None:
         self._input_formulas, self._fit, self._front, self._workings = input_formulas, fit, front, workings
-        self._model, self._typical = fit.model, fit.typical[:, 0].tolist()
-        self._inputs = input_formulas.inputs
+        # The inputs as saved.
+        self.values = item.values if item else fit.typical
+        self._model, self._item, self._saved = fit.model, item, self.values[:, 0].tolist()
+        self._inputs, self._unlisted = input_formulas.inputs, item.unlisted_levels if item else {}
         # For each input: where it is typed, and where its number is.
         self._typed: list[str] = []
         self.cells: list[str] = []
@@ -59,12 +65,12 @@ class Entries:
             self._front,
             self._input_formulas,
             self._inputs[index],
-            self._typical[index],
+            self._saved[index],
         )
         valid = with_money(valid_range(known), self._fit.money_of(known.name))
         row = front.add(known.name, None, valid, style="paragraph")
         input_formulas.prepare(front, index, range(row, row + 1), _ENTRY)
-        front.put(row, _ENTRY, _as_typed(known, value), input_formulas.style(index))
+        front.put(row, _ENTRY, self._as_typed(known, value), input_formulas.style(index))
         formula, problem = input_formulas.of(index, self._typed), BLANK if isnan(value) else ""
         self._check(row, formula.faults, problem)
         sound = f'{front.address(row, _PROBLEM)}=""'
@@ -72,7 +78,7 @@ class Entries:
         cell = self._workings.address(self._workings.add(known.name, read), 1)
         self.cells.append(cell)
         out_of_range = known.min is not None and known.max is not None and not known.min <= value <= known.max
-        outside = not problem and (out_of_range or value in known.unseen)
+        outside = not problem and (out_of_range or value in known.unseen or known.name in self._unlisted)
         self._saved_outside += outside
         flag = Formula(f'IF({sound},{input_formulas.outside(index, cell)},"")', OUTSIDE if outside else "")
         front.put(row, _FLAG, flag, "alert")
@@ -85,13 +91,14 @@ class Entries:
         weighting, front, input_formulas = self._model.weighting, self._front, self._input_formulas
         formula, value = "1", 1.0
         if input_formulas.weight_input is not None:
-            formula, value = self.cells[input_formulas.weight_input], self._typical[input_formulas.weight_input]
+            formula, value = self.cells[input_formulas.weight_input], self._saved[input_formulas.weight_input]
         elif weighting and input_formulas.weight_to_type:
             row = front.add(weighting.column, None, "The item's weight. Blank means the mean.", style="paragraph")
-            front.put(row, _ENTRY, None, "number entry")
+            given = self._item.weights.item() if self._item and self._item.weights is not None else None
+            front.put(row, _ENTRY, given, "number entry")
             weight = input_formulas.weight(front.address(row, _ENTRY))
             self._check(row, weight.faults)
-            formula, value = weight.value, weighting.mean
+            formula, value = weight.value, given or weighting.mean
         self.saved_weight[0] = value
         self._workings.define("item_weight", self._workings.add("Weight of the item", Formula(formula, value)), 1)
 
@@ -103,12 +110,14 @@ class Entries:
         front.define("level_problem", row, _PROBLEM)
         self._check(row, [("OR(N(interval_level)<=0,N(interval_level)>=1)", "Enter a level such as 80%")])
 
-
-def _as_typed(known: Input, value: float) -> Value:
-    if isnan(value):
-        return None
-    if known.type == "boolean":
-        return "yes" if value else "no"
-    if known.type == "category":
-        return input_text(known, value)
-    return day(value) if known.type == "date" and value >= _FIRST_YEAR_AS_DATE else value
+    def _as_typed(self, known: Input, value: float) -> Value:
+        if isnan(value):
+            return None
+        if known.type == "boolean":
+            return "yes" if value else "no"
+        if known.type == "category":
+            return self._unlisted.get(known.name) or input_text(known, value)
+        if known.type != "date" or value < _FIRST_YEAR_AS_DATE:
+            return value
+        # An item's decimal year may fall between two days.
+        return value if self._item and abs(to_years(to_days(np.array([value]))).item() - value) > 1e-9 else day(value)

@@ -12,6 +12,7 @@ from costline.reports.excel.item_list import ItemList
 from costline.reports.excel.sheets import LONGEST_TEXT, Book, Sheet
 from costline.reports.explanation import explanation
 from costline.reports.hand_equation import HandEquation, hand_equation
+from costline.reports.item import Item
 from costline.reports.listings import Listing
 from costline.reports.reproduction import calls, is_reproducible
 from costline.reports.titles import in_plain_words
@@ -23,7 +24,8 @@ _LONGEST_ON_FRONT = 1_000
 
 
 @np.errstate(all="ignore")
-def workbook(comparison: ComparisonDocument | None, fit: Fit) -> bytes:
+def workbook(comparison: ComparisonDocument | None, fit: Fit, item: Item | None = None) -> bytes:
+    """It opens on the `item`, or else on the typical one."""
     book, equation = Book(), hand_equation(fit)
     front = Sheet(book, "Estimate", 36, 28, 40, 26, 24)
     front.add(clipped(fit.document.name, 100), style="title")
@@ -38,7 +40,7 @@ def workbook(comparison: ComparisonDocument | None, fit: Fit) -> bytes:
         write_data(Sheet(book, "Data", 8, 26, 19), fit)
     _write_sources(Sheet(book, "Sources", 26, 50, 30, 40, 12), fit)
     steps, input_formulas = Sheet(book, "Workings", 40, 22), InputFormulas(book, fit.model)
-    workings = write_calculator(book, fit, input_formulas, front, steps)
+    workings = write_calculator(book, fit, input_formulas, front, steps, item)
     if items:
         ItemList(items, fit, input_formulas, workings).write()
     return book.content()

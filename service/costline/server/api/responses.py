@@ -65,6 +65,10 @@ def workbook(kind: Kind, id: str, content: bytes) -> Response:
     return Response(content, headers=_download("attachment", f"{kind}-{id}.xlsx"), media_type=XLSX)
 
 
+def priced_items(model_id: str, content: bytes) -> Response:
+    return Response(content, headers=_download("attachment", f"items-{model_id}.xlsx"), media_type=XLSX)
+
+
 def table_file(id: str, format: str, content: bytes) -> Response:
     return Response(content, headers=_download("attachment", f"dataset-{id}.{format}"), media_type=MEDIA_TYPES[format])
 

@@ -1,8 +1,14 @@
 """Writes the reports and workbooks of models. Each writer is imported on first use, since its libraries are heavy."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
+from costline.errors import Refusal
 from costline.estimation.fit import Fit
+from costline.estimation.prediction.one_item import input_types
+from costline.messages import option
+from costline.modelling.comparing import without_projects
+from costline.modelling.saving import as_saved
 from costline.reports.item import Item
 from costline.reports.tied_estimates import compared_item
 from costline.server.operations import comparisons
@@ -38,19 +44,41 @@ def comparison_report(workspace: Workspace, comparison_id: str, query: Query = (
     return comparison_page(comparison, fit, asked)
 
 
-def model_workbook(workspace: Workspace, model_id: str) -> bytes:
+def model_workbook(workspace: Workspace, model_id: str, query: Query = ()) -> bytes:
     from costline.reports.excel.workbook import workbook
 
-    needs.claim_workbook(document_of(workspace, model_id))
-    return workbook(None, load_whole(workspace, model_id))
+    fit = _for_workbook(workspace, model_id)
+    inputs, data = _inputs_and_data(fit, query)
+    return workbook(None, fit if data else as_saved(fit), Item.of(fit, inputs) if inputs else None)
 
 
-def comparison_workbook(workspace: Workspace, comparison_id: str) -> bytes:
+def comparison_workbook(workspace: Workspace, comparison_id: str, query: Query = ()) -> bytes:
     from costline.reports.excel.workbook import workbook
 
     comparison = comparisons.load(workspace, comparison_id)
-    needs.claim_workbook(document_of(workspace, comparison.recommendation.model_id))
-    return workbook(comparison, load_whole(workspace, comparison.recommendation.model_id))
+    fit = _for_workbook(workspace, comparison.recommendation.model_id)
+    (inputs, data), item = _inputs_and_data(fit, query), None
+    if inputs:
+        item = compared_item(comparison, fit, comparisons.tied_with(workspace, comparison, fit), inputs).item
+        needs.claim_workbook(fit.document)
+    return workbook(comparison, fit, item) if data else workbook(without_projects(comparison), as_saved(fit), item)
+
+
+def _for_workbook(workspace: Workspace, model_id: str) -> Fit:
+    unnamed = document_of(workspace, model_id, named=False)
+    needs.claim_workbook(unnamed)
+    return replace(load_whole(workspace, model_id), unnamed_warnings=unnamed.warnings)
+
+
+def _inputs_and_data(fit: Fit, query: Query) -> tuple[Query, bool]:
+    """The item's inputs, and the option `data`. An input of that very name takes the first value."""
+    inputs = [pair for pair in query if pair[0] != "data"]
+    texts = [text for name, text in query if name == "data"]
+    if "data" in input_types(fit.model) and texts and (inputs or texts != ["false"]):
+        inputs.append(("data", texts.pop(0)))
+    if not (set(texts) <= {"true"} or set(texts) == {"false"}):
+        raise Refusal("invalid_request", option("data") + " must be either true or false.", path=("data",))
+    return inputs, "false" not in texts
 
 
 def _to_report_on(workspace: Workspace, model_id: str) -> Fit:

@@ -204,7 +204,7 @@ def claim_prediction(
 
 
 def text_bytes(columns: Iterable[Iterable[object]], names: Sequence[str], rows: int) -> int:
-    """Of these cells as JSON, with the `names` in each of the `rows`. Rows may share one long text, and each writes it."""
+    """Of these cells as JSON, with the `names` in each row. Rows that share one long text each write it."""
     cells = (cell for column in columns for cell in stoppable(column) if isinstance(cell, str | list | dict))
     return sum(map(len, map(orjson.dumps, cells))) + rows * len(orjson.dumps(names))
 

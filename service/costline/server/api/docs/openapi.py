@@ -53,6 +53,17 @@ ITEM_TO_REPORT_ON: Json = {
         }
     ]
 }
+WORKBOOK_QUERY: Json = {
+    "parameters": [
+        *ITEM_TO_REPORT_ON["parameters"],
+        {
+            "name": "data",
+            "in": "query",
+            "description": "`false` leaves out the past projects and their names",
+            "schema": {"type": "boolean", "default": True},
+        },
+    ]
+}
 
 _REFERENCE = "#/components/schemas/{model}"
 # The schemas that FastAPI does not see, noted as the routes are declared.

@@ -1,6 +1,7 @@
 """Routes for reports and workbooks."""
 
 from collections.abc import Callable
+from functools import partial
 
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import HTMLResponse
@@ -24,11 +25,17 @@ async def model_report(model_id: str, request: Request, service: CurrentService)
     return await _report(service, request, "model", model_id, reports.model_report)
 
 
-@router.get("/models/{model_id}/workbook", response_class=Response, responses=openapi.WORKBOOK)
+@router.get(
+    "/models/{model_id}/workbook",
+    response_class=Response,
+    responses=openapi.WORKBOOK,
+    openapi_extra=openapi.WORKBOOK_QUERY,
+)
 @allow("write", signed_in=True)
-async def model_workbook(model_id: str, service: CurrentService) -> Response:
-    """An xlsx file with live formulas."""
-    return await _workbook(service, "model", model_id, reports.model_workbook)
+async def model_workbook(model_id: str, request: Request, service: CurrentService) -> Response:
+    """An xlsx file with live formulas. With an item's inputs in the query, it opens on that item."""
+    write = partial(reports.model_workbook, query=request.query_params.multi_items())
+    return await _workbook(service, "model", model_id, write)
 
 
 @router.get("/comparisons/{comparison_id}/report", response_class=HTMLResponse, openapi_extra=openapi.ITEM_TO_REPORT_ON)
@@ -38,11 +45,17 @@ async def comparison_report(comparison_id: str, request: Request, service: Curre
     return await _report(service, request, "comparison", comparison_id, reports.comparison_report)
 
 
-@router.get("/comparisons/{comparison_id}/workbook", response_class=Response, responses=openapi.WORKBOOK)
+@router.get(
+    "/comparisons/{comparison_id}/workbook",
+    response_class=Response,
+    responses=openapi.WORKBOOK,
+    openapi_extra=openapi.WORKBOOK_QUERY,
+)
 @allow("write", signed_in=True)
-async def comparison_workbook(comparison_id: str, service: CurrentService) -> Response:
-    """An xlsx file with live formulas."""
-    return await _workbook(service, "comparison", comparison_id, reports.comparison_workbook)
+async def comparison_workbook(comparison_id: str, request: Request, service: CurrentService) -> Response:
+    """An xlsx file with live formulas. With an item's inputs in the query, it opens on that item."""
+    write = partial(reports.comparison_workbook, query=request.query_params.multi_items())
+    return await _workbook(service, "comparison", comparison_id, write)
 
 
 @router.get("/estimates/{estimate_id}/report", response_class=HTMLResponse)

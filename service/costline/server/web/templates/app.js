@@ -45,6 +45,15 @@ function swapIn(page, isAgain) {
   remember();
 }
 
+async function save(form, response) {
+  const name = response.headers.get("Content-Disposition").match(/filename="(.+)"/)[1];
+  const href = URL.createObjectURL(await response.blob());
+  Object.assign(document.createElement("a"), { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+  form.querySelector(".fault.whole")?.remove();
+  form.querySelector("[role=status]").textContent = `It is in your downloads, as ${name}. Read the notes at its top.`;
+}
+
 async function send(form, action, fields) {
   const isAgain = fields.some(([name]) => name === "again");
   if (inFlight && !inFlight.isAgain) return;
@@ -56,9 +65,11 @@ async function send(form, action, fields) {
   const sent = String(typedIn(form));
   const slow = setTimeout(() => (busy.hidden = false), 400);
   document.body.ariaBusy = "true";
+  if (form.matches("[data-downloads]")) form.querySelector("[role=status]").textContent = "";
   try {
     const response = await fetch(action, { method: "POST", body, headers: AS_SCRIPT, signal: attempt.signal });
     if (response.status === 204) return leaveFor(response);
+    if (response.headers.has("Content-Disposition")) return await save(form, response);
     const page = await parsed(response);
     const problem = page.getElementById("problem");
     if (problem) complain(form, ...problem.childNodes);
@@ -113,11 +124,17 @@ document.addEventListener("change", ({ target }) => {
   if (target.matches("[data-at-once]") && target.files.length) target.form.requestSubmit();
 });
 
+// Or choosing a file again, once it has been corrected, would be no change.
+document.addEventListener("click", ({ target }) => {
+  if (target.matches("[data-downloads] [type=file]")) target.value = "";
+});
+
 // The answer that is on its way would overwrite it.
 document.addEventListener("beforeinput", (event) => inFlight && !inFlight.isAgain && event.preventDefault());
 
 let remembering;
 document.addEventListener("input", ({ target }) => {
+  if (target.closest("[data-downloads]")) return;
   // An answer must not pass for that of the inputs now beside it.
   for (const answer of document.querySelectorAll(".answer")) answer.classList.add("stale");
   clearTimeout(remembering);
