@@ -10,6 +10,7 @@ from tests.support.calls import fit, ok, study, upload
 
 ROWS = 30_000
 QUOTE = {"distribution": "triangular", "low": 1, "mode": 2, "high": 4}
+ITEMS = [{"name": f"Item {at}", "x": at % 3} for at in range(ROWS)]
 
 
 def elements(count, **source):
@@ -28,6 +29,10 @@ REQUESTS = {
     "models": lambda dataset, model: ("/v1/estimates", elements(50, model=model, inputs={"x": QUOTE})),
     "rows": lambda dataset, model: ("/v1/estimates", elements(1, model=model, rows=[{"x": QUOTE}] * 50)),
     "total": lambda dataset, model: (f"/v1/models/{model}/predictions", {"columns": {"x": [2] * 100}, "total": True}),
+    "echo": lambda dataset, model: (
+        f"/v1/models/{model}/predictions",
+        {"rows": ITEMS, "echo": True, "on_fault": "skip"},
+    ),
 }
 
 
@@ -48,5 +53,5 @@ def test_the_charge_is_above_the_peak_and_within_ten_times_it(client, monkeypatc
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
 
-    ok(response, 200 if kind == "total" else 201)
+    ok(response, 200 if path.endswith("predictions") else 201)
     assert peak <= max(charges) <= 10 * peak

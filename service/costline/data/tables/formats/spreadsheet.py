@@ -83,9 +83,8 @@ def typed_rows(content: bytes, format: FileFormat, sheet: str | None, allowance:
     """The cells of a sheet that has been read before, from A1 on, each of the type that the workbook gives it."""
     with refusing_damage():
         workbook = _Workbook(content, format, allowance).native
-        cells = workbook.get_sheet_by_name(
-            next(one for one in workbook.sheet_names if without_invisibles(one) == sheet)
-        )
+        name = next(one for one in workbook.sheet_names if without_invisibles(one) == sheet)
+        cells = workbook.get_sheet_by_name(name, load_merged_cells=False)
         margin = [None] * (cells.start[1] if cells.start else 0)
         return [margin + row for row in cells.iter_rows(preserve_errors=True, empty_as_none=True)]
 
