@@ -60,7 +60,7 @@ def written_cells(grid: Grid, at: int, values: Floats) -> Cells:
     plain = np.flatnonzero((grid.codes[at] == PLAIN) | (grid.codes[at] == AMBIGUOUS))
     numbers, places = grid.numbers[at, plain].tolist(), grid.places[at, plain].tolist()
     texts = list(map(plain_text, numbers, places))
-    has_codes = any(cell.text.isdigit() for cell in cells)
+    has_codes = any(cell.text.replace(".", "").isdigit() for cell in cells)
     is_exact = texts == list(map(number_text, values[plain].tolist())) and -MANY_PLACES not in places
     column[plain] = as_cells(map(_plain, numbers) if is_exact and not has_codes else texts)
     return column

@@ -168,7 +168,7 @@ def _respond(
     table = table_of(echoed, ours, upload, output)
     if output != "xlsx":
         return Reply(WRITERS[output](table), warnings)
-    notes = list(map(notes_above or str, notes_on(served, options.level, ours, warnings)))
+    notes = list(map(notes_above or str, notes_on(served, options.level, ours, warnings, bool(upload))))
     marked = set(table["problem"].is_not_null().arg_true()) if "problem" in ours else ()
     return Reply(write_xlsx(table, notes, marked, notes_first=bool(notes_above)), warnings)
 

@@ -21,6 +21,8 @@ def table_of(
     ours = flattened(answer) | ({"row": upload.row_numbers} if upload else {})
     columns = {name: series_of(values) for name, values in ours.items()}
     if "problem" in columns:
+        # Last, where its text has room.
+        columns["problem"] = columns.pop("problem")
         # Their types must not depend on whether every row, or none, has a problem.
         types = {"problem": pl.String, "extrapolation": pl.Boolean}
         columns |= {name: columns[name].cast(kind) for name, kind in types.items() if name in columns}
@@ -33,12 +35,16 @@ def table_of(
     return {name: series_for(cells, format) for name, cells in own.items()} | columns
 
 
-def notes_on(served: NamedModel, level: float, answer: Fields, warnings: Sequence[Notice]) -> list[Message]:
+def notes_on(
+    served: NamedModel, level: float, answer: Fields, warnings: Sequence[Notice], of_a_file: bool
+) -> list[Message]:
     """What the reader of a sheet must know, and its columns do not say."""
     model = served.forecaster.model
     notes = [f"Estimates of {estimated_in_money(model)}, by the model {clipped(served.name, 200)}"]
     if model.has_interval:
-        percentiles = (f" p{key} has a {key}% chance of being enough." for key in answer.get("percentiles", ()))
+        percentiles = (f" {key}% of such items stay within p{key}." for key in answer.get("percentiles", ()))
         meaning = "" if model.classes else " The estimate is the mean." + "".join(percentiles)
         notes.append(f"From lower to upper is the {100 * level:g}% interval.{meaning}")
+    if warnings and of_a_file:
+        notes.append("These warnings number the rows as your file does, and as the column 'row' does here:")
     return [*map(Message.of, notes), *(warning.text for warning in warnings)]

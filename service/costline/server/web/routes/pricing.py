@@ -15,6 +15,7 @@ from costline.specs.reading import ReadOptions
 
 router = APIRouter(prefix="/models")
 
+_FIELDS = ("estimate", "class", "lower", "upper", "lot_total", "extrapolation")
 # Keeps the reading options apart from the model's inputs, which are on the same page and may have any name.
 _READING = "reading."
 
@@ -31,8 +32,9 @@ async def price_items(model_id: str, page: CurrentPage) -> Response:
     reading = options(ReadOptions, typed)
     model = served.forecaster.model
     percentiles = (80,) if model.has_interval and not model.classes else ()
-    fields = ["estimate", *["class"] * bool(model.classes), *["lot_total"] * model.terms.has_lots]
-    fields += [*["lower", "upper"] * model.has_interval, "extrapolation"]
+    lacking = {"class": not model.classes, "lot_total": not model.terms.has_lots}
+    lacking |= dict.fromkeys(("lower", "upper"), not model.has_interval)
+    fields = [name for name in _FIELDS if not lacking.get(name)]
     chosen = PredictionOptions.model_validate(
         {"echo": True, "on_fault": "skip", "percentiles": percentiles, "fields": fields}
     )
