@@ -99,8 +99,14 @@ def test_other_tables_keep_their_kind_and_their_codes(line, kind, tmp_path):
 
 
 def test_one_item_and_a_list_keep_their_own_cells(line):
-    item = {"x": 2, "estimate": "mine", "estimate (yours)": "mine too"}
-    expected = {"x": 2, "estimate (yours) (yours)": "mine", "estimate (yours)": "mine too", "estimate": AT_TWO}
+    item = {"x": 2, "estimate": "mine", "estimate (yours)": "mine too", "P80": 9}
+    expected = {
+        "P80 (yours)": 9,
+        "x": 2,
+        "estimate (yours) (yours)": "mine",
+        "estimate (yours)": "mine too",
+        "estimate": AT_TWO,
+    }
 
     assert line.predict(item, echo=True, fields=["estimate"]) == expected
     assert line.predict([item], echo=True, fields=["estimate"]) == [expected]
