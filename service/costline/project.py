@@ -9,6 +9,7 @@ import orjson
 from costline.arguments import FilePath, Supplied, warn, written
 from costline.clock import now
 from costline.dataset import Data, as_dataset, unseen_warnings
+from costline.documents.estimate_changes import EstimateChanges
 from costline.documents.estimates import (
     CostDriver,
     ElementCost,
@@ -25,7 +26,9 @@ from costline.limits import DEFAULT_LIMITS, Limits
 from costline.model import Model, as_model
 from costline.reports import summary
 from costline.reports.estimate.project import MOST_MODELS, CostedProject
+from costline.simulation.changes import Worked, changes_between
 from costline.simulation.estimate import check_request, cost_of
+from costline.simulation.trials import Project
 from costline.specs.estimates import EstimateRequest
 from costline.version import __version__
 
@@ -47,7 +50,10 @@ class Estimate:
         All that the HTTP API says of an estimate.
     """
 
-    def __init__(self, document: EstimateDocument, models: Mapping[str, Fit], index_name: str | None) -> None:
+    def __init__(
+        self, document: EstimateDocument, models: Mapping[str, Fit], index_name: str | None, made_from: Project
+    ) -> None:
+        self._worked = Worked(document, made_from)
         self.document, self._project = document, CostedProject(document, models, index_name)
 
     @property
@@ -70,15 +76,45 @@ class Estimate:
     def warnings(self) -> list[EstimateWarning]:
         return self.document.warnings
 
+    def changes(self, before: "Estimate", *, limits: Limits = DEFAULT_LIMITS) -> EstimateChanges:
+        """Why the budget moved from an earlier estimate to this one. It also sets two options side by side.
+
+        Parameters
+        ----------
+        before : Estimate
+        limits : Limits, optional
+
+        Returns
+        -------
+        EstimateChanges
+            Its ``steps`` add up from ``before`` to ``after``. It also has ``elements`` and ``chance_cheaper``.
+
+        Examples
+        --------
+        >>> import costline
+        >>> old = costline.estimate({"elements": [{"name": "Hull", "cost": 100}]})
+        >>> new = costline.estimate({"elements": [{"name": "Hull", "cost": 110}, {"name": "Dock", "cost": 40}]})
+        >>> [(step.cause, step.names, step.change) for step in new.changes(old).steps]
+        [('scope', ['Dock'], 40.0), ('inputs', ['Hull'], 10.0)]
+        """
+        if not isinstance(before, Estimate):
+            raise Refusal("invalid_request", "Give the earlier estimate, as `costline.estimate` returned it.")
+        return changes_between(before._worked, self._worked, limits)
+
     def summary(self) -> str:
         """The budget, its elements and the warnings, as text."""
         return summary.as_text(summary.of_estimate(self.document))
 
-    def report(self, path: FilePath | None = None) -> str | None:
-        """Write one self-contained HTML document for a review board or, without a path, return it."""
+    def report(self, path: FilePath | None = None, *, before: "Estimate | None" = None) -> str | None:
+        """Write one self-contained HTML document for a review board or, without a path, return it.
+
+        With `before`, it opens with what changed since that estimate.
+        """
+        from costline.reports.estimate.changes import changes_section
         from costline.reports.estimate.page import estimate_page
 
-        return written(estimate_page(self._project), path)
+        changes = None if before is None else changes_section(self._project, self.changes(before))
+        return written(estimate_page(self._project, changes), path)
 
     def workbook(self, path: FilePath | None = None) -> bytes | None:
         """Write the report's tables and charts as an Excel file or, without a path, return its bytes."""
@@ -142,7 +178,8 @@ def estimate(
         warn(unseen_warnings(supplied.find(request.index.dataset), index))
     costing = cost_of(request, named, index.table if index else None, limits)
     document = EstimateDocument(**vars(costing), created_at=now(), software_version=__version__)
-    return Estimate(document, dict(list(fits.items())[:MOST_MODELS]), index.document.name if index else None)
+    made_from = Project(request, named, index.table if index else None)
+    return Estimate(document, dict(list(fits.items())[:MOST_MODELS]), index.document.name if index else None, made_from)
 
 
 def _models_of(request: EstimateRequest, supplied: Supplied) -> tuple[dict[str, NamedModel], dict[str, Fit]]:

@@ -36,6 +36,7 @@ from costline.server.api.routes import (
     operations,
     predictions,
     reports,
+    revisions,
 )
 from costline.server.api.service import Service
 from costline.server.errors import HttpRefusal
@@ -77,6 +78,7 @@ def create_app(settings: Settings) -> FastAPI:
         allow("anyone")(route.endpoint or route.app)
     for module in (datasets, models, predictions, comparisons, estimates, exploration, library, reports, jobs):
         app.include_router(module.router)
+    app.include_router(revisions.router)
     app.include_router(events.router)
     app.include_router(operations.router)
     app.include_router(pages, include_in_schema=False)

@@ -145,12 +145,16 @@ class Schedule:
         if base_year is None:
             message = "A " + option("discount_rate") + " needs the " + option("base_year") + " to discount to."
             raise Refusal("invalid_request", message, path=("base_year",))
-        years, constant = np.array([(one.year, one.constant) for one in phased.years]).T
-        with np.errstate(all="ignore"):
-            value = float(np.sum(constant / (1 + rate) ** (years - base_year)))
+        value = discounted(phased.years, rate, base_year)
         if not np.isfinite(value):
             raise Refusal("invalid_request", "The present value overflows. Check the years.", path=("discount_rate",))
         return value
+
+
+@np.errstate(all="ignore")
+def discounted(spending: list[YearOfSpending], rate: float, base_year: int) -> float:
+    years, constant = np.array([(one.year, one.constant) for one in spending]).T
+    return float(np.sum(constant / (1 + rate) ** (years - base_year)))
 
 
 def shares_of(spend: Spend, rows: Floats | None = None) -> Floats:

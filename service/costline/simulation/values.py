@@ -135,6 +135,10 @@ class ValueParser:
             self._calculated[stated] = self._formula(stated)
         return self._calculated[stated]
 
+    def formula_of(self, stated: str) -> FormulaValue | None:
+        """None unless that text has been parsed as a formula."""
+        return self._calculated.get(stated)
+
     def _formula(self, stated: str) -> FormulaValue:
         formula = parse(stated, self._limits)
         numbers = [one.word for one in formula.operations if one.kind == "number"]

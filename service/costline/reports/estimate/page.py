@@ -16,10 +16,12 @@ _MOST_ELEMENTS, _MOST_ROWS, _MOST_PERCENTILES = 300, 12, 5
 
 
 @np.errstate(all="ignore")
-def estimate_page(project: CostedProject) -> str:
+def estimate_page(project: CostedProject, changes: Markup | None = None) -> str:
+    """A revision opens with its `changes`."""
     lines = project.leading_lines(_MOST_ELEMENTS)
     return TEMPLATES.get_template("estimate.html").render(
         estimate=project,
+        changes=changes,
         results=results_section(project),
         basis=basis,
         lines=lines,

@@ -4,8 +4,11 @@ from functools import cache
 
 from markupsafe import Markup
 
+from costline.documents.estimate_changes import EstimateChanges
+from costline.errors import Refusal
 from costline.reports.estimate.project import MOST_MODELS, CostedProject
-from costline.server.operations import datasets
+from costline.reports.wording import with_escapes
+from costline.server.operations import datasets, estimates, revisions
 from costline.server.operations.stored_models import load_whole
 from costline.server.operations.workspace import Workspace
 from costline.server.resources import needs
@@ -20,7 +23,29 @@ def report(workspace: Workspace, estimate_id: str) -> str:
 
     project = load_project(workspace, estimate_id)
     needs.claim_estimate_report(project, "this report")
-    return estimate_page(project)
+    return estimate_page(project, changes_of_revision(workspace, project))
+
+
+def changes_of_revision(workspace: Workspace, project: CostedProject) -> Markup | None:
+    """The part that a revision opens with. Where the two cannot be compared, it says why."""
+    later = project.document
+    if not isinstance(later, Estimate) or later.revision_of is None:
+        return None
+    try:
+        return changes(later, revisions.changes(workspace, later))
+    except Refusal as refusal:
+        if refusal.code not in ("mismatched_money", "too_large", "not_found"):
+            raise
+        note = Markup('<p class="note">This is a revision, but what changed cannot be shown. {}</p>')
+        return note.format(with_escapes(refusal.detail))
+
+
+def changes(later: Estimate, found: EstimateChanges) -> Markup:
+    from costline.reports.estimate.changes import changes_section
+
+    project = CostedProject(later, {}, None)
+    needs.claim_estimate_report(project, "these changes")
+    return changes_section(project, found)
 
 
 def results(project: CostedProject) -> Markup:
@@ -50,9 +75,7 @@ def workbook(workspace: Workspace, estimate_id: str) -> bytes:
 
 
 def load_project(workspace: Workspace, estimate_id: str) -> CostedProject:
-    stored = workspace.store.document("estimate", estimate_id)
-    needs.hold_estimate(stored)
-    document = Estimate.model_validate_json(stored)
+    document = estimates.load(workspace, estimate_id)
     used = list(dict.fromkeys(one.model for one in document.elements if one.model))
     # Models often share a dataset, which must be charged only once.
     table = cache(workspace.table)

@@ -21,6 +21,15 @@ from costline.simulation.units import is_currency, scale_between
 from costline.specs.estimates import Element, EstimateRequest, Value
 from costline.version import __version__
 
+# By id, the models that one request has loaded.
+Served = dict[str, NamedModel]
+
+
+def load(workspace: Workspace, estimate_id: str) -> Estimate:
+    stored = workspace.store.document("estimate", estimate_id)
+    needs.hold_estimate(stored)
+    return Estimate.model_validate_json(stored)
+
 
 def pin(workspace: Workspace, request: EstimateRequest) -> PinnedEstimate:
     """Each reference is read once, so an alias that moves meanwhile cannot mean two models."""
@@ -87,15 +96,15 @@ def create_estimate(workspace: Workspace, pinned: PinnedEstimate, id: str) -> by
 
 def _simulate(workspace: Workspace, pinned: PinnedEstimate) -> EstimatePreview:
     request = pinned.request
-    models = _element_models(workspace, pinned)
+    models = element_models(workspace, pinned, {})
     index = workspace.table(request.index.dataset) if request.index else None
     needs.claim_estimate(request, {name: one.forecaster.model for name, one in models.items()}, workspace.settings)
     costing = cost_of(request, models, index, workspace.settings)
     return EstimatePreview(versions=pinned.versions, revision_of=pinned.revision_of, **vars(costing))
 
 
-def _element_models(workspace: Workspace, pinned: PinnedEstimate) -> dict[str, NamedModel]:
-    served: dict[str, NamedModel] = {}
+def element_models(workspace: Workspace, pinned: PinnedEstimate, served: Served) -> dict[str, NamedModel]:
+    """By reference. Those that it loads are added to `served`."""
     for reference, id in pinned.model_ids.items():
         if id not in served:
             with _not_found_names_element(pinned.request, reference):
@@ -104,7 +113,7 @@ def _element_models(workspace: Workspace, pinned: PinnedEstimate) -> dict[str, N
             memory.hold(
                 size_in_memory(served[id].forecaster.model), "this estimate's models", "Use fewer or smaller models."
             )
-    names = _unique_names({id: pinned.versions.get(id, model.name) for id, model in served.items()})
+    names = _unique_names({id: pinned.versions.get(id, served[id].name) for id in pinned.model_ids.values()})
     return {reference: served[id]._replace(name=names[id]) for reference, id in pinned.model_ids.items()}
 
 

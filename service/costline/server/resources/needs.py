@@ -21,6 +21,7 @@ from costline.simulation.allocation import MOST_TRIALS_AT
 from costline.simulation.events import MOST_TRIALS_FORCED
 from costline.simulation.model_draws import score_count
 from costline.simulation.sampling import NUMBERS_TRIED_AT_ONCE
+from costline.simulation.trials import Project
 from costline.specs.estimates import Distribution, EstimateRequest
 from costline.specs.predictions import PredictionOptions
 from costline.specs.preparation import FilterStep, FormulaStep, LookupStep, LotsStep, Step
@@ -147,6 +148,20 @@ def claim_estimate(request: EstimateRequest, models: Mapping[str, FittedModel], 
     }
     nbytes += _YEAR_BYTES * len(elements) * min(len(years), _MOST_YEARS)
     memory.claim(nbytes, "this estimate", "Use fewer trials or elements.")
+
+
+def claim_changes(earlier: Project, later: Project, limits: Limits) -> None:
+    """A project between the two may have the parts of both, and either's trials."""
+    old, new = earlier.request, later.request
+    renamed = [one.model_copy(update={"model": f" {one.model}"}) if one.model else one for one in old.elements]
+    both = {
+        "elements": [*new.elements, *renamed],
+        "inputs": old.inputs | new.inputs,
+        "correlations": old.correlations + new.correlations,
+        "trials": max(old.trials, new.trials),
+    }
+    models = {f" {reference}": one for reference, one in earlier.models.items()} | dict(later.models)
+    claim_estimate(new.model_copy(update=both), {name: one.forecaster.model for name, one in models.items()}, limits)
 
 
 def claim_estimate_report(project: CostedProject, what: str, cells: int = 0) -> None:

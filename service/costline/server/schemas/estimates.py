@@ -3,9 +3,10 @@
 from pydantic import Field
 
 from costline.documents.common import Citation
+from costline.documents.estimate_changes import EstimateChanges
 from costline.documents.estimates import Costing, EstimateDocument
 from costline.server.schemas.common import Stored
-from costline.specs.common import Reference
+from costline.specs.common import Reference, Request
 from costline.specs.estimates import EstimateRequest
 
 _REVISION_OF = "The id of the estimate that this one revises"
@@ -31,3 +32,12 @@ class Estimate(EstimatePreview, EstimateDocument, Stored):
     @property
     def citation(self) -> Citation:
         return Citation(self.id, f"GET /v1/estimates/{self.id}", "POST /v1/estimates", self.created_by)
+
+
+class RerunRequest(Request):
+    """It has no options."""
+
+
+class Changes(EstimateChanges):
+    estimate_id: str
+    from_id: str = Field(description="The earlier estimate")

@@ -47,6 +47,10 @@ def dataset_choices(workspace: Workspace, chosen: str | None) -> Choices:
     return _choices(workspace, "dataset", chosen, _EVERYTHING)
 
 
+def estimate_choices(workspace: Workspace, chosen: str | None) -> Choices:
+    return _choices(workspace, "estimate", chosen, _EVERYTHING)
+
+
 def index_choices(workspace: Workspace, chosen: str | None) -> Choices:
     """The shipped indices are on offer before they are stored."""
     others = [choice for choice in dataset_choices(workspace, chosen) if choice[0] != examples.PRICES.id]

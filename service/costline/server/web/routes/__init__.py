@@ -17,6 +17,7 @@ from costline.server.web.routes import (
     preparing,
     pricing,
     refreshing,
+    revisions,
     signing_in,
     uploads,
 )
@@ -36,6 +37,7 @@ for _module in (
     library,
     drafts,
     estimates,
+    revisions,
     jobs,
     events,
     deleting,

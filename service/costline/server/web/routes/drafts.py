@@ -3,10 +3,10 @@
 from fastapi import APIRouter, Response
 from markupsafe import Markup
 
+from costline.errors import Refusal
 from costline.reports.estimate import stated
 from costline.server.api.permissions import allow
 from costline.server.operations import catalog, estimate_reports, estimates
-from costline.server.schemas.estimates import Estimate
 from costline.server.schemas.jobs import PinnedEstimate
 from costline.server.web.choices import model_choices
 from costline.server.web.editor import Editor
@@ -38,15 +38,25 @@ async def copy_estimate(estimate_id: str, page: CurrentPage) -> Response:
 
     def work() -> Response:
         if catalog.exists(workspace, "estimate", estimate_id):
-            stored = Estimate.model_validate_json(catalog.document(workspace, page.caller, "estimate", estimate_id))
-            editor = Editor.holding(workspace, stored.spec)
-            editor.point_out_conversions(stored)
-            return _draft_page(page, editor)
-        editor = Editor.holding(workspace, request_of_job(workspace, estimate_id, PinnedEstimate).request)
+            return copy_page(page, estimate_id)
+        pinned = request_of_job(workspace, estimate_id, PinnedEstimate)
+        editor = Editor.holding(workspace, pinned.request)
+        editor.form.fill("", {"copy_of": pinned.revision_of, "revision_of": "true"})
         editor.refuse(how_it_ended(workspace, estimate_id))
         return _draft_page(page, editor)
 
     return await page.work(work)
+
+
+def copy_page(page: CurrentPage, estimate_id: str, refusal: Refusal | None = None) -> Response:
+    stored = estimates.load(page.workspace, estimate_id)
+    editor = Editor.holding(page.workspace, stored.spec)
+    editor.form.fill("", {"copy_of": estimate_id, "revision_of": "true"})
+    if refusal:
+        editor.refuse(refusal)
+    else:
+        editor.point_out_conversions(stored)
+    return _draft_page(page, editor)
 
 
 @router.post("/draft")
@@ -70,7 +80,8 @@ async def save_draft(page: CurrentPage) -> Response:
 
     def pinned() -> PinnedEstimate:
         editor.act()
-        return estimates.pin(workspace, _request(page, editor))
+        revised = form.text("copy_of") if form.text("revision_of") else None
+        return estimates.pin(workspace, _request(page, editor)).model_copy(update={"revision_of": revised})
 
     with form.keeping_faults(refuse=editor.refuse):
         return await make(page, form, await page.work(pinned))

@@ -11,9 +11,11 @@ from costline.reports.source_listings import warnings_of_its_data
 from costline.reports.titles import in_plain_words
 from costline.server.api.permissions import allow
 from costline.server.operations import comparisons, library, reports
+from costline.server.operations.catalog import EstimateSearch
 from costline.server.operations.models import changes_of_refit
 from costline.server.operations.stored_models import stored
 from costline.server.web.choices import newest, wanted_page
+from costline.server.web.listed_estimates import listed_estimates
 from costline.server.web.page_context import CurrentPage
 from costline.server.web.reading.item import item_for, typical_form
 
@@ -59,6 +61,7 @@ def _model_page(page: CurrentPage, reference: str) -> Response:
         form,
         reference=reference,
         version=version or library.last_filed_as(workspace, [model_id]).get(model_id),
+        estimates=listed_estimates(workspace, EstimateSearch(model=model_id)) if page.writes else None,
         may_delete=page.may_delete("model", model_id),
         fit=fit,
         document=fit.document,
