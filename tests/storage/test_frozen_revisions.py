@@ -12,6 +12,7 @@ def test_an_estimate_of_an_earlier_release_is_rerun_and_compared(make_client, tm
     stated, cost = next(
         pair for pair in zip(old["spec"]["elements"], old["elements"], strict=True) if "@" in (pair[0]["model"] or "")
     )
+    assert old["revision_of"] is None
     name, _, alias = stated["model"].partition("@")
     assert ok(client.get("/v1/estimates?stale=true"))["items"] == []
 

@@ -24,6 +24,7 @@ PAGES = [
     "library",
     "methods",
     "preparation",
+    "revisions",
     "walkthrough",
 ]
 # The block that comes straight after a shell block is what that prints.

@@ -12,7 +12,7 @@ from costline.server.storage.store import Kind as Kind
 
 
 def document(workspace: Workspace, caller: Caller, kind: Kind, id: str) -> bytes:
-    return with_author_field(workspace.store.document(kind, id, named=caller.may_see_data))
+    return _with_newer_fields(kind, workspace.store.document(kind, id, named=caller.may_see_data))
 
 
 def newest(
@@ -20,7 +20,13 @@ def newest(
 ) -> tuple[list[bytes], int | None]:
     """A page of documents, and the `before` of the next page if there is one."""
     documents, following = workspace.store.page(kind, limit, before, search, named=caller.may_see_data)
-    return [with_author_field(text.encode()) for text in documents], following
+    return [_with_newer_fields(kind, text.encode()) for text in documents], following
+
+
+def _with_newer_fields(kind: Kind, stored: bytes) -> bytes:
+    """What 0.2.0 stored has no author, and revises nothing."""
+    document = with_author_field(stored)
+    return document[:-1] + b',"revision_of":null}' if kind == "estimate" and document is not stored else document
 
 
 def name_of(workspace: Workspace, kind: Kind, id: str) -> str:

@@ -30,7 +30,7 @@ async def rerun_estimate(estimate_id: str, request: Request, service: CurrentSer
 
 @router.get("/{estimate_id}/changes", response_model=Changes)
 @allow("write")
-async def read_changes(estimate_id: str, service: CurrentService, earlier_id: _From = None) -> Response:
+async def read_estimate_changes(estimate_id: str, service: CurrentService, earlier_id: _From = None) -> Response:
     """Why the budget moved, by cause. It also sets any two estimates side by side."""
 
     def work() -> bytes:
