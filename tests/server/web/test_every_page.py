@@ -60,6 +60,8 @@ def pages(site):
     inputs = dict(zip(request["predictors"], [3, HOSTILE[0]], strict=True))
     elements = [{"name": MARKUP, "model": model, "inputs": inputs, "basis": MARKUP}]
     project = {"name": MARKUP, "inputs": {HOSTILE[2]: 1}, "elements": elements, "trials": 100}
+    first = ok(site.post("/v1/estimates", json=project), 201)["id"]
+    project |= {"name": MARKUP + "2", "elements": [*elements, {"name": MARKUP + "2", "cost": 5}], "revision_of": first}
     ok(site.post("/v1/estimates", json=project), 201)
     return list(crawl(site))
 

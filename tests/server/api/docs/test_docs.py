@@ -37,7 +37,7 @@ def test_every_request_has_examples_and_they_run_in_order(client):
                 headers={"Content-Type": media_type},
             )
             assert response.is_success, (path, response.text)
-            if path in ("/v1/datasets", "/v1/models"):
+            if path in ("/v1/datasets", "/v1/models", "/v1/estimates"):
                 ids.setdefault(f"{path[4:-1]}_id", response.json()["id"])
 
 

@@ -88,6 +88,11 @@ def json_or_file_body(
     return {"requestBody": {"required": True, "content": content}, "parameters": parameters}
 
 
+def optional_body(schema: type[BaseModel], examples: Mapping[str, Json]) -> Json:
+    """For a route that reads its own body, which may be left out."""
+    return {"requestBody": {"content": {JSON: {"schema": _refer(schema), "examples": _titled(examples)}}}}
+
+
 def completed(inferred: Callable[[], Json], routes: list[RouteContext]) -> Json:
     document = inferred()
     components = document["components"]

@@ -16,10 +16,17 @@ from costline.server.schemas.estimates import Changes, Estimate, RerunRequest
 
 router = APIRouter(prefix="/v1/estimates", tags=["Estimates"], route_class=StrictRoute)
 
+_NO_OPTIONS = openapi.optional_body(RerunRequest, {"No options": {}})
 _From = Annotated[str | None, Query(alias="from", description="The earlier estimate's id. Left out: `revision_of`")]
 
 
-@router.post("/{estimate_id}/reruns", status_code=201, response_model=Estimate, responses=openapi.QUEUED)
+@router.post(
+    "/{estimate_id}/reruns",
+    status_code=201,
+    response_model=Estimate,
+    responses=openapi.QUEUED,
+    openapi_extra=_NO_OPTIONS,
+)
 @allow("write")
 async def rerun_estimate(estimate_id: str, request: Request, service: CurrentService, as_job: PrefersAJob) -> Response:
     """Store a revision with the same request, and its aliases read afresh. It needs no body."""
