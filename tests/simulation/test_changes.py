@@ -1,5 +1,6 @@
 """From one estimate to another, a cause at a time."""
 
+import re
 from copy import deepcopy
 
 import numpy as np
@@ -229,3 +230,16 @@ def test_present_values_are_at_one_rate():
     changes = between(now, later, base_year=2025)
 
     close([changes.earlier.present_value, changes.later.present_value], [100 / 1.03, 105 / 1.03**3])
+
+
+def test_a_report_leaves_a_change_of_scale_out_of_its_waterfall():
+    old = costline.estimate({"elements": [fixed("A", 9000), fixed("Gone", 2000)]}, unit="USD K")
+    new = costline.estimate({"elements": [fixed("A", 9.5)]}, unit="USD M")
+
+    report = new.report(before=old)
+
+    assert "the budget is down by 1.500 USD M (13.6%), from 11.000 to 9.500" in report
+    assert re.findall(r'<tr><td>([^<]+)</td><td class="n">([−+][^<]+)</td><td>', report) == [
+        ("Scope", "−2.000"),
+        ("Inputs and money", "+0.500"),
+    ]

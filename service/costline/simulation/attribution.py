@@ -70,9 +70,10 @@ class Attribution:
     def _change_money(self) -> None:
         """A typed amount is in its own estimate's money. So what goes is taken out first, and what stays is retyped."""
         new = self._later.statements.stated
-        moved = [edit.name for key, edit in self.edits.items() if key.kind == "setting" and edit.cause == "money"]
-        unseparated, self._taken = self._taken, []
-        self._taken += [Edit("money", "money", name) for name in moved or [""]]
+        moved = {key: edit for key, edit in self.edits.items() if key.kind == "setting" and edit.cause == "money"}
+        unnamed = Edit("money", "money", "")
+        self._pending |= dict.fromkeys(moved, unnamed)
+        unseparated, self._taken = self._taken, [unnamed, *moved.values()]
         self._close("money", self._budget * self._conversion)
         self._taken = unseparated
 
@@ -89,7 +90,7 @@ class Attribution:
         def is_retyped(key: Key, edit: Edit) -> bool:
             return edit.step in ("money", "inputs") or is_removed(key) or self._replaces_unstated_money(key, edit)
 
-        self._taken.append(Edit("money", "money", ""))
+        self._taken.append(unnamed)
         self._step("inputs", is_retyped)
 
     def _replaces_unstated_money(self, key: Key, edit: Edit) -> bool:

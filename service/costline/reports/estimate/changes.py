@@ -37,10 +37,24 @@ def changes_section(project: CostedProject, changes: EstimateChanges) -> Markup:
         view=view,
         edited=every if len(changes.elements) <= _MOST_UNFOLDED else edited,
         every=every,
-        waterfall=view.waterfall() if changes.steps else None,
+        waterfall=view.waterfall() if view.steps else None,
         s_curves=view.s_curves() if np.ptp(changes.earlier.curve) or np.ptp(changes.later.curve) else None,
     )
     return Markup(html)
+
+
+def _at_one_scale(changes: EstimateChanges) -> tuple[float, list[ChangeStep]]:
+    """The first budget and the steps. A move from thousands to millions is left out, or it would flatten the rest."""
+    if 0.1 < changes.conversion < 10:
+        return changes.before, changes.steps
+    steps = [step.model_copy() for step in changes.steps]
+    for step in steps:
+        if step.cause == "money":
+            step.change += changes.after - changes.earlier.funded - sum(one.change for one in steps)
+            break
+        step.change *= changes.conversion
+    kept = [step for step in steps if step.cause != "money" or abs(step.change) > 1e-9 * abs(changes.after)]
+    return changes.earlier.funded, kept
 
 
 class _View:
@@ -48,6 +62,7 @@ class _View:
         self._project, self._changes = project, changes
         is_one_name = changes.earlier.name == changes.later.name
         self.titles = ["Before", "After"] if is_one_name else [changes.earlier.name, changes.later.name]
+        self._start, self.steps = _at_one_scale(changes)
 
     def signed(self, change: float) -> str:
         return ("+" if change > 0 else "") + self._project.amount(change)
@@ -60,21 +75,22 @@ class _View:
 
     def verdict(self) -> str:
         old, new, amount = self._changes.earlier.funded, self._changes.after, self._project.amount
+        subject = "The budget" if self._changes.conversion == 1 else "In this estimate’s money, the budget"
         if abs(new - old) <= 1e-9 * abs(old):
-            return f"The budget is the same, at {with_unit(self._project, new)}."
+            return f"{subject} is the same, at {with_unit(self._project, new)}."
         share = f" ({abs(new / old - 1):,.1%})" if old > 0 else ""
         way = "up" if new > old else "down"
         move = with_unit(self._project, abs(new - old))
-        return f"The budget is {way} by {move}{share}, from {amount(old)} to {amount(new)}."
+        return f"{subject} is {way} by {move}{share}, from {amount(old)} to {amount(new)}."
 
     def findings(self) -> list[str]:
         changes, found = self._changes, []
         if changes.conversion != 1:
             found.append(
                 f"The earlier budget was {changes.before:,.6g} in its own money. "
-                f"Its figures are multiplied by {changes.conversion:,.6g} here, to put them in this estimate’s."
+                f"Multiplying by {changes.conversion:,.6g} puts it in this estimate’s."
             )
-        if changes.chance_cheaper is not None and changes.steps:
+        if changes.chance_cheaper is not None and self.steps:
             later, earlier = (
                 ("it", "before")
                 if self.titles[0] == "Before"
@@ -130,16 +146,9 @@ class _View:
 
     def waterfall(self) -> Chart:
         changes, amount = self._changes, self._project.amount
-        moves = np.array([step.change for step in changes.steps])
-        levels = changes.before + np.concatenate([[0], np.cumsum(moves)])
-        names = [self.titles[0], *map(self.cause, changes.steps), self.titles[1]]
-        if not 0.1 < changes.conversion < 10:
-            # A change of scale would flatten every other bar.
-            money = next((at for at, step in enumerate(changes.steps) if step.cause == "money"), 0)
-            moves[:money] *= changes.conversion
-            moves[money] = 0
-            moves[money] = changes.after - changes.earlier.funded - moves.sum()
-            levels = changes.earlier.funded + np.concatenate([[0], np.cumsum(moves)])
+        moves = np.array([step.change for step in self.steps])
+        levels = self._start + np.concatenate([[0], np.cumsum(moves)])
+        names = [self.titles[0], *map(self.cause, self.steps), self.titles[1]]
         low, span = levels.min(), np.ptp(levels) or abs(changes.after) or 1
         # Small moves in a large budget would not show on an axis from zero.
         floor = low - 0.6 * span if low > 2 * span else min(low, 0)
