@@ -11,6 +11,8 @@ from costline.reports.html.charts.canvas import BLUE, GREY, INK, ORANGE, Canvas,
 from costline.reports.html.templating import TEMPLATES
 from costline.reports.wording import clipped
 
+# Of the budget.
+_SLIGHT = 5e-5
 _GREEN = "#2f8a6b"
 _MOST_ELEMENTS, _MOST_NAMES = 300, 8
 # A longer breakdown shows only its top level and what was edited, with the rest folded away.
@@ -69,8 +71,7 @@ class _View:
 
     def move(self, element: ElementChange) -> str:
         """Blank where it rounds to nothing, since a share of the budget moves a little whenever anything does."""
-        decimals = self._project.decimals()
-        is_slight = not element.change or (decimals is not None and abs(element.change) < 5e-5 * self._project.size)
+        is_slight = abs(element.change) < _SLIGHT * self._project.size
         return "" if is_slight and not element.causes else self.signed(element.change)
 
     def verdict(self) -> str:
