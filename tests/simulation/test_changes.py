@@ -238,8 +238,8 @@ def test_a_report_leaves_a_change_of_scale_out_of_its_waterfall():
 
     report = new.report(before=old)
 
-    assert "the budget is down by 1.5 USD M (13.6%), from 11 to 9.5" in report
+    assert "the budget is down by 1.500 USD M (13.6%), from 11.00 to 9.500" in report
     assert re.findall(r'<tr><td>([^<]+)</td><td class="n">([−+][^<]+)</td><td>', report) == [
-        ("Scope", "−2"),
-        ("Inputs and money", "+0.5"),
+        ("Scope", "−2.000"),
+        ("Inputs and money", "+0.5000"),
     ]
