@@ -95,3 +95,14 @@ def test_a_file_that_was_only_reformatted_loads(plants, file):
     file.write_text(json.dumps(json.loads(file.read_bytes()), indent=2, sort_keys=True))
 
     assert costline.load(file).predict(ITEM) == model.predict(ITEM)
+
+
+def test_an_update_keeps_nothing_that_its_parent_had_worked_out(plants, file):
+    model = costline.fit(plants, "cost", ["cap"])
+    before = model.predict(ITEM)
+    updated = model.update([{"kind": "level", "mean": 460, "sd": 1}])
+    updated.save(file)
+    after = updated.predict(ITEM)
+
+    assert after == costline.load(file).predict(ITEM)
+    assert after["mean_upper"] - after["mean_lower"] < 0.6 * (before["mean_upper"] - before["mean_lower"])

@@ -26,7 +26,7 @@ def test_the_estimate_is_the_mean_of_a_normal_line_raised_to_the_power(form, pow
 def test_the_estimate_stops_at_a_floor_and_is_then_flagged(form):
     age = np.arange(1.0, 13)
     model = read({"age": age, "y": 130 - 10 * age + np.resize([2, -2], 12)}).fit(["age"], form=form, interval="by_size")
-    answer = model.predict({"age": [0, 6, 300, 3000]}, percentiles=[0.1])
+    answer = model.predict({"age": [0, 6, 300, 3000]}, percentiles=[0.1, 50])
     close(answer["estimate"][2:], [model["details"]["floor"]] * 2)
     assert 4 <= model["details"]["floor"] < 8 and min(answer["p0.1"]) > 0
     assert answer["extrapolation"] == [True, False, True, True]

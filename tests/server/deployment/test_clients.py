@@ -236,7 +236,9 @@ def test_a_generated_client_fits_by_every_method(generated, study, server):
         binary = (
             {"target": "band", "method": {"name": method, "l2": 1, "positive": "X"}} if method == "logistic" else {}
         )
-        request = generated.ModelRequest.from_dict({**study, "method": method, "validation": {"folds": 3}, **binary})
+        lots = {"form": "unit_curve", "predictors": [], "lots": {"first_unit": "weight", "last_unit": "weight"}}
+        own = binary | (lots if method == "anchored" else {})
+        request = generated.ModelRequest.from_dict({**study, "method": method, "validation": {"folds": 3}, **own})
 
         assert generated.call("models.fit_model", body=request).method == method
 

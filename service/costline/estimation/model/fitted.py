@@ -163,9 +163,9 @@ class FittedModel(Frozen):
             return self.anchor.line(self.form, self.parameters, design)
         return self.form.line(self.parameters, design)
 
-    @cached_property
+    @property
     def line_root(self) -> Floats:
-        """The covariance's root, with a last row for an anchor's shift."""
+        """The covariance's root, with a last row for an anchor's shift. Not cached, since a copy would keep it."""
         return np.vstack([self.uncertainty.root, self.anchor.root]) if self.anchor else self.uncertainty.root
 
     def line_gradient(self, design: Design) -> Floats:

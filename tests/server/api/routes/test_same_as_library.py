@@ -17,7 +17,7 @@ from tests.support.calls import every, ok, study, upload
 
 pytestmark = pytest.mark.filterwarnings("ignore::costline.CostlineWarning")
 
-IDS_AND_TIMES = {"id", "dataset_id", "model_id", "parent_id", "refit_of", "created_at", "created_by"}
+IDS_AND_TIMES = {"id", "dataset_id", "model_id", "parent_id", "refit_of", "revision_of", "created_at", "created_by"}
 OPTIONS = {"level": 0.9, "percentiles": [5, 80]}
 DATA, NEW = listed(projects(32)), listed(projects(6, seed=1))
 
