@@ -2,12 +2,16 @@
 
 import re
 from copy import deepcopy
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from scipy.stats import norm
 
 import costline
+from costline.limits import DEFAULT_LIMITS
+from costline.simulation.changes import Worked, changes_between
+from costline.specs.estimates import EstimateRequest
 from tests.simulation.asking import close, normal, published, triangular
 from tests.simulation.generated import INDEX, WAYS, generated, written
 
@@ -243,3 +247,20 @@ def test_a_report_leaves_a_change_of_scale_out_of_its_waterfall():
         ("Scope", "−2.000"),
         ("Inputs and money", "+0.5000"),
     ]
+
+
+def test_a_request_that_only_an_earlier_release_accepted_shares_its_step_with_the_method():
+    """In 0.2.0 a `times` converted a model's unit."""
+    hull = {"name": "Hull", "model": "hull", "inputs": {"x": 5000}}
+    models = {"hull": published(2, unit="USD K")}
+    old, new = (
+        costline.estimate({"elements": [hull | {"convert": 0.001}, *more]}, models, unit="USD M")._worked
+        for more in ([], [fixed("Dock", 40)])
+    )
+    spec = EstimateRequest(elements=[hull | {"times": 0.001}], unit="USD M")
+    old = Worked(old.costing.model_copy(update={"spec": spec, "method": 1}), replace(old.project, request=spec))
+
+    forwards, backwards = changes_between(old, new, DEFAULT_LIMITS), changes_between(new, old, DEFAULT_LIMITS)
+
+    assert (moves(forwards), forwards.chance_cheaper) == ({"inputs+method": 0, "scope": 40}, None)
+    assert moves(backwards) == {"scope": -40}

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from typing import NamedTuple, get_args
 
 import numpy as np
@@ -23,7 +22,7 @@ from costline.simulation.matching import numbers_in_common
 from costline.simulation.phasing import discounted
 from costline.simulation.statements import Key, Statements
 from costline.simulation.tree import Tree
-from costline.simulation.trials import Project, simulate
+from costline.simulation.trials import Project, totals_on_same_draws
 from costline.simulation.units import scale_between
 
 
@@ -81,10 +80,11 @@ def _conversion(earlier: Worked, later: Worked) -> float:
     raise refusal
 
 
-def _totals(project: Project, limits: Limits) -> Floats | None:
-    """None for a request that an earlier release accepted, and this one refuses."""
+def _totals(projects: Sequence[Project], limits: Limits) -> list[Floats] | None:
+    """None if one is a request that an earlier release accepted, and this one refuses."""
     with suppress(Refusal):
-        return simulate(project, limits).totals
+        return totals_on_same_draws(projects, limits)
+    # The refusal may have been that time is up.
     checkpoint()
     return None
 
@@ -93,18 +93,15 @@ def _end(worked: Worked, statements: Statements, limits: Limits) -> End:
     costing = worked.costing
     today: float | None = costing.total.funded
     if costing.method != METHOD:
-        totals = _totals(worked.project, limits)
-        today = None if totals is None else float(quantiles_at(np.sort(totals), [costing.spec.fund_at / 100])[0])
+        totals = _totals([worked.project], limits)
+        today = float(quantiles_at(np.sort(totals[0]), [costing.spec.fund_at / 100])[0]) if totals else None
     return End(statements, Money(unit=costing.unit, base_year=costing.base_year), costing.total.funded, today)
 
 
 def _chance_cheaper(earlier: Project, later: Project, conversion: float, limits: Limits) -> float | None:
-    """On the later one's draws, so that an uncertainty of one name is drawn once for both."""
-    draws = {"seed": later.request.seed, "trials": later.request.trials}
-    before = _totals(replace(earlier, request=earlier.request.model_copy(update=draws)), limits)
-    if before is None or (after := _totals(later, limits)) is None:
+    if not (totals := _totals([earlier, later], limits)):
         return None
-    before = before * conversion
+    before, after = totals[0] * conversion, totals[1]
     return float(np.mean(after < before - 100 * ROUNDING * np.abs(before).max()))
 
 
