@@ -55,6 +55,8 @@ class Refusal(Exception):
         The path of the value at fault, such as ``"elements.3.cost.low"``.
     cell : str or None
         For a file, the cell at fault, such as ``"D7"``.
+    faults : list of Refusal
+        For a breakdown's file, every fault, each with its own `cell`.
     rows : list of int
         The rows at fault, counted from 1.
     limit : str or None
@@ -83,6 +85,7 @@ class Refusal(Exception):
         super().__init__(code, message)
         self.code, self.message = code, Message.of(message)
         self.path, self.rows, self.cell, self.limit = path, [int(row) for row in rows], cell, limit
+        self.faults: list[Refusal] = []
         # From the outside in, such as "Step 2 (filter)", each with its path if it has one.
         self._places: list[tuple[str, FieldPath]] = []
 

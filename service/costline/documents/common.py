@@ -13,6 +13,8 @@ WarningCode = Literal[
     "possible_total",
     "row_skipped",
     "other_sheets",
+    "unread_column",
+    "original_not_found",
     "unreadable_cell",
     "possible_date",
     "value_changed",

@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from costline.documents.common import Citable, Document, Notice
+from costline.errors import FieldPath
 from costline.specs.common import if_given
 from costline.specs.estimates import EstimateRequest
 
@@ -79,6 +80,19 @@ class YearOfSpending(BaseModel):
 class EstimateWarning(Notice):
     element: str | None = None
     share: float | None = Field(None, description="Of the trials")
+
+
+class FileOrigin(BaseModel):
+    """Of a request that was read from a spreadsheet."""
+
+    # By field, such as elements.3.cost.low.
+    cells: dict[str, str] = Field(default_factory=dict)
+    warnings: list[EstimateWarning] = Field(default_factory=list)
+
+    def cell_of(self, path: FieldPath) -> str | None:
+        """That of the field or, failing that, of the nearest that holds it."""
+        fields = (".".join(map(str, path[:length])) for length in range(len(path), 0, -1))
+        return next((self.cells[field] for field in fields if field in self.cells), None)
 
 
 class Costing(Citable):

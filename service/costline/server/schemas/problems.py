@@ -14,6 +14,12 @@ from costline.specs.common import if_given
 _MOST_ROWS = 1_000
 
 
+class CellFault(BaseModel):
+    cell: str | None
+    code: ErrorCode
+    detail: str
+
+
 class Problem(BaseModel):
     type: str = "about:blank"
     title: str
@@ -22,6 +28,11 @@ class Problem(BaseModel):
     detail: str = Field(description="Names the cause and the way out")
     field: str | None = if_given("The path of the value at fault, such as elements.3.cost.low")
     cell: str | None = if_given("In a file, the cell at fault, such as D7")
+    faults: list[CellFault] = Field(
+        default_factory=list,
+        exclude_if=lambda faults: not faults,
+        description="In a breakdown's file, every fault. `cell` is that of the first",
+    )
     options: Mentions = ()
     rows: list[int] = Field(
         default_factory=list,
@@ -38,6 +49,7 @@ class Problem(BaseModel):
             detail=refusal.detail,
             field=refusal.field,
             cell=refusal.cell,
+            faults=[CellFault(cell=one.cell, code=one.code, detail=one.detail) for one in refusal.faults],
             options=refusal.detail.options,
             rows=refusal.rows[:_MOST_ROWS],
         )

@@ -57,13 +57,10 @@ def read_workbook(
     content: bytes, format: FileFormat, sheet: str | None, allowance: Allowance, suits: Callable[[Grid], bool]
 ) -> tuple[Grid, list[str], list[str]]:
     """The grid, all sheets, and the others that suit. Notes give way to a later sheet that has more figures."""
-    with refusing_damage():
-        workbook = _Workbook(content, format, allowance)
-    sheets = [one for one in workbook.native.sheets_metadata if one.typ == SheetTypeEnum.WorkSheet]
-    names = [one.name for one in sheets]
-    shown = [one.name for one in sheets if one.visible == SheetVisibleEnum.Visible]
+    workbook = Workbook.opened(content, format, allowance)
+    names, shown = workbook.names, workbook.shown
     best, most, tables = None, -inf, []
-    for at, name in enumerate((shown or names) if sheet is None else [_named(sheet, names)]):
+    for at, name in enumerate((shown or names) if sheet is None else [sheet_named(sheet, names)]):
         if at >= _SHEETS_TRIED or (most == inf and workbook.is_large(name)):
             tables.append(name)
             continue
@@ -100,7 +97,7 @@ def _figures_in(grid: Grid) -> tuple[int, bool]:
     return figures, sum(map(len, grid.lexicon.raw)) > _LETTERS_FOR_A_FIGURE * figures
 
 
-def _named(sheet: str, names: list[str]) -> str:
+def sheet_named(sheet: str, names: list[str]) -> str:
     found = Names(names).matches(sheet) or [name for at, name in enumerate(names, 1) if str(at) == sheet]
     if len(found) != 1:
         message = f"There is no sheet {sheet!r}. The sheets are {quoted(names, 30)}."
@@ -108,7 +105,7 @@ def _named(sheet: str, names: list[str]) -> str:
     return found[0]
 
 
-class _Workbook:
+class Workbook:
     def __init__(self, content: bytes, format: FileFormat, allowance: Allowance) -> None:
         self._format, self._allowance = format, allowance
         self._surveys: dict[str, Survey] = defaultdict(Survey)
@@ -134,6 +131,14 @@ class _Workbook:
                 for part in self._archive.namelist():
                     repacked.writestr(part, self._archive.read(part))
             self.native = CalamineWorkbook.from_filelike(BytesIO(file.getvalue()))
+        sheets = [one for one in self.native.sheets_metadata if one.typ == SheetTypeEnum.WorkSheet]
+        self.names = [one.name for one in sheets]
+        self.shown = [one.name for one in sheets if one.visible == SheetVisibleEnum.Visible]
+
+    @classmethod
+    def opened(cls, content: bytes, format: FileFormat, allowance: Allowance) -> "Workbook":
+        with refusing_damage():
+            return cls(content, format, allowance)
 
     def _admit(self, name: str, survey: Survey) -> None:
         corner = f"{xl_col_to_name(max(survey.width - 1, 0))}{survey.height}"
