@@ -27,7 +27,7 @@ class Supplied:
         self._objects = {name: one for some in named for name, one in (some or {}).items()}
 
     def spec(self, schema: type[Schema], given: Mapping[str, Any]) -> Schema:
-        return validated(schema, self._as_json(given), by_name=True)
+        return validated(schema, self.as_json(given), by_name=True)
 
     def find(self, name: str) -> Any:
         if name not in self._objects:
@@ -37,7 +37,7 @@ class Supplied:
             )
         return self._objects[name]
 
-    def _as_json(self, value: Any, key: str = "") -> Any:
+    def as_json(self, value: Any, key: str = "") -> Any:
         if isinstance(value, BaseModel):
             value = value.model_dump(exclude_unset=True)
         if key in ("dataset", "model") and (
@@ -45,13 +45,13 @@ class Supplied:
         ):
             return self._name_for(value, key)
         if isinstance(value, Mapping) or (is_pandas(value, "Series") and key == "inputs"):
-            return {str(name): self._as_json(part, name) for name, part in value.items()}
+            return {str(name): self.as_json(part, name) for name, part in value.items()}
         if is_frame(value):
-            return self._as_json(
+            return self.as_json(
                 value.to_dict("records") if is_pandas(value, "DataFrame") else pl.DataFrame(value).to_dicts()
             )
         if isinstance(value, Iterable) and not isinstance(value, str):
-            return [self._as_json(part) for part in value]
+            return [self.as_json(part) for part in value]
         # As None, it would mean the option's default.
         return value if isinstance(value, float | np.floating) and value != value else as_cell(value)
 

@@ -1,5 +1,6 @@
 """A whole project's cost and budget, from its work breakdown."""
 
+from codecs import BOM_UTF8
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -7,6 +8,8 @@ from typing import Any
 import orjson
 
 from costline.arguments import FilePath, Supplied, warn, written
+from costline.breakdowns.faults import naming_cells
+from costline.breakdowns.reading import read_breakdown
 from costline.clock import now
 from costline.dataset import Data, as_dataset, unseen_warnings
 from costline.documents.estimate_changes import EstimateChanges
@@ -15,6 +18,7 @@ from costline.documents.estimates import (
     ElementCost,
     EstimateDocument,
     EstimateWarning,
+    FileOrigin,
     Total,
     YearOfSpending,
 )
@@ -30,6 +34,7 @@ from costline.simulation.changes import Worked, changes_between
 from costline.simulation.estimate import check_request, cost_of
 from costline.simulation.trials import Project
 from costline.specs.estimates import EstimateRequest
+from costline.specs.reading import ReadOptions
 from costline.version import __version__
 
 
@@ -117,7 +122,7 @@ class Estimate:
         return written(estimate_page(self._project, changes), path)
 
     def workbook(self, path: FilePath | None = None) -> bytes | None:
-        """Write the report's tables and charts as an Excel file or, without a path, return its bytes."""
+        """Write an Excel file, which can be edited and estimated again, or without a path return its bytes."""
         from costline.reports.estimate.workbook import estimate_workbook
 
         return written(estimate_workbook(self._project), path)
@@ -143,13 +148,15 @@ def estimate(
     ----------
     project : dict or path
         The body of ``POST /v1/estimates``, or a JSON file that holds one. Only ``elements`` is required.
+        Or a breakdown as a CSV, xlsx or ods file, such as an estimate's workbook.
     models : dict of str to Model, optional
         By what the elements call them. An element's ``model`` may also be the model itself.
     datasets : dict of str to frame, Dataset or path, optional
         The price index, by what ``index`` calls it. Its ``dataset`` may also be the data itself.
     limits : Limits, optional
     **options
-        Fields that replace the project's own, such as ``fund_at=90``.
+        Fields that replace the project's own, such as ``fund_at=90``. For a breakdown's file, also the
+        options of `costline.read`, such as ``sheet``.
 
     Returns
     -------
@@ -166,20 +173,39 @@ def estimate(
     >>> budget = costline.estimate({"elements": elements}, models={"plant": plant})
     >>> round(budget.total.point), round(budget.total.funded, -1)
     (581, 710.0)
+    >>> round(costline.estimate("examples/pump_station.csv").total.point)
+    1938
     """
     supplied = Supplied(models, datasets)
-    request = supplied.spec(
-        EstimateRequest, {**(project if isinstance(project, Mapping) else _read(project)), **options}
-    )
-    check_request(request, limits)
-    named, fits = _models_of(request, supplied)
-    index = as_dataset(supplied.find(request.index.dataset), limits) if request.index else None
-    if request.index and index:
-        warn(unseen_warnings(supplied.find(request.index.dataset), index))
-    costing = cost_of(request, named, index.table if index else None, limits)
+    request, origin = _request_of(project, options, supplied, limits)
+    with naming_cells(origin):
+        check_request(request, limits)
+        named, fits = _models_of(request, supplied)
+        index = as_dataset(supplied.find(request.index.dataset), limits) if request.index else None
+        if request.index and index:
+            warn(unseen_warnings(supplied.find(request.index.dataset), index))
+        costing = cost_of(request, named, index.table if index else None, limits)
+    costing.warnings[:0] = origin.warnings if origin else []
     document = EstimateDocument(**vars(costing), created_at=now(), software_version=__version__)
     made_from = Project(request, named, index.table if index else None)
     return Estimate(document, dict(list(fits.items())[:MOST_MODELS]), index.document.name if index else None, made_from)
+
+
+def _request_of(
+    project: Mapping[str, Any] | FilePath, options: dict[str, Any], supplied: Supplied, limits: Limits
+) -> tuple[EstimateRequest, FileOrigin | None]:
+    if isinstance(project, Mapping):
+        return supplied.spec(EstimateRequest, {**project, **options}), None
+    path = Path(project)
+    content = path.read_bytes()
+    if path.suffix.lower() == ".json" or content.removeprefix(BOM_UTF8).lstrip().startswith((b"{", b"[")):
+        return supplied.spec(EstimateRequest, _parsed(content) | options), None
+    reading = supplied.spec(
+        ReadOptions, {name: one for name, one in options.items() if name in ReadOptions.model_fields}
+    )
+    fields = supplied.as_json({name: one for name, one in options.items() if name not in ReadOptions.model_fields})
+    request, origin, _ = read_breakdown(content, fields, reading, limits, path.name[:200])
+    return request, origin
 
 
 def _models_of(request: EstimateRequest, supplied: Supplied) -> tuple[dict[str, NamedModel], dict[str, Fit]]:
@@ -195,9 +221,9 @@ def _models_of(request: EstimateRequest, supplied: Supplied) -> tuple[dict[str, 
     return named, fits
 
 
-def _read(path: FilePath) -> dict[str, Any]:
+def _parsed(content: bytes) -> dict[str, Any]:
     try:
-        project = orjson.loads(Path(path).read_text(encoding="utf-8-sig"))
+        project = orjson.loads(content.decode("utf-8-sig"))
     except ValueError as error:
         raise Refusal("unreadable_file", f"The file is not JSON: {error}.") from None
     if not isinstance(project, dict):

@@ -103,7 +103,11 @@ class Row:
             raise Unreadable("has no saved value. Open the file in a spreadsheet program, recalculate it, and save it.")
         if found == ERROR:
             raise Unreadable("is a spreadsheet's error. Mend its formula.")
-        if (exact := self._long_texts.get(text) or notation.unquoted(text)) is not None and kind in ("text", "value", "year"):
+        if (exact := self._long_texts.get(text) or notation.unquoted(text)) is not None and kind in (
+            "text",
+            "value",
+            "year",
+        ):
             return exact
         if found == DASH:
             cell, dash = self._grid.lexicon.cells[self._codes[column]], self.table.options.dash
@@ -141,7 +145,9 @@ class Row:
             raise Unreadable("has another decimal mark than the rest of the file.")
         if kind in ("value", "number"):
             return number
-        if unit not in {"share": ("", "%"), "percentile": ("", "%")}.get(kind, ("", "yr", "yrs", "year", "years", SCALED)):
+        if unit not in {"share": ("", "%"), "percentile": ("", "%")}.get(
+            kind, ("", "yr", "yrs", "year", "years", SCALED)
+        ):
             raise Unreadable("is in a unit that this column does not take.")
         if kind == "percentile":
             if 0 < number <= 1 and not unit:

@@ -63,7 +63,9 @@ class ElementReader:
         for (column, _), merged in grid.changed.items():
             if column in table.headings and table.headings[column].column.field in AMOUNTS:
                 for row in filter(None, map(by_line.get, merged)):
-                    row.fault(row.cell_at(column), "This cell is merged with the one above. Give each row its own cost.")
+                    row.fault(
+                        row.cell_at(column), "This cell is merged with the one above. Give each row its own cost."
+                    )
 
     def _refuse_second_table(self) -> None:
         """What follows the last total or the last code, after an empty row, may be rates or last year's figures."""
@@ -89,7 +91,9 @@ class ElementReader:
             line.stated["cost"] = cost.value
             cells |= {("cost", *steps): cell for steps, cell in cost.cells.items()}
             if cost.value is None and not row.has("model") and not row.is_faulty:
-                message = f"'{line.name[:60]}' has no cost, and no element stands under it. Give it one, which may be 0."
+                message = (
+                    f"'{line.name[:60]}' has no cost, and no element stands under it. Give it one, which may be 0."
+                )
                 row.fault(row.cell("cost", "name"), message, "missing_value")
         line.stated |= {"name": line.name, "code": line.code, "parent": line.parent, "spend": self._spend(row)}
         line.stated |= {field: row.read(field) for field in _PLAIN_FIELDS}
@@ -111,7 +115,9 @@ class ElementReader:
     def _check_parent(self, line: Line) -> None:
         if line.row.has("model") or not isinstance(line.figures.get("cost", 0.0), float):
             cell = line.row.cell("model" if line.row.has("model") else "cost")
-            line.row.fault(cell, f"'{line.name[:60]}' is the sum of its parts. Give this cost a row of its own under it.")
+            line.row.fault(
+                cell, f"'{line.name[:60]}' is the sum of its parts. Give this cost a row of its own under it."
+            )
 
     def _spend(self, row: Row) -> dict[str, Any] | None:
         spend = {field: value for field in _SPEND_FIELDS if (value := row.read(field)) is not None}

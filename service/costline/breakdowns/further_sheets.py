@@ -104,6 +104,8 @@ class ModelInputs:
         if len(found) == 1 and self._lines[found[0]].row.has("model"):
             return found[0]
         labels = quoted([self._outline.labels[one] for one in found])
-        fault = f"could mean {labels}. Give its code" if len(found) > 1 else "has no model" if found else "is no element"
+        fault = (
+            f"could mean {labels}. Give its code" if len(found) > 1 else "has no model" if found else "is no element"
+        )
         row.fault(row.cell("element"), f"'{reference[:60]}' {fault}.")
         return None

@@ -108,7 +108,10 @@ ELEMENTS = Layout(
     required=("name",),
 )
 # On other sheets a value need not be a cost.
-_VALUE = tuple(one._replace(heading="Value", others=f"most likely,{_LIKELY}") if one.field == "cost" else one for one in VALUE_COLUMNS)
+_VALUE = tuple(
+    one._replace(heading="Value", others=f"most likely,{_LIKELY}") if one.field == "cost" else one
+    for one in VALUE_COLUMNS
+)
 INPUTS = Layout("Inputs", (Column("name", "Name", "text", "input"), *_VALUE), required=("name", "cost"))
 MODEL_INPUTS = Layout("Model inputs", (_ELEMENT, Column("name", "Input", "text"), *_VALUE), ("element", "name"))
 # Each further column is one of a model's inputs.

@@ -67,7 +67,9 @@ class Line:
 
 def lines_of(rows: list[Row], findings: Findings) -> list[Line]:
     """The elements and totals, each linked to its parent."""
-    lines = [Line(row, row.read("name") or "", _code(row, "code"), _code(row, "parent"), figures_in(row)) for row in rows]
+    lines = [
+        Line(row, row.read("name") or "", _code(row, "code"), _code(row, "parent"), figures_in(row)) for row in rows
+    ]
     _part_codes_from_names(lines)
     for line in lines:
         if line.code and not line.name and summary_word_in(line.code)[0] == Word.TOTAL:
@@ -86,7 +88,9 @@ def lines_of(rows: list[Row], findings: Findings) -> list[Line]:
 def _code(row: Row, field: str) -> str | None:
     code, written = row.read(field), row.written(field)
     if ISO_DATE.fullmatch(written):
-        row.fault(row.cell(field), f"The code has become a date, {written}. Format the column as text, and type it again.")
+        row.fault(
+            row.cell(field), f"The code has become a date, {written}. Format the column as text, and type it again."
+        )
     if not _NUMBER.fullmatch(written):
         return code  # type: ignore[no-any-return]
     # A code that a formula counted up may be 1.2000000000000002.
@@ -182,7 +186,9 @@ def _notes(lines: list[Line]) -> list[Line]:
             line.row.fault(line.row.cell("name"), "An average is no element. Remove its row.")
         if line.has_cost or (line.name and line.code) or any(map(line.row.has, ("probability", "times", "start"))):
             continue
-        is_words = not line.name and not (line.code and _CODE_AND_NAME.fullmatch(f"{line.code} x") and " " not in line.code)
+        is_words = not line.name and not (
+            line.code and _CODE_AND_NAME.fullmatch(f"{line.code} x") and " " not in line.code
+        )
         is_heading = line.name and (is_coded or folded(line.name) in totals or NOTE_START.match(line.name))
         if is_footer or is_words or is_heading:
             notes.append(line)

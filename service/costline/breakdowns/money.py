@@ -17,7 +17,9 @@ from costline.data.tables.values.numerals import CURRENCY, SCALED, parse_numeral
 from costline.simulation.units import scale_between
 
 _SIGN = re.compile(rf"(?<![A-Za-z])(?:{CURRENCY})")
-_IS_A_UNIT = re.compile(rf"{_SIGN.pattern}|(?i:\b([kmb]|bn|000s?|thousands?|millions?|billions?|hours|hrs|dollars|euros)\b)")
+_IS_A_UNIT = re.compile(
+    rf"{_SIGN.pattern}|(?i:\b([kmb]|bn|000s?|thousands?|millions?|billions?|hours|hrs|dollars|euros)\b)"
+)
 _THEN_YEAR = re.compile(r"\b(ty|then[- ]year)(?![a-z])", re.IGNORECASE)
 
 
@@ -63,7 +65,9 @@ def money_in_headings(table: Table, units: Row | None, settings: dict[str, Any],
         if year := FISCAL_YEAR.search(re.sub(r"\d{4}", lambda digits: f"by{digits[0]}", remark, count=1)):
             base_year = year_in(year[0])
             if settings.setdefault("base_year", base_year) != base_year and not table.has("base_year"):
-                said = f"This column is in the money of {base_year}, and the estimate in that of {settings['base_year']}."
+                said = (
+                    f"This column is in the money of {base_year}, and the estimate in that of {settings['base_year']}."
+                )
                 findings.fault(cell, f"{said} Give the costs a column Base year.", "mismatched_money")
         unit = " ".join(re.sub(r"\d{4}", "", FISCAL_YEAR.sub("", remark)).split()).strip(",") if year else remark
         if _IS_A_UNIT.search(unit) and not _are_the_same(unit, str(settings.setdefault("unit", unit))):
@@ -97,7 +101,9 @@ def check_signs(leaves: list[Line], unit: str | None) -> None:
             row.fault(row.cell(field), f"{said} has a multiple of its own. Write it as a plain number of the unit.")
         elif _has_own_money(line):
             continue
-        elif cell.unit not in ("", SCALED) or (cell.currency not in ("", usual) and not _is_dollar(cell.currency, usual)):
+        elif cell.unit not in ("", SCALED) or (
+            cell.currency not in ("", usual) and not _is_dollar(cell.currency, usual)
+        ):
             message = f"{said} is not in the money of the rest. Give its row a Unit, and its rate as Convert."
             row.fault(row.cell(field), message, "mismatched_money")
 

@@ -60,7 +60,8 @@ def read_breakdown(
     models.add_rows(rows_of(layout.ROWS))
     inputs = further_sheets.inputs_in(rows_of(layout.INPUTS), findings)
     correlations = further_sheets.correlations_in(rows_of(layout.CORRELATIONS), findings)
-    given = {"name": default_name, "inputs": inputs, "correlations": correlations} | _with_index(settings)
+    name = None if layout.SETTINGS.name in tables else default_name
+    given = {"name": name, "inputs": inputs, "correlations": correlations} | _with_index(settings)
 
     check_references(reader.lines, given["inputs"], limits, findings)
     elements = [_element(line, place, findings) for place, line in enumerate(reader.lines)]
@@ -76,7 +77,9 @@ def read_breakdown(
 
 def _element(line: Line, place: int, findings: Findings) -> Element:
     """One at fault has a stand-in, so that the rest of the request is still checked."""
-    stated = {"name": "?", "cost": 0} | line.stated if line.row.is_faulty and "model" not in line.stated else line.stated
+    stated = (
+        {"name": "?", "cost": 0} | line.stated if line.row.is_faulty and "model" not in line.stated else line.stated
+    )
     element = findings.validated(Element, stated | {"name": line.name or "?"}, "elements", place)
     line.row.is_faulty |= element is None
     return element or Element(name="?")

@@ -53,11 +53,15 @@ class Table:
     def _recognised(self) -> dict[int, Heading]:
         found = {at: one for at, name in enumerate(self.header.names) if (one := self.layout.recognise(name))}
         found = {
-            at: one for at, one in found.items() if one.column.field in AMOUNTS or _HARMLESS_REMARK.fullmatch(one.remark)
+            at: one
+            for at, one in found.items()
+            if one.column.field in AMOUNTS or _HARMLESS_REMARK.fullmatch(one.remark)
         }
         if any(one.words in UNIT_COSTS.split(",") for one in found.values()):
             # Beside a unit cost, any other is that times the quantity.
-            found = {at: one for at, one in found.items() if one.column.field != "cost" or one.words in UNIT_COSTS.split(",")}
+            found = {
+                at: one for at, one in found.items() if one.column.field != "cost" or one.words in UNIT_COSTS.split(",")
+            }
         chosen: dict[int, Heading] = {}
         # Of fallbacks, the one with more words in it is the likelier: an Item may be only a number.
         for at in sorted(found, key=lambda at: (found[at].is_fallback, -np.count_nonzero(self.grid.kinds[at] == TEXT))):
@@ -86,7 +90,9 @@ class Table:
             name, figures = self.header.names[at][:100], np.count_nonzero(self.grid.kinds[at] == NUMBER)
             called = f"The column '{name}'" if name else "The column with no heading"
             cost = " Its figures are not in the budget." if figures else ""
-            findings.warn("unread_column", f"{called}, at {self.heading_cell(at)}, was not read.{cost}", column=name or None)
+            findings.warn(
+                "unread_column", f"{called}, at {self.heading_cell(at)}, was not read.{cost}", column=name or None
+            )
 
 
 def tables_in(content: bytes, options: ReadOptions, limits: Limits, findings: Findings) -> dict[str, Table]:
@@ -114,7 +120,9 @@ def _tables_of_workbook(book: Workbook, options: ReadOptions, findings: Findings
     if len(found) > 1:
         # A summary, a part or last quarter's copy would each give a plausible budget.
         names = quoted([table.grid.sheet or "" for table in found])
-        raise Refusal("unreadable_file", f"Sheets {names} each hold a breakdown. Set " + SHEET + " to one.", path=("sheet",))
+        raise Refusal(
+            "unreadable_file", f"Sheets {names} each hold a breakdown. Set " + SHEET + " to one.", path=("sheet",)
+        )
     tables = {ELEMENTS.name: found[0]}
     for name in book.names:
         if (layout := further.get(folded(name))) and name not in tried and (grid := book.grid(name)).height:

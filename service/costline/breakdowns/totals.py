@@ -112,7 +112,10 @@ class TotalChecker:
         runs = np.arange(before)[::-1], np.arange(before, count), np.arange(count)
         for parts in runs:
             ends = self._ends(parts)
-            if len(parts) >= least and self._sums.agreeing(line, column, parts, [end for end in ends if end >= least]).any():
+            if (
+                len(parts) >= least
+                and self._sums.agreeing(line, column, parts, [end for end in ends if end >= least]).any()
+            ):
                 return True
         return False
 

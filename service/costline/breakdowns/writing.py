@@ -44,7 +44,9 @@ class _Writer:
         yield self._table(layout.ELEMENTS, elements)
         yield self._table(layout.INPUTS, [{"name": name} | _across(value) for name, value in stated["inputs"].items()])
         shared = [(label, *item) for label, one in labelled for item in one["inputs"].items()]
-        yield self._table(layout.MODEL_INPUTS, [{"element": at, "name": name} | _across(one) for at, name, one in shared])
+        yield self._table(
+            layout.MODEL_INPUTS, [{"element": at, "name": name} | _across(one) for at, name, one in shared]
+        )
         yield self._rows([(label, row) for label, one in labelled for row in one["rows"] or ()])
         pairs = [{"one": one.between[0], "other": one.between[1], "value": one.value} for one in request.correlations]
         yield self._table(layout.CORRELATIONS, pairs)
@@ -74,7 +76,9 @@ class _Writer:
 
     def _rows(self, rows: list[tuple[str, dict[str, Any]]]) -> Written:
         names = dict.fromkeys(name for _, row in rows for name in row)
-        columns = [Column(name, name if _reads_back(name, "text") else notation.in_quotes(name), "value") for name in names]
+        columns = [
+            Column(name, name if _reads_back(name, "text") else notation.in_quotes(name), "value") for name in names
+        ]
         written = [
             [self._cell(label, "text"), *(self._cell(row.get(name), "value") for name in names)]
             for label, row in stoppable(rows)
@@ -119,6 +123,8 @@ def _reads_back(text: str, kind: Kind) -> bool:
         return False
     found = cells.parse_cell(text).kind
     if kind == "text":
-        is_changed = ISO_DATE.fullmatch(text) or (_LIKE_A_NUMBER.fullmatch(text) and not _KEEPS_ITS_DIGITS.fullmatch(text))
+        is_changed = ISO_DATE.fullmatch(text) or (
+            _LIKE_A_NUMBER.fullmatch(text) and not _KEEPS_ITS_DIGITS.fullmatch(text)
+        )
         return found not in (cells.BLANK, cells.DASH, cells.ERROR) and not is_changed
     return found == cells.TEXT and not any(one.fullmatch(text) for one in (notation.CALL, notation.RANGE, FISCAL_YEAR))

@@ -1,4 +1,4 @@
-"""Puts an estimate's tables and charts into one xlsx file."""
+"""Puts an estimate's tables and charts, and all that it was made from, into one xlsx file."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -12,6 +12,7 @@ from costline.reports import model_listings, source_listings
 from costline.reports.estimate import answer, basis, excel_charts, results
 from costline.reports.estimate.excel_charts import Block
 from costline.reports.estimate.project import CostedProject
+from costline.reports.estimate.request_sheets import RequestSheets
 from costline.reports.excel.sheets import LONGEST_TEXT, Book, Sheet
 from costline.reports.excel.workbook import write_equation
 from costline.reports.hand_equation import hand_equation
@@ -20,7 +21,8 @@ from costline.reports.wording import Share, Value, clipped
 
 MOST_ROWS = 100
 _NOT_LIVE = (
-    "These figures are the results of a simulation, and do not recalculate. To change an input, make a new estimate."
+    "These figures are the results of a simulation, and do not recalculate. To change the estimate, edit the "
+    "sheets from Elements on, which have gold tabs, and send this workbook back to Costline."
 )
 # Excel's limits.
 _DEEPEST_OUTLINE, _DEEPEST_INDENT = 7, 15
@@ -61,6 +63,7 @@ class _Writer:
         sheet = Sheet(self._book, "Assumptions", 30, 60, 12)
         for write in basis.simulation, basis.shared_inputs, basis.correlations:
             sheet.listing(write(self._project))
+        RequestSheets(self._book, self._project).write()
         return self._book.content()
 
     def _new_format(self, style: str, bold: bool, indent: int, amount: str) -> Any:

@@ -14,8 +14,8 @@ from costline.server.operations.workspace import Workspace
 from costline.server.resources import needs
 from costline.server.schemas.estimates import Estimate, EstimatePreview
 
-# Beside its percentiles, an element has its line of the breakdown, its basis and its drivers.
-_CELLS_OF_AN_ELEMENT, _CELLS_OF_A_ROW = 30, 3
+# Beside its percentiles, an element has its line of the breakdown, its basis, its drivers and its fields.
+_CELLS_OF_AN_ELEMENT, _CELLS_OF_A_ROW = 40, 6
 
 
 def report(workspace: Workspace, estimate_id: str) -> str:
@@ -70,6 +70,7 @@ def workbook(workspace: Workspace, estimate_id: str) -> bytes:
     spec = project.document.spec
     rows = sum(min(len(one.rows or ()), MOST_ROWS) for one in spec.elements) + len(spec.inputs) + len(spec.correlations)
     cells = len(spec.elements) * (_CELLS_OF_AN_ELEMENT + len(spec.percentiles)) + rows * _CELLS_OF_A_ROW
+    cells += sum(2 * len(one.inputs) + sum(1 + len(row) for row in one.rows or ()) for one in spec.elements)
     needs.claim_estimate_report(project, "this workbook", cells)
     return estimate_workbook(project)
 

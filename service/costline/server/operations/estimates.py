@@ -5,14 +5,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from costline import progress
+from costline.breakdowns.faults import naming_cells
 from costline.clock import now
+from costline.documents.estimates import FileOrigin
 from costline.errors import Refusal, within
 from costline.estimation.prediction.forecast import NamedModel
 from costline.server.operations.caller import Caller
 from costline.server.operations.predictions.serving import size_in_memory
 from costline.server.operations.workspace import Workspace
 from costline.server.resources import memory, needs
-from costline.server.schemas.estimates import Estimate, EstimatePreview, NewEstimate
+from costline.server.schemas.estimates import Estimate, EstimateFromFile, EstimatePreview, NewEstimate
 from costline.server.schemas.jobs import PinnedEstimate
 from costline.server.storage.records import EstimateRecord
 from costline.simulation.estimate import check_request, cost_of
@@ -33,6 +35,12 @@ def load(workspace: Workspace, estimate_id: str) -> Estimate:
 
 def pin(workspace: Workspace, request: EstimateRequest) -> PinnedEstimate:
     """Each reference is read once, so an alias that moves meanwhile cannot mean two models."""
+    origin = request.origin if isinstance(request, EstimateFromFile) else None
+    with naming_cells(origin):
+        return _pinned(workspace, request, origin)
+
+
+def _pinned(workspace: Workspace, request: EstimateRequest, origin: FileOrigin | None) -> PinnedEstimate:
     revision_of = None
     if isinstance(request, NewEstimate):
         revision_of, request = request.revision_of, request.project()
@@ -45,7 +53,9 @@ def pin(workspace: Workspace, request: EstimateRequest) -> PinnedEstimate:
         if version:
             versions.setdefault(model_ids[reference], version)
     versions |= workspace.library.last_filed_as(set(model_ids.values()) - versions.keys())
-    return PinnedEstimate(request=request, model_ids=model_ids, versions=versions, revision_of=revision_of)
+    return PinnedEstimate(
+        request=request, model_ids=model_ids, versions=versions, revision_of=revision_of, origin=origin
+    )
 
 
 def check_draft(workspace: Workspace, inputs: Mapping[str, Value], elements: Sequence[Element]) -> None:
@@ -96,10 +106,12 @@ def create_estimate(workspace: Workspace, pinned: PinnedEstimate, id: str) -> by
 
 def _simulate(workspace: Workspace, pinned: PinnedEstimate) -> EstimatePreview:
     request = pinned.request
-    models = element_models(workspace, pinned, {})
-    index = workspace.table(request.index.dataset) if request.index else None
-    needs.claim_estimate(request, {name: one.forecaster.model for name, one in models.items()}, workspace.settings)
-    costing = cost_of(request, models, index, workspace.settings)
+    with naming_cells(pinned.origin):
+        models = element_models(workspace, pinned, {})
+        index = workspace.table(request.index.dataset) if request.index else None
+        needs.claim_estimate(request, {name: one.forecaster.model for name, one in models.items()}, workspace.settings)
+        costing = cost_of(request, models, index, workspace.settings)
+    costing.warnings[:0] = pinned.origin.warnings if pinned.origin else []
     return EstimatePreview(versions=pinned.versions, revision_of=pinned.revision_of, **vars(costing))
 
 

@@ -52,6 +52,13 @@ _PROJECT_MODELS: dict[str, tuple[Sample, dict[str, Any]]] = {
 }
 
 
+BREAKDOWN = "pump_station.csv"
+
+
+def breakdown() -> bytes:
+    return (_FILES / BREAKDOWN).read_bytes()
+
+
 def stored(workspace: Workspace, sample: Sample) -> str:
     """The id of its dataset."""
     if workspace.store.holds("dataset", sample.id):

@@ -1,13 +1,16 @@
 """Estimates as they are previewed and stored."""
 
+from typing import Any
+
 from pydantic import Field
 
 from costline.documents.common import Citation
 from costline.documents.estimate_changes import EstimateChanges
-from costline.documents.estimates import Costing, EstimateDocument
+from costline.documents.estimates import Costing, EstimateDocument, FileOrigin
 from costline.server.schemas.common import Stored
-from costline.specs.common import Reference, Request
+from costline.specs.common import Name, Reference, Request
 from costline.specs.estimates import EstimateRequest
+from costline.specs.reading import ReadOptions
 
 _REVISION_OF = "The id of the estimate that this one revises"
 
@@ -19,6 +22,38 @@ class NewEstimate(EstimateRequest):
         """As the library takes it, which knows no ids."""
         fields = {name: getattr(self, name) for name in EstimateRequest.model_fields}
         return EstimateRequest.model_construct(self.model_fields_set & fields.keys(), **fields)
+
+
+class EstimateFromFile(NewEstimate):
+    origin: FileOrigin
+
+
+class BreakdownOptions(ReadOptions):
+    """The estimate's own fields, each of which replaces the file's, and how the file is read."""
+
+    name: Name | None = Field(None, description="Left out: the workbook's own, or else the file's name")
+    unit: str | None = None
+    base_year: int | None = None
+    fund_at: float | None = None
+    budget: float | None = None
+    discount_rate: float | None = None
+    correlation: float | None = None
+    percentiles: list[float] | None = None
+    trials: int | None = None
+    seed: int | None = None
+    index_dataset_id: str | None = Field(None, alias="index.dataset_id")
+    index_year: str | None = Field(None, alias="index.year")
+    index_raw: str | None = Field(None, alias="index.raw")
+    index_rates: str | None = Field(None, alias="index.rates")
+    index_rates_in: str | None = Field(None, alias="index.rates_in")
+    index_weighted: str | None = Field(None, alias="index.weighted")
+    index_fiscal_start: int | None = Field(None, alias="index.fiscal_start")
+    index_future_rate: float | None = Field(None, alias="index.future_rate")
+    revision_of: Reference | None = Field(None, description=f"{_REVISION_OF}. Left out: the workbook's own")
+
+    def fields_of_estimate(self) -> dict[str, Any]:
+        """The request checks them."""
+        return self.model_dump(exclude_none=True, exclude=set(ReadOptions.model_fields))
 
 
 class EstimatePreview(Costing):

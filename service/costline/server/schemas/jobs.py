@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
+from costline.documents.estimates import FileOrigin
 from costline.server.schemas.common import AUTHOR
 from costline.server.schemas.models import ComparisonRequest, ModelRequest, RefitRequest
 from costline.server.schemas.problems import Problem
@@ -34,6 +35,8 @@ class PinnedEstimate(BaseModel):
     # By id, as airframe@3.
     versions: dict[str, str]
     revision_of: str | None = None
+    # Where the request was read from a file.
+    origin: FileOrigin | None = None
 
 
 JobRequest = ModelRequest | EquationRequest | ParentAndUpdate | OriginalAndRefit | ComparisonRequest | PinnedEstimate

@@ -14,6 +14,12 @@ _ROWS = list(zip(*_ANTENNAS.values(), strict=True))
 _STUDY = {"dataset_id": "DATASET_ID", "target": "cost", "predictors": ["weight", "power"]}
 
 DATASET_CSV = "".join(",".join(map(str, row)) + "\n" for row in [tuple(_ANTENNAS), *_ROWS])
+BREAKDOWN_CSV = """WBS,Name,Low,Most likely,High,Probability,Start,Years
+1,Development,,,,,2027,3
+1.1,Design,90,100,140,,,
+1.2,Management,,0.1 * Design,,,,
+2,Retest,,50,,30%,2029,1
+"""
 DATASETS: Examples = {
     "Columns": {"name": "Antennas", "columns": _ANTENNAS},
     "Rows": {"name": "Antennas", "rows": [dict(zip(_ANTENNAS, row, strict=True)) for row in _ROWS]},
@@ -113,7 +119,6 @@ BY_SCHEMA = {
     "ComparisonRequest": COMPARISONS,
     "DerivationRequest": DERIVATIONS,
     "EquationRequest": EQUATIONS,
-    "NewEstimate": ESTIMATES,
     "ModelRequest": MODELS,
     "RefitRequest": REFITS,
     "ScoreRequest": SCORES,

@@ -54,7 +54,10 @@ async def read_short(request: Request, settings: Settings) -> bytes:
 
 async def read_request(request: Request, schema: type[Schema], settings: Settings) -> Schema:
     """A body that can only be JSON is read as JSON, whatever its content type says."""
-    content = await read_short(request, settings)
+    return await request_in(await read_short(request, settings), schema, settings)
+
+
+async def request_in(content: bytes, schema: type[Schema], settings: Settings) -> Schema:
     if len(content) <= SMALL_BYTES:
         return validated(schema, parse_object(content, settings))
     return await run_in_threadpool(parse_request, content, schema, settings)
@@ -68,13 +71,13 @@ def parse_request(content: bytes, schema: type[Schema], settings: Settings) -> S
     return validated(schema, parse_object(content, settings))
 
 
-async def read_data(request: Request, settings: Settings) -> Payload:
+async def read_data(request: Request, settings: Settings, limit: str = "max_body_bytes") -> Payload:
     """Rows or columns as JSON, or a file."""
     content_type = request.headers.get("content-type", "")
     media_type = content_type.partition(";")[0].strip().lower()
     if media_type == "multipart/form-data":
-        return await _read_form(request, settings)
-    content = await _whole(request, settings, "max_body_bytes")
+        return await _read_form(request, settings, limit)
+    content = await _whole(request, settings, limit)
     declared = media_type == "application/json" or media_type.endswith("+json")
     is_json = declared or (media_type in _DEFAULT_TYPES and bool(_OPENS_AN_OBJECT.match(content)))
     return Payload(content, is_json, content_type)
@@ -100,9 +103,9 @@ async def _whole(request: Request, settings: Settings, limit: str) -> bytes:
     return buffer.getvalue()
 
 
-async def _read_form(request: Request, settings: Settings) -> Payload:
+async def _read_form(request: Request, settings: Settings, limit: str) -> Payload:
     how = "Send one file in the field `file`, as `curl -F file=@costs.csv` does."
-    chunks = _chunks(request, settings, "max_body_bytes")
+    chunks = _chunks(request, settings, limit)
     parser = MultiPartParser(
         request.headers, chunks, max_files=1, max_fields=100, max_part_size=_MOST_BYTES_IN_AN_OPTION
     )

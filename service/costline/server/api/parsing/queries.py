@@ -59,7 +59,7 @@ Cascade = Annotated[bool, Query(description="Also delete whatever refers to it")
 
 def options(schema: type[Schema], pairs: Iterable[tuple[str, str]]) -> Schema:
     """For routes whose options may come from the query and from a form's fields."""
-    return validated(schema, _by_name(pairs, list(schema.model_fields)))
+    return validated(schema, _by_name(pairs, [field.alias or name for name, field in schema.model_fields.items()]))
 
 
 def refuse_unknown_query(request: Request, route: APIRoute) -> None:

@@ -1,10 +1,11 @@
 """Routes for estimates."""
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Request, Response
 from starlette.concurrency import run_in_threadpool
 
 from costline.server.api import responses
-from costline.server.api.docs import openapi
+from costline.server.api.docs import examples, openapi
+from costline.server.api.parsing.breakdowns import read_estimate_request
 from costline.server.api.parsing.queries import Cascade, EstimateQuery
 from costline.server.api.permissions import allow
 from costline.server.api.route_class import StrictRoute
@@ -12,22 +13,30 @@ from costline.server.api.routes.jobs import PrefersAJob, make_or_queue
 from costline.server.api.service import CurrentCaller, CurrentService
 from costline.server.operations import catalog, estimates
 from costline.server.schemas.common import Page
-from costline.server.schemas.estimates import Estimate, EstimatePreview, NewEstimate
+from costline.server.schemas.estimates import BreakdownOptions, Estimate, EstimatePreview, NewEstimate
 
 router = APIRouter(prefix="/v1/estimates", tags=["Estimates"], route_class=StrictRoute)
 
 
-@router.post("", status_code=201, response_model=Estimate, responses=openapi.QUEUED)
+_BODY = openapi.json_or_file_body(NewEstimate, examples.ESTIMATES, BreakdownOptions, examples.BREAKDOWN_CSV)
+
+
+@router.post("", status_code=201, response_model=Estimate, responses=openapi.QUEUED, openapi_extra=_BODY)
 @allow("write")
-async def create_estimate(spec: NewEstimate, service: CurrentService, as_job: PrefersAJob) -> Response:
-    """Simulate a whole project's cost from its work breakdown, and store it. Only `elements` is required."""
+async def create_estimate(request: Request, service: CurrentService, as_job: PrefersAJob) -> Response:
+    """Simulate a whole project's cost from its work breakdown, and store it.
+
+    Of JSON, only `elements` is required. A CSV, xlsx or ods file has the estimate's own fields in the query.
+    """
+    spec = await read_estimate_request(request, service)
     return await make_or_queue(service, await run_in_threadpool(estimates.pin, service.workspace, spec), as_job)
 
 
-@router.post("/previews", response_model=EstimatePreview)
+@router.post("/previews", response_model=EstimatePreview, openapi_extra=_BODY)
 @allow("estimate")
-async def preview_estimate(spec: NewEstimate, service: CurrentService, caller: CurrentCaller) -> Response:
+async def preview_estimate(request: Request, service: CurrentService, caller: CurrentCaller) -> Response:
     """The same figures, with nothing stored. An `estimate` key may ask for one that has no `index`."""
+    spec = await read_estimate_request(request, service)
     return responses.document(await service.fit(lambda: estimates.preview(service.workspace, caller, spec)))
 
 

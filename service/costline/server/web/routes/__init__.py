@@ -3,6 +3,7 @@
 from fastapi import APIRouter
 
 from costline.server.web.routes import (
+    breakdowns,
     datasets,
     deleting,
     drafts,
@@ -36,6 +37,7 @@ for _module in (
     refreshing,
     library,
     drafts,
+    breakdowns,
     estimates,
     revisions,
     jobs,
