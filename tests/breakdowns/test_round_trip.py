@@ -5,7 +5,6 @@ import subprocess
 import numpy as np
 import pytest
 from openpyxl import load_workbook
-from tests.support.programs import program
 
 import costline
 from costline.breakdowns import layout
@@ -13,6 +12,7 @@ from costline.specs.estimates import Element, EstimateRequest, Spend
 from costline.specs.preparation import PriceIndex
 from tests.simulation.asking import close, published, triangular
 from tests.simulation.generated import INDEX, WAYS, generated, written
+from tests.support.tools import program
 
 AWKWARD = [
     *("=1+1", "'=x", "+a", "@b", " padded ", "two\r\nlines", "a\nb", "tab\there", "nul\x01", "zero\u200bwidth", "😀"),
@@ -44,6 +44,8 @@ def sent_back(tmp_path, request, through=lambda path: path):
 def awkward(seed):
     random = np.random.default_rng(seed)
     names, codes, texts = (random.permutation(AWKWARD).tolist() for _ in range(3))
+    # One of the inputs is FY27.
+    names, codes = ([one.replace("FY27", "FY28") for one in some] for some in (names, codes))
 
     def one_of(*choices):
         return choices[random.integers(len(choices))]
@@ -54,7 +56,7 @@ def awkward(seed):
     elements = [{"name": "Sum", "code": "S", "times": amount(), "spend": {"start": "FY27 + 1", "profile": [1]}}]
     for name, code, text in zip(names[:14], codes, texts, strict=False):
         element = {
-            "name": name.replace("FY27", "FY28"),
+            "name": name,
             "code": one_of(None, f"{len(elements)}.10", code),
             "basis": text,
         }

@@ -42,13 +42,13 @@ class Row:
         self.table, self.index, self._findings, self._long_texts = table, row, findings, long_texts
         self._grid = grid = table.grid
         self._kinds, self._codes = grid.kinds[:, row].tolist(), grid.codes[:, row].tolist()
-        self.line, self.is_faulty = int(grid.lines[row]), False
+        self.line, self.is_faulty, self.faulty_cells = int(grid.lines[row]), False, set[str]()
 
     def _filled(self, field: str) -> list[int]:
         return [at for at in self.table.columns.get(field, ()) if self._kinds[at] != BLANK]
 
     def column(self, field: str) -> int | None:
-        return next(iter(self._filled(field) or self.table.columns.get(field, ())), None)
+        return next(iter(self._filled(field) or self.table.columns.get(field, [])), None)
 
     def cell(self, *fields: str) -> str:
         """That of the first field to have a column, or else the row's first."""
@@ -59,6 +59,7 @@ class Row:
 
     def fault(self, cell: str, message: str, code: ErrorCode = "invalid_request") -> None:
         self.is_faulty = True
+        self.faulty_cells.add(cell)
         self._findings.fault(cell, message, code)
 
     def has(self, field: str) -> bool:
@@ -138,6 +139,7 @@ class Row:
         has_no_mark = self._codes[column] == PLAIN and not self._grid.places[column, self.index]
         if not has_no_mark and not text.isdigit() and (doubt := values.doubts.get((column, NUMBER))):
             self.is_faulty = True
+            self.faulty_cells.add(self.cell_at(column))
             self._findings.add(doubt.refusal(self.table.header.names[column], NUMBER))
             return None
         number = float(values.cells[column, self.index])

@@ -65,7 +65,7 @@ class Findings:
 
 def as_one(faults: list[Refusal]) -> Refusal:
     """The first fault's code and place, with the words of them all."""
-    said = [(f"{one.cell}: " if one.cell else "") + one.detail for one in faults[:_MOST_IN_DETAIL]]
+    said: list[str] = [(f"{one.cell}: " if one.cell else "") + one.detail for one in faults[:_MOST_IN_DETAIL]]
     if len(faults) > len(said):
         said.append(f"There are {len(faults) - len(said):,} more faults.")
     first = faults[0]

@@ -92,7 +92,7 @@ def _code(row: Row, field: str) -> str | None:
             row.cell(field), f"The code has become a date, {written}. Format the column as text, and type it again."
         )
     if not _NUMBER.fullmatch(written):
-        return code  # type: ignore[no-any-return]
+        return code
     # A code that a formula counted up may be 1.2000000000000002.
     return f"{float(written.replace(',', '.')):.12g}" if len(written) > 15 else written.replace(",", ".")
 
@@ -160,7 +160,7 @@ def _link_by_depth(lines: list[Line]) -> None:
         if not any(line.code for line in lines) and max(Counter(folded(line.name) for line in lines).values()) > 1:
             _number_in_outline(lines)
         for line in lines:
-            line.parent = line.above and (line.above.code or line.above.name)
+            line.parent = (line.above.code or line.above.name) if line.above else None
 
 
 def _number_in_outline(lines: list[Line]) -> None:

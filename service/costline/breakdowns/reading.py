@@ -63,7 +63,7 @@ def read_breakdown(
     name = None if layout.SETTINGS.name in tables else default_name
     given = {"name": name, "inputs": inputs, "correlations": correlations} | _with_index(settings)
 
-    check_references(reader.lines, given["inputs"], limits, findings)
+    check_references(reader.lines, inputs, limits, findings)
     elements = [_element(line, place, findings) for place, line in enumerate(reader.lines)]
     request = findings.validated(EstimateRequest, given | {"elements": elements})
     points = PointValues(None if findings.has_faults else request, reader.lines, limits)

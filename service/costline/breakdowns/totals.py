@@ -180,7 +180,7 @@ def _whole_project(leaves: list[Line]) -> list[Line]:
 
 
 def _refuse_hidden_parents(leaves: list[Line], findings: Findings) -> None:
-    """Bold type and a cell's own indentation are not read, so a flat list may hide parents above or below their parts."""
+    """Bold type and a cell's own indentation are not read, so a flat list may hide parents beside their parts."""
     groups = max(_groups(leaves), _groups(leaves[::-1]), key=lambda found: sum(map(len, found.values())))
     grouped = {line for parent, parts in groups.items() for line in (parent, *parts)}
     is_proven = len(grouped) >= max(_LEAST_IN_GROUPS, _SHARE_IN_GROUPS * len(leaves))

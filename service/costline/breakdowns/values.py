@@ -28,8 +28,11 @@ def value_of(row: Row, figures: dict[str, Any]) -> Stated:
     """The value is None where the row gives none, or is at fault."""
     cells: dict[FieldPath, str] = {(field,): row.cell(field) for field in figures}
     cells |= {(): row.cell(*(["cost"] if "cost" in figures else figures), "cost"), ("mode",): row.cell("cost")}
-    if row.is_faulty or not (kind := _kind(row, figures)):
-        return Stated(None if row.is_faulty else figures.get("cost"), cells)
+    kind = _kind(row, figures)
+    if row.is_faulty and any(row.has(one.field) and row.cell(one.field) in row.faulty_cells for one in VALUE_COLUMNS):
+        return Stated(None, cells)
+    if not kind:
+        return Stated(figures.get("cost"), cells)
     given = dict(figures)
     if "cost" in given:
         if not isinstance(given["cost"], float):

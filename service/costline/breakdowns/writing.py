@@ -101,7 +101,7 @@ class _Writer:
             return "yes" if value else None
         if kind == "percentile":
             return f"P{cells.number_text(float(value))}"
-        return str(value) if kind == "whole" and value >= EXACT_INTEGERS else value  # type: ignore[no-any-return]
+        return str(value) if kind == "whole" and value >= EXACT_INTEGERS else value
 
 
 def _across(value: Any) -> dict[str, Any]:

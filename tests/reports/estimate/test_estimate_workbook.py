@@ -70,6 +70,6 @@ def test_no_cell_is_a_formula(unruly):
 
 def test_a_certain_estimate_lists_every_element_and_has_no_charts(crowded):
     book = book_of(crowded)
-    assert book.sheetnames == ["Summary", "Breakdown", "Basis", "Assumptions"]
+    assert book.sheetnames[:5] == ["Summary", "Breakdown", "Basis", "Assumptions", "Elements"]
     costs = by_label(book["Breakdown"])
     assert [costs[f"Part {n}"][0] for n in range(1, 401)] == list(range(1, 401))

@@ -15,6 +15,7 @@ from tests.support.tools import require
 PAGES = [
     "api",
     "bayes",
+    "breakdowns",
     "comparisons",
     "exploring",
     "files",

@@ -44,6 +44,9 @@ def everything(site, models):
             {"name": "Lots", "model": models["curve"], "rows": [{"first": 1, "last": 6}, {"first": 7, "last": "9+9"}]},
             {"name": "Formula", "cost": "(300)", "basis": 'Two\nlines, with <b> & "quotes"', "probability": 1},
             {"name": "Difference", "cost": "20-5", "spend": {"start": 2020, "years": 3, "profile": "rayleigh"}},
+            {"name": "Phase", "code": "7"},
+            {"name": "Care", "code": "7.1", "cost": 3},
+            {"name": "Care", "code": "7.10", "cost": "2 * [7.1]"},
             {"name": "Nothing", "cost": 0, "probability": 0, "spend": {"start": 2020, "years": 1}},
             {"name": "Quote", "cost": {"distribution": "triangular", "low": -1, "mode": 0, "high": 1e-7}},
             {"name": "Range", "cost": {"distribution": "uniform", "low": 1, "high": 2, "bounds_at": [2.5, 97.5]}},
@@ -78,8 +81,9 @@ def test_a_copy_with_every_part_opened_and_kept_is_the_same_request(site, models
     request = everything(site, models)
     original = ok(site.post("/v1/estimates", json=request), 201)
     page = Plain(site, f"/app/estimates/{original['id']}").follow("Change a copy")
-    for name in [*request["inputs"], *(element["name"] for element in request["elements"])]:
-        assert not page.press(name).faults
+    for part in [*({"name": name} for name in request["inputs"]), *request["elements"]]:
+        name = part["name"]
+        assert not page.press(f"{part.get('code', '')} {name}".strip()).faults
         assert page.value("Name") == name
     copy = saved(page)
 
@@ -167,3 +171,13 @@ def test_a_cancelled_estimate_returns_to_its_draft(site, as_jobs):
 
     assert "cancelled" in page.press("Cancel").faults[""]
     assert (page.value("Project"), page.press("Wing").value("Value")) == ("Long", "7")
+
+
+def test_a_dropped_breakdown_shows_all_its_faults_or_its_estimate(site):
+    page = Plain(site, "/app/estimates").upload(b"Name,Cost\nHull,<b>\nMast,\n")
+    assert page.status == 422
+    assert [row.all("td")[0].text for row in page.page.all("tbody")[0].all("tr")] == ["B2", "B3"]
+
+    example = site.get(next(link for link in page.links if link.endswith(".csv"))).content
+    stored = ok(site.get(f"/v1/estimates/{page.fill({'Project': 'Station'}).upload(example).id}"))
+    assert (stored["name"], stored["total"]["point"]) == ("Station", pytest.approx(1.1 * 220 + 1.08 * 1570))

@@ -26,6 +26,7 @@ from costline.server.web.reading.project import (
 from costline.server.web.reading.values import show_value
 from costline.server.web.wording import spoken
 from costline.specs.estimates import EstimateRequest
+from costline.specs.outline import Outline
 
 
 class Editor:
@@ -53,7 +54,7 @@ class Editor:
             if model and estimates.needed_converting(model.document.unit, stored.unit):
                 places.append(place)
         if places:
-            names = quoted([stored.elements[place].name for place in places])
+            names = quoted([stored.elements[place].label for place in places])
             message = (
                 option("times")
                 + f" no longer converts a model's unit. For {names}, move the rate that does to "
@@ -81,7 +82,8 @@ class Editor:
             self.form.fill(f"{PART}.name", name)
             show_value(self.form, f"{PART}.value", self.draft.inputs.get(name or ""))
         elif element := self.draft.element(name):
-            open_element(self.form, element, self.inputs_of(element.model))
+            shown = element.model_copy(update={"parent": self.draft.parent_of(element)})
+            open_element(self.form, shown, self.inputs_of(element.model))
         else:
             self.form.fill(f"{PART}.source", "cost")
 
@@ -89,7 +91,7 @@ class Editor:
         """Opens the part that a refusal is about, to show it there."""
         match refusal.path:
             case ("elements", int(place), *steps) if place < len(self.draft.elements):
-                self.open("element", self.draft.elements[place].name)
+                self.open("element", self.draft.labels[place])
             case ("inputs", str(name), *steps):
                 self.open("input", name)
             case _:
@@ -144,9 +146,9 @@ class Editor:
         ]
 
     @property
-    def sums(self) -> list[str]:
-        """The elements that can have parts."""
-        return [one.name for one in self.draft.elements if one.model is None and one.cost is None]
+    def sums(self) -> list[tuple[str, str]]:
+        """The choices for the open element's parent."""
+        return self.draft.sums(but=self._was)
 
     @property
     def _was(self) -> str | None:
@@ -157,6 +159,7 @@ class Editor:
         # A part that was opened and left blank is not a mistake.
         if was is None and not form.has_any(PART, but="source"):
             return
+        name = form.text(f"{PART}.name")
         if form.text("open") == "input":
             self._require_new(was)
             shared = shared_input_in(form, self.draft.inputs.get(was or ""), limits)
@@ -164,8 +167,10 @@ class Editor:
         elif form.text("open") == "element":
             self._require_new(was)
             element = element_in(form, self.inputs_of(form.text(f"{PART}.model")), self.draft.element(was), limits)
+            place = self.draft.labels.index(was) if was in self.draft.labels else -1
             self.draft = self._within_limits(self.draft.with_element(was, element))
-        self._follow_in_correlations(was, form.text(f"{PART}.name"))
+            name = self.draft.labels[place]
+        self._follow_in_correlations(was, name)
 
     def _within_limits(self, draft: Draft) -> Draft:
         estimates.check_draft(self._workspace, draft.inputs, draft.elements)
@@ -179,13 +184,19 @@ class Editor:
         self._follow_in_correlations(was, None)
 
     def _require_new(self, was: str | None) -> None:
-        taken = {folded(name) for name in self.names if name != was}
-        if folded(self.form.text(f"{PART}.name") or "") in taken:
+        name, code = self.form.text(f"{PART}.name") or "", self.form.text(f"{PART}.code")
+        opened = self.draft.element(was)
+        others = [one for one in self.draft.elements if one is not opened]
+        # Elements may share a name if their codes differ.
+        taken = [one.name for one in others if self.form.text("open") == "input" or not (one.code or code)]
+        if folded(name) in map(folded, [*taken, *(one for one in self.draft.inputs if one != was)]):
             self.form.find_fault(f"{PART}.name", "An element or an input has that name already. Choose another.")
+        if code and Outline(others).coded(code):
+            self.form.find_fault(f"{PART}.code", "An element has that code already. Choose another.")
 
     @property
     def names(self) -> list[str]:
-        return [*(one.name for one in self.draft.elements), *self.draft.inputs]
+        return [*self.draft.labels, *self.draft.inputs]
 
     def _follow_in_correlations(self, was: str | None, name: str | None) -> None:
         for row in self.form.rows("correlations"):

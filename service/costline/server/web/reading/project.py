@@ -47,7 +47,7 @@ def element_in(form: HtmlForm, inputs: Sequence[ModelInput], before: Element | N
 
     form.require(f"{PART}.name")
     body = given(
-        **{field: form.text(f"{PART}.{field}") for field in ("name", "parent")},
+        **{field: form.text(f"{PART}.{field}") for field in ("name", "code", "parent")},
         basis=form.read(f"{PART}.basis", lambda text: text.replace("\r\n", "\n")),
         times=values.amount(f"{PART}.times", ratio),
         convert=values.amount(f"{PART}.convert", ratio),
@@ -75,7 +75,7 @@ def _cost(text: str) -> float:
 
 def open_element(form: HtmlForm, element: Element, inputs: Sequence[ModelInput]) -> None:
     source = "model" if element.model else "sum" if element.cost is None else "cost"
-    plain = {"name", "parent", "model", "unit", "base_year", "then_year", "basis", "spend"}
+    plain = {"name", "code", "parent", "model", "unit", "base_year", "then_year", "basis", "spend"}
     form.fill(PART, element.model_dump(include=plain) | {"source": source})
     for name, value in _values_by_field(element, inputs).items():
         show_value(form, name, value)

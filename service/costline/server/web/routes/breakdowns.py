@@ -26,7 +26,7 @@ def breakdown_page(page: CurrentPage) -> Response:
     return page.show("breakdown", page.asked(), faults=[])
 
 
-@router.get("/example")
+@router.get("/example.csv")
 @allow("write")
 def download_example() -> Response:
     headers = {"Content-Disposition": f'attachment; filename="{examples.BREAKDOWN}"'}
