@@ -21,7 +21,7 @@ class Findings:
     """What reading a file has found so far: its faults, its warnings, and the cell that states each field."""
 
     def __init__(self) -> None:
-        self.origin = FileOrigin()
+        self.origin = FileOrigin(cells={}, warnings=[])
         # One for each cell, since the first fault in a cell causes the others.
         self._faults: dict[str, Refusal] = {}
 

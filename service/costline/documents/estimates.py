@@ -86,8 +86,8 @@ class FileOrigin(BaseModel):
     """Of a request that was read from a spreadsheet."""
 
     # By field, such as elements.3.cost.low.
-    cells: dict[str, str] = Field(default_factory=dict)
-    warnings: list[EstimateWarning] = Field(default_factory=list)
+    cells: dict[str, str]
+    warnings: list[EstimateWarning]
 
     def cell_of(self, path: FieldPath) -> str | None:
         """That of the field or, failing that, of the nearest that holds it."""

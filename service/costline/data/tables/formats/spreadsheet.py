@@ -79,7 +79,7 @@ def read_workbook(
 def typed_rows(content: bytes, format: FileFormat, sheet: str | None, allowance: Allowance) -> list[list[Any]]:
     """The cells of a sheet that has been read before, from A1 on, each of the type that the workbook gives it."""
     with refusing_damage():
-        workbook = _Workbook(content, format, allowance).native
+        workbook = Workbook(content, format, allowance).native
         name = next(one for one in workbook.sheet_names if without_invisibles(one) == sheet)
         cells = workbook.get_sheet_by_name(name, load_merged_cells=False)
         margin = [None] * (cells.start[1] if cells.start else 0)
