@@ -17,6 +17,7 @@ from costline.simulation.allocation import allocate, trials_near
 from costline.simulation.phasing import Phased
 from costline.simulation.size import check_parts
 from costline.simulation.trials import Project, Simulation, simulate
+from costline.simulation.typed_ranges import refuse_ranges
 from costline.specs.estimates import EstimateRequest
 from costline.specs.predictions import SHARES_AS_PERCENTILES, are_shares
 
@@ -40,6 +41,7 @@ def cost_of(request: EstimateRequest, models: Mapping[str, NamedModel], index: T
 
     `models` is keyed by the elements' `model` field, and `index` is the table that the request names.
     """
+    refuse_ranges(request, models)
     played = simulate(Project(request, models, index), limits)
     breakdown, ledger, tree = played.breakdown, played.ledger, played.breakdown.tree
     each = figures.of_elements(played.costs, played.totals, request.percentiles)
