@@ -118,7 +118,7 @@ def test_on_the_pages(watcher):
     page.open(f"{first}/approval").fill({"Name in the library": "line"}).press("File it")
     page.open(f"{second}/approval").fill({"Name in the library": "line"}).press("File it").press("File it")
     page.press("Approve it").follow("Remove from the library").press("Remove it")
-    page.open(second).follow("Use in a project").fill({"Name": "One", "Value": "3", "Trials": "100"}).press("Save")
+    page.open(second).press("Use in a project").fill({"Name": "One", "Value": "3", "Trials": "100"}).press("Save")
     page.send("post", f"{page.path}/reruns", [])
     page.open(data).follow("Delete").press("Delete them all")
     job = submit(client, {"dataset_id": upload(client), "target": "y", "predictors": ["x"]})

@@ -208,7 +208,7 @@ def _values_of(
     def value(stated: _RawValue, name: str, path: FieldPath) -> tuple[Value, FieldPath]:
         source = Source(name, "input", ("model input", folded(known.name), *path[:-1], *identity))
         with within(*path, place=f"For '{known.name}'"):
-            return _literal(stated, known, parser) or parser.value(stated, source), path
+            return literal(stated, known, parser) or parser.value(stated, source), path
 
     name = f"{element.name}: {known.name}"
     keys = [_key_of(known, row, "rows", place) for place, row in enumerate(stoppable(rows))]
@@ -235,7 +235,7 @@ def _key_of(known: Input, row: Mapping[str, _RawValue], *path: str | int) -> str
         return names.column(known.name) if names.matches(known.name) else None
 
 
-def _literal(stated: _RawValue, known: Input, parser: ValueParser) -> Constant | None:
+def literal(stated: _RawValue, known: Input, parser: ValueParser) -> Constant | None:
     """A category, date or boolean written without quotes. None if it is a formula or names a shared input."""
     if known.type == "number" or not isinstance(stated, bool | float | int | str):
         return None

@@ -51,7 +51,7 @@ class Ledger:
         with within("index"):
             self._index = read_index(index, request.index) if index and request.index else None
         if self._index and self.money.base_year is None:
-            message = "An " + option("index") + " needs the " + option("base_year") + " that the costs are in."
+            message = "The " + option("index") + " needs the " + option("base_year") + " that the costs are in."
             raise Refusal("invalid_request", message, path=("base_year",))
         self._convert_base_years()
 
@@ -115,7 +115,7 @@ class Ledger:
                 raise Refusal(
                     "mismatched_money",
                     f"{one.title} is in the money of {year}, and {other} in that of {self.money.base_year}. "
-                    "Give the estimate a " + option("base_year") + " and an " + option("index") + ".",
+                    "Give the estimate its " + option("base_year") + " and " + option("index") + ".",
                     path=("index",) if stated else ("base_year",),
                 )
             base = self._base_level(self._index.raw)

@@ -76,7 +76,7 @@ class Schedule:
         spend, start = self._spends[place]
         paid = shares_of(spend)
         if (inflation := self._ledger.inflation(range(start, start + len(paid)))) is None:
-            message = fixed + "the estimate needs a " + option("base_year") + " and an " + option("index") + "."
+            message = fixed + "the estimate needs its " + option("base_year") + " and " + option("index") + "."
             raise Refusal("mismatched_money", message, path=("index",))
         constant = paid / inflation
         self._breakdown.conversions[place] = float(constant.sum())

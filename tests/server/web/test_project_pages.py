@@ -147,7 +147,7 @@ def test_a_refusal_opens_the_element_that_it_is_about(site):
 
 
 def test_the_lots_of_a_model_that_was_replaced_do_not_count_as_items(site, models):
-    page = Plain(site, f"/app/models/{models['curve']}").follow("Use in a project")
+    page = Plain(site, f"/app/models/{models['curve']}").press("Use in a project")
     page.fill({"Name": "Run", "first": "1", "last": "5"}).press("Add another lot")
     page.fill({("first", 1): "6", ("last", 1): "9", "Model": "Line"}).press("Try it")
     assert "needs 'x'" in page.faults["Value"]

@@ -29,7 +29,7 @@ def test_each_form_stores_one_result(any_client, monkeypatch):
     data = press(page.follow("Set a unit").fill({"Unit": "$M"}), "Apply").path
     model = press(page, "Find the best model").path
     press(page.follow("Approve").fill({"Name in the library": "line"}), "File it")
-    press(page.open(model).follow("Use in a project").fill({"Name": "One", "Value": "3", "Trials": "100"}), "Save")
+    press(page.open(model).press("Use in a project").fill({"Name": "One", "Value": "3", "Trials": "100"}), "Save")
     monkeypatch.setattr(submit, "_PATIENCE_SECONDS", -1)
     assert "/jobs/" in press(page.open(data).press("More options").fill({"Form": "Power"}), "Fit").path
 

@@ -88,13 +88,13 @@ def test_an_estimate_key_sees_no_project_and_is_offered_no_dead_end(guarded, sto
         assert guarded.get(link).status_code == 200, link
 
 
-def test_an_estimate_key_tries_a_project_but_reads_no_index(guarded, stored):
+def test_an_estimate_key_tries_a_project_but_reads_no_private_index(guarded, stored):
     page = Plain(guarded).sign_in(ESTIMATE_KEY).open("/app/draft?model=plants@approved")
     method, address, fields = page.fill({"Name": "Plant", "Value": "50", "Base year": "2020"}).request_of("Try it")
     assert "Point estimate" in page.send(method, address, fields).headlines
 
     index = [("index.dataset_id", stored.dataset), ("index.year", "x"), ("index.raw", "y")]
-    assert page.send(method, address, fields + index).status == 403
+    assert page.send(method, address, index + fields).status == 403
     assert "secret" not in page.response.text.lower()
 
 

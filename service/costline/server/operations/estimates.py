@@ -1,15 +1,20 @@
 """Finds an estimate's models and index, works out its cost, and stores that or only shows it."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from costline import progress
 from costline.breakdowns.faults import naming_cells
 from costline.clock import now
+from costline.columns import folded
+from costline.data.tables.table import Table
 from costline.documents.estimates import FileOrigin
 from costline.errors import Refusal, within
 from costline.estimation.prediction.forecast import NamedModel
+from costline.estimation.terms.design import Input
+from costline.limits import Limits
+from costline.server.operations import public_index
 from costline.server.operations.caller import Caller
 from costline.server.operations.predictions.serving import size_in_memory
 from costline.server.operations.workspace import Workspace
@@ -18,9 +23,12 @@ from costline.server.schemas.estimates import Estimate, EstimateFromFile, Estima
 from costline.server.schemas.jobs import PinnedEstimate
 from costline.server.storage.records import EstimateRecord
 from costline.simulation.estimate import check_request, cost_of
+from costline.simulation.modelled import literal
 from costline.simulation.size import check_parts
 from costline.simulation.units import is_currency, scale_between
+from costline.simulation.values import ValueParser
 from costline.specs.estimates import Element, EstimateRequest, Value
+from costline.specs.outline import Outline
 from costline.version import __version__
 
 # By id, the models that one request has loaded.
@@ -62,6 +70,14 @@ def check_draft(workspace: Workspace, inputs: Mapping[str, Value], elements: Seq
     check_parts(inputs, elements, workspace.settings)
 
 
+def literal_test(inputs: Iterable[str], outline: Outline, limits: Limits) -> Callable[[str, Input], bool]:
+    """Tells a model's input that is a label, a date or a yes or no from one that is a formula."""
+    # A draft may be waiting for a repeated name to be changed.
+    distinct = {folded(name): name for name in inputs if not outline.named(name)}
+    parser = ValueParser(list(distinct.values()), outline, limits)
+    return lambda stated, known: literal(stated, known, parser) is not None
+
+
 def needed_converting(of_model: str | None, of_estimate: str | None) -> bool:
     """Whether a model in the one unit cannot have been added as it is to an estimate in the other."""
     if of_model is None:
@@ -86,10 +102,12 @@ def _require_revised(workspace: Workspace, pinned: PinnedEstimate) -> None:
 
 def preview(workspace: Workspace, caller: Caller, request: EstimateRequest) -> bytes:
     # Any column can be named as an index, and then-year money gives away its values.
-    if request.index and not caller.may_see_data:
+    if request.index and request.index.dataset != public_index.ID and not caller.may_see_data:
         raise Refusal(
             "forbidden",
-            "An `index` reads a dataset, which an `estimate` key may not. Leave it out, or use a `write` key.",
+            f"An `estimate` key may read no dataset as its `index` but the US price indices, {public_index.ID}. "
+            "Name those, or use a `write` key.",
+            path=("index", "dataset_id"),
         )
     return EstimatePreview.__pydantic_serializer__.to_json(_simulate(workspace, pin(workspace, request)))
 
@@ -108,11 +126,15 @@ def _simulate(workspace: Workspace, pinned: PinnedEstimate) -> EstimatePreview:
     request = pinned.request
     with naming_cells(pinned.origin):
         models = element_models(workspace, pinned, {})
-        index = workspace.table(request.index.dataset) if request.index else None
+        index = _index_table(workspace, request.index.dataset) if request.index else None
         needs.claim_estimate(request, {name: one.forecaster.model for name, one in models.items()}, workspace.settings)
         costing = cost_of(request, models, index, workspace.settings)
     costing.warnings[:0] = pinned.origin.warnings if pinned.origin else []
     return EstimatePreview(versions=pinned.versions, revision_of=pinned.revision_of, **vars(costing))
+
+
+def _index_table(workspace: Workspace, id: str) -> Table:
+    return public_index.table(workspace.settings) if id == public_index.ID else workspace.table(id)
 
 
 def element_models(workspace: Workspace, pinned: PinnedEstimate, served: Served) -> dict[str, NamedModel]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from importlib.resources import files
 from typing import Any
 
-from costline.server.operations import datasets, estimates, models
+from costline.server.operations import datasets, estimates, models, public_index
 from costline.server.operations.workspace import Workspace, id_made_from
 from costline.server.schemas.models import ModelRequest
 from costline.specs.estimates import EstimateRequest
@@ -38,7 +38,7 @@ NUCLEAR = Sample("nuclear", "Nuclear plants", "$M", 1976, _ABOUT_THE_PLANTS)
 RELEASES = Sample("software_sustainment", "Software releases (synthetic)")
 DESIGNS = Sample("drone_designs", "Drone designs (synthetic)", "USD M", 2020)
 LOTS = Sample("drone_lots", "Drone lots (synthetic)", "USD M", 2024)
-PRICES = Sample("us_price_indices", "US price indices, 1949 to 2024")
+PRICES = Sample(public_index.FILE, "US price indices, 1949 to 2024")
 
 _LOT_COLUMNS = {"first_unit": "first_unit", "last_unit": "last_unit"}
 # By the names that the sample project calls them.

@@ -1,7 +1,7 @@
 """A project's estimate while it is being built. It travels in the form, so nothing is stored until it is saved."""
 
 from collections.abc import Iterator
-from typing import Self
+from functools import cached_property
 
 from pydantic import Field
 
@@ -13,79 +13,108 @@ from costline.specs.preparation import NewName
 
 
 class Draft(Request):
+    """An element is identified by its `place` in the list. Each change gives a new draft."""
+
     inputs: dict[NewName, Value] = Field({})
     elements: list[Element] = Field([])
 
+    @cached_property
+    def outline(self) -> Outline:
+        return Outline(self.elements)
+
     @property
     def labels(self) -> list[str]:
-        """What the form calls each element: its name, after its code where the name repeats."""
-        return Outline(self.elements).labels
+        return self.outline.labels
 
-    def element(self, label: str | None) -> Element | None:
-        return dict(zip(self.labels, self.elements, strict=True)).get(label or "")
+    @cached_property
+    def parents(self) -> list[int | None]:
+        return [next(iter(self.outline.parents_of(place)), None) for place in range(len(self.elements))]
 
-    def spelling(self, name: str | None) -> str | None:
-        """The element or input that a field means. A field loses a name's outer spaces, and its line breaks."""
-        return next((one for one in [*self.labels, *self.inputs] if name and folded(one) == folded(name)), None)
+    def place_of(self, label: str | None) -> int | None:
+        """A field loses a name's outer spaces and its line breaks, so those do not count."""
+        return next((place for place, one in enumerate(self.labels) if label and folded(one) == folded(label)), None)
 
-    def parent_of(self, element: Element) -> str | None:
-        """As `sums` gives it."""
-        outline = Outline(self.elements)
-        found = outline.parents_of(self.elements.index(element))
-        return self._reference(outline, found[0]) if len(found) == 1 else element.parent
+    def input_named(self, name: str | None) -> str | None:
+        return next((one for one in self.inputs if name and folded(one) == folded(name)), None)
 
-    def sums(self, but: str | None) -> list[tuple[str, str]]:
-        """The elements that can have parts: how a `parent` refers to each, and its label."""
-        outline = Outline(self.elements)
-        return [
-            (self._reference(outline, place), label)
-            for place, (label, one) in enumerate(zip(outline.labels, self.elements, strict=True))
-            if one.model is None and one.cost is None and label != but
-        ]
+    def parent_of(self, place: int) -> str | None:
+        """The label of the one that it names, or that its code stands under."""
+        found = self.outline.parents_of(place)
+        return self.labels[found[0]] if len(found) == 1 else self.elements[place].parent
 
-    def _reference(self, outline: Outline, place: int) -> str:
-        code = self.elements[place].code
-        return code if code and outline.matches(code) == [place] else outline.labels[place]
+    def parts_of(self, place: int | None) -> list[int]:
+        return [part for part, parent in enumerate(self.parents) if parent == place]
 
-    def with_element(self, old_label: str | None, new: Element) -> Self:
-        """In place of the element of that label, whose parts stay under it, or else last."""
-        if (old := self.element(old_label)) is None:
-            return self.model_copy(update={"elements": [*self.elements, new]})
-        if (new.parent, new.code) == (self.parent_of(old), old.code):
-            new = new.model_copy(update={"parent": old.parent})
-        is_renamed = (old.name, old.code) != (new.name, new.code)
-        elements = self._with_parts_moved(old, new.code or new.name) if is_renamed else self.elements
-        return self.model_copy(update={"elements": [new if one is old else one for one in elements]})
+    def possible_parents(self, place: int | None) -> list[str]:
+        """The sums, but for the element itself and all that stands under it."""
+        below = set() if place is None else {one for _, one in self._walk([place])}
+        sums = (at for _, at in self.in_order() if self.elements[at].model is None and self.elements[at].cost is None)
+        return [self.labels[at] for at in sums if at not in below]
 
-    def without_element(self, label: str | None) -> Self:
+    def with_elements(self, elements: list[Element]) -> "Draft":
+        return Draft.model_construct(inputs=self.inputs, elements=elements)
+
+    def with_inputs(self, inputs: dict[str, Value]) -> "Draft":
+        return Draft.model_construct(inputs=inputs, elements=self.elements)
+
+    def with_element(self, place: int | None, new: Element) -> "Draft":
+        """In that place, where the parts stay under it, or else last."""
+        if place is None:
+            return self.with_elements([*self.elements, new])
+        if (new.parent, new.code) == (self.parent_of(place), self.elements[place].code):
+            new = new.model_copy(update={"parent": self.elements[place].parent})
+        changed = self.with_elements([new if at == place else one for at, one in enumerate(self.elements)])
+        strayed = [part for part in self.parts_of(place) if changed.outline.parents_of(part) != [place]]
+        return changed._with_parent(strayed, changed.labels[place])
+
+    def without_element(self, place: int) -> "Draft":
         """Its parts move up a level."""
-        if (gone := self.element(label)) is None:
-            return self
-        elements = self._with_parts_moved(gone, self.parent_of(gone))
-        return self.model_copy(update={"elements": [one for one in elements if one is not gone]})
+        above = self.parents[place]
+        moved = self._with_parent(self.parts_of(place), None if above is None else self.labels[above])
+        return self.with_elements([one for at, one in enumerate(moved.elements) if at != place])
 
-    def _with_parts_moved(self, old: Element, parent: str | None) -> list[Element]:
-        outline, above = Outline(self.elements), [self.elements.index(old)]
-        return [
-            one.model_copy(update={"parent": parent}) if one is not old and outline.parents_of(place) == above else one
-            for place, one in enumerate(self.elements)
-        ]
-
-    def with_input(self, old_name: str | None, name: str, value: Value) -> Self:
+    def with_input(self, old_name: str | None, name: str, value: Value) -> "Draft":
         kept = {name if key == old_name else key: old for key, old in self.inputs.items()}
-        return self.model_copy(update={"inputs": kept | {name: value}})
+        return self.with_inputs(kept | {name: value})
 
-    def without_input(self, name: str | None) -> Self:
-        return self.model_copy(update={"inputs": {key: value for key, value in self.inputs.items() if key != name}})
+    def without_input(self, name: str) -> "Draft":
+        return self.with_inputs({key: value for key, value in self.inputs.items() if key != name})
 
-    def outline(self) -> Iterator[tuple[int, str, Element]]:
-        """Each element with its depth and label, then its parts. Those in a circle come last, so none is hidden."""
-        outline, under = Outline(self.elements), dict[int | None, list[int]]()
-        for place in range(len(self.elements)):
-            under.setdefault(next(iter(outline.parents_of(place)), None), []).append(place)
-        waiting = [(0, place) for place in reversed(under.pop(None, []))]
+    @cached_property
+    def neighbours(self) -> dict[tuple[int, str], int]:
+        """By place and `up` or `down`, the next part of the same sum."""
+        last: dict[int | None, int] = {}
+        found = {}
+        for place, parent in enumerate(self.parents):
+            if parent in last:
+                found[place, "up"], found[last[parent], "down"] = last[parent], place
+            last[parent] = place
+        return found
+
+    def with_moved(self, place: int, direction: str) -> "Draft":
+        """Its parts go with it."""
+        elements, other = list(self.elements), self.neighbours.get((place, direction), place)
+        elements[place], elements[other] = elements[other], elements[place]
+        return self.with_elements([elements[at] for _, at in self.with_elements(elements).in_order()])
+
+    def in_order(self) -> Iterator[tuple[int, int]]:
+        """Each depth and place, a sum before its parts. Those in a circle come last, so that none is hidden."""
+        return self._walk([*self.parts_of(None), *range(len(self.elements))])
+
+    def _walk(self, tops: list[int]) -> Iterator[tuple[int, int]]:
+        under: dict[int | None, list[int]] = {}
+        for place, parent in enumerate(self.parents):
+            under.setdefault(parent, []).append(place)
+        waiting, seen = [(0, top) for top in reversed(tops)], set()
         while waiting:
             depth, place = waiting.pop()
-            yield depth, outline.labels[place], self.elements[place]
-            waiting += [(depth + 1, part) for part in reversed(under.pop(place, []))]
-        yield from ((0, outline.labels[at], self.elements[at]) for stranded in under.values() for at in stranded)
+            if place not in seen:
+                seen.add(place)
+                yield depth, place
+                waiting += [(depth + 1, part) for part in reversed(under.get(place, []))]
+
+    def _with_parent(self, places: list[int], parent: str | None) -> "Draft":
+        elements = list(self.elements)
+        for place in places:
+            elements[place] = elements[place].model_copy(update={"parent": parent})
+        return self.with_elements(elements)

@@ -110,6 +110,13 @@ class HtmlForm:
     def all(self, name: str) -> list[str]:
         return self._found(name).texts
 
+    def pairs(self, name: str) -> Iterator[tuple[str, str]]:
+        """The name and text of that field and of all within it, unless they are blank."""
+        found = self._found(name)
+        yield from ((name, text) for text in found.texts if text.strip())
+        for step in found.within:
+            yield from self.pairs(f"{name}.{step}")
+
     def choose(self, name: str, values: list[str]) -> None:
         """Ticks those of the boxes that share a name."""
         self._made(name).texts = values

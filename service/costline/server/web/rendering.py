@@ -44,9 +44,10 @@ _TEMPLATES.globals.update(new_token=lambda: token_hex(16), path=path, wording=wo
 def assets() -> dict[str, str]:
     """By file name. The pages' style sheet starts with the reports'."""
     sheets = ("report.css", "dataset.css", "estimate.css", "app.css")
+    scripts = (files("costline.server.web") / "templates" / name for name in ("app.js", "kept.js"))
     return {
         "app.css": "\n".join(_TEMPLATES.get_template(name).render() for name in sheets),
-        "app.js": (files("costline.server.web") / "templates" / "app.js").read_text(encoding="utf-8"),
+        "app.js": "\n".join(script.read_text(encoding="utf-8") for script in scripts),
     }
 
 

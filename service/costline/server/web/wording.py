@@ -28,6 +28,7 @@ _LABELS = READING_OPTIONS | {
     "correlation": "Correlation between elements",
     "cost": "Cost",
     "discount_rate": "Real discount rate",
+    "distribution": "Given as",
     "describe": "Set a unit",
     "fiscal_start": "Its years start in",
     "form": "Form",

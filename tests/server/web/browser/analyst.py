@@ -98,5 +98,8 @@ def analyst_at(page, address):
     page.context.clear_cookies()
     page.on("pageerror", lambda error: errors.append(error))
     page.on("console", note)
-    yield Analyst(page, address).open("")
+    analyst = Analyst(page, address).open("")
+    # The tab is shared, and keeps a draft.
+    page.evaluate("sessionStorage.clear()")
+    yield analyst
     assert errors == [], errors

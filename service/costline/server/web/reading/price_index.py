@@ -37,12 +37,12 @@ def store_if_shipped(workspace: Workspace, form: HtmlForm, name: str) -> None:
         examples.stored(workspace, examples.PRICES)
 
 
-def index_fields(workspace: Workspace, form: HtmlForm, name: str) -> dict[str, Any]:
+def index_fields(workspace: Workspace, form: HtmlForm, name: str, may_see_data: bool = True) -> dict[str, Any]:
     """What its fields offer."""
     chosen, years, series = form.text(f"{name}.dataset_id"), list[str](), list[str]()
     if chosen == examples.PRICES.id:
         years, series = _SHIPPED_COLUMNS[:1], _SHIPPED_COLUMNS[1:]
-    elif chosen and catalog.exists(workspace, "dataset", chosen):
+    elif chosen and may_see_data and catalog.exists(workspace, "dataset", chosen):
         years, series = _choices_in(datasets.table(workspace, chosen))
     # Another index has been chosen, and these were the last one's.
     weighted = [] if chosen == examples.PRICES.id else series
@@ -52,7 +52,7 @@ def index_fields(workspace: Workspace, form: HtmlForm, name: str) -> dict[str, A
     if form.text(f"{name}.rates") and not form.text(f"{name}.rates_in"):
         form.fill(f"{name}.rates_in", "percent")
     return {
-        "datasets": index_choices(workspace, chosen),
+        "datasets": index_choices(workspace, chosen) if may_see_data else [(examples.PRICES.id, examples.PRICES.name)],
         "years": years,
         "columns": series,
         # One list chooses the series, under the name at which a refusal of it is shown.

@@ -8,7 +8,7 @@ from costline.documents.models import ModelInput
 from costline.limits import Limits
 from costline.server.web.html_form import HtmlForm, as_typed, given, path
 from costline.server.web.reading.price_index import index_in
-from costline.server.web.reading.values import Values, show_value
+from costline.server.web.reading.values import Values, show_value, year
 from costline.server.web.typed_numbers import (
     as_percentage,
     listed,
@@ -56,8 +56,10 @@ def element_in(form: HtmlForm, inputs: Sequence[ModelInput], before: Element | N
     )
     if source == "cost":
         body["cost"] = values.amount(f"{PART}.cost", _cost)
-        body |= given(unit=form.text(f"{PART}.unit"), base_year=form.read(f"{PART}.base_year", whole))
+        body |= given(unit=form.text(f"{PART}.unit"), base_year=form.read(f"{PART}.base_year", year))
         body["then_year"] = form.is_ticked(f"{PART}.then_year")
+        if body["then_year"] and "base_year" in body:
+            form.find_fault(f"{PART}.base_year", "A price in then-year money has no base year. Clear one of the two.")
     elif source == "model":
         body["model"] = form.text(f"{PART}.model")
         rows = [own for row in form.compact(f"{PART}.rows") if (own := item(row)) or form.is_ticked(row)]
@@ -95,7 +97,9 @@ def _values_by_field(element: Element | None, inputs: Sequence[ModelInput]) -> d
     names = Names(known.name for known in inputs)
     items = {f"{PART}.inputs": element.inputs}
     items |= {f"{PART}.rows.{place}": row for place, row in enumerate(element.rows or ())}
-    return {f"{PART}.{field}": getattr(element, field) for field in ("cost", "times", "convert")} | {
+    own = {f"{PART}.{field}": getattr(element, field) for field in ("cost", "times", "convert")}
+    own[f"{PART}.spend.start"] = element.spend and element.spend.start
+    return own | {
         path(within, next(iter(names.matches(name)), name)): value
         for within, item in items.items()
         for name, value in item.items()
@@ -116,7 +120,8 @@ def form_holding(request: EstimateRequest) -> HtmlForm:
 def settings_in(form: HtmlForm) -> dict[str, Any]:
     return given(
         **{field: form.text(field) for field in ("name", "unit")},
-        **{field: form.read(field, whole) for field in ("base_year", "trials", "seed")},
+        **{field: form.read(field, whole) for field in ("trials", "seed")},
+        base_year=form.read("base_year", year),
         index=index_in(form, "index"),
         correlation=form.read("correlation", share),
         correlations=[_pair(form, row) for row in form.compact("correlations")],
@@ -138,7 +143,8 @@ def _pair(form: HtmlForm, row: str) -> dict[str, Any]:
 
 def _spend(form: HtmlForm, name: str, values: Values) -> dict[str, Any]:
     start, profile = values.year(f"{name}.start"), form.text(f"{name}.profile")
-    if not form.has_any(name):
+    # The other of the two may hold what was typed before the choice changed.
+    if not form.has_any(name, but="years" if profile == "shares" else "shares"):
         return {}
     form.require(f"{name}.start")
     if profile == "shares":

@@ -1,5 +1,10 @@
 """Building a project's estimate. One element or shared input is open at a time, and any button keeps it."""
 
+import re
+from functools import partial
+from html import unescape
+from urllib.parse import urlencode
+
 from fastapi import APIRouter, Response
 from markupsafe import Markup
 
@@ -9,6 +14,7 @@ from costline.server.api.permissions import allow
 from costline.server.operations import catalog, estimate_reports, estimates
 from costline.server.schemas.jobs import PinnedEstimate
 from costline.server.web.choices import model_choices
+from costline.server.web.draft_owner import owner_of
 from costline.server.web.editor import Editor
 from costline.server.web.html_form import HtmlForm
 from costline.server.web.page_context import CurrentPage
@@ -22,12 +28,13 @@ router = APIRouter()
 
 @router.get("/draft")
 @allow("estimate")
-def new_draft(page: CurrentPage, model: str | None = None) -> Response:
-    editor = Editor(page.workspace, HtmlForm())
+def new_draft(page: CurrentPage) -> Response:
+    """A model's page adds its `model`, and the inputs that were typed there."""
+    adding = urlencode(page.request.query_params.multi_items()) if page.asked().all("model") else ""
+    editor = Editor(page.workspace, HtmlForm([("adding", adding)]))
     editor.open("element", None)
-    if model:
-        editor.form.fill(PART, {"source": "model", "model": model})
-    return _draft_page(page, editor)
+    editor.add_from_model_page()
+    return _draft_page(page, editor, adding=adding)
 
 
 @router.get("/estimates/{estimate_id}/copy")
@@ -52,6 +59,8 @@ def copy_page(page: CurrentPage, estimate_id: str, refusal: Refusal | None = Non
     stored = estimates.load(page.workspace, estimate_id)
     editor = Editor.holding(page.workspace, stored.spec)
     editor.form.fill("", {"copy_of": estimate_id, "revision_of": "true"})
+    # A refusal is of a run with today's models.
+    editor.models.note_moves_since(stored, keep_versions=refusal is None)
     if refusal:
         editor.refuse(refusal)
     else:
@@ -64,11 +73,10 @@ def copy_page(page: CurrentPage, estimate_id: str, refusal: Refusal | None = Non
 async def edit_draft(page: CurrentPage) -> Response:
     form = await page.posted()
     editor, results = await page.work(lambda: Editor(page.workspace, form)), None
-    if not form.text("again"):
-        with form.keeping_faults(refuse=editor.refuse):
-            await page.work(editor.act)
-            if form.text("do") == "try":
-                results = await _tried(page, editor)
+    with form.keeping_faults(refuse=editor.refuse):
+        await page.work(editor.show_again if form.text("again") else editor.act)
+        if form.text("do") == "try":
+            results = await _tried(page, editor)
     return await page.work(lambda: _draft_page(page, editor, results))
 
 
@@ -80,27 +88,24 @@ async def save_draft(page: CurrentPage) -> Response:
 
     def pinned() -> PinnedEstimate:
         editor.act()
+        store_if_shipped(workspace, form, "index")
         revised = form.text("copy_of") if form.text("revision_of") else None
-        return estimates.pin(workspace, _request(page, editor)).model_copy(update={"revision_of": revised})
+        return estimates.pin(workspace, editor.request()).model_copy(update={"revision_of": revised})
 
     with form.keeping_faults(refuse=editor.refuse):
         return await make(page, form, await page.work(pinned))
     return await page.work(lambda: _draft_page(page, editor))
 
 
-def _request(page: CurrentPage, editor: Editor) -> EstimateRequest:
-    if page.writes:
-        store_if_shipped(page.workspace, editor.form, "index")
-    return editor.request()
-
-
 async def _tried(page: CurrentPage, editor: Editor) -> tuple[EstimateRequest, Markup]:
-    request = await page.work(lambda: _request(page, editor))
+    request = await page.work(editor.request)
     answer = await page.service.fit(lambda: estimates.preview(page.workspace, page.caller, request))
     return request, await page.work(lambda: estimate_reports.results_of_preview(answer))
 
 
-def _draft_page(page: CurrentPage, editor: Editor, results: tuple[EstimateRequest, Markup] | None = None) -> Response:
+def _draft_page(
+    page: CurrentPage, editor: Editor, results: tuple[EstimateRequest, Markup] | None = None, adding: str = ""
+) -> Response:
     form, workspace = editor.form, page.workspace
     wants_a_model = form.text(f"{PART}.source") == "model"
     return page.show(
@@ -109,7 +114,15 @@ def _draft_page(page: CurrentPage, editor: Editor, results: tuple[EstimateReques
         editor=editor,
         stated=stated,
         models=model_choices(workspace, form.text(f"{PART}.model"), form.text("find")) if wants_a_model else [],
-        # The choice lists datasets, which an `estimate` key may not see.
-        index=index_fields(workspace, form, "index") if page.writes else None,
+        index=index_fields(workspace, form, "index", page.caller.may_see_data),
+        owner=owner_of(page),
+        adding=adding,
+        not_shown=partial(_not_shown, form),
         results=results,
     )
+
+
+def _not_shown(form: HtmlForm, html: str) -> list[tuple[str, str]]:
+    """What was typed in the open part under another choice, which must be there if that is chosen again."""
+    shown = set(map(unescape, re.findall(r' name="([^"]*)"', html)))
+    return [(name, text) for name, text in form.pairs(PART) if name not in shown]

@@ -1,5 +1,5 @@
 // Every form works without this. It sends them in place, so that a refusal keeps the chosen file and Back has no
-// form to send again; it keeps what was typed across a reload; and it follows long work.
+// form to send again, and it follows long work. kept.js is served as part of it.
 "use strict";
 
 const AS_SCRIPT = { "X-Costline-Script": "true" };
@@ -10,11 +10,6 @@ let inFlight = null;
 const keptForm = () => document.querySelector("form[data-kept]");
 const typedIn = (form) => [...new FormData(form)].filter(([name]) => name !== "once");
 const parsed = async (response) => new DOMParser().parseFromString(await response.text(), "text/html");
-
-function remember() {
-  const form = keptForm();
-  history.replaceState(form && { typed: typedIn(form) }, "", document.querySelector("main").dataset.address || null);
-}
 
 function complain(form, ...message) {
   const fault = Object.assign(document.createElement("p"), { className: "fault whole", role: "alert", tabIndex: -1 });
@@ -94,6 +89,7 @@ function settle() {
 
 function leaveFor(response) {
   if (inFlight) inFlight.isLeaving = true;
+  forgetDraft();
   // A job's page would only send Back forward again.
   location[document.getElementById("progress") ? "replace" : "assign"](response.headers.get("Location"));
 }
@@ -167,9 +163,4 @@ addEventListener("pageshow", (event) => {
   document.querySelector("[data-at-once]")?.form.reset();
 });
 
-if (keptForm() && history.state?.typed) {
-  // Or one key, pressed in the blank form, would stand in for all that was kept.
-  keptForm().inert = true;
-  showAgain(keptForm(), history.state.typed);
-}
 if (document.getElementById("progress")) followJob();
