@@ -72,6 +72,8 @@ def test_it_works(text, expected):
         ("fy >= 2020-21", "spaces around"),
         ("fy >= 2020-06-15", "is a date"),
         ("(start - 2000-01-01) / 365", "in years"),
+        ("start - 2000-01-01 < 90", "in years"),
+        ("180 >= start - 2000-01-01", "in years"),
         ("month(fy)", "needs dates"),
         ("if(cost>1;2,5;3)", "commas between"),
         ("=A2*2", "in place of cells"),

@@ -23,6 +23,7 @@ COMPARISONS = {
     ">=": np.greater_equal,
 }
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
+_LIKELY_DAYS = 28
 _TRUTHS = {**dict.fromkeys(("true", "yes", "y", "1"), 1.0), **dict.fromkeys(("false", "no", "n", "0"), 0.0)}
 
 
@@ -43,6 +44,7 @@ class Comparer:
             right = Operand(left.type, np.array(_parse_literal(right.labels[0], left)))
         if "category" not in (left.type, right.type):
             _check_dates(sign, left, right)
+            _check_duration(left, right)
             difference = np.where(are_equal(left.values, right.values), 0, left.values - right.values)
             return unless_missing(COMPARISONS[sign](difference, 0), left.values, right.values)
         if sign in _MIRRORED:
@@ -96,6 +98,15 @@ def _parse_literal(text: str, beside: Operand) -> float:
 def decimal_year(iso_date: str) -> float:
     day = date.fromisoformat(iso_date)
     return day.year + (day.timetuple().tm_yday - 1) / (365 + isleap(day.year))
+
+
+def _check_duration(left: Operand, right: Operand) -> None:
+    """Excel counts days between dates, so a large number was more likely meant as days."""
+    if left.is_duration and right.literal is not None and right.values >= _LIKELY_DAYS:
+        raise wrong_type(
+            "One date less another is in years. For days, multiply it by 365.25. "
+            "For so many years, write year(finish) - year(start)."
+        )
 
 
 def _check_dates(sign: str, left: Operand, right: Operand) -> None:

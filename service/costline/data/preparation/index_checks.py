@@ -9,7 +9,7 @@ from costline.data.tables.grid import Floats
 from costline.errors import Refusal, listing
 from costline.messages import option
 
-_SPEAKS_OF_GROWTH = re.compile(r"inflation|escalation|change|growth|percent|pct|yoy|%|(?<![a-z])(rch|pch|pc1)(?![a-z])")
+_SPEAKS_OF_GROWTH = re.compile(r"infl|escalation|change|growth|percent|pct|yoy|%|(?<![a-z])(rch|pch|pc1)(?![a-z])")
 _SPEAKS_OF_LEVELS = re.compile(r"index|level|factor|deflator|cumul|exchange|= ?100")
 _SPEAKS_OF_SHORT_PERIODS = re.compile(r"previous (period|month|quarter)|_pch$|rch_[mq]\b|\b(m[o/]m|q[o/]q)\b")
 # Yearly rates in percent are mostly under this, and as shares under a hundredth of it.
@@ -44,6 +44,10 @@ def _look_like_rates(published: Published, values: Floats) -> bool:
     if not steps.size:
         return False
     if values.max() < _HIGH_RATE / 100 and (steps <= 1).any():
+        return True
+    # A real index of high inflation passes through its base, climbs further than rates do, or says what it is.
+    is_an_index = (abs(values - 1) < 0.005).any() or values.max() >= min(_HIGH_RATE, 100 * values.min())
+    if (steps > 1.25).any() and not (is_an_index or _SPEAKS_OF_LEVELS.search(words)):
         return True
     # Levels that leap every year do so only upwards.
     if is_small and (steps < 0.9).any() and np.median(abs(np.log(steps))) > 0.12:
