@@ -57,7 +57,7 @@ def awkward(seed):
     for name, code, text in zip(names[:14], codes, texts, strict=False):
         element = {
             "name": name,
-            "code": one_of(None, f"{len(elements)}.10", code),
+            "code": one_of(None, f"{len(elements)}.20", code),
             "basis": text,
         }
         element |= {"probability": one_of(None, 0, 1, 1 / 3), "parent": one_of(None, "Sum"), "times": amount()}

@@ -8,10 +8,11 @@ import numpy as np
 from costline.breakdowns import money, notation
 from costline.breakdowns.cells import Row
 from costline.breakdowns.faults import Findings
+from costline.breakdowns.finding_totals import find_totals
 from costline.breakdowns.lines import Line, lines_of
 from costline.breakdowns.tables import AMOUNTS, Table
-from costline.breakdowns.totals import find_totals
 from costline.breakdowns.values import value_of
+from costline.columns import folded
 from costline.data.tables.layout.ragged import check_lengths
 from costline.data.tables.values.cells import DATE
 from costline.errors import FieldPath, Refusal
@@ -19,6 +20,7 @@ from costline.errors import FieldPath, Refusal
 _PLAIN_FIELDS = ("probability", "times", "convert", "model", "unit", "base_year", "then_year", "basis")
 _SPEND_FIELDS = ("start", "years", "profile")
 _MODEL_INPUT = re.compile(r"inputs? ?[:.] ?(.+)", re.IGNORECASE)
+_LAST_WORDS = ("total", "grand total")
 _PROFILES = {"even": "uniform", "evenly": "uniform", "flat": "uniform", "linear": "uniform"}
 
 
@@ -33,10 +35,10 @@ class ElementReader:
         units = rows[0] if len(rows) > 1 and money.is_row_of_units(rows[0]) else None
         money.money_in_headings(table, units, settings, findings)
         self._check_cells(rows)
-        self.with_totals = lines_of(rows[1:] if units else rows, findings)
-        self.totals = find_totals(self.with_totals, findings) if self.with_totals else []
+        with_totals = lines_of(rows[1:] if units else rows, findings)
+        self.totals = find_totals(with_totals, findings) if with_totals else []
         totals = set(self.totals)
-        self.lines = [line for line in self.with_totals if line not in totals]
+        self.lines = [line for line in with_totals if line not in totals]
         if self.totals:
             named = table.grid.name_rows(sorted(line.row.index for line in self.totals), table.grid.quote_row)
             numbers = sorted(line.row.line for line in self.totals)
@@ -69,11 +71,16 @@ class ElementReader:
 
     def _refuse_second_table(self) -> None:
         """What follows the last total or the last code, after an empty row, may be rates or last year's figures."""
-        ends = [line.row.index for line in self.with_totals if line.code or line in self.totals]
+        first = self.lines[0].row.index if self.lines else 0
+        ends = [line.row.index for line in self.lines if line.code]
+        ends += [line.row.index for line in self.totals if line.row.index > first]
         later = [line for line in self.lines if line.row.index > max(ends, default=self._table.grid.height)]
         has_ended = bool(later) and (2 * len(later) < len(self.lines) or bool(self.totals))
+        follows_total = any(
+            one.row.index == max(ends, default=-1) and folded(one.name) in _LAST_WORDS for one in self.totals
+        )
         for line in later if has_ended and not self._table.has("parent") else ():
-            is_apart = self._table.grid.after_gap[max(ends) + 1 : line.row.index + 1].any()
+            is_apart = follows_total or self._table.grid.after_gap[max(ends) + 1 : line.row.index + 1].any()
             if is_apart and line.has_cost and not line.above and not line.row.has("probability"):
                 said = f"'{line.name[:60]}' stands apart, below the breakdown, and may be no cost."
                 line.row.fault(line.row.cell("name"), f"{said} Give it a code, or move it to another sheet.")

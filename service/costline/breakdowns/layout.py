@@ -10,6 +10,8 @@ from costline.columns import folded
 # How a cell is read. A `value` is a number, a formula or a distribution.
 Kind = Literal["text", "value", "number", "whole", "share", "percentile", "year", "flag", "list"]
 
+# Any other remark, as in "Cost (last quarter)", makes a heading a fallback.
+_MONEY = re.compile(r"^$|[$€£¥%]|[A-Z]{3}|P\d|[BCF]Y")
 _REMARK = re.compile(r"(.+?) ?(?:[(\[](.*)[)\]]|(?:,| in) (.+)|((?:[bcft]y ?\d+ ?)?[%$€£¥].*| (?:USD|EUR|GBP)\b.*))")
 
 
@@ -34,7 +36,7 @@ class Heading(NamedTuple):
 
 
 def _words(heading: str) -> str:
-    return " ".join(re.sub(r"[-_.:*/]", " ", folded(heading)).split())
+    return " ".join(re.sub(r"[-_.:*/(),]", " ", folded(heading)).split())
 
 
 @dataclass(frozen=True)
@@ -60,18 +62,28 @@ class Layout:
         readings = [(heading, ""), *([(parts[1], "".join(parts.groups("")[1:]).strip())] if parts else [])]
         for name, remark in readings:
             if found := self._by_words.get(_words(name)):
-                return Heading(found[0], remark, found[1], _words(name))
+                return Heading(found[0], remark, found[1] or not _MONEY.search(remark), _words(name))
         return None
 
 
 UNIT_COSTS = "unit cost,unit price,cost per unit,cost each"
 WHOLE_COSTS = "total,total cost,amount,budget"
-_LIKELY = "likely,mode,ml,most likely cost,likely cost,estimate,point estimate,cost estimate,estimated cost,value"
+_LIKELY = "cost likely,cost most likely,cost ml,"
+_LIKELY += "likely,mode,ml,most likely cost,likely cost,estimate,point estimate,cost estimate,estimated cost"
 # Together they state one value.
 VALUE_COLUMNS = (
-    Column("low", "Low", "number", "min,minimum,optimistic,best case,low cost,low estimate,lower,lowest"),
-    Column("cost", "Most likely", "value", f"{_LIKELY},{UNIT_COSTS}", f"{WHOLE_COSTS},price,base cost,base estimate"),
-    Column("high", "High", "number", "max,maximum,pessimistic,worst case,high cost,high estimate,upper,highest"),
+    Column(
+        "low", "Low", "number", "min,minimum,optimistic,best case,low cost,cost low,cost min,low estimate,lower,lowest"
+    ),
+    Column(
+        "cost", "Most likely", "value", f"{_LIKELY},{UNIT_COSTS}", f"{WHOLE_COSTS},price,value,base cost,base estimate"
+    ),
+    Column(
+        "high",
+        "High",
+        "number",
+        "max,maximum,pessimistic,worst case,high cost,cost high,cost max,high estimate,upper,highest",
+    ),
     Column("distribution", "Distribution", "text", "dist,distribution type"),
     Column("low_at", "Low is at", "percentile", "low at,low percentile"),
     Column("high_at", "High is at", "percentile", "high at,high percentile"),

@@ -117,7 +117,7 @@ def _refuse_repeated_codes(lines: list[Line]) -> None:
     first: dict[str, Line] = {}
     for line in lines:
         if line.code and (earlier := first.setdefault(code_key(line.code), line)) is not line:
-            if not line.says_total:
+            if summary_word_in(line.name)[0] != Word.TOTAL:
                 hint = f" A spreadsheet stores {line.code}0 as {line.code}, unless the column is formatted as text."
                 message = f"The code {line.code} is also that of row {earlier.row.line}."
                 line.row.fault(line.row.cell("code", "name"), message + (hint if _NUMBER.fullmatch(line.code) else ""))
@@ -184,7 +184,8 @@ def _notes(lines: list[Line]) -> list[Line]:
             continue
         if summary_word_in(line.name) == (Word.AVERAGE, True) and not line.code:
             line.row.fault(line.row.cell("name"), "An average is no element. Remove its row.")
-        if line.has_cost or (line.name and line.code) or any(map(line.row.has, ("probability", "times", "start"))):
+        is_numbered = any(map(str.isdigit, line.code or "")) if is_footer else line.code
+        if line.has_cost or (line.name and is_numbered) or any(map(line.row.has, ("probability", "times", "start"))):
             continue
         is_words = not line.name and not (
             line.code and _CODE_AND_NAME.fullmatch(f"{line.code} x") and " " not in line.code

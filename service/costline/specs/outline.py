@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Protocol
+from unicodedata import normalize
 
 from costline.columns import folded
 
@@ -22,7 +23,7 @@ class Outlined(Protocol):
 
 def code_key(code: str) -> str:
     """The same for all spellings of one code. 1.0 is 1, but 1.10 is not 1.1."""
-    return _TRAILING_ZEROS.sub("", folded(code), count=1) or code
+    return _TRAILING_ZEROS.sub("", folded(normalize("NFKC", code)), count=1) or code
 
 
 class Outline:

@@ -18,7 +18,7 @@ _NO_TABLE = re.compile(rb"(\xef\xbb\xbf)?\s*([{\[]|\Z)")
 async def read_estimate_request(request: Request, service: Service) -> NewEstimate:
     body = await read_data(request, service.settings, "max_fit_request_bytes")
     if body.is_json or (body.file_name is None and _NO_TABLE.match(body.content)):
-        if request.query_params:
+        if request.query_params and body.content:
             message = "The body is JSON, so the estimate's fields go in it. The query is for a breakdown's file."
             raise Refusal("invalid_request", message)
         return await request_in(body.content, NewEstimate, service.settings)

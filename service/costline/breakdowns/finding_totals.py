@@ -1,0 +1,92 @@
+"""Finds the rows that only add up others, and refuses those that seem to without saying so."""
+
+import re
+from math import nan
+
+import numpy as np
+
+from costline.breakdowns.faults import Findings
+from costline.breakdowns.lines import Line
+from costline.breakdowns.totals import TotalChecker, half_unit, summed_columns
+from costline.columns import folded
+from costline.progress import stoppable
+from costline.specs.outline import code_key
+
+# Where so many of a flat list's rows fall into groups that add up, it is no coincidence.
+_SHARE_IN_GROUPS, _LEAST_IN_GROUPS, _MOST_PARTS = 0.6, 4, 1_000
+
+
+def find_totals(lines: list[Line], findings: Findings) -> list[Line]:
+    """The rows that only add up others: by their words or, where those leave it open, by their figures."""
+    checker = TotalChecker([line for line in lines if not line.may_be_total], [], lambda *_: nan, findings)
+    totals = []
+    for line in stoppable([line for line in lines if line.may_be_total]):
+        columns = summed_columns(line)
+        if line.says_total or (columns and all(checker.adds_up(line, column, least=2) for column in columns)):
+            totals.append(line)
+        else:
+            message = f"'{line.name}' is counted as an element. If it is a total, it disagrees with its parts."
+            findings.warn("possible_total", message, rows=[line.row.line])
+    if lines[0].row.table.has("parent") or lines[0].row.table.options.keep_totals:
+        return totals
+    known = set(totals)
+    leaves = [line for line in lines if not line.children and line not in known]
+    if parents := {folded(line.name) for line in lines if line.children}:
+        # A parent's name may come again under its parts, with their sum.
+        totals += [line for line in leaves if not (line.code or line.above) and folded(line.name) in parents]
+        totals += _whole_project([line for line in leaves if line not in totals])
+    known = set(totals)
+    _refuse_hidden_totals([line for line in leaves if line not in known], findings)
+    return totals
+
+
+def _whole_project(leaves: list[Line]) -> list[Line]:
+    """A first or last row outside the outline may be the project's own, with its total."""
+    costs = [line.figures.get("cost") for line in leaves]
+    whole = sum(cost for cost in costs if isinstance(cost, float))
+    for line, cost in ((leaves[0], costs[0]), (leaves[-1], costs[-1])) if len(leaves) > 2 else ():
+        is_sum = isinstance(cost, float) and abs(whole - 2 * cost) <= half_unit(line, "cost")
+        is_numbered_zero = line.code and code_key(line.code) == "0" and cost is None
+        if not line.above and (is_numbered_zero or (is_sum and code_key(line.code or "0") == "0")):
+            return [line]
+    return []
+
+
+def _refuse_hidden_totals(leaves: list[Line], findings: Findings) -> None:
+    """Bold type, a cell's own indentation and codes such as A and A1 are not read, so a parent may pass for a part."""
+    above, below = _groups(leaves[::-1]), _groups(leaves)
+    likelier = max(above, below, key=lambda groups: sum(map(len, groups.values())))
+    grouped = {line for parent, parts in likelier.items() for line in (parent, *parts)}
+    is_proven = len(grouped) >= max(_LEAST_IN_GROUPS, _SHARE_IN_GROUPS * len(leaves))
+    for groups in above, below:
+        for line, parts in groups.items():
+            rows = sorted(one.row.line for one in parts)
+            said = f"'{line.name[:60]}' is the sum of rows {rows[0]} to {rows[-1]}"
+            if _stands_out(line, parts) or (groups is likelier and is_proven and not line.code):
+                way_out = "Say whether it is their parent, with codes such as 1 and 1.1, or name it Subtotal."
+                findings.fault(line.row.cell("cost"), f"{said}, so they may be counted twice. {way_out}")
+            elif groups is likelier and (is_proven or len(grouped) == len(leaves)):
+                message = f"{said}, and is added to them. If it is their parent, say so with codes such as 1 and 1.1."
+                findings.warn("possible_total", message, rows=[line.row.line])
+
+
+def _stands_out(line: Line, parts: list[Line]) -> bool:
+    """Whether its code is of another kind than theirs, or the start of theirs."""
+    shapes = {re.sub(r"\d+", "0", re.sub(r"[^\W\d]+", "a", code_key(one.code or ""))) for one in (line, *parts)}
+    return len(shapes) > 1 or all(line.code and (one.code or "").startswith(line.code) for one in parts)
+
+
+def _groups(lines: list[Line]) -> dict[Line, list[Line]]:
+    """Each line whose cost is that of two or more just before it, with those. A group then counts as one line."""
+    groups: dict[Line, list[Line]] = {}
+    tops: list[Line] = []
+    for line in stoppable([line for line in lines if isinstance(line.figures.get("cost"), float)]):
+        if (cost := line.figures["cost"]) and not line.above:
+            sums = np.cumsum([one.figures["cost"] for one in tops[: -_MOST_PARTS - 1 : -1]])
+            found = np.flatnonzero(abs(sums[1:] - cost) <= half_unit(line, "cost"))
+            parts = tops[-int(found[0]) - 2 :] if found.size else []
+            # With a code of its own, it is not the total of another parent's parts.
+            if parts and not (line.code and any(one.above for one in parts)):
+                groups[line], tops = parts, tops[: -len(parts)]
+        tops.append(line)
+    return groups
