@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from costline.dataset import Dataset, read
     from costline.fitting import fit, from_equation, load
     from costline.limits import Limits
+    from costline.loading import load_estimate
     from costline.model import Model
     from costline.project import Estimate, estimate
 
@@ -35,6 +36,7 @@ __all__ = [
     "fit",
     "from_equation",
     "load",
+    "load_estimate",
     "read",
 ]
 
@@ -48,6 +50,7 @@ _MODULES = {
     "from_equation": "fitting",
     "load": "fitting",
     "Limits": "limits",
+    "load_estimate": "loading",
     "Model": "model",
     "Estimate": "project",
     "estimate": "project",

@@ -7,6 +7,7 @@ from typing import Any
 
 from costline.arguments import FilePath, Supplied, warn
 from costline.dataset import Data, as_dataset, unseen_warnings
+from costline.errors import Refusal
 from costline.limits import DEFAULT_LIMITS, Limits
 from costline.model import Model, references
 from costline.modelling import saving
@@ -88,7 +89,7 @@ def from_equation(target: str, *, limits: Limits = DEFAULT_LIMITS, **equation: A
 
 
 def load(path: FilePath, *, limits: Limits = DEFAULT_LIMITS) -> Model:
-    """Read a model that `Model.save` wrote. Nothing in the file is evaluated or unpickled.
+    """Read a model that `Model.save` wrote or a service exported. Nothing in the file is evaluated or unpickled.
 
     It predicts, totals, scores and reports as the saved model did. It has no past projects, so it has no refit,
     update, analogies or diagnostics.
@@ -114,4 +115,14 @@ def load(path: FilePath, *, limits: Limits = DEFAULT_LIMITS) -> Model:
     >>> round(costline.load("plant.costline").predict({"cap": 900, "date": 69})["estimate"])
     528
     """
-    return Model(saving.from_json(Path(path).read_bytes()), limits)
+    file = read_saved(path, limits)
+    if file.estimate:
+        raise Refusal("invalid_request", "The file holds a whole estimate. Read it with `costline.load_estimate`.")
+    if len(file.models) > 1:
+        raise Refusal("invalid_request", "The file holds several models. Import it into a service.")
+    return Model(file.fits()[0], limits)
+
+
+def read_saved(path: FilePath, limits: Limits) -> saving.ReadFile:
+    saving.check_size(Path(path).stat().st_size, limits)
+    return saving.read(Path(path).read_bytes(), limits)

@@ -358,11 +358,17 @@ class Model:
             workbook(None, self.fit if data else saving.as_saved(self.fit), reported_item(self.fit, item)), path
         )
 
-    def save(self, path: FilePath) -> None:
-        """Write the model as versioned JSON, for `costline.load`.
+    def save(self, path: FilePath, *, disclose: bool = False) -> None:
+        """Write the model as versioned JSON, for `costline.load` or a service's import.
 
         The file holds coefficients, their covariance, ranges and category levels. It holds no past project's row or
         name, no exclusion and no prior.
+
+        Parameters
+        ----------
+        path : path
+        disclose : bool, default False
+            Save it even though its coefficients give a project's cost away, as a category level with one row does.
 
         Examples
         --------
@@ -370,7 +376,7 @@ class Model:
         >>> model = costline.fit("examples/nuclear.csv", "cost", ["cap", "date"], form="power")
         >>> model.save("plant.costline")
         """
-        written(saving.to_json(self.fit), path)
+        written(saving.model_to_json(self.fit, disclose=disclose), path)
 
     def __repr__(self) -> str:
         return f"<Model {clipped(self.equation, 200)}>"

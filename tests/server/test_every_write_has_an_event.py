@@ -12,7 +12,16 @@ from tests.server.web.plain import Plain
 from tests.support.calls import LINE_CSV, every, fit, ok, submit, upload
 from tests.support.people import BOARD, NAMED_KEYS, acts
 
-STORES_NOTHING = {"predict", "preview_estimate", "find_analogies", "score_model", "sign_in", "sign_out", "edit_draft"}
+STORES_NOTHING = {
+    "predict",
+    "preview_estimate",
+    "find_analogies",
+    "score_model",
+    "sign_in",
+    "sign_out",
+    "edit_draft",
+    "price_items",
+}
 
 
 class Watcher:
@@ -93,6 +102,7 @@ def test_in_the_api(watcher):
             shown = operations[method].get("requestBody", {}).get("content", {}).get("application/json", {})
             body = json.dumps(next(iter(shown["examples"].values()))["value"]) if shown else ""
             body = body.replace("DATASET_ID", ids["dataset_id"]).replace("MODEL_ID", ids["model_id"])
+            body = client.get(f"/v1/library/{ids['name']}/export").content if path == "/v1/imports" else body
             query = {one["name"]: True for one in operations[method].get("parameters", ()) if one["name"] == "cascade"}
             answer = client.request(method, path.format(**its_ids), content=body, params=query)
             assert answer.is_success, (method, path, answer.text)
@@ -120,6 +130,8 @@ def test_on_the_pages(watcher):
     page.press("Approve it").follow("Remove from the library").press("Remove it")
     page.open(second).press("Use in a project").fill({"Name": "One", "Value": "3", "Trials": "100"}).press("Save")
     page.send("post", f"{page.path}/reruns", [])
+    exported = page.open(second).follow("Export").press("Download the file").response.content
+    page.open("/app/import").upload(exported, button="Import it")
     page.open(data).follow("Delete").press("Delete them all")
     job = submit(client, {"dataset_id": upload(client), "target": "y", "predictors": ["x"]})
     page.open(job.replace("/v1/", "/app/")).press("Cancel")

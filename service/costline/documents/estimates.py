@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from costline.documents.common import Citable, Document, Notice
+from costline.documents.origin import Origin
 from costline.errors import FieldPath
 from costline.specs.common import if_given
 from costline.specs.estimates import EstimateRequest
@@ -110,4 +111,4 @@ class Costing(Citable):
 
 
 class EstimateDocument(Costing, Document):
-    pass
+    origin: Origin | None = if_given("Where it came from, if it was imported")

@@ -7,6 +7,8 @@ from pydantic import BaseModel, Field
 from costline.columns import ColumnType
 from costline.documents.common import Document, Notice, Statistic
 from costline.documents.details import AnyDetails
+from costline.documents.origin import Origin
+from costline.specs.common import if_given
 from costline.specs.fitting import EquationRequest, FitSpec, FormName
 from costline.specs.priors import UpdateRequest
 
@@ -122,6 +124,7 @@ class ModelDocument(Document):
     details: AnyDetails
     advice: Advice | None = None
     warnings: list[Notice]
+    origin: Origin | None = if_given("Where it came from, if it was imported")
 
 
 class Diagnostic(BaseModel):

@@ -87,7 +87,8 @@ class Fit:
         if self.document.rows:
             raise Refusal(
                 "invalid_request",
-                "This model was saved without its past projects, and this needs them. Fit it again from its data.",
+                "This model came in a file, saved without its past projects, and this needs them. Ask whoever has "
+                "its data, or fit a model to your own.",
             )
         raise Refusal("invalid_request", "This model comes from a published equation, so " + if_published)
 
@@ -114,7 +115,7 @@ class Fit:
     @cached_property
     def train(self) -> Ints:
         """The training rows' positions in the table, from 0."""
-        if not (account := self.document.rows):
+        if not (account := self.document.rows) or self.document.origin:
             return np.arange(0)
         others = [row for entry in account.left_out for row in entry.rows] + account.test_rows
         return np.delete(np.arange(account.uploaded), np.array(others, dtype=np.intp) - 1)

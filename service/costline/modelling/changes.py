@@ -41,15 +41,20 @@ def changes_between(before: Fit, after: Fit) -> ModelChanges:
 def _rows(before: Fit, after: Fit) -> RowChanges:
     used_before, used_after = np.union1d(before.train, before.test), np.union1d(after.train, after.test)
     kept = changed = 0
-    if before.document.rows and after.document.rows:
-        earlier, later = before.past_projects("it has no rows."), after.past_projects("it has no rows.")
+    if (earlier := before.table) and (later := after.table):
         tables = TablePair(earlier, later, earlier.names, later.names)
         now = tables.match(after.model.target).later
         in_both = used_before[np.isin(now[used_before], used_after)]
         kept = len(in_both)
         changed = int(tables.differ([*before.columns_read, *after.columns_read], in_both, now[in_both]).sum())
-    added, removed = len(used_after) - kept, len(used_before) - kept
+    added, removed = _rows_used(after) - kept, _rows_used(before) - kept
     return RowChanges(added=added, removed=removed, changed=changed, unchanged=kept - changed)
+
+
+def _rows_used(fit: Fit) -> int:
+    """An imported model has only their number, so none of its rows can be matched."""
+    rows = fit.document.rows
+    return rows.train + rows.test if rows else 0
 
 
 def _typical(before: FittedModel, after: FittedModel, in_other_money: list[MoneyChange]) -> TypicalChange:

@@ -28,7 +28,8 @@ class Call:
 
 def is_reproducible(fit: Fit) -> bool:
     """A saved file leaves out exclusions and priors, so a call printed from it could give another model."""
-    return fit.table is not None or isinstance(fit.lineage[0].spec, EquationRequest)
+    first = fit.lineage[0]
+    return fit.table is not None or (isinstance(first.spec, EquationRequest) and not first.origin)
 
 
 def calls(documents: Sequence[ModelDocument | ComparisonDocument]) -> list[Call]:

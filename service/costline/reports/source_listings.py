@@ -12,7 +12,7 @@ from costline.errors import row_list
 from costline.estimation.fit import Fit
 from costline.reports.lineage import lineage
 from costline.reports.listings import Listing, warnings
-from costline.reports.people import approvals, by_author
+from costline.reports.people import approvals, by_author, origin
 
 _WARNINGS = "Warnings from reading the data"
 _TAKEN_FOR: dict[SkipReason, str] = {
@@ -85,6 +85,8 @@ def provenance(document: ModelDocument | ComparisonDocument, dataset: DatasetDoc
             rows.append(["Held out", row_list(account.test_rows)])
     else:
         rows.append(["Dataset", no_data(document)])
+    if isinstance(document, ModelDocument) and document.origin:
+        rows += [["Origin", origin(document)], ["Checksum of the file", document.origin.sha256]]
     rows += [["Library", sentence] for sentence in approvals(document)]
     rows += [["Made", document.created_at + by_author(document)], ["Software", f"Costline {document.software_version}"]]
     return Listing("Provenance", (), rows)

@@ -37,6 +37,7 @@ from costline.server.api.routes import (
     predictions,
     reports,
     revisions,
+    sharing,
 )
 from costline.server.api.service import Service
 from costline.server.errors import HttpRefusal
@@ -79,6 +80,7 @@ def create_app(settings: Settings) -> FastAPI:
     for module in (datasets, models, predictions, comparisons, estimates, exploration, library, reports, jobs):
         app.include_router(module.router)
     app.include_router(revisions.router)
+    app.include_router(sharing.router)
     app.include_router(events.router)
     app.include_router(operations.router)
     app.include_router(pages, include_in_schema=False)

@@ -180,7 +180,7 @@ def sources_of_models(sources: Sources, models: Mapping[str, NamedModel]) -> dic
 def _fingerprint(model: FittedModel) -> str:
     """In single precision, so that the last digits of a fit on another machine make no other model."""
     known = model.uncertainty
-    words = (model.target, model.form.name, model.parameter_names, score_count(model), known.df)
+    words = (model.target, model.form.name, model.parameter_names, score_count(model), known.df and float(known.df))
     digest = blake2b(ascii(words).encode(), digest_size=16)
     for numbers in (model.parameters, model.line_root, np.array([known.sigma or 0])):
         mantissas, exponents = np.frexp(numbers)

@@ -160,7 +160,7 @@ def test_options_that_it_cannot_honour_are_refused(options, field):
 def test_it_is_saved_and_refitted_and_a_textbook_curve_keeps_its_method(tmp_path):
     columns, later = wandering(), run([10] * 3, 140)
     model = fit(columns).library
-    model.save(tmp_path / "curve.costline")
+    model.save(tmp_path / "curve.costline", disclose=True)
     assert costline.load(tmp_path / "curve.costline").total(later) == model.total(later)
     for method in ("anchored", "ols"):
         refitted = fit(take(columns, slice(9)), method=method).library.refit(columns)

@@ -12,7 +12,7 @@ OPTIONS = {"level": 0.9, "percentiles": [5, 80]}
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
 def test_every_method_and_form(case, tmp_path):
     model, new = case.model, take(case.columns(seed=1), slice(8))
-    model.library.save(tmp_path / "model.costline")
+    model.library.save(tmp_path / "model.costline", disclose="anchored" in case.name)
     loaded = Model(costline.load(tmp_path / "model.costline"))
 
     everything = OPTIONS | {"distribution": True, "explain": True}

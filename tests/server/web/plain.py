@@ -174,8 +174,8 @@ class Plain:
         headers = {"Content-Type": "application/x-www-form-urlencoded", "Sec-Fetch-Site": "same-origin"}
         return self._show(self.client.post(address, content=urlencode(fields), headers=headers))
 
-    def upload(self, content, name="costs.csv"):
-        _, address, fields = self.request_of("Read it")
+    def upload(self, content, name="costs.csv", button="Read it"):
+        _, address, fields = self.request_of(button)
         files, headers = {"file": (name, content)}, {"Sec-Fetch-Site": "same-origin"}
         return self._show(self.client.post(address, data=dict(fields), files=files, headers=headers))
 

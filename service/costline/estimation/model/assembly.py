@@ -9,6 +9,7 @@ from costline.estimation.arrays import Floats, run_both, squared_lengths
 from costline.estimation.error_models.by_size import BySize
 from costline.estimation.error_models.wandering import Wandering
 from costline.estimation.links import Link
+from costline.estimation.model.extremes import with_rounded_extremes
 from costline.estimation.model.fitted import Bias, Classes, FittedModel, Region, Uncertainty, Weighting
 from costline.estimation.model.typical import typical_of_rows
 from costline.estimation.problem import Anchoring, FitProblem, Solution
@@ -95,6 +96,7 @@ def assemble(problem: FitProblem, solution: Solution, spec: FitSpec, classes: Cl
         signed=bool(problem.actual.min() < 0),
         classes=classes,
     )
+    model = model if is_a_fold else with_rounded_extremes(model)
     return (_anchored(model, solution.anchoring, spec) if solution.anchoring else model), residuals
 
 
@@ -142,4 +144,4 @@ def with_errors_by_size(model: FittedModel, residuals: Residuals, actual: Floats
     errors = BySize.of(actual, held_out, residuals.line_variance_when_left_out, weights)
     if not np.isfinite([errors.sd, errors.taper, errors.typical]).all():
         raise Refusal("not_converged", "The fit gives no finite estimate for some rows once they are left out.")
-    return model.model_copy(update={"errors": errors})
+    return with_rounded_extremes(model.model_copy(update={"errors": errors}))

@@ -100,15 +100,17 @@ def describe(model: FittedModel, scored: Scored | None, inference: Inference) ->
         coefficients=coefficient_table(model, inference.tests, inference.inflation, inference.precise),
         statistics=statistics,
         metrics=metrics,
-        details=inference.details.model_copy(
-            update=_derived_details(model, isinstance(inference.details, PriorDetails))
-        ),
+        details=with_derived_details(inference.details, model),
     )
 
 
 def _typical_size(actual: Floats) -> float:
     probes = np.abs(actual[:: 1 + len(actual) // 1000])
     return float(np.median(probes) or np.abs(actual).mean())
+
+
+def with_derived_details(details: Details, model: FittedModel) -> Details:
+    return details.model_copy(update=_derived_details(model, isinstance(details, PriorDetails)))
 
 
 def _derived_details(model: FittedModel, has_priors: bool) -> dict[str, Any]:

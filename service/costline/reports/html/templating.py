@@ -8,7 +8,7 @@ from markupsafe import Markup
 from costline.figures import as_typed, percent
 from costline.reports import comparison_listings, item_listings, listings, model_listings, projects, source_listings
 from costline.reports.html.examined import MOST_POINTS
-from costline.reports.people import approvals, by_author
+from costline.reports.people import approvals, by_author, origin
 from costline.reports.reproduction import calls, is_reproducible
 from costline.reports.titles import titled
 from costline.reports.wording import clipped, figure, two_places, with_escapes
@@ -39,6 +39,7 @@ def environment(*packages: str) -> Environment:
         as_typed=as_typed,
         breakable=_breakable,
         by_author=by_author,
+        origin=origin,
         clipped=clipped,
         figure=figure,
         percent=percent,

@@ -1,5 +1,6 @@
 """Responses made from stored documents, which are never parsed on the way out."""
 
+import re
 from collections.abc import Sequence
 
 import orjson
@@ -71,6 +72,11 @@ def priced_items(model_id: str, content: bytes) -> Response:
 
 def table_file(id: str, format: str, content: bytes) -> Response:
     return Response(content, headers=_download("attachment", f"dataset-{id}.{format}"), media_type=MEDIA_TYPES[format])
+
+
+def export(reference: str, content: bytes) -> Response:
+    name = re.sub(r"[^A-Za-z0-9_-]", "-", reference)
+    return Response(content, headers=_download("attachment", f"{name}.json"), media_type=JSON)
 
 
 def problem(error: Problem) -> Response:

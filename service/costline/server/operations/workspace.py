@@ -15,6 +15,7 @@ from costline.server.settings import Settings
 from costline.server.storage.charged_store import ChargedStore
 from costline.server.storage.database import Database
 from costline.server.storage.events import EventLog
+from costline.server.storage.imports import Imports
 from costline.server.storage.jobs import JobStore
 from costline.server.storage.library import Library
 from costline.server.storage.revisions import Revisions
@@ -41,6 +42,7 @@ class Workspace:
         self.store = ChargedStore(self.database)
         self.library = Library(self.database)
         self.revisions = Revisions(self.database)
+        self.imports = Imports(self.database)
         self.jobs = JobStore(self.database)
         self.events = EventLog(self.database)
         self.tables = BoundedCache[Table](settings.table_cache_bytes)

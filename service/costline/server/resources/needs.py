@@ -10,6 +10,7 @@ from costline.data.tables import Table
 from costline.documents.models import ModelDocument
 from costline.estimation.arrays import BATCH, BLOCK
 from costline.estimation.exploration import derived
+from costline.estimation.fit import Fit
 from costline.estimation.forms import FORMS
 from costline.estimation.model.contributions import contributor_names
 from costline.estimation.model.fitted import FittedModel
@@ -17,6 +18,7 @@ from costline.limits import Limits
 from costline.progress import DesignSize, FormulaSize, Size, TableSize, TotalSize, stoppable
 from costline.reports.estimate.project import CostedProject
 from costline.server.resources import memory
+from costline.server.resources.json_size import JsonSize
 from costline.simulation.allocation import MOST_TRIALS_AT
 from costline.simulation.events import MOST_TRIALS_FORCED
 from costline.simulation.model_draws import score_count
@@ -278,6 +280,23 @@ def claim_workbook(document: ModelDocument) -> None:
     memory.claim(nbytes + _CHART_BYTES, "this workbook", _FEWER_TERMS)
 
 
+def claim_saving(fit: Fit) -> None:
+    """The design and its SVD, which finds rows that are fitted alone. The model then stays, as objects and as JSON."""
+    document, model = fit.document, fit.model
+    numbers = model.uncertainty.root.size + (model.region.root.size if model.region else 0)
+    described = _RECORD_BYTES * (20 + 2 * len(document.coefficients) + len(document.inputs))
+    memory.hold(numbers * (_CELL_OBJECT_BYTES + 3 * _CELL_TEXT_BYTES) + described, "this export", _FEWER_TERMS)
+    rows = _row_count(document)
+    memory.claim(_observed_bytes(document, rows) + 40 * rows * len(model.parameters), "this export", _FEWER_TERMS)
+
+
+def claim_import(content: bytes) -> None:
+    """The file as objects, as models and as records. The checksum and the ids each write it out once more."""
+    size = JsonSize.of(content)
+    memory.hold(size.parsed + size.validating + 2 * size.length, "reading this file", "Raise the budget.")
+    memory.claim(size.parsed + size.parsing + 3 * size.length, "reading this file", "Raise the budget.")
+
+
 def claim_drivers(table: Table, rows: int) -> None:
     """`rows` is the most that the ranking reads."""
     columns, rows = len(table.names), min(rows, table.row_count)
@@ -293,7 +312,7 @@ def claim_dataset_report(table: Table) -> None:
 
 
 def _row_count(document: ModelDocument) -> int:
-    return document.rows.uploaded if document.rows else 0
+    return document.rows.uploaded if document.rows and not document.origin else 0
 
 
 def _drawing(numbers: int) -> int:

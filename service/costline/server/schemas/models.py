@@ -46,7 +46,9 @@ class ScoreRequest(Request):
 
 
 class Model(ModelDocument, Stored):
-    spec: ModelRequest | EquationRequest | UpdateRequest = Field(description="The request with every default filled in")
+    spec: ModelRequest | EquationRequest | UpdateRequest | FitSpec = Field(
+        description="The request with every default filled in. An imported model's has no dataset, exclusion or prior"
+    )
     dataset_id: str | None = None
     parent_id: str | None = None
     refit_of: str | None = Field(None, description="The model that this one repeats on other data")
@@ -57,6 +59,7 @@ class Model(ModelDocument, Stored):
     def citation(self) -> Citation:
         ending = f"/{self.parent_id}/updates" if self.parent_id else "" if self.dataset_id else "/from-equation"
         read_by, made_by = f"GET /v1/models/{self.id}", f"POST /v1/models{ending}"
+        made_by = "POST /v1/imports" if self.origin else made_by
         return Citation(self.id, read_by, made_by, self.created_by, self._approvals)
 
     def with_approvals(self, approvals: tuple[Approval, ...]) -> Self:

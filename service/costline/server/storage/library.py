@@ -46,14 +46,7 @@ class Library:
             holding = versions.select().where(versions.c.name == name, versions.c.model_id == model_id)
             if held := once and connection.execute(holding.order_by(versions.c.version.desc())).mappings().first():
                 return Version(**held)
-            number = 1 + (connection.scalar(sa.select(names.c.latest).where(names.c.name == name)) or 0)
-            numbering = names.insert() if number == 1 else names.update().where(names.c.name == name)
-            connection.execute(numbering.values(name=name, latest=number))
-            by = current_actor().name
-            filed = Version(name=name, version=number, model_id=model_id, note=note, created_at=now(), by=by)
-            connection.execute(versions.insert(), filed.model_dump())
-            events.record(connection, "version.filed", name=name, version=number, model_id=model_id)
-        return filed
+            return insert_version(connection, name, model_id, note)
 
     def point(self, name: str, alias: str, version: int, note: str | None, *, once: bool = False) -> Move:
         """Move an alias to a version. With `once`, record no move if it points there already."""
@@ -107,6 +100,12 @@ class Library:
         query = versions.select().where(versions.c.model_id.in_(valid_ids)).order_by("created_at", "name", "version")
         with self._database.read() as connection:
             return {row.model_id: f"{row.name}@{row.version}" for row in connection.execute(query)}
+
+    def number_of(self, name: str, model_id: str) -> int | None:
+        """The newest of a name's versions that hold the model."""
+        query = sa.select(sa.func.max(versions.c.version)).filter_by(name=name, model_id=model_id)
+        with self._database.read() as connection:
+            return connection.scalar(query)
 
     def approvals(self, model_id: str) -> tuple[Approval, ...]:
         """Each alias that points at the model now, with the move that put it there."""
@@ -162,6 +161,19 @@ class Library:
             LibraryName(name=row.name, latest=row.latest, aliases=aliases_by_name[row.name]) for row in rows[:limit]
         ]
         return items, rows[limit - 1].position if len(rows) > limit else None
+
+
+def insert_version(
+    connection: sa.Connection, name: str, model_id: str, note: str | None, **of_import: str | int
+) -> Version:
+    number = 1 + (connection.scalar(sa.select(names.c.latest).where(names.c.name == name)) or 0)
+    numbering = names.insert() if number == 1 else names.update().where(names.c.name == name)
+    connection.execute(numbering.values(name=name, latest=number))
+    by = current_actor().name
+    filed = Version(name=name, version=number, model_id=model_id, note=note, created_at=now(), by=by)
+    connection.execute(versions.insert(), filed.model_dump() | of_import)
+    events.record(connection, "version.filed", name=name, version=number, model_id=model_id)
+    return filed
 
 
 def versions_of(connection: sa.Connection, model_ids: sa.Select[str]) -> list[str]:

@@ -127,6 +127,9 @@ library_versions = sa.Table(
     sa.Column("note", sa.Text),
     sa.Column("created_at", sa.Text, nullable=False),
     sa.Column("by", sa.Text),
+    # For an imported version, what tells its sender's name from any namesake, and its number there.
+    sa.Column("series", sa.Text),
+    sa.Column("sent_version", sa.BigInteger),
 )
 
 library_aliases = sa.Table(

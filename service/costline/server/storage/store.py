@@ -57,7 +57,7 @@ class Store:
 
     def _add_dataset(self, id: str, document: bytes, parquet: Parquet, refers_to: Collection[str]) -> None:
         with self._database.write(exclusive=bool(refers_to), large=callable(parquet)) as connection:
-            _insert(connection, "dataset", id, document)
+            insert_resource(connection, "dataset", id, document)
             for used_id in set(refers_to):
                 find(connection, datasets, used_id)
                 connection.execute(dataset_references.insert(), {"dataset_id": id, "refers_to": used_id})
@@ -67,7 +67,7 @@ class Store:
         """All or none, parents first. Adding an id again changes nothing, since an interrupted job runs again."""
         with self._database.write(exclusive=True) as connection:
             for record in lineage:
-                _insert_model(connection, record)
+                insert_model(connection, record)
         return _signed(lineage[-1].document)
 
     def add_comparison(self, record: ComparisonRecord) -> bytes:
@@ -75,22 +75,16 @@ class Store:
             if _exists(connection, comparisons, record.id):
                 return _signed(record.document)
             find(connection, datasets, record.dataset_id)
-            _insert_model(connection, record.recommended)
+            insert_model(connection, record.recommended)
             links = {"dataset_id": record.dataset_id, "model_id": record.recommended.id}
-            _insert(connection, "comparison", record.id, record.document, **links)
+            insert_resource(connection, "comparison", record.id, record.document, None, **links)
         return _signed(record.document)
 
     def add_estimate(self, record: EstimateRecord) -> bytes:
         with self._database.write(exclusive=True) as connection:
             if _exists(connection, estimates, record.id):
                 return _signed(record.document)
-            if record.index_id is not None:
-                find(connection, datasets, record.index_id)
-            _insert(connection, "estimate", record.id, record.document, dataset_id=record.index_id)
-            for model_id in set(record.model_ids.values()):
-                find(connection, models, model_id)
-                connection.execute(estimate_models.insert(), {"estimate_id": record.id, "model_id": model_id})
-            revisions.insert_links(connection, record)
+            insert_estimate(connection, record)
         return _signed(record.document)
 
     def require(self, kind: Kind, id: str) -> None:
@@ -213,7 +207,9 @@ def _signed(document: bytes) -> bytes:
     return signed(document, current_actor().name)
 
 
-def _insert(connection: sa.Connection, kind: Kind, id: str, document: bytes, **columns: str | None) -> None:
+def insert_resource(
+    connection: sa.Connection, kind: Kind, id: str, document: bytes, action: Action | None = None, **columns: str | None
+) -> None:
     """Every resource is stored through this, which gives it its author and its event."""
     table, row = TABLES[kind], {"id": id, "document": _signed(document).decode(), **columns}
     position = connection.execute(table.insert(), row).inserted_primary_key
@@ -221,10 +217,10 @@ def _insert(connection: sa.Connection, kind: Kind, id: str, document: bytes, **c
     searched = Search.in_document(document).as_stored()
     connection.execute(SEARCH_TABLES[table].insert(), {"position": position[0], **searched})
     links = {name: columns.get(name) for name in ("dataset_id", "model_id")}
-    events.record(connection, cast(Action, f"{kind}.created"), **links | {f"{kind}_id": id})
+    events.record(connection, action or cast(Action, f"{kind}.created"), **links | {f"{kind}_id": id})
 
 
-def _insert_model(connection: sa.Connection, record: ModelRecord) -> None:
+def insert_model(connection: sa.Connection, record: ModelRecord, action: Action | None = None) -> None:
     if _exists(connection, models, record.id):
         return
     if record.dataset_id is not None:
@@ -232,10 +228,20 @@ def _insert_model(connection: sa.Connection, record: ModelRecord) -> None:
     unnamed = record.unnamed_document and _signed(record.unnamed_document)
     texts = {"fitted": record.fitted, "unnamed_document": unnamed, "asked": record.asked}
     columns = {name: text.decode() for name, text in texts.items() if text is not None}
-    _insert(connection, "model", record.id, record.document, dataset_id=record.dataset_id, **columns)
+    insert_resource(connection, "model", record.id, record.document, action, dataset_id=record.dataset_id, **columns)
     for used_id in set(record.refers_to):
         find(connection, models, used_id)
         connection.execute(model_references.insert(), {"model_id": record.id, "refers_to": used_id})
+
+
+def insert_estimate(connection: sa.Connection, record: EstimateRecord, action: Action | None = None) -> None:
+    if record.index_id is not None:
+        find(connection, datasets, record.index_id)
+    insert_resource(connection, "estimate", record.id, record.document, action, dataset_id=record.index_id)
+    for model_id in set(record.model_ids.values()):
+        find(connection, models, model_id)
+        connection.execute(estimate_models.insert(), {"estimate_id": record.id, "model_id": model_id})
+    revisions.insert_links(connection, record)
 
 
 def _refuse_if_in_use(kind: Kind, dependents: KindsAndIds) -> None:

@@ -21,12 +21,14 @@ READING_OPTIONS = {
     "keep_notes": "Keep notes as projects",
     "pad_rows": "Short lines lack their last cells",
 }
+DISCLOSE = "The receiver may learn that project’s cost"
 _LABELS = READING_OPTIONS | {
     "base_year": "Base year",
     "bounds_at": "Low is at, High is at",
     "convert": "One of its units is worth",
     "correlation": "Correlation between elements",
     "cost": "Cost",
+    "disclose": DISCLOSE,
     "discount_rate": "Real discount rate",
     "distribution": "Given as",
     "describe": "Set a unit",
@@ -71,10 +73,12 @@ ACTIONS: dict[Action, str] = {
     "dataset.created": "Stored data",
     "dataset.deleted": "Deleted data",
     "model.created": "Made a model",
+    "model.imported": "Imported a model",
     "model.deleted": "Deleted a model",
     "comparison.created": "Compared models",
     "comparison.deleted": "Deleted a comparison",
     "estimate.created": "Saved a project estimate",
+    "estimate.imported": "Imported a project estimate",
     "estimate.deleted": "Deleted a project estimate",
     "version.filed": "Filed a version",
     "version.deleted": "Deleted a version",

@@ -21,7 +21,8 @@ def test_the_docs_page_loads_nothing_from_elsewhere(client):
 def test_every_request_has_examples_and_they_run_in_order(client):
     paths = ok(client.get("/openapi.json"))["paths"]
     ids = {"name": "antenna"}
-    for path in (path for path in paths if "post" in paths[path]):
+    # An import's body is a file that Costline wrote, which nobody types.
+    for path in (path for path in paths if "post" in paths[path] and path != "/v1/imports"):
         content = paths[path]["post"]["requestBody"]["content"]
         bodies = [
             ("application/json", json.dumps(one["value"])) for one in content["application/json"]["examples"].values()

@@ -30,7 +30,7 @@ class _Path:
 
 def method_charts(fit: Fit, seen: Examined | None) -> Iterator[Chart]:
     details = fit.document.details
-    if isinstance(details, DescentDetails):
+    if isinstance(details, DescentDetails) and details.loss:
         yield _descent(fit, details)
     if isinstance(details, TunedDetails) and (path := _tuned_path(details)):
         if seen and path.points[0].is_penalty:

@@ -28,6 +28,16 @@ _FILE = {"type": "string", "format": "binary"}
 
 QUEUED: dict[int | str, Json] = {202: {"model": Job, "description": "Queued, after `Prefer: respond-async`"}}
 # Client generators know no spreadsheet types, and drop an answer unless it is also described as plain bytes.
+EXPORT: dict[int | str, Json] = {200: {"content": {JSON: {"schema": {"type": "object"}}}}}
+EXPORTED_FILE: Json = {
+    "requestBody": {
+        "required": True,
+        "content": {
+            _BYTES: {"schema": _FILE},
+            "multipart/form-data": {"schema": {"type": "object", "properties": {"file": _FILE}, "required": ["file"]}},
+        },
+    }
+}
 WORKBOOK: dict[int | str, Json] = {200: {"content": {XLSX: {"schema": _FILE}, _BYTES: {"schema": _FILE}}}}
 INPUTS_IN_QUERY: Json = {
     "parameters": [

@@ -19,6 +19,7 @@ from costline.server.web.routes import (
     pricing,
     refreshing,
     revisions,
+    sharing,
     signing_in,
     uploads,
 )
@@ -42,6 +43,7 @@ for _module in (
     revisions,
     jobs,
     events,
+    sharing,
     deleting,
 ):
     router.include_router(_module.router, prefix="/app")
