@@ -51,7 +51,8 @@ class RequestSheets:
         sheet.fit_to_pages(1, 0)
         for at, column in enumerate(table.columns):
             sheet.set_column(at, at, _WIDTHS.get(column.field, 13), self._format(_number_format(column)))
-            sheet.write_string(0, at, column.heading, self._book.styles["heading"])
+            is_text = column.kind in ("text", "list", "flag")
+            sheet.write_string(0, at, column.heading, self._book.styles["heading" if is_text else "figure heading"])
         for row, cells in enumerate(stoppable(table.rows), start=1):
             is_parent, depth = looks.get(row, (False, 0))
             for at, (column, cell) in enumerate(zip(table.columns, cells, strict=True)):

@@ -1,9 +1,12 @@
 """An analyst's work on their own machine."""
 
+import subprocess
 import threading
+from io import BytesIO
 from zipfile import is_zipfile
 
 import pytest
+from openpyxl import load_workbook
 from playwright.sync_api import expect
 
 from costline.errors import Refusal
@@ -15,6 +18,8 @@ from tests.server.web.plain import shown
 from tests.support.calls import every, fit, ok, upload
 from tests.support.examples import ROOT
 from tests.support.projects import coefficients, least_squares, projects
+from tests.support.service import PATIENCE_SECONDS
+from tests.support.tools import program
 
 
 @pytest.fixture(scope="module")
@@ -200,3 +205,28 @@ def test_estimating_and_deleting_by_keyboard(analyst, api):
     assert api.get(model).status_code == 200
     enter()
     assert api.get(model).status_code == 404
+
+
+def test_a_breakdown_goes_in_is_edited_in_a_spreadsheet_and_comes_back_as_a_waterfall(analyst, api, page, tmp_path):
+    lines = ["WBS,Name,Low,Most likely,High"]
+    for phase in range(1, 5):
+        lines.append(f"{phase},Phase {phase},,,")
+        for group in range(1, 5):
+            lines.append(f"{phase}.{group},Group {group},,150,")
+            lines += [f"{phase}.{group}.{n},Part {n},{8 * n},{10 * n},{15 * n}" for n in range(1, 6)]
+    analyst.open("/app/estimates")
+    analyst.drop("\n".join(lines))
+    first = ok(api.get(f"/v1/estimates/{analyst.id}"))
+    assert (len(first["elements"]), first["total"]["point"]) == (100, 2400)
+
+    book = load_workbook(BytesIO(api.get(f"/v1/estimates/{first['id']}/workbook").content))
+    book["Elements"].append(["4.4.10", "Crane", None, None, "=6*7"])
+    book.save(tmp_path / "edited.xlsx")
+    office = [program("soffice"), f"-env:UserInstallation={tmp_path.as_uri()}/profile", "--headless"]
+    subprocess.run([*office, "--convert-to", "ods", "edited.xlsx"], cwd=tmp_path, check=True)
+    analyst.open("/app/estimates")
+    page.set_input_files("#file", tmp_path / "edited.ods")
+
+    expect(page.get_by_role("heading", name="What changed")).to_be_visible(timeout=1000 * PATIENCE_SECONDS)
+    steps = ok(api.get(f"/v1/estimates/{analyst.id}/changes"))["steps"]
+    assert [(one["cause"], one["names"], one["change"]) for one in steps] == [("scope", ["Crane"], pytest.approx(42))]
