@@ -12,7 +12,8 @@ class Page(HTMLParser):
         super().__init__()
         self.html, self.tags, self.attributes, self.rows = html, Counter(), [], []
         self.texts, self._open, self.tables = defaultdict(list), None, []
-        self.feed(html)
+        # A heading is one text, wherever its lines may end.
+        self.feed(re.sub(r"<th\b.*?</th>", lambda heading: heading[0].replace("<wbr>", ""), html))
 
     def handle_starttag(self, tag, attrs):
         self.tags[tag] += 1

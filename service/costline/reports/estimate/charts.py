@@ -1,16 +1,16 @@
 """The S-curve, the tornado and the yearly profile, as SVG."""
 
-from unicodedata import east_asian_width
-
 import numpy as np
 
 from costline.reports.estimate import results
 from costline.reports.estimate.answer import chance
 from costline.reports.estimate.project import CostedProject
-from costline.reports.html.charts.canvas import BLUE, GREY, INK, ORANGE, PALE, Canvas, Chart
+from costline.reports.html.charts.canvas import BLUE, GREY, INK, ORANGE, PALE, WIDE_INCHES, Canvas, Chart
+from costline.reports.html.charts.point_labels import width_in_letters
 
 _LIGHT_BLUE = "#8fb6d6"
 _INCHES_A_LETTER, _LONGEST_NAME = 0.056, 36
+_INCHES_A_DIGIT = 0.068
 _MOST_YEARS_NAMED = 16
 
 
@@ -32,20 +32,15 @@ def s_curve(project: CostedProject) -> Chart:
     return canvas.chart("S-curve", "Read up from any budget to the curve, and across to its chance of being enough.")
 
 
-def _width(text: str) -> float:
-    """In ordinary letters. The browser's font decides, so it cannot be measured here."""
-    return sum(1.8 if east_asian_width(one) in "WF" or one in "MWmw" else 1.3 if one.isupper() else 1 for one in text)
-
-
 def _room_for(name: str) -> int:
-    return int(_LONGEST_NAME * len(name) / _width(name))
+    return int(_LONGEST_NAME * len(name) / width_in_letters(name))
 
 
 def tornado(project: CostedProject) -> Chart:
     every = project.document.drivers
     drivers = every[: results.MOST_BARS]
     names, places = [results.driver_title(one, _room_for(one.name)) for one in drivers], np.arange(len(drivers))
-    left = 0.3 + _INCHES_A_LETTER * max(map(_width, names))
+    left = 0.3 + _INCHES_A_LETTER * max(map(width_in_letters, names))
     canvas = Canvas(project.in_money("Change in the total"), "", wide=True, height=0.8 + 0.23 * len(names), left=left)
     low, high = np.array([[one.low, one.high] for one in drivers]).T
     # Where both ends move the total the same way, each takes half of the bar's height.
@@ -60,7 +55,10 @@ def tornado(project: CostedProject) -> Chart:
             canvas.note(project.amount(fall), fall, place, leftwards=True)
         if rise:
             canvas.note(f"+{project.amount(rise)}", rise, place)
-    room = 0.17 * (rises.max() - falls.min())
+    # The share of the axes' width that the longest amount needs, at each end.
+    longest = max(len(project.amount(one)) for one in [*falls.tolist(), *rises.tolist()])
+    share = min(0.35, _INCHES_A_DIGIT * (longest + 3) / (WIDE_INCHES - left))
+    room = share / (1 - 2 * share) * (rises.max() - falls.min())
     canvas.axes.axvline(0, color=INK, linewidth=0.7)
     canvas.axes.set_xlim(falls.min() - room, rises.max() + room)
     canvas.axes.set_yticks(places, names)

@@ -23,6 +23,12 @@ def _breakable(equation: str) -> Markup:
     return Markup("<wbr>").join(re.split(r"(?<=\S{40})(?=\^)", equation))
 
 
+def _breakable_heading(heading: str) -> Markup:
+    """A column's heading breaks between words, after an underscore, or in what is too long to be a word."""
+    parts = re.sub(r"[^\s_]{18}(?=[^\s_]{3})|_(?=[^\s_])", "\\g<0>\0", with_escapes(heading)).split("\0")
+    return Markup("<wbr>").join(parts)
+
+
 def environment(*packages: str) -> Environment:
     """With the templates of those packages too."""
     templates = Environment(
@@ -38,6 +44,7 @@ def environment(*packages: str) -> Environment:
         approvals=approvals,
         as_typed=as_typed,
         breakable=_breakable,
+        breakable_heading=_breakable_heading,
         by_author=by_author,
         origin=origin,
         clipped=clipped,

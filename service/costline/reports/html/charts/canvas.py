@@ -15,10 +15,12 @@ from matplotlib.axis import Axis
 from matplotlib.backend_bases import RendererBase
 from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.ticker import Formatter, LogLocator, MaxNLocator, NullLocator
 
 from costline.estimation.arrays import Floats
 from costline.figures import abbreviated
+from costline.reports.html.charts.point_labels import BESIDE, Box, clear_place
 from costline.reports.wording import clipped
 
 BLUE, ORANGE, INK, GREY, PALE, BAND = "#1f5c8b", "#c8641e", "#26323c", "#8793a0", "#e3edf5", "#b9d2e6"
@@ -53,6 +55,9 @@ matplotlib.rcParams.update(
 warnings.filterwarnings("ignore", r"Glyph \d+ .* missing from font|Matplotlib currently does not support")
 
 WIDE_SPAN = 50
+WIDE_INCHES = 7.6
+# In points: how far a label may reach past the top and the right of the axes.
+_MARGIN = 7
 Mark = Literal["dot", "diamond", "ring", "line", "dashes", "band", "text"]
 
 
@@ -111,9 +116,11 @@ class Canvas:
         self, x_title: str, y_title: str, *, wide: bool = False, height: float = 2.6, left: float = 0.72
     ) -> None:
         """Sizes are in inches. Margins are fixed, since fitting them would draw everything twice."""
-        width = 7.6 if wide else 3.7
+        width = WIDE_INCHES if wide else 3.7
         self._figure, self._wide = Figure(figsize=(width, height)), wide
         self._keys: dict[str, Key] = {}
+        self._points: list[Floats] = []
+        self._labels: list[Box] = []
         self.axes = self._figure.add_axes((left / width, 0.44 / height, 1 - (left + 0.14) / width, 1 - 0.54 / height))
         self._room = {"x": 100 if wide else 48, "y": int(14 * height)}
         self.axes.set_xlabel(clipped(x_title, self._room["x"]))
@@ -150,6 +157,7 @@ class Canvas:
         """Test rows differ in shape as well as colour, for printers without any."""
         if not len(x):
             return
+        self._points.append(np.column_stack([x, y]))
         colour, crowded = ORANGE if test else BLUE, len(x) > 120
         size = (2.8 if crowded else 4.4) * (0.85 if test else 1)
         self.axes.plot(x, y, "D" if test else "o", color=colour, ms=size, mew=0, alpha=0.5 if crowded else 0.85)
@@ -169,6 +177,27 @@ class Canvas:
     def note(self, text: str, x: float, y: float, *, leftwards: bool = False) -> None:
         offset, edge = ((-5, -2), "right") if leftwards else ((5, -2), "left")
         self.axes.annotate(text, (x, y), xytext=offset, textcoords="offset points", ha=edge, fontsize=7.5)
+
+    def places(self, points: Floats) -> Floats:
+        """Where they are drawn, in points from the lower left. Set the scales and the limits first."""
+        self.axes.autoscale_view()
+        return self.axes.transData.transform(points) * 72 / self._figure.dpi
+
+    def label(self, text: str, x: float, y: float) -> bool:
+        """Names a point once all are drawn, with a line to it if need be. False if there is no clear place."""
+        [point], drawn = self.places(np.array([[x, y]])), self.places(np.concatenate(self._points))
+        left, bottom, right, top = np.array(self.axes.bbox.extents) * 72 / self._figure.dpi
+        place = clear_place(text, point, drawn, Box(left, bottom, right + _MARGIN, top + _MARGIN), self._labels)
+        if place is None:
+            return False
+        self._labels.append(place.box)
+        offset = place.distance * np.array([place.across, place.up])
+        edge, level = ("right", "center", "left")[place.across + 1], ("top", "center", "bottom")[place.up + 1]
+        self.axes.annotate(text, (x, y), tuple(offset), textcoords="offset points", ha=edge, va=level, fontsize=7.5)
+        if place.distance > BESIDE:
+            ends = np.array([point, point + 0.9 * offset]) / 72
+            self.axes.add_artist(Line2D(*ends.T, color=GREY, linewidth=0.6, transform=self._figure.dpi_scale_trans))
+        return True
 
     def chart(self, title: str, caption: str) -> Chart:
         for axis in (self.axes.xaxis, self.axes.yaxis):

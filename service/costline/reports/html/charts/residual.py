@@ -5,7 +5,6 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.special import ndtri
 
-from costline.estimation.arrays import Floats
 from costline.estimation.fit import Fit
 from costline.reports.html.charts.canvas import BAND, WIDE_SPAN, Canvas, Chart
 from costline.reports.html.examined import MOST_POINTS, Examined, largest, thinned
@@ -37,7 +36,7 @@ def _span(seen: Examined) -> float:
 
 
 def _worst_misses(seen: Examined) -> list[int]:
-    """The furthest over and the furthest under, whose names are too far apart to collide."""
+    """The furthest over and the furthest under."""
     misses = seen.residuals.standardized
     return list({*largest(misses, 1).tolist(), *largest(-misses, 1).tolist()})
 
@@ -45,12 +44,6 @@ def _worst_misses(seen: Examined) -> list[int]:
 def _name(fit: Fit, seen: Examined, place: int) -> str:
     row = int(seen.train.row_numbers[place])
     return clipped(fit.name_of(row) or f"row {row:,}", _LONGEST_NAME)
-
-
-def _name_point(canvas: Canvas, name: str, x: Floats, y: Floats, place: int, turn: float = 0.5) -> None:
-    """Labels a point, leftwards if it is past this share of the width. Set the x scale first."""
-    low, own, high = canvas.axes.xaxis.get_transform().transform(np.array([x.min(), x[place], x.max()]))
-    canvas.note(name, x[place], y[place], leftwards=bool(own > low + turn * (high - low)))
 
 
 def _actual_against_predicted(fit: Fit, seen: Examined) -> Chart:
@@ -67,10 +60,9 @@ def _actual_against_predicted(fit: Fit, seen: Examined) -> Chart:
     canvas.log_if_wide("x", every, span=_span(seen))
     canvas.log_if_wide("y", every, span=_span(seen))
     if not seen.is_perfect:
-        # The room is to the left of a point above the line, and to the right of one below.
         x, y = seen.train.estimate, seen.train.actual
         for place in _worst_misses(seen):
-            _name_point(canvas, _name(fit, seen, place), x, y, place, turn=0.35 if y[place] > x[place] else 0.65)
+            canvas.label(_name(fit, seen, place), x[place], y[place])
     return canvas.chart("Actual against predicted", "A row above the dashed line came in over its estimate.")
 
 
@@ -98,7 +90,7 @@ def _residuals(fit: Fit, seen: Examined) -> Chart:
     if not model.classes:
         canvas.log_if_wide("x", estimate, span=_span(seen))
     for place in _worst_misses(seen):
-        _name_point(canvas, _name(fit, seen, place), estimate, misses, place)
+        canvas.label(_name(fit, seen, place), estimate[place], misses[place])
     if model.classes:
         return canvas.chart("Residuals", "Each class forms its own curve. A row far from zero was a surprise.")
     return canvas.chart("Residuals", "These should form an even band. A curve or a funnel suggests another form.")
@@ -123,8 +115,8 @@ def _influence(fit: Fit, seen: Examined) -> Chart:
     canvas.axes.plot(numbers[kept].repeat(3), stems.ravel(), color=BAND, linewidth=1)
     canvas.points(numbers[kept], distance[kept])
     top = largest(distance, 1)[0]
-    _name_point(canvas, _name(fit, seen, top), numbers, distance, top)
     canvas.axes.set_ylim(bottom=0)
+    canvas.label(_name(fit, seen, top), numbers[top], distance[top])
     canvas.whole_x_ticks()
     caption = "How far the fit would move without each row."
     if lone := np.count_nonzero(np.isnan(distance)):

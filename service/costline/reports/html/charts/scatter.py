@@ -21,8 +21,6 @@ _LETTERS_ACROSS = 38
 _NAMED = 3
 _ROUNDING = 1e-9
 _LONGEST_NAME = 24
-# In points: a letter's width, and a line's height.
-_LETTER, _LINE = 4.4, 9
 _SPOT = '<circle cx="{:.1f}" cy="{:.1f}" r="3"><title>{}</title></circle>'
 
 
@@ -113,19 +111,14 @@ def _off_the_trend(x: Floats, y: Floats) -> Floats:
 
 
 def _name_the_furthest(canvas: Canvas, points: Floats, misses: Floats, names: list[str]) -> Floats:
-    """A name that would overprint another is passed over. Gives every point's place, in points from the lower left."""
-    axes = canvas.axes
-    axes.autoscale_view()
-    to_points = 72 / axes.figure.dpi
-    places, middle = axes.transData.transform(points) * to_points, axes.bbox.intervalx.mean() * to_points
-    written: list[tuple[float, float, float]] = []
+    """A name that has no clear place is passed over. Gives every point's place, in points from the lower left."""
+    named = 0
     for at in largest(np.abs(misses), 3 * _NAMED).tolist():
-        text, (across, up) = clipped(names[at], _LONGEST_NAME), places[at]
-        width, leftwards = _LETTER * len(text) + 10, across > middle
-        start = across - width if leftwards else across
-        is_clear = all(abs(up - line) > _LINE or start > end or start + width < begin for begin, end, line in written)
-        if is_clear and len(written) < _NAMED and abs(misses[at]) > _ROUNDING:
-            canvas.note(text, *points[at], leftwards=leftwards)
-            axes.plot(*points[at], "o", color=ORANGE, markersize=4.4, markeredgewidth=0)
-            written.append((start, start + width, up))
-    return places
+        if (
+            named < _NAMED
+            and abs(misses[at]) > _ROUNDING
+            and canvas.label(clipped(names[at], _LONGEST_NAME), *points[at])
+        ):
+            canvas.axes.plot(*points[at], "o", color=ORANGE, markersize=4.4, markeredgewidth=0)
+            named += 1
+    return canvas.places(points)
