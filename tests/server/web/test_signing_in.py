@@ -177,3 +177,19 @@ def test_the_cookie_opens_reports_and_workbooks_but_no_json(guarded, stored):
                 opened.append((method, route.path.rpartition("/")[2]))
 
     assert set(opened) == {("GET", "report"), ("GET", "workbook")}
+
+
+def test_a_files_link_gives_a_person_a_page_and_a_program_a_problem(guarded, stored):
+    browser = {"Accept": "text/html,application/xhtml+xml,*/*;q=0.8"}
+    for file in ("report", "workbook"):
+        address = f"/v1/models/{stored.model}/{file}"
+        assert guarded.get(address, headers=browser).url.path == "/app/sign-in"
+        for program in ({}, {"Accept": "text/html, application/problem+json"}, browser | {"Authorization": "Bearer x"}):
+            refused(guarded.get(address, headers=program), 401, "unauthorized")
+    refused(guarded.get("/v1/models", headers=browser), 401, "unauthorized")
+
+    signing_in(guarded)
+    for address in ("/v1/estimates/gone/report", "/v1/models/gone@approved/workbook", "/v1/datasets/gone/report"):
+        gone = guarded.get(address, headers=browser)
+        assert gone.status_code == 404 and "It may have been deleted" in gone.text
+        assert gone.headers["content-type"].startswith("text/html")

@@ -5,6 +5,7 @@ from zipfile import is_zipfile
 
 import pytest
 
+from costline.server.api.middleware.sessions import COOKIE, new_session
 from tests.server.deployment.test_proxy import example_for
 from tests.server.web.browser.analyst import analyst_at
 from tests.server.web.browser.serving import serving
@@ -38,7 +39,7 @@ def sign_in(analyst, key):
 def test_a_writer_signs_in_does_the_work_and_signs_out(analyst):
     assert "not known" in sign_in(analyst, "a guess").fault_at("Key")
     sign_in(analyst, WRITE_KEY).drop(LINE_CSV.decode().replace("y", "cost"))
-    (cookie,) = analyst.page.context.cookies()
+    (cookie,) = (one for one in analyst.page.context.cookies() if one["name"] == COOKIE)
     assert [cookie[flag] for flag in ("path", "httpOnly", "secure", "sameSite")] == ["/costline", True, True, "Lax"]
 
     analyst.press("More options").choose("Form", "Linear").press("Fit")
@@ -67,3 +68,21 @@ def test_an_estimator_uses_an_approved_model_and_tries_a_project(analyst, proxie
     analyst.choose("Model", "line (approved, in the library)").fill({"Name": "One", "Value": "4"}).press("Try it")
     assert shown(analyst.headlines["Point estimate"]) == 40.7
     assert "Save the estimate" not in analyst.text
+
+
+def test_a_files_link_leads_through_the_sign_in(analyst, proxied):
+    model = fit(proxied.api, upload(proxied.api))
+    assert "40.70" in sign_in(analyst.open(f"v1/models/{model}/report?x=4"), WRITE_KEY).text
+    assert analyst.page.url == f"{proxied.address}v1/models/{model}/report?x=4"
+
+    sign_in(analyst.open("").press("Sign out").open(f"v1/models/{model}/workbook"), WRITE_KEY)
+    assert is_zipfile(analyst.download("Excel workbook"))
+
+
+@pytest.mark.parametrize("old_key", ["a key that was withdrawn", WRITE_KEY])
+def test_a_cookie_from_before_the_root_path_is_not_in_the_way(analyst, old_key):
+    old = {"name": COOKIE, "value": new_session(old_key.encode()), "domain": "127.0.0.1", "path": "/"}
+    analyst.page.context.add_cookies([old])
+
+    assert "have been filed for others" in sign_in(analyst, ESTIMATE_KEY).text
+    assert "Use the key" in analyst.press("Sign out").open("app/models").text

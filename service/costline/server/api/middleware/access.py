@@ -11,7 +11,7 @@ from urllib.parse import parse_qsl
 from starlette.types import Scope
 
 from costline.errors import Refusal
-from costline.server.api.middleware.sessions import is_session_of, require_own_page
+from costline.server.api.middleware.sessions import is_session_of, offered_sessions, require_own_page
 from costline.server.api.permissions import Permission, is_page
 from costline.server.operations.caller import NOBODY, Caller
 from costline.server.settings import HOW_TO_SET_A_KEY, KeyHolder, Role
@@ -71,7 +71,8 @@ class Access:
         if caller is None and (needed.signed_in or is_page(scope["path"])):
             if scope["method"] not in ("GET", "HEAD"):
                 require_own_page(headers)
-            caller = next((holder for key, holder in self._keys if is_session_of(key, headers)), None)
+            sessions = offered_sessions(headers)
+            caller = next((holder for one in sessions for key, holder in self._keys if is_session_of(key, one)), None)
         if caller is None and needed.token:
             caller = Caller("estimate", self._holder_of_token(path_parameters["model_id"], scope["query_string"]).name)
         return caller or NOBODY

@@ -17,7 +17,7 @@ from costline.errors import Refusal
 from costline.server.api import responses
 from costline.server.api.middleware.access import require_role
 from costline.server.api.middleware.logs import RequestLog, request_id
-from costline.server.api.permissions import Permissions, is_page
+from costline.server.api.permissions import Permissions, is_page, permission_of
 from costline.server.api.service import Service
 from costline.server.operations.caller import NOBODY
 from costline.server.schemas.problems import Problem
@@ -88,7 +88,7 @@ class Gateway:
             self._record(scope, status, time.perf_counter() - began)
 
     async def _refuse(self, problem: Problem, scope: Scope, unread: Receive | None, send: Send) -> None:
-        response = self._as_page(problem, scope) if is_page(scope["path"]) else responses.problem(problem)
+        response = self._as_page(problem, scope) if self._is_for_a_person(scope) else responses.problem(problem)
         if problem.status == 405:
             allowed = {method for route in self._routes_at(scope["path"]) for method in route.methods or ()}
             response.headers["Allow"] = ", ".join(sorted(allowed))
@@ -100,6 +100,17 @@ class Gateway:
                 while unread and (await unread()).get("more_body"):
                     pass
         await send({"type": "http.response.body"})
+
+    def _is_for_a_person(self, scope: Scope) -> bool:
+        """A page, or a report's or a workbook's link opened in a browser, which asks for HTML and sends no key."""
+        if is_page(scope["path"]):
+            return True
+        headers = dict(scope["headers"])
+        accept = headers.get(b"accept", b"")
+        if b"authorization" in headers or b"text/html" not in accept or b"json" in accept:
+            return False
+        permissions = map(permission_of, self._routes_at(scope["path"]))
+        return any(one and one.signed_in for one in permissions)
 
     def _record(self, scope: Scope, status: int, seconds: float) -> None:
         method = scope["method"] if scope["method"] in _METHODS else "other"

@@ -4,12 +4,11 @@ import time
 from collections.abc import Mapping
 from hmac import compare_digest, digest
 
-from starlette.requests import cookie_parser
-
 from costline.errors import Refusal
 
 COOKIE = "costline_session"
 SESSION_SECONDS = 12 * 3600
+_MOST_COOKIES = 5
 
 
 def new_session(key: bytes) -> str:
@@ -17,8 +16,13 @@ def new_session(key: bytes) -> str:
     return _signed(key, str(int(time.time()) + SESSION_SECONDS))
 
 
-def is_session_of(key: bytes, headers: Mapping[bytes, bytes]) -> bool:
-    offered = cookie_parser(headers.get(b"cookie", b"").decode("latin-1")).get(COOKIE, "")
+def offered_sessions(headers: Mapping[bytes, bytes]) -> list[str]:
+    """A browser that signed in before the root path changed sends both cookies, that of the longest path first."""
+    cookies = (one.strip().partition("=") for one in headers.get(b"cookie", b"").decode("latin-1").split(";"))
+    return [value for name, _, value in cookies if name == COOKIE][:_MOST_COOKIES]
+
+
+def is_session_of(key: bytes, offered: str) -> bool:
     ends = offered.partition(".")[0]
     return compare_digest(offered.encode(), _signed(key, ends).encode()) and time.time() < int(ends)
 

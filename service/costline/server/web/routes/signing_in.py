@@ -1,6 +1,7 @@
 """Signing in with a key, and out again."""
 
 import re
+from pathlib import PurePosixPath
 
 from fastapi import APIRouter, Response
 
@@ -13,7 +14,7 @@ router = APIRouter()
 
 # Anyone may send this form, so it gets far less room than the others.
 _LONGEST_FORM = 16 * 2**10
-_OWN_PAGE = re.compile(r"/app/[!-~]*")
+_OWN_PAGE = re.compile(r"/app/[!-~]*|/v1/\w+/[\w%@-]+/report(\?[!-~]*)?", re.ASCII)
 
 
 @router.get("/sign-in")
@@ -47,7 +48,10 @@ async def sign_in(page: CurrentPage) -> Response:
 @allow("anyone")
 def sign_out(page: CurrentPage) -> Response:
     response = page.go_to("/app/sign-in")
-    response.delete_cookie(COOKIE, _cookie_path(page))
+    # A cookie from before the root path was set would keep the person signed in.
+    own = PurePosixPath(_cookie_path(page))
+    for path in (own, *own.parents):
+        response.delete_cookie(COOKIE, str(path))
     return response
 
 
