@@ -132,6 +132,7 @@ def test_on_the_pages(watcher):
     page.send("post", f"{page.path}/reruns", [])
     exported = page.open(second).follow("Export").press("Download the file").response.content
     page.open("/app/import").upload(exported, button="Import it")
+    page.open(data).follow("Rename").fill({"Name": "Another"}).press("Rename it")
     page.open(data).follow("Delete").press("Delete them all")
     job = submit(client, {"dataset_id": upload(client), "target": "y", "predictors": ["x"]})
     page.open(job.replace("/v1/", "/app/")).press("Cancel")

@@ -23,7 +23,7 @@ def export(table: Table, format: WrittenFormat) -> bytes:
 
 
 def _cells(whole: WholeColumn, format: WrittenFormat) -> pl.Series:
-    if _holds_codes(whole):
+    if holds_codes(whole):
         return to_series(whole.as_category(), as_text=True)
     series, values = to_series(whole.column, as_text=True), whole.column.values
     if format != "csv" or whole.column.type != "number":
@@ -35,7 +35,7 @@ def _cells(whole: WholeColumn, format: WrittenFormat) -> pl.Series:
     return series
 
 
-def _holds_codes(whole: WholeColumn) -> bool:
+def holds_codes(whole: WholeColumn) -> bool:
     """Whether its numbers must be written as text to keep their meaning. An amount such as 12.50 need not be."""
     if not whole.spellings or whole.marks or whole.money.unit or whole.money.base_year:
         return False

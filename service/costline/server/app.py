@@ -35,6 +35,7 @@ from costline.server.api.routes import (
     models,
     operations,
     predictions,
+    renaming,
     reports,
     revisions,
     sharing,
@@ -81,6 +82,7 @@ def create_app(settings: Settings) -> FastAPI:
         app.include_router(module.router)
     app.include_router(revisions.router)
     app.include_router(sharing.router)
+    app.include_router(renaming.router)
     app.include_router(events.router)
     app.include_router(operations.router)
     app.include_router(pages, include_in_schema=False)

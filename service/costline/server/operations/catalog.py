@@ -1,5 +1,7 @@
 """Reads, lists and deletes what is stored, of any kind."""
 
+from collections.abc import Iterable
+
 from costline.server.operations.caller import Caller
 from costline.server.operations.workspace import Workspace
 from costline.server.storage.authors import with_author_field
@@ -33,6 +35,11 @@ def name_of(workspace: Workspace, kind: Kind, id: str) -> str:
     return Search.in_document(workspace.store.document(kind, id, named=False)).name or id
 
 
+def names_of(workspace: Workspace, kind: Kind, ids: Iterable[str | None]) -> dict[str, str]:
+    """By id, for those that are stored."""
+    return workspace.store.names(kind, set(filter(None, ids)))
+
+
 def exists(workspace: Workspace, kind: Kind, id: str) -> bool:
     return workspace.store.holds(kind, id)
 
@@ -42,9 +49,14 @@ def dependents(workspace: Workspace, kind: Kind, id: str) -> KindsAndIds:
     return workspace.store.dependents(kind, id)
 
 
+def aliases_resting_on(workspace: Workspace, kind: Kind, id: str) -> list[str]:
+    """Those that a cascade would take away, as `name@alias`."""
+    return workspace.store.aliases_resting_on(kind, id)
+
+
 def aliases_in_the_way(workspace: Workspace, caller: Caller, kind: Kind, id: str) -> list[str]:
     """Those that keep this caller from deleting it. This is for a page to show: the deletion checks for itself."""
-    return [] if caller.has("approve") else workspace.store.aliases_resting_on(kind, id)
+    return [] if caller.has("approve") else aliases_resting_on(workspace, kind, id)
 
 
 def delete(workspace: Workspace, kind: Kind, id: str, *, cascade: bool) -> None:

@@ -91,5 +91,9 @@ def status(workspace: Workspace, job_id: str) -> Job:
     return workspace.jobs.get(job_id)
 
 
+def unfinished(workspace: Workspace, limit: int) -> list[Job]:
+    return workspace.jobs.unfinished(limit)
+
+
 def request_of(workspace: Workspace, job_id: str) -> JobRequest:
     return read_request(*workspace.jobs.request(job_id))

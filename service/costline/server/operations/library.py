@@ -4,7 +4,15 @@ from collections.abc import Iterable
 
 from costline.server.operations.caller import Caller
 from costline.server.operations.workspace import Workspace
-from costline.server.schemas.library import AliasRequest, LibraryEntry, LibraryName, Move, Version, VersionRequest
+from costline.server.schemas.library import (
+    AliasRequest,
+    Filing,
+    LibraryEntry,
+    LibraryName,
+    Move,
+    Version,
+    VersionRequest,
+)
 from costline.server.storage.search import Search
 
 
@@ -49,3 +57,7 @@ def resolve(workspace: Workspace, reference: str) -> tuple[str, str | None]:
 
 def last_filed_as(workspace: Workspace, model_ids: Iterable[str]) -> dict[str, str]:
     return workspace.library.last_filed_as(model_ids)
+
+
+def filings(workspace: Workspace, model_ids: Iterable[str]) -> dict[str, list[Filing]]:
+    return workspace.library.filings(model_ids)

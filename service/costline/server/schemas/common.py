@@ -1,10 +1,10 @@
 """Pieces that every resource shares."""
 
-from typing import Generic, TypeVar
+from typing import Annotated, Generic, TypeVar
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, StringConstraints
 
-from costline.specs.common import Reference, Request
+from costline.specs.common import Name, Reference, Request
 
 Item = TypeVar("Item")
 
@@ -26,3 +26,7 @@ class Stored(BaseModel):
 
 class OnDataset(Request):
     dataset_id: Reference
+
+
+class RenameRequest(Request):
+    name: Annotated[Name, StringConstraints(strip_whitespace=True, min_length=1)]

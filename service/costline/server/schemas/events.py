@@ -9,14 +9,18 @@ from costline.specs.common import Name, Reference, if_given
 
 Action = Literal[
     "dataset.created",
+    "dataset.renamed",
     "dataset.deleted",
     "model.created",
     "model.imported",
+    "model.renamed",
     "model.deleted",
     "comparison.created",
+    "comparison.renamed",
     "comparison.deleted",
     "estimate.created",
     "estimate.imported",
+    "estimate.renamed",
     "estimate.deleted",
     "version.filed",
     "version.deleted",

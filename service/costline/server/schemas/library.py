@@ -1,12 +1,14 @@
 """The library of named models."""
 
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 from pydantic import BaseModel, Field
 
 from costline.server.schemas.common import AUTHOR
 from costline.specs.common import Count, Request
 from costline.specs.priors import ModelReference
+
+APPROVED = "approved"
 
 Note = Annotated[str, Field(max_length=2000)]
 _NOTE = "Null for an `estimate` key, since a note may speak of a project"
@@ -55,3 +57,15 @@ class LibraryEntry(LibraryName):
 class SpreadsheetToken(BaseModel):
     model: str = Field(description="The path must name the model in just this way")
     access_token: str | None = Field(description="Null where the service has no keys, and so needs none")
+
+
+class Filing(NamedTuple):
+    """A version that holds a model, and which version of that name is approved."""
+
+    name: str
+    version: int
+    approved_version: int | None
+
+    @property
+    def is_approved(self) -> bool:
+        return self.version == self.approved_version

@@ -71,6 +71,12 @@ class ChargedStore(Store):
         memory.hold(_COPIES * length, "this page", "Ask for fewer with `?limit`.")
         return super().page(kind, limit, before, search, named=named)
 
+    def claim_rewriting(self, kind: Kind, id: str) -> None:
+        """A model has two documents, and each is held as it was and as it will be."""
+        memory.claim(
+            4 * _COPIES * self._stored_bytes(kind, id, "document"), f"renaming this {kind}", "Raise the budget."
+        )
+
     def parquet_bytes(self, dataset_id: str) -> int:
         parts = schema.dataset_parts
         query = sa.select(sa.func.sum(sa.func.length(parts.c.parquet))).where(parts.c.dataset_id == dataset_id)

@@ -59,6 +59,12 @@ class JobStore:
         with self._database.read() as connection:
             return _job(connection, id)
 
+    def unfinished(self, limit: int) -> list[Job]:
+        """Those that are running, and then the newest that wait."""
+        query = sa.select(jobs.c.id).where(_UNFINISHED).order_by(jobs.c.status == "queued", jobs.c.created_at.desc())
+        with self._database.read() as connection:
+            return [_job(connection, id) for id in connection.scalars(query.limit(limit)).all()]
+
     def request(self, id: str) -> tuple[Task, str]:
         with self._database.read() as connection:
             row = find(connection, jobs, id, "kind", "request")

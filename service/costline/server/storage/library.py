@@ -12,7 +12,7 @@ from costline.documents.common import Approval
 from costline.errors import Refusal, quoted
 from costline.server.resources import memory
 from costline.server.schemas.events import Action
-from costline.server.schemas.library import LibraryEntry, LibraryName, Move, Version
+from costline.server.schemas.library import APPROVED, Filing, LibraryEntry, LibraryName, Move, Version
 from costline.server.storage import events
 from costline.server.storage.actor import current_actor
 from costline.server.storage.database import Database
@@ -106,6 +106,20 @@ class Library:
         query = sa.select(sa.func.max(versions.c.version)).filter_by(name=name, model_id=model_id)
         with self._database.read() as connection:
             return connection.scalar(query)
+
+    def filings(self, model_ids: Iterable[str]) -> dict[str, list[Filing]]:
+        """By each model's id, with any that is approved first, and then the newest."""
+        its_approval = (aliases.c.name == versions.c.name) & (aliases.c.alias == APPROVED)
+        query = sa.select(versions.c.model_id, versions.c.name, versions.c.version, aliases.c.version)
+        query = query.select_from(versions.outerjoin(aliases, its_approval))
+        found: dict[str, list[Filing]] = {id: [] for id in model_ids}
+        query = query.where(versions.c.model_id.in_(found)).order_by(
+            versions.c.created_at.desc(), versions.c.version.desc()
+        )
+        with self._database.read() as connection:
+            for model_id, *filing in connection.execute(query):
+                found[model_id].append(Filing(*filing))
+        return {id: sorted(its, key=lambda one: not one.is_approved) for id, its in found.items()}
 
     def approvals(self, model_id: str) -> tuple[Approval, ...]:
         """Each alias that points at the model now, with the move that put it there."""

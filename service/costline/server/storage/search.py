@@ -6,6 +6,7 @@ import sqlalchemy as sa
 from pydantic import BaseModel
 
 from costline.columns import folded
+from costline.server.storage.schema import SEARCH_TABLES, library_versions, models
 
 
 class Search(BaseModel, frozen=True):
@@ -26,10 +27,20 @@ class Search(BaseModel, frozen=True):
     def conditions(self, table: sa.Table) -> list[sa.ColumnElement[bool]]:
         """On a search table. A name matches by any part of it, and the others whole."""
         return [
-            table.c.name.contains(text, autoescape=True) if field == "name" else table.c[field] == text
+            _is_named(table, text) if field == "name" else table.c[field] == text
             for field, text in self.as_stored().items()
             if getattr(self, field) is not None
         ]
+
+
+def _is_named(table: sa.Table, text: str) -> sa.ColumnElement[bool]:
+    """A model is also found by its names in the library."""
+    by_own_name = table.c.name.contains(text, autoescape=True)
+    if table is not SEARCH_TABLES[models]:
+        return by_own_name
+    filed = sa.select(models.c.position).join_from(library_versions, models).correlate(None)
+    filed = filed.where(sa.func.lower(library_versions.c.name).contains(text, autoescape=True))
+    return by_own_name | table.c.position.in_(filed)
 
 
 EVERYTHING = Search()

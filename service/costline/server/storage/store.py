@@ -1,4 +1,4 @@
-"""Datasets, models, comparisons and estimates: added whole, never changed.
+"""Datasets, models, comparisons and estimates: added whole, and their numbers never changed.
 
 Each `add_` method returns the document as it is stored, which names the current actor as its author.
 """

@@ -71,14 +71,18 @@ _CHOICES: dict[tuple[str, object], str] = {
 
 ACTIONS: dict[Action, str] = {
     "dataset.created": "Stored data",
+    "dataset.renamed": "Renamed data",
     "dataset.deleted": "Deleted data",
     "model.created": "Made a model",
     "model.imported": "Imported a model",
+    "model.renamed": "Renamed a model",
     "model.deleted": "Deleted a model",
     "comparison.created": "Compared models",
+    "comparison.renamed": "Renamed a comparison",
     "comparison.deleted": "Deleted a comparison",
     "estimate.created": "Saved a project estimate",
     "estimate.imported": "Imported a project estimate",
+    "estimate.renamed": "Renamed a project estimate",
     "estimate.deleted": "Deleted a project estimate",
     "version.filed": "Filed a version",
     "version.deleted": "Deleted a version",
@@ -88,6 +92,7 @@ ACTIONS: dict[Action, str] = {
     "job.queued": "Started a job",
     "job.cancelled": "Cancelled a job",
 }
+JOBS = {"model": "Fitting the model", "comparison": "Comparing models", "estimate": "Simulating the project"}
 KINDS = {
     "dataset": "data",
     "model": "model",

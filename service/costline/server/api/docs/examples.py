@@ -80,6 +80,7 @@ ANALOGIES: Examples = {"The three nearest": {"inputs": {"weight": 50, "power": 6
 
 VERSIONS: Examples = {"File a model": {"model_id": "MODEL_ID", "note": "Fitted to the 2024 actuals"}}
 ALIASES: Examples = {"Approve a version": {"version": 1, "note": "Review board, 12 March"}}
+RENAMINGS: Examples = {"Another name": {"name": "Antennas, as reviewed in March"}}
 REFITS: Examples = {"The same model on other data": {"dataset_id": "DATASET_ID"}}
 SCORES: Examples = {
     "New actuals": {"rows": [{"weight": 50, "power": 60, "band": "X", "cost": 371}]},
@@ -121,6 +122,7 @@ BY_SCHEMA = {
     "EquationRequest": EQUATIONS,
     "ModelRequest": MODELS,
     "RefitRequest": REFITS,
+    "RenameRequest": RENAMINGS,
     "ScoreRequest": SCORES,
     "UpdateRequest": UPDATES,
     "VersionRequest": VERSIONS,

@@ -18,6 +18,7 @@ from costline.server.web.routes import (
     preparing,
     pricing,
     refreshing,
+    renaming,
     revisions,
     sharing,
     signing_in,
@@ -44,6 +45,7 @@ for _module in (
     jobs,
     events,
     sharing,
+    renaming,
     deleting,
 ):
     router.include_router(_module.router, prefix="/app")

@@ -9,9 +9,9 @@ from costline.reports.source_listings import skipped_lines
 from costline.server.api import responses
 from costline.server.api.parsing.queries import PagingQuery
 from costline.server.api.permissions import allow
-from costline.server.operations import datasets, exploration, suggestions
+from costline.server.operations import catalog, datasets, exploration, suggestions
 from costline.server.operations.catalog import Search
-from costline.server.operations.rows import rows_of, whole_table
+from costline.server.operations.rows import rows_as_written, whole_table
 from costline.server.web.choices import newest, wanted_page
 from costline.server.web.html_form import HtmlForm
 from costline.server.web.page_context import CurrentPage
@@ -26,7 +26,9 @@ _FIRST_ROWS, _ROWS_IN_A_PAGE, _MOST_CELLS = 4, 100, 10_000
 @allow("write")
 def list_datasets(page: CurrentPage) -> Response:
     form = page.asked()
-    return page.show("datasets", form, listed=newest(page.workspace, "dataset", *wanted_page(form)))
+    listed = newest(page.workspace, "dataset", *wanted_page(form))
+    names = catalog.names_of(page.workspace, "dataset", (one.get("parent_id") for one in listed.items))
+    return page.show("datasets", form, listed=listed, names=names)
 
 
 @router.get("/{dataset_id}")
@@ -61,7 +63,7 @@ def dataset_page(page: CurrentPage, dataset_id: str, form: HtmlForm) -> Response
         form,
         dataset=dataset,
         may_delete=page.may_delete("dataset", dataset_id),
-        first_rows=table.rows(0, _FIRST_ROWS),
+        first_rows=rows_as_written(table, 0, _FIRST_ROWS),
         steps=lineage(history),
         skipped=skipped_lines(history),
         is_guess=bool(ranking and is_unasked and not suggestions.is_a_cost(table.whole(ranking.target))),
@@ -83,7 +85,7 @@ async def list_rows(dataset_id: str, paging: PagingQuery, page: CurrentPage) -> 
     def work() -> Response:
         dataset, table = datasets.load(page.workspace, dataset_id), datasets.table(page.workspace, dataset_id)
         start, length = paging.position or 0, min(_ROWS_IN_A_PAGE, 1 + _MOST_CELLS // len(table.names))
-        rows = rows_of(table, start, length)
+        rows = rows_as_written(table, start, length)
         projects = Projects(table)
         return page.show("rows", dataset=dataset, rows=rows, start=start, length=length, projects=projects)
 

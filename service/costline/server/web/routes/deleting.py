@@ -51,6 +51,8 @@ def confirm(collection: Collection, id: str, page: CurrentPage) -> Response:
         dependents=[(other, name_of(other, own)) for other, own in dependents[:_MOST_NAMED]],
         count=len(dependents),
         protected=catalog.aliases_in_the_way(workspace, page.caller, kind, id),
+        called_as=catalog.aliases_resting_on(workspace, kind, id)
+        + [reference for other, reference in dependents if other == "library version"],
         shown=_fingerprint(dependents),
     )
 

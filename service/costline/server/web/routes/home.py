@@ -6,14 +6,14 @@ from fastapi import APIRouter, BackgroundTasks, Response
 
 from costline.errors import Refusal
 from costline.server.api.permissions import allow
-from costline.server.operations import examples
+from costline.server.operations import examples, jobs, library
 from costline.server.web.choices import newest
 from costline.server.web.page_context import CurrentPage
 from costline.server.web.rendering import assets
 
 router = APIRouter()
 
-_RECENT = 5
+_RECENT, _MOST_JOBS = 5, 20
 _SAMPLES = {"nuclear": examples.NUCLEAR, "releases": examples.RELEASES, "lots": examples.LOTS}
 _MEDIA_TYPES = {"app.css": "text/css", "app.js": "text/javascript"}
 
@@ -26,7 +26,8 @@ def home(page: CurrentPage, afterwards: BackgroundTasks) -> Response:
     if not page.writes:
         return page.go_to("/app/library")
     recent = {kind: newest(page.workspace, kind, _RECENT).items for kind in ("dataset", "model", "estimate")}
-    return page.show("home", recent=recent)
+    filings = library.filings(page.workspace, (one["id"] for one in recent["model"]))
+    return page.show("home", recent=recent, filings=filings, running=jobs.unfinished(page.workspace, _MOST_JOBS))
 
 
 @router.post("/app/examples")

@@ -8,7 +8,7 @@ from costline.server.api.permissions import allow
 from costline.server.errors import ignoring_not_found
 from costline.server.operations import library
 from costline.server.operations.stored_models import document_of
-from costline.server.schemas.library import AliasRequest, LibraryEntry, VersionRequest
+from costline.server.schemas.library import APPROVED, AliasRequest, LibraryEntry, VersionRequest
 from costline.server.schemas.models import Model
 from costline.server.web.choices import PAGE_LENGTH, Listed, wanted_page
 from costline.server.web.html_form import HtmlForm, given
@@ -16,8 +16,6 @@ from costline.server.web.page_context import CurrentPage
 from costline.server.web.typed_numbers import whole
 
 router = APIRouter()
-
-APPROVED = "approved"
 
 
 @router.get("/library")

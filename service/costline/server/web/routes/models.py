@@ -10,7 +10,7 @@ from costline.reports.item import Item
 from costline.reports.source_listings import warnings_of_its_data
 from costline.reports.titles import in_plain_words
 from costline.server.api.permissions import allow
-from costline.server.operations import comparisons, library, reports
+from costline.server.operations import catalog, comparisons, library, reports
 from costline.server.operations.catalog import EstimateSearch
 from costline.server.operations.models import changes_of_refit
 from costline.server.operations.stored_models import stored
@@ -27,8 +27,10 @@ router = APIRouter(prefix="/models")
 def list_models(page: CurrentPage) -> Response:
     form = page.asked()
     listed = newest(page.workspace, "model", *wanted_page(form))
-    filed = library.last_filed_as(page.workspace, (one["id"] for one in listed.items))
-    return page.show("models", form, listed=listed, filed=filed)
+    filings = library.filings(page.workspace, (one["id"] for one in listed.items))
+    dataset_ids = [one.get("dataset_id") for one in listed.items] if page.writes else []
+    names = catalog.names_of(page.workspace, "dataset", dataset_ids)
+    return page.show("models", form, listed=listed, filings=filings, names=names)
 
 
 @router.get("/{reference}")
@@ -62,6 +64,7 @@ def _model_page(page: CurrentPage, reference: str) -> Response:
         reference=reference,
         version=version or library.last_filed_as(workspace, [model_id]).get(model_id),
         estimates=listed_estimates(workspace, EstimateSearch(model=model_id)) if page.writes else None,
+        filings=library.filings(workspace, [model_id])[model_id],
         may_delete=page.may_delete("model", model_id),
         fit=fit,
         document=fit.document,
