@@ -130,6 +130,7 @@ def test_on_the_pages(watcher):
     page.press("Approve it").follow("Remove from the library").press("Remove it")
     page.open(second).press("Use in a project").fill({"Name": "One", "Value": "3", "Trials": "100"}).press("Save")
     page.send("post", f"{page.path}/reruns", [])
+    page.open("/app/estimates").upload(b"Name,Cost\nHull,5\n")
     exported = page.open(second).follow("Export").press("Download the file").response.content
     page.open("/app/import").upload(exported, button="Import it")
     page.open(data).follow("Rename").fill({"Name": "Another"}).press("Rename it")

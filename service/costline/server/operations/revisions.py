@@ -7,7 +7,7 @@ from costline.errors import Refusal
 from costline.server.operations import estimates
 from costline.server.operations.workspace import Workspace
 from costline.server.resources import needs
-from costline.server.schemas.estimates import Changes, Estimate
+from costline.server.schemas.estimates import Estimate, StoredEstimateChanges
 from costline.server.schemas.jobs import PinnedEstimate
 from costline.server.storage.revisions import MovedAlias as MovedAlias
 from costline.simulation.changes import Worked, changes_between
@@ -28,7 +28,7 @@ def revised(workspace: Workspace, estimate_ids: Collection[str]) -> set[str]:
     return workspace.revisions.revised(estimate_ids)
 
 
-def changes(workspace: Workspace, later: Estimate, earlier_id: str | None = None) -> Changes:
+def changes(workspace: Workspace, later: Estimate, earlier_id: str | None = None) -> StoredEstimateChanges:
     """From the estimate that it revises, unless another is named."""
     if (earlier_id := earlier_id or later.revision_of) is None:
         raise Refusal("invalid_request", "This estimate revises no other. Name the earlier one with `?from`.")
@@ -46,4 +46,4 @@ def changes(workspace: Workspace, later: Estimate, earlier_id: str | None = None
     old, new = worked(earlier), worked(later)
     needs.claim_changes(old.project, new.project, workspace.settings)
     found = changes_between(old, new, workspace.settings)
-    return Changes(estimate_id=later.id, from_id=earlier.id, **vars(found))
+    return StoredEstimateChanges(estimate_id=later.id, from_id=earlier.id, **vars(found))

@@ -73,6 +73,6 @@ class RerunRequest(Request):
     """It has no options."""
 
 
-class Changes(EstimateChanges):
+class StoredEstimateChanges(EstimateChanges):
     estimate_id: str
     from_id: str = Field(description="The earlier estimate")

@@ -12,7 +12,7 @@ from costline.server.api.route_class import StrictRoute
 from costline.server.api.routes.jobs import PrefersAJob, make_or_queue
 from costline.server.api.service import CurrentService
 from costline.server.operations import estimates, revisions
-from costline.server.schemas.estimates import Changes, Estimate, RerunRequest
+from costline.server.schemas.estimates import Estimate, RerunRequest, StoredEstimateChanges
 
 router = APIRouter(prefix="/v1/estimates", tags=["Estimates"], route_class=StrictRoute)
 
@@ -35,13 +35,15 @@ async def rerun_estimate(estimate_id: str, request: Request, service: CurrentSer
     return await make_or_queue(service, pinned, as_job)
 
 
-@router.get("/{estimate_id}/changes", response_model=Changes)
+@router.get("/{estimate_id}/changes", response_model=StoredEstimateChanges)
 @allow("write")
 async def read_estimate_changes(estimate_id: str, service: CurrentService, earlier_id: _From = None) -> Response:
     """Why the budget moved, by cause. It also sets any two estimates side by side."""
 
     def work() -> bytes:
         later = estimates.load(service.workspace, estimate_id)
-        return Changes.__pydantic_serializer__.to_json(revisions.changes(service.workspace, later, earlier_id))
+        return StoredEstimateChanges.__pydantic_serializer__.to_json(
+            revisions.changes(service.workspace, later, earlier_id)
+        )
 
     return responses.document(await service.fit(work))
