@@ -2,7 +2,7 @@
 
 from hmac import digest
 
-from costline.server.api.middleware.sessions import is_session_of
+from costline.server.api.middleware.sessions import is_session_of, offered_sessions
 from costline.server.web.page_context import CurrentPage
 
 
@@ -10,5 +10,7 @@ def owner_of(page: CurrentPage) -> str:
     """The same after signing in again. It is the key's name or, for a key with none, a digest that opens nothing."""
     if page.caller.name:
         return page.caller.name
-    headers, keys = dict(page.request.scope["headers"]), map(str.encode, page.service.settings.api_keys)
-    return next((digest(key, b"owns drafts", "sha256")[:8].hex() for key in keys if is_session_of(key, headers)), "")
+    sessions = offered_sessions(dict(page.request.scope["headers"]))
+    keys = [key.encode() for key in page.service.settings.api_keys]
+    signed_with = (key for session in sessions for key in keys if is_session_of(key, session))
+    return next((digest(key, b"owns drafts", "sha256")[:8].hex() for key in signed_with), "")
