@@ -83,7 +83,8 @@ class Plain:
 
     def _show(self, response):
         self.response, self.status, self.path = response, response.status_code, response.url.path
-        self.page = _Tree(response.text).root
+        self.is_download = response.headers.get("content-disposition", "").startswith("attachment")
+        self.page = _Tree("" if self.is_download else response.text).root
         return self
 
     @property

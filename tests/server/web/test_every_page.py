@@ -24,6 +24,9 @@ KINDS = [
 
 def check(page):
     assert page.status < 500, page.response.url
+    if page.is_download:
+        assert page.response.headers["content-type"] == "application/json"
+        return
     assert "script-src 'self';" in page.response.headers["content-security-policy"]
     assert [one["src"].partition("?")[0] for one in page.page.all("script", "img")] == ["/app/static/app.js"]
     labelled = [one["for"] for one in page.page.all("label") if one["for"]]
