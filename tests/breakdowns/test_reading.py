@@ -87,6 +87,11 @@ def test_nothing_is_added_twice_or_left_out(estimate, text, point):
     assert estimate(text).total.point == pytest.approx(point)
 
 
+@pytest.mark.parametrize(("heading", "codes"), [("Cost", ["value_changed"]), ("Unit cost", [])])
+def test_a_cost_that_may_include_its_quantity_is_named(estimate, heading, codes):
+    assert [one.code for one in estimate(f"Name,Qty,{heading}|Pump,4,100|Pipe,3,7").warnings] == codes
+
+
 @pytest.mark.parametrize(
     ("text", "cells"),
     [

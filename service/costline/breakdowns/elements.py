@@ -30,7 +30,7 @@ class ElementReader:
     def __init__(self, table: Table, rows: list[Row], settings: dict[str, Any], findings: Findings) -> None:
         self._table, self._findings = table, findings
         self._inputs = {at: one[1] for at in table.unread if (one := _MODEL_INPUT.fullmatch(table.header.names[at]))}
-        money.settle_quantities(table)
+        money.settle_quantities(table, findings)
         table.warn_of_unread(findings, but=self._inputs)
         units = rows[0] if len(rows) > 1 and money.is_row_of_units(rows[0]) else None
         money.money_in_headings(table, units, settings, findings)

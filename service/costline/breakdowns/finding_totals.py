@@ -63,7 +63,7 @@ def _refuse_hidden_totals(leaves: list[Line], findings: Findings) -> None:
             rows = sorted(one.row.line for one in parts)
             said = f"'{line.name[:60]}' is the sum of rows {rows[0]} to {rows[-1]}"
             if _stands_out(line, parts) or (groups is likelier and is_proven and not line.code):
-                way_out = "Say whether it is their parent, with codes such as 1 and 1.1, or name it Subtotal."
+                way_out = "Give codes: 1 and 1.1 if it is their parent, or 1, 2 and 3 if not. Or name it Subtotal."
                 findings.fault(line.row.cell("cost"), f"{said}, so they may be counted twice. {way_out}")
             elif groups is likelier and (is_proven or len(grouped) == len(leaves)):
                 message = f"{said}, and is added to them. If it is their parent, say so with codes such as 1 and 1.1."

@@ -8,7 +8,7 @@ import numpy as np
 
 from costline.breakdowns.cells import FISCAL_YEAR, Row, year_in
 from costline.breakdowns.faults import Findings
-from costline.breakdowns.layout import WHOLE_COSTS
+from costline.breakdowns.layout import UNIT_COSTS, WHOLE_COSTS
 from costline.breakdowns.lines import Line
 from costline.breakdowns.tables import AMOUNTS, Table
 from costline.breakdowns.values import END_AT
@@ -23,7 +23,7 @@ _IS_A_UNIT = re.compile(
 _THEN_YEAR = re.compile(r"\b(ty|then[- ]year)(?![a-z])", re.IGNORECASE)
 
 
-def settle_quantities(table: Table) -> None:
+def settle_quantities(table: Table, findings: Findings) -> None:
     """Leaves unread a Quantity that the cost already includes, and a Unit that is the quantity's, such as m2."""
     if not (table.has("times") and table.has("cost") and table.values):
         return
@@ -43,6 +43,14 @@ def settle_quantities(table: Table) -> None:
 
     if table.headings[cost].words in WHOLE_COSTS.split(",") or any(map(is_rate, table.unread)):
         table.leave_unread("times")
+    elif table.headings[quantity].words in ("quantity", "qty") and rows.any():
+        costs, quantities = (table.header.names[at][:100] for at in (cost, quantity))
+        if table.headings[cost].words not in UNIT_COSTS.split(","):
+            message = (
+                f"'{costs}' is taken to be for one item, and is multiplied by '{quantities}'. "
+                "Head it Unit cost if that is so, or Total if it is for all of them."
+            )
+            findings.warn("value_changed", message, column=costs)
 
 
 def is_row_of_units(row: Row) -> bool:
