@@ -3,6 +3,7 @@
 import struct
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import count
@@ -161,6 +162,8 @@ class Grid:
     first_column: int = 0  # the sheet's column, from 0, at which the grid starts
     # The lines whose value is not simply what the file holds there, by column and by what was done.
     changed: dict[tuple[int, str], list[int]] = field(default_factory=lambda: defaultdict(list))
+    # Whether its rows are just those of a dataset. The answers to a file of items are numbered by its lines instead.
+    is_the_table: bool = False
 
     @classmethod
     def blank(cls, size: TableSize, allowance: Allowance) -> "Grid":
@@ -232,6 +235,12 @@ class Grid:
             lengths=None if self.lengths is None else np.insert(self.lengths, places, self.lengths[0]),
         )
 
+    def as_table(self) -> "Grid":
+        """Unlike `replace`, a copy keeps what has been cached."""
+        table = copy(self)
+        object.__setattr__(table, "is_the_table", True)
+        return table
+
     def without_empty_rows(self) -> "Grid":
         """Moves the rows up within this grid's own arrays, which may be too large to copy. Use only the result."""
         rows = np.flatnonzero(self.codes.any(axis=0))
@@ -262,7 +271,13 @@ class Grid:
         return [self.text(column, row) for column in np.flatnonzero(self.codes[:, row]).tolist()]
 
     def row_name(self, row: int) -> str:
-        return f"{'row' if self.lengths is None else 'line'} {self.lines[row]}"
+        """A plain "row" is always one of the table's, as every later message counts them."""
+        if self.lengths is None and self.sheet is None:
+            return f"row {row + 1 if self.is_the_table else self.lines[row]}"
+        return self._in_table(row, f"{'sheet row' if self.lengths is None else 'line'} {self.lines[row]}")
+
+    def _in_table(self, row: int, in_file: str) -> str:
+        return f"row {row + 1} ({in_file})" if self.is_the_table else in_file
 
     def cell(self, column: int, row: int) -> str | None:
         """`D7` in a text file, and `Costs!D7` in a workbook. Cells of JSON, Parquet and frames have no address."""
@@ -274,20 +289,25 @@ class Grid:
         return f"{xl_col_to_name(self.first_column + column)}{self.lines[row]}"
 
     def row_numbers(self, rows: Sequence[int] | Indexes) -> tuple[int, ...]:
-        """Those that `name_rows` gives, for a warning or a refusal to carry."""
+        """Their lines in the file, for a warning or a refusal to carry."""
         return tuple(self.lines[np.asarray(rows[:_ROWS_NUMBERED])].tolist())
 
     def quote(self, column: int, row: int) -> str:
-        where = self.row_name(row) if self.sheet is None else f"cell {self._address(column, row)}"
+        where = self.row_name(row) if self.sheet is None else self._in_table(row, f"cell {self._address(column, row)}")
         return f"'{self.text(column, row)[:40]}' in {where}"
 
     def quote_row(self, row: int) -> str:
         words = [self.text(column, row) for column in np.flatnonzero(self.kinds[:, row] == TEXT)[:2]]
-        return f"{self.row_name(row)} ('{', '.join(words or self.texts(row))[:60]}')"
+        quoted = f"'{', '.join(words or self.texts(row))[:60]}'"
+        return f"{quoted} in {self.row_name(row)}" if self.is_the_table else f"{self.row_name(row)} ({quoted})"
 
     def name_rows(self, rows: Sequence[int] | Indexes, describe: Callable[[int], str]) -> str:
         """For a message: the first rows in full, and the rest by their numbers."""
-        named = [*map(describe, rows[:_ROWS_DESCRIBED]), *self.lines[rows[_ROWS_DESCRIBED:]].tolist()]
+        rest = np.asarray(rows[_ROWS_DESCRIBED:], dtype=np.intp)
+        named = [
+            *map(describe, rows[:_ROWS_DESCRIBED]),
+            *(rest + 1 if self.is_the_table else self.lines[rest]).tolist(),
+        ]
         return listing(named, _ROWS_NUMBERED)
 
 

@@ -236,15 +236,18 @@ class _TableBuilder:
             raise Refusal("unreadable_file", f"There are no rows of data{under}.")
         values = parse_values(grid, written, self.options, "," if self.is_records else self.reading.separator)
         if self.options.keep_totals or grid.height < 2 or (self.is_records and not grid.has_text.any()):
-            return grid, values
+            return self._as_table(grid), values
         totals, possible = find_totals(grid, written, values.cells, by_arithmetic=self.wanted is None)
         if self.is_records:
             totals, possible = totals[:0], np.union1d(totals, possible)
-        items = self._without(grid, dict.fromkeys(totals.tolist(), "total"))
+        items = self._as_table(self._without(grid, dict.fromkeys(totals.tolist(), "total")))
         if possible.size:
-            why = "Kept, but may be a total or other summary. If so, remove it or " + EXCLUDE + " it"
-            self._warn("possible_total", why, grid, possible)
+            why = "Kept, but may be a total or other summary. If so, remove it, or name it under " + EXCLUDE
+            self._warn("possible_total", why, items, np.searchsorted(items.lines, grid.lines[possible]))
         return items, replace(values, cells=take_rows(values.cells, np.searchsorted(grid.lines, items.lines)))
+
+    def _as_table(self, grid: Grid) -> Grid:
+        return grid.as_table() if self.wanted is None else grid
 
     def _typed(
         self, grid: Grid, values: ParsedValues, names: dict[int, str], lines: Indexes, units: list[str]

@@ -63,7 +63,7 @@ def test_a_late_bad_line_is_named(line):
 def test_late_rows_keep_their_line_numbers():
     upload = read(long_file("") + "k1,TBD,1\n" + f"Total,,{sum(COSTS) - COSTS[2498] + 1}\nSource: quotes\n")
     assert skipped(upload) == {COUNT + 3: "total", COUNT + 4: "note"}
-    assert f"'TBD' in line {COUNT + 2}" in warned(upload)["unreadable_cell"]
+    assert f"'TBD' in row {COUNT} (line {COUNT + 2})" in warned(upload)["unreadable_cell"]
 
 
 def test_a_late_cell_settles_the_decimal_mark():
@@ -101,7 +101,7 @@ def test_lines_keep_their_numbers_after_cells_of_several_lines():
     text = "item,cost\n" + 'a,1\n"b\nc",2\n6" d,4\n' * 1_500 + "e,TBD\n"
     upload = read(text)
     assert columns(upload)["item"] == ["a", "b c", '6" d'] * 1_500 + ["e"]
-    assert "'TBD' in line 6002" in warned(upload)["unreadable_cell"]
+    assert "'TBD' in row 4501 (line 6002)" in warned(upload)["unreadable_cell"]
 
 
 @pytest.mark.parametrize(("text", "value"), [("USD 5", 5), ("R$5", 5), ("kr 5", 5), ("five", None)])

@@ -47,7 +47,7 @@ def test_a_workbook_in_either_date_system(epoch):
     rows = [[], [None, "Pumps"], [], *([None, *row] for row in SHEET), [None, "Total", None, None, -5.875]]
     upload = read(workbook(epoch and (lambda book: setattr(book, "epoch", epoch)), Data=rows))
     assert (columns(upload), skipped(upload)) == (TABLE, {2: "title", 8: "total"})
-    assert "'#DIV/0!' in cell E6" in warned(upload)["unreadable_cell"]
+    assert "'#DIV/0!' in row 2 (cell E6)" in warned(upload)["unreadable_cell"]
 
 
 @pytest.mark.parametrize("format", ["xls", "ods"])

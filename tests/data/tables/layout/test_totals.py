@@ -125,7 +125,7 @@ def test_real_items_stay(text):
 def test_with_one_kind_of_evidence_a_row_stays_and_is_named(text, line):
     upload = read(text)
     assert upload.table.row_count == text.count("\n") - 1
-    assert f"line {line} " in warned(upload)["possible_total"]
+    assert f"row {line - 1} (line {line})" in warned(upload)["possible_total"]
 
 
 @pytest.mark.parametrize(
@@ -166,7 +166,7 @@ def test_parents_under_any_kind_of_code(codes):
 def test_a_parent_that_does_not_add_up_stays_and_is_named():
     upload = read("wbs,cost\n1,12730\n1.1,7310\n1.1.1,3120\n1.1.2,4190\n1.2,5420\n1.2.1,3520\n1.2.2,1800\n")
     assert columns(upload)["cost"] == [3120, 4190, 5420, 3520, 1800]
-    assert "line 6 " in warned(upload)["possible_total"]
+    assert "row 3 (line 6)" in warned(upload)["possible_total"]
 
 
 def test_an_item_between_a_subtotal_and_the_total_stays():
@@ -174,7 +174,7 @@ def test_an_item_between_a_subtotal_and_the_total_stays():
 
 
 def test_a_row_under_the_total_stays_and_is_named():
-    assert "line 7 " in warned(read(HEADER + ROWS + "Total,10,499\nCost per unit,,49.9\n"))["possible_total"]
+    assert "row 5 (line 7)" in warned(read(HEADER + ROWS + "Total,10,499\nCost per unit,,49.9\n"))["possible_total"]
 
 
 def test_every_subtotal_of_a_long_pivot_table_is_left_out_and_named():

@@ -53,7 +53,7 @@ def test_a_number_as_people_write_it(text, value):
 def test_anything_else_among_numbers_is_missing_and_named(text):
     upload = column_of("10", text, "35")
     assert columns(upload)["cost"] == [10, None, 35]
-    assert f"'{text}' in line 3" in warned(upload)["unreadable_cell"]
+    assert f"'{text}' in row 2 (line 3)" in warned(upload)["unreadable_cell"]
 
 
 @pytest.mark.parametrize("text", ["0.1", "-6.860120914", "9007199254740993", "0.30000000000000004441", "4.9e-324"])
