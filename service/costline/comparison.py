@@ -13,9 +13,10 @@ from costline.documents.comparisons import ComparisonDocument, RankedCandidate
 from costline.estimation.model.priors import References
 from costline.fitting import Predictors
 from costline.limits import DEFAULT_LIMITS, Limits
-from costline.model import Model, references
+from costline.model import Model, as_model, references
 from costline.modelling.comparing import compare_models, without_projects
 from costline.modelling.fitting import priors_of
+from costline.modelling.new_evidence import require_new_evidence
 from costline.modelling.ratings import rated
 from costline.modelling.saving import as_saved
 from costline.modelling.tied_candidates import tied_fits
@@ -131,5 +132,6 @@ def compare(
     )
     cited = references(supplied, priors_of(candidate.method for candidate in spec.candidates or ()))
     document, fit = compare_models(dataset.table, spec, cited, limits)
+    require_new_evidence(fit, spec, lambda name: as_model(supplied.find(name)).fit)
     warn(unseen_warnings(data, dataset, fit.columns_read))
     return Comparison(document, Model(replace(fit, history=dataset.history), limits), cited, limits)

@@ -9,9 +9,10 @@ from costline.arguments import FilePath, Supplied, warn
 from costline.dataset import Data, as_dataset, unseen_warnings
 from costline.errors import Refusal
 from costline.limits import DEFAULT_LIMITS, Limits
-from costline.model import Model, references
+from costline.model import Model, as_model, references
 from costline.modelling import saving
 from costline.modelling.fitting import fit_model, priors_of, publish_equation
+from costline.modelling.new_evidence import require_new_evidence
 from costline.modelling.ratings import rated
 from costline.specs.fitting import EquationRequest, FitSpec
 
@@ -57,6 +58,7 @@ def fit(data: Data, target: str, predictors: Predictors, *, limits: Limits | Non
     limits = limits or dataset.limits
     spec = rated(supplied.spec(FitSpec, {"target": target, "predictors": predictors, **options}), dataset.ratings)
     fitted = fit_model(dataset.table, spec, references(supplied, priors_of([spec.method])), limits)
+    require_new_evidence(fitted, spec, lambda name: as_model(supplied.find(name)).fit)
     warn(unseen_warnings(data, dataset, fitted.columns_read))
     return Model(replace(fitted, history=dataset.history), limits)
 

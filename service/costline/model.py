@@ -24,6 +24,7 @@ from costline.items import answer_like, beside_own, items_of
 from costline.limits import Limits
 from costline.modelling import fitting, past_projects, refitting, repeating, saving, scoring
 from costline.modelling.changes import changes_between
+from costline.modelling.new_evidence import require_new_evidence
 from costline.reports import summary
 from costline.reports.item import Item
 from costline.reports.wording import clipped
@@ -259,7 +260,9 @@ class Model:
         """
         supplied = Supplied()
         spec = supplied.spec(UpdateRequest, {"priors": priors, "name": name})
-        return Model(fitting.update_model(self.fit, spec, references(supplied, spec.priors)), self._limits)
+        updated = fitting.update_model(self.fit, spec, references(supplied, spec.priors))
+        require_new_evidence(self.fit, spec, lambda name: as_model(supplied.find(name)).fit)
+        return Model(updated, self._limits)
 
     def changes(self, before: "Model | None" = None) -> ModelChanges:
         """What differs from another model of the same target: coefficients, errors, rows and a typical estimate.

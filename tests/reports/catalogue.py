@@ -186,7 +186,7 @@ def fit_every_kind():
     data = costline.read(projects())
     models = {kind: costline.fit(data, **STUDY | options) for kind, options in FITS.items()}
     models |= {kind: costline.from_equation("y", **equation) for kind, equation in EQUATIONS.items()}
-    similar = {"kind": "model", "model": models["weights"], "weight": 0.5}
+    similar = {"kind": "model", "model": costline.fit(projects(30), **STUDY | FITS["weights"]), "weight": 0.5}
     models["updated twice"] = models["weights"].update(PRIORS[:1]).update([similar, PRIORS[2]])
     models["published and updated"] = models["published"].update(PRIORS[1:2])
     x = np.random.default_rng(2).normal(size=(401, 30))

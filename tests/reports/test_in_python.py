@@ -18,7 +18,8 @@ OF_THE_SERVICE = re.compile(r"upload|request|/v1|\bid\b|_id\b|\bAPI\b|\bHTTP|\bP
 def made(tmp_path_factory):
     frame, file = pl.DataFrame(projects(range(12))), tmp_path_factory.mktemp("saved") / "plants.costline"
     model = costline.fit(frame, "y", ["x"], exclude=[{"row": 2}], validation={"test_rows": [3]})
-    updated = model.update([{"kind": "model", "model": model, "weight": 0.5}])
+    similar = costline.fit(pl.DataFrame(projects(range(20, 32))), "y", ["x"])
+    updated = model.update([{"kind": "model", "model": similar, "weight": 0.5}])
     updated.save(file)
     elements = [
         {"name": "Hull", "model": updated, "rows": [{"x": 50}] * 20},

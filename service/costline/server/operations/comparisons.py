@@ -1,13 +1,16 @@
 """Runs a comparison, and stores it with the model that it recommends."""
 
+from functools import partial
+
 from costline.estimation.fit import Fit
 from costline.estimation.model.fitted import FittedModel
 from costline.modelling.comparing import compare_models
 from costline.modelling.fitting import priors_of
+from costline.modelling.new_evidence import require_new_evidence
 from costline.modelling.repeated_exclusions import marked_exclusions
 from costline.modelling.tied_candidates import tied_fits
 from costline.server.errors import ignoring_not_found
-from costline.server.operations.stored_models import model_record, on_dataset, references, with_ids
+from costline.server.operations.stored_models import load_with_rows, model_record, on_dataset, references, with_ids
 from costline.server.operations.workspace import Workspace, id_made_from
 from costline.server.schemas.models import Comparison, ComparisonRequest, ModelRequest, Ranked, Recommendation
 from costline.server.storage.records import ComparisonRecord
@@ -17,6 +20,7 @@ def create_comparison(workspace: Workspace, request: ComparisonRequest, comparis
     request, dataset_id = with_ids(workspace, request), request.dataset_id
     cited = references(workspace, priors_of(candidate.method for candidate in request.candidates or []))
     compared, fit = compare_models(workspace.table(dataset_id), request, cited, workspace.settings)
+    require_new_evidence(fit, request, partial(load_with_rows, workspace))
     recommended = model_record(fit, id_made_from(comparison_id), dataset_id)
     with_their_ids = {
         "ranking": [Ranked(**{**vars(one), "spec": on_dataset(one.spec, dataset_id)}) for one in compared.ranking],

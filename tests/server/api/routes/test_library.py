@@ -82,7 +82,7 @@ def test_a_reference_goes_wherever_an_id_does_and_the_id_is_stored(client):
     name = "n" * 100
     assert file(client, "line@1", name)["model_id"] == first
     priors = [{"kind": "model", "model_id": f"{name}@latest"}]
-    bayes, dataset_id = {"name": "bayes", "priors": priors}, upload(client)
+    bayes, dataset_id = {"name": "bayes", "priors": priors}, upload(client, DOUBLED)
 
     update = ok(client.post("/v1/models/line@2/updates", json={"priors": priors}), 201)
     fitted = client.post("/v1/models", json=study(dataset_id, method=bayes))

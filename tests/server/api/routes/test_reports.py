@@ -23,7 +23,8 @@ def models(shared):
     models = {kind: post("", study | FITS[kind]) for kind in kinds}
     models["published"] = post("/from-equation", {"target": "y"} | EQUATIONS["published"])
     once = post(f"/{models['weights']['id']}/updates", {"priors": PRIORS[:1]})
-    similar = {"kind": "model", "model_id": models["weights"]["id"], "weight": 0.5}
+    other = post("", study | FITS["weights"] | {"dataset_id": upload(shared, catalogue.projects(30))})
+    similar = {"kind": "model", "model_id": other["id"], "weight": 0.5}
     models["updated twice"] = post(f"/{once['id']}/updates", {"priors": [similar, PRIORS[2]]})
     models["published and updated"] = post(f"/{models['published']['id']}/updates", {"priors": PRIORS[1:2]})
     return models
