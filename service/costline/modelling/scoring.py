@@ -17,7 +17,7 @@ from costline.estimation.fit import Fit
 from costline.estimation.model.fitted import FittedModel
 from costline.estimation.prediction.answers import Fields, answer_warnings
 from costline.estimation.prediction.forecast import Forecast
-from costline.estimation.prediction.inputs import Items, in_rows, weights
+from costline.estimation.prediction.inputs import Items, in_rows, unseen_levels, weights
 from costline.estimation.sample import targets
 from costline.estimation.sample.checks import refuse_rows
 from costline.estimation.sample.levels import level_codes, level_text
@@ -32,6 +32,7 @@ from costline.modelling.project_names import named_warnings
 from costline.specs.predictions import TAIL
 
 FEWER_ROWS = "Score fewer rows at a time."
+_UNSEEN = ", which the model has not seen. A refit takes that in."
 
 
 class Scoring(NamedTuple):
@@ -54,10 +55,11 @@ def score_actuals(fit: Fit, actuals: Table | Sequence[Mapping[str, Any]], only_n
 
     is_new = _is_new(fit, earlier, table) if earlier else np.ones(table.row_count, dtype=bool)
     rows, dropped = _complete_rows(model, table, is_new | (not only_new))
+    rows, unseen = _rows_of_known_levels(model, table, rows)
     new, forecast = is_new[rows], fit.forecaster.predict(items_in_table(table, rows, model))
     actual = _actuals(model, table, rows)
-    warnings += [*drift_warnings(model, forecast.values, forecast, actual, new), *dropped, *_not_new(rows[~new] + 1)]
-    warnings += answer_warnings(model, forecast, rows + 1)
+    warnings += [*drift_warnings(model, forecast.values, forecast, actual, new), *dropped, *unseen]
+    warnings += [*_not_new(rows[~new] + 1), *answer_warnings(model, forecast, rows + 1)]
 
     # A logistic model's interval is that of a probability, and no outcome falls in it.
     item = None if model.classes else forecast.item
@@ -138,6 +140,25 @@ def _complete_rows(model: FittedModel, table: Table, wanted: Mask) -> tuple[Ints
     message = f"{lost.sum():,} of {table.row_count:,} rows were not scored. Missing or unreadable: {listing(said)}."
     column, numbers = sole(name for name, gap in gaps.items() if gap.any()), tuple(np.flatnonzero(lost) + 1)
     return rows, [Notice(code="rows_dropped", message=message, column=column, rows=numbers)] if said else []
+
+
+def _rows_of_known_levels(model: FittedModel, table: Table, rows: Ints) -> tuple[Ints, list[Notice]]:
+    """Without the rows of a category that the model cannot estimate, unless no others are left."""
+    faults = unseen_levels(model.terms, items_in_table(table, rows, model))
+    if not faults:
+        return rows, []
+    unseen = np.logical_or.reduce([fault.rows for fault in faults])
+    if unseen.all():
+        refuse_rows([replace(fault, after=_UNSEEN) for fault in faults], rows + 1)
+    return rows[~unseen], [
+        Notice(
+            code="rows_dropped",
+            message="Not scored: " + fault.before + row_list(rows[fault.rows] + 1) + _UNSEEN,
+            column=fault.column,
+            rows=tuple(rows[fault.rows] + 1),
+        )
+        for fault in faults
+    ]
 
 
 def items_in_table(table: Table, rows: Ints, model: FittedModel) -> Items:

@@ -123,6 +123,13 @@ def read_inputs(terms: Terms, items: Items) -> tuple[Floats, list[Fault]]:
     return values, faults
 
 
+def unseen_levels(terms: Terms, items: Items) -> list[Fault]:
+    """The rows that `gather` would refuse for a category that the model has not seen."""
+    columns = ((known, items.lookup(known)) for known in terms.inputs if known.type == "category")
+    faults = (level_codes(_in_spelling_of(known, column), known)[1] for known, column in columns if column)
+    return [fault for some in faults for fault in some if fault.rows.any()]
+
+
 def _in_spelling_of(known: Input, column: Column) -> Column:
     """Spellings that would have been one label in the model's data find that level."""
     levels = set(known.levels)
