@@ -23,13 +23,20 @@ def inputs_in_words(fit: Fit, item: Item) -> str:
 def figures(fit: Fit, item: Item) -> Listing:
     model, forecast = fit.model, item.forecast
     estimate = forecast.estimate.item()
-    rows: list[list[Value]] = [[f"Estimate of {estimated_in_money(model)}", estimate]]
-    if spread := forecast.item:
-        if not model.classes:
-            rows += [["P50", spread.median.item()], ["P80", spread.at(0.8).item()]]
-        rows.append([f"{LEVEL:.0%} interval", " to ".join(figure(end.item()) for end in spread.between(TAIL))])
+    each, spread = " for one unit" if model.terms.has_lots else "", forecast.item
+
+    def interval(of: str, units: float = 1) -> list[list[Value]]:
+        ends = spread.between(TAIL) if spread else ()
+        return [[f"{LEVEL:.0%} interval{of}", " to ".join(figure(units * end.item()) for end in ends)]] if ends else []
+
+    rows: list[list[Value]] = [[f"Estimate of {estimated_in_money(model)}{each}", estimate]]
+    if spread and not model.classes:
+        rows += [[f"P50{each}", spread.median.item()], [f"P80{each}", spread.at(0.8).item()]]
+    rows += interval(each)
     if model.terms.has_lots:
-        rows.append(["Estimate for the whole lot", estimate * (item.values[1, 0] - item.values[0, 0] + 1)])
+        # The model's error is that of a lot's average, so it scales with the units.
+        units = item.values[1, 0] - item.values[0, 0] + 1
+        rows += [["Estimate for the whole lot", estimate * units], *interval(" for the whole lot", units)]
     return Listing("The estimate", (), rows)
 
 

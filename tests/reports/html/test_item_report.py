@@ -32,9 +32,9 @@ def test_the_estimate_its_s_curve_and_its_contributions_are_the_predictions(mode
     page = report(model, item=item)
     [answer] = model.predict([item], percentiles=[20, 50, 80], explain=True)
 
-    shown = page.headlines
-    estimate = shown[f"Estimate of {model.document.target}"]
-    figures = [estimate, shown["P50"], shown["P80"], *shown["80% interval"].split(" to ")]
+    shown, each = page.headlines, " for one unit" if "curve" in kind else ""
+    estimate = shown[f"Estimate of {model.document.target}{each}"]
+    figures = [estimate, shown[f"P50{each}"], shown[f"P80{each}"], *shown[f"80% interval{each}"].split(" to ")]
     wanted = [answer["estimate"], answer["median"], answer["p80"], answer["lower"], answer["upper"]]
     assert list(map(number, figures)) == pytest.approx(wanted, rel=1e-3)
     assert page.percentiles_drawn == pytest.approx({key: answer[f"p{key}"] for key in ("20", "50", "80")}, rel=1e-3)
