@@ -86,7 +86,7 @@ def inflation(index=None, **fields):
         ({"kind": "label", "column": "nope"}, "column", [], []),
         ({"kind": "correct", "row": 9, "values": {"cost": 1}}, "row", [], []),
         ({"kind": "correct", "row": 1, "label": "B", "values": {"cost": 1}}, "label", [1], []),
-        ({"kind": "correct", "row": 1, "values": {"cost": "lots"}}, "values.cost", [1], []),
+        ({"kind": "correct", "row": 1, "values": {"cost": "lots"}}, "values.cost", [1], ["null"]),
         ({"kind": "correct", "row": 1, "values": {"cost": 1, "COST": 2}}, "values.COST", [], ["values"]),
         ({"kind": "append", "dataset": INDEX}, "dataset_id", [], []),
         (inflation(year="year"), "year", [5], ["future_rate"]),

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from graphlib import TopologicalSorter
+from itertools import takewhile
 from typing import Any
 
 from costline.clock import now
@@ -42,6 +43,12 @@ class History:
     @property
     def upload(self) -> "History":
         return next((first.parent for first in self.derivations if first.parent), self)
+
+    @property
+    def before_preparing(self) -> "History":
+        """Its upload, with the rows that were added before any other step."""
+        only_add = takewhile(lambda one: all(step.kind == "append" for step in one.document.steps), self.derivations)
+        return [self.upload, *only_add][-1]
 
     def is_same_as(self, other: "History") -> bool:
         citation = self.document.citation

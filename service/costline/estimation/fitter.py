@@ -125,7 +125,7 @@ class Fitter:
             raise Refusal(
                 "invalid_request",
                 f"In {row_list(rows)}, '{spec.target}' is over {WILD_FACTOR} times larger or smaller than the other "
-                "rows suggest, and would distort every estimate. Correct it, or exclude it with a reason.",
+                "rows suggest, and would distort every estimate. Correct it, or leave it out with a reason.",
                 path=("target",),
                 rows=rows,
             )

@@ -139,6 +139,9 @@ def _repeat(
     context = StepContext(limits, history.document.reading, lambda reference: table_of(named[reference]))
     warnings = _other_units(table_of(like.upload), table)
     for index, one in enumerate(earlier):
+        # Data that grew from the earlier data has its added rows already, and perhaps newer figures for them.
+        if isinstance(one.step, AppendStep) and any(map(one.made.is_same_as, history.derivations)):
+            continue
         place = f"Step {one.number} ({one.step.kind}) of '{one.made.document.name[:100]}'"
         try:
             with within(place=place), progress.step(index, len(earlier)):

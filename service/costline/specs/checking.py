@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from decimal import Decimal
 from difflib import get_close_matches
 from functools import cache
 from itertools import pairwise
@@ -165,7 +164,7 @@ def _predicate(fault: Fault, schema: type[BaseModel]) -> Predicate:
 def _written(value: object) -> str:
     """A bound of 100.0 is written 100. A length that pydantic did not finish counting is None."""
     if isinstance(value, float):
-        return f"{Decimal(repr(value)).normalize():f}"
+        return f"{value:.12g}"
     return "more" if value is None else str(value)
 
 

@@ -65,7 +65,7 @@ def down_a_column(table: Table, periods: Periods, name: str) -> Published:
 def periods_of_columns(table: Table) -> Periods:
     periods = Periods.of_labels(table.names)
     if np.isnan(periods.years).all():
-        message = "No column is named for a year, so " + option("year") + " must say which holds them. "
+        message = "No column is named for a year, so " + option("index_year", "`year`") + " must say which holds them. "
         raise Refusal("invalid_request", message + f"The columns are {quoted(table.names)}.")
     return periods
 

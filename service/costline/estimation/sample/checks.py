@@ -34,6 +34,8 @@ class Fault:
     column: str | None = None
     # `before` for one row alone, where that differs from row to row.
     before_row: Callable[[int], str] | None = None
+    # What can be done to rows of data, and not to one item.
+    way_out: str = ""
 
 
 class _RefusedRows(Refusal):
@@ -73,7 +75,9 @@ def refuse_rows(faults: Sequence[Fault], row_numbers: Ints | None = None) -> Non
     if not found:
         return
     numbers = np.arange(1, len(found[0].rows) + 1) if row_numbers is None else row_numbers
-    message = joined(fault.before + row_list(np.sort(numbers[fault.rows])) + fault.after for fault in found[:10])
+    message = joined(
+        fault.before + row_list(np.sort(numbers[fault.rows])) + fault.after + fault.way_out for fault in found[:10]
+    )
     rows = np.sort(numbers[np.logical_or.reduce([fault.rows for fault in found])])
     refusal = _RefusedRows(found[0].code, message, path=(found[0].column,) if found[0].column else (), rows=rows[:1000])
     refusal.of_one_item = joined(fault.before + "this item" + fault.after for fault in found[:10])
@@ -105,7 +109,9 @@ def input_faults(terms: Terms, values: Floats) -> Iterator[Fault]:
         if domain:
             name, outside = terms.inputs[index].name, domain.refuses(values[index] + shift)
             said = f"'{name}'{f' plus {shift:g}' if shift else ''} is {domain.fault} in "
-            yield Fault("non_positive_value", outside, said, ", and " + domain.consequence, name)
+            yield Fault(
+                "non_positive_value", outside, said, ", and " + domain.consequence, name, way_out=domain.way_out
+            )
     if terms.has_lots:
         yield from _lot_faults(terms, values)
 

@@ -25,7 +25,7 @@ def quantities(target: Column, rows: Ints, must_be_positive: str | None, or_zero
     values = target.values[rows]
     faults = [Fault("invalid_request", np.abs(values) > LARGEST, f"'{target.name}' is beyond {LARGEST:g} in ")]
     if must_be_positive:
-        way_out = "Correct or exclude them, or fit a " + form_code("linear") + " " + method_code("ols") + "."
+        way_out = "Correct them or leave them out, or fit a " + form_code("linear") + " " + method_code("ols") + "."
         after = ", and " + must_be_positive + ". " + way_out
         wrong, what = (values < 0, "negative") if or_zero else (values <= 0, "zero or negative")
         faults.append(Fault("non_positive_value", wrong, f"'{target.name}' is {what} in ", after))

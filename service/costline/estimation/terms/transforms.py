@@ -23,6 +23,8 @@ class Domain:
     fault: str
     consequence: str
     demand: str
+    # For whoever is fitting a model.
+    way_out: str = ""
 
     def refuses(self, x: Floats) -> Mask:
         return _COMPARISONS[self.test](x, 0)
@@ -42,16 +44,18 @@ def _root_domain(name: str) -> Domain:
 
 
 _NO_LOG = (
-    "has no logarithm. Correct or leave out those rows, or give this column a "
+    " Correct or leave out those rows, or set this column's "
     + option("shift", '"shift"')
-    + " or another "
+    + " or its "
     + option("transform", '"transform"')
     + "."
 )
 
 TRANSFORMS: dict[Transform, Transformation] = {
     "none": Transformation(lambda x: x),
-    "log": Transformation(np.log, "ln", domain=Domain("<=", "zero or negative", _NO_LOG, "Must be above {}")),
+    "log": Transformation(
+        np.log, "ln", domain=Domain("<=", "zero or negative", "has no logarithm.", "Must be above {}", _NO_LOG)
+    ),
     "sqrt": Transformation(np.sqrt, "sqrt", domain=_root_domain("square root")),
     "fourth_root": Transformation(lambda x: np.sqrt(np.sqrt(x)), pattern="({}^0.25)", domain=_root_domain("root")),
     "inverse": Transformation(

@@ -6,9 +6,14 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
 from graphlib import TopologicalSorter
 
+import numpy as np
+
 from costline.data.history import History, derive, document_of
+from costline.data.preparation.repeats import settle_repeats
+from costline.data.preparation.typed_row import row_like
 from costline.data.tables import Table, Upload, read_columns, read_file, read_rows
 from costline.data.tables.stored import to_bytes, write
+from costline.documents.datasets import Reading
 from costline.errors import within
 from costline.estimation.fit import Fit
 from costline.modelling.repeating import data_for_model, prepare_like
@@ -43,6 +48,18 @@ def create_from_json(
         return read_rows(request.rows or [], workspace.settings, options)
 
     return _create(workspace, id, request.name or name, request.label or label, content, read)
+
+
+def create_typed_row(workspace: Workspace, id: str, like_id: str, cells: dict[str, str], on_repeat: str | None) -> None:
+    """A dataset of one project. Nothing is stored if adding it to the other would be refused."""
+    like, reading = workspace.table(like_id), load(workspace, like_id).reading
+    row = row_like(like, cells, reading)
+    needs.claim_matching(like, row)
+    with within("steps", 0, "on_repeat"):
+        settle_repeats(like, row, {name: name for name in like.names}, on_repeat)
+    name = f"{((row.row_names or [None])[0] or 'A project')[:200]}, as typed"
+    upload = Upload(row, Reading(format="json"), [], np.ones(1, dtype=np.intp), np.ones(1, dtype=bool))
+    _create(workspace, id, name, None, repr(cells).encode(), lambda: upload)
 
 
 def _create(

@@ -1,6 +1,7 @@
 """Makes and stores models, and answers questions about stored ones."""
 
 from dataclasses import replace
+from functools import partial
 
 import orjson
 
@@ -9,6 +10,9 @@ from costline.errors import Refusal
 from costline.estimation.prediction.answers import by_rows
 from costline.modelling import fitting, past_projects, refitting, repeating, scoring
 from costline.modelling.changes import changes_between
+from costline.modelling.new_evidence import require_new_evidence
+from costline.modelling.refit_outlook import RefitOutlook as RefitOutlook
+from costline.modelling.refit_outlook import outlook
 from costline.server.errors import ignoring_not_found
 from costline.server.operations import datasets
 from costline.server.operations.stored_models import (
@@ -33,6 +37,7 @@ def create_model(workspace: Workspace, request: ModelRequest, model_id: str) -> 
     request = with_ids(workspace, request)
     table, cited = workspace.table(request.dataset_id), references(workspace, fitting.priors_of([request.method]))
     fit = fitting.fit_model(table, request, cited, workspace.settings)
+    require_new_evidence(fit, request, partial(load_with_rows, workspace))
     return _store(workspace, model_record(fit, model_id, request.dataset_id))
 
 
@@ -46,6 +51,7 @@ def update_model(workspace: Workspace, parent_id: str, request: UpdateRequest, m
     needs.claim_diagnostics(before)
     parent = replace(parent, unnamed_warnings=unnamed.warnings)
     fit = fitting.update_model(parent, request, references(workspace, request.priors))
+    require_new_evidence(parent, request, partial(load_with_rows, workspace))
     return _store(workspace, model_record(fit, model_id, before.dataset_id, parent_id=parent_id))
 
 
@@ -64,6 +70,13 @@ def refit(workspace: Workspace, original_id: str, request: RefitRequest, model_i
     if prepared:
         datasets.store_derived(workspace, dataset_id, request.dataset_id, table, prepared)
     return _store(workspace, *records)
+
+
+def refit_outlook(workspace: Workspace, model_id: str, dataset_id: str, prepare: bool | None) -> RefitOutlook:
+    original = load_whole(workspace, model_id)
+    table, _ = datasets.for_model(workspace, original, dataset_id, prepare)
+    needs.claim_matching(original.table, table)
+    return outlook(original, table)
 
 
 def prepared_id(refit_id: str) -> str:

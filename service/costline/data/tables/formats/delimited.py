@@ -19,6 +19,7 @@ from costline.data.tables.options import ENCODING, SEPARATOR
 from costline.data.tables.size import Allowance
 from costline.data.tables.values.numerals import parse_numeral
 from costline.errors import Refusal
+from costline.messages import option
 from costline.progress import TableSize, checkpoint
 from costline.specs.reading import ReadOptions
 
@@ -32,7 +33,7 @@ _NOT_TEXT = (
 )
 _BINARY = re.compile(rb"(?:[^\x00-\x08]{0,40}[\x00-\x08]){4}")
 _OTHER_FORMATS = {
-    "JSON. Send it with 'Content-Type: application/json'": re.compile(rb'\s*(\[\s*)?\{\s*"'),
+    "JSON. " + option("json_body", "Send it with 'Content-Type: application/json'"): re.compile(rb'\s*(\[\s*)?\{\s*"'),
     "a web page or XML. Save it as CSV or xlsx": re.compile(rb"\s*<(\?xml|!doctype|html|table)", re.I),
     "ARFF. Send the table as CSV, with a row of column names": re.compile(rb"(?:%.*+\n|\s)*+@relation", re.I),
     "a PDF. Send the table as CSV or xlsx": re.compile(rb"%PDF-"),
@@ -66,7 +67,7 @@ def read_delimited(content: bytes, options: ReadOptions, allowance: Allowance) -
         content, encoding = _as_utf8(content, options.encoding)
     for advice, opening in _OTHER_FORMATS.items():
         if opening.match(content):
-            raise Refusal("unreadable_file", f"The file is {advice}.")
+            raise Refusal("unreadable_file", "The file is " + advice + ".")
     if _BINARY.match(content):
         raise Refusal("unreadable_file", _NOT_TEXT, path=("encoding",))
     separator: str | None = options.separator

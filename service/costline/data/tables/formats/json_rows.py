@@ -5,6 +5,7 @@ from itertools import chain
 from typing import Any
 
 from costline.data.tables.grid import Grid
+from costline.data.tables.options import NULL
 from costline.data.tables.size import Allowance
 from costline.errors import Refusal
 from costline.limits import Limits
@@ -33,13 +34,13 @@ def grid_of_columns(columns: Mapping[str, Sequence[Any]], limits: Limits) -> Gri
             raise Refusal(
                 "invalid_request",
                 f"Column {name!r} has {len(cells):,} values but {names[0]!r} has {grid.height:,}. "
-                "Write null for a missing cell.",
+                "Write " + NULL + " for a missing cell.",
             )
         if not SCALARS.issuperset(map(type, cells)):
             row = next(row for row, cell in enumerate(cells, 1) if type(cell) not in SCALARS)
             raise Refusal(
                 "invalid_request",
-                f"Row {row} of column {name!r} must be one number, text, true, false or null.",
+                f"Row {row} of column {name!r} must be one number, text, true, false or " + NULL + ".",
                 rows=[row],
             )
         grid.put(at, grid.lexicon.encode_values(cells))

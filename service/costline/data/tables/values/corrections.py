@@ -5,9 +5,21 @@ from math import isnan
 import numpy as np
 
 from costline.columns import Column
+from costline.data.tables.options import NULL
 from costline.data.tables.read import read_columns
 from costline.data.tables.table import WholeColumn
-from costline.data.tables.values.cells import BLANK, DASH, DATE, NUMBER, PLACEHOLDER, TEXT, Cell, parse_cell, text_of
+from costline.data.tables.values.cells import (
+    BLANK,
+    DASH,
+    DATE,
+    NUMBER,
+    PLACEHOLDER,
+    TEXT,
+    Cell,
+    number_text,
+    parse_cell,
+    text_of,
+)
 from costline.data.tables.values.known_types import column_from_cells
 from costline.documents.datasets import Reading
 from costline.errors import Refusal
@@ -30,7 +42,8 @@ def read_correction(value: CellValue, target: WholeColumn, reading: Reading) -> 
         return WholeColumn(column_from_cells(name, [value], type)), 0
     is_text = isinstance(value, str)
     if is_text and cell.kind == NUMBER and reading.decimal is None and abs(cell.first - cell.second) > 0:
-        raise Refusal("ambiguous_number", f"'{cell.text}' can be read in two ways. Send it as a JSON number.")
+        either = " or ".join(map(_beyond_doubt, (cell.first, cell.second)))
+        raise Refusal("ambiguous_number", f"'{cell.text}' can be read in two ways. Write {either}.")
     conventions = {"decimal": reading.decimal, "date_order": reading.date_order} if is_text else {}
     cells = [*_sample_cells(cell, target), value]
     options = ReadOptions.model_validate({"keep_totals": True, **conventions})
@@ -41,15 +54,24 @@ def read_correction(value: CellValue, target: WholeColumn, reading: Reading) -> 
             raise
         # Its own message counts the sample cells, and offers options that only a file has.
         raise Refusal(refusal.code, f"'{cell.text[:100]}' can be read in two ways. Give {_EXAMPLES[type]}.") from None
+    if is_text and "%" in target.marks and not cell.unit and abs(read.column.values[-1]) > 1:
+        message = f"The column '{name}' is written with %. Write {cell.text[:100]}% if that is what you mean."
+        raise Refusal("invalid_request", message)
     is_foreign = bool(cell.currency) and any(_is_currency(mark) and mark != cell.currency for mark in target.marks)
     if is_foreign or read.column.type != type or isnan(read.column.values[-1]):
         written = f", written with {' and '.join(target.marks)}" if target.marks else ""
         raise Refusal(
             "invalid_request",
             f"'{cell.text[:100]}' cannot be read in the {type} column '{name}'{written}. "
-            f"Give {_EXAMPLES[type]}, or null to empty the cell.",
+            f"Give {_EXAMPLES[type]}, or " + NULL + " to empty the cell.",
         )
     return read, len(cells) - 1
+
+
+def _beyond_doubt(number: float) -> str:
+    """Three digits after a point could be thousands, and four cannot."""
+    text = number_text(number)
+    return text + "0" * (len(text.partition(".")[2]) == 3)
 
 
 def read_labels(column: Column, reading: Reading) -> WholeColumn | None:
