@@ -72,13 +72,16 @@ def test_any_row_can_be_corrected_whatever_its_name(site, names):
     named = ok(site.post(f"/v1/datasets/{raw}/derivations", json={"steps": steps}), 201)["id"]
     page = Plain(site, f"/app/datasets/{named}/rows").follow("Correct row 3")
 
-    assert column(page.fill({"Column": "cost", "New value": "1,200"}).press("Apply"), "cost") == [1, 2, 1200]
+    page.choose("Column", "cost")
+    assert column(page.fill({"New value": "1,200"}).press("Apply"), "cost") == [1, 2, 1200]
 
 
-def test_a_number_that_names_no_project_is_not_taken_for_a_row(site):
+def test_a_typed_row_is_shown_before_it_is_changed(site):
     page = step(site, "Correct a cell").fill({"Project": "3", "Column": "cost", "New value": "9"}).press("Apply")
+    assert "In row 3, Cedar, cost holds 2000." in page.text
 
-    assert "No row is labelled '3'" in page.faults["Project"]
+    assert "In row 4, Dogwood" in page.fill({"Project": "4"}).press("Apply").text
+    assert column(page.press("Apply"), "cost") == [1000, 1500, 2000, 9, 3000]
 
 
 def test_deleting_asks_first_and_again_if_more_has_come_to_rest_on_it(site):
@@ -105,3 +108,18 @@ def test_the_rows_are_downloaded_from_a_link(site):
         assert f'href="{here}/rows.xlsx"' in site.get(page).text
     assert ok(site.post("/v1/datasets", content=site.get(f"{here}/rows.xlsx").content), 201)["row_count"] == 5
     assert site.get(f"{here}/rows.csv").text.splitlines()[2] == "Birch,coast,true,2020-03-01,0.5,1500"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize(
+    "text", ['[{"y": 1}, {"y": 2}]', '{"rows": [{"y": 1}, {"y": 2}]}', '{"y": [1, 2]}', '{"columns": {"y": [1, 2]}}']
+)
+def test_a_json_file_of_rows_or_columns_is_read(site, text, encoding):
+    assert column(Plain(site).upload(text.encode(encoding), "costs.json"), "y") == [1, 2]
+
+
+def test_the_target_follows_its_column_into_the_inflated_one(site):
+    page = Plain(site, f"/app/datasets/{upload(site, PLANTS)}?target=share").follow("Adjust for inflation")
+    page.fill({"They are in the money of": "opened", "Base year": "2022", "Name of the new column": "real"})
+
+    assert page.press("Apply").value("Estimate this column") == "real"

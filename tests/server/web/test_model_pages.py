@@ -121,7 +121,7 @@ def test_a_published_learning_curve_takes_its_slope(site):
 
 
 def test_priors_of_each_kind_reach_the_request(site, dataset):
-    model, other = (fit(site, dataset, predictors=["mass"], form="power") for _ in range(2))
+    model, other = (fit(site, id, predictors=["mass"], form="power") for id in (dataset, upload(site, projects(30))))
     page = Plain(site, f"/app/models/{model}/priors").choose("I know", "analogy")
     page.fill({"mass": "30", "Its y": "120", "Give or take": "20%"}).choose("I also know", "coefficient")
     page.fill({"Is about": "0.7", ("Give or take", 1): "10%"}).choose(("I also know", 1), "model")
@@ -135,7 +135,7 @@ def test_priors_of_each_kind_reach_the_request(site, dataset):
 
 
 def asked_by(page, button):
-    return [pair for pair in page.request_of(button)[2] if pair[0] != "once" and pair[1]]
+    return [pair for pair in page.request_of(button)[2] if pair[0] not in ("once", "answered") and pair[1]]
 
 
 def fitting(site, dataset):

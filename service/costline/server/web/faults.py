@@ -10,11 +10,13 @@ from costline.server.web.wording import spoken
 from costline.specs.checking import Predicate, faults_in
 
 FILL_IN = "Fill this in."
+_VAST = 1e50
 
 # By pydantic's type of error, where the API's words would not suit a form.
 _SENTENCES = {
     "missing": FILL_IN,
     **dict.fromkeys(("literal_error", "union_tag_invalid", "union_tag_not_found"), "Choose one of these."),
+    "extra_forbidden": "This does not go with what you chose. Leave it blank.",
     "greater_than_equal": "This should be at least {ge:,.12g}.",
     "less_than_equal": "This should be at most {le:,.12g}.",
 }
@@ -26,6 +28,11 @@ def sentences_for(error: ValidationError, schema: type[BaseModel], body: Any) ->
 
 
 def _sentence(predicate: Predicate, context: Mapping[str, Any]) -> str:
+    # These bounds only keep the arithmetic finite.
+    if 0 < context.get("ge", 0) < 1 / _VAST:
+        return "This should be more than 0."
+    if max(context.get("le", 0), -context.get("ge", 0)) > _VAST:
+        return "This number is too large."
     if predicate.type in _SENTENCES:
         return _SENTENCES[predicate.type].format(**context)
     said = spoken(predicate.reason or "This " + predicate).rstrip(".")

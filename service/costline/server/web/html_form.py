@@ -155,6 +155,9 @@ class HtmlForm:
         self._faults.setdefault(name, message)
         self.status = 422
 
+    def has_fault(self, name: str) -> bool:
+        return name in self._faults
+
     def stop_at_faults(self) -> None:
         if self._faults:
             raise _Mistyped
@@ -197,6 +200,11 @@ class HtmlForm:
         groups = [name for name in names if self._found(name).within]
         beside = next(filter(None, [*fields, otherwise, *groups]), "")
         self.find_fault(beside, spoken(refusal.detail_beside(steps_in(beside))))
+
+    def adopt_faults(self, other: "HtmlForm") -> None:
+        """A field's own fault comes first."""
+        self._faults, other._faults = other._faults | self._faults, {}
+        self.status = max(self.status, other.status)
 
     def take_fault(self, name: str) -> str | None:
         """For the field that shows it. What no field takes is shown above the form."""

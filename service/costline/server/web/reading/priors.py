@@ -10,8 +10,8 @@ from costline.specs.priors import UpdateRequest
 
 # The numbers that each kind needs.
 _NUMBERS = {
-    "analogy": {"actual": number, "cv": share},
-    "level": {"mean": number, "cv": share},
+    "analogy": {"actual": number},
+    "level": {"mean": number},
     "coefficient": {"mean": number, "sd": number},
 }
 
@@ -32,7 +32,12 @@ def _prior(form: HtmlForm, row: str, model: Model) -> dict[str, Any]:
     for field, reader in _NUMBERS.get(kind, {}).items():
         form.require(f"{row}.{field}")
         prior[field] = form.read(f"{row}.{field}", reader)
+    if kind in ("analogy", "level"):
+        prior |= given(cv=form.read(f"{row}.cv", share), sd=form.read(f"{row}.sd", number))
+        if bool(form.text(f"{row}.cv")) == bool(form.text(f"{row}.sd")):
+            form.find_fault(f"{row}.cv", "Say how sure you are: as a percentage or as an amount, and not both.")
     if kind == "analogy":
+        prior |= given(informs=form.text(f"{row}.informs"))
         prior["inputs"] = item_in(form, model.inputs, f"{row}.inputs")
     elif kind == "coefficient":
         prior |= given(term=form.text(f"{row}.term"))

@@ -2,12 +2,14 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from typing import Any
 
-from costline.columns import Names
+from costline.columns import Names, row_named
 from costline.data.tables import Table
-from costline.errors import row_list
-from costline.server.web.html_form import HtmlForm
+from costline.errors import Refusal, row_list
+from costline.server.web.html_form import HtmlForm, given
+from costline.specs.fitting import Exclusion
 
 _BY_NUMBER = re.compile(r"(row *)?([0-9]{1,9})", re.IGNORECASE)
 
@@ -36,4 +38,30 @@ class Projects:
             form.find_fault(field, f"That is the name of {row_list(rows)}. Type one of them, as in “row {rows[0]}”.")
         elif not (text and self._names):
             form.find_fault(field, "Say which project." if self._names else "Type the number of its row.")
+        elif by_number and not found:
+            form.find_fault(field, f"No project has that name. For a row’s number, type “row {by_number[2]}”.")
         return {"label": text}
+
+    def row_in(self, form: HtmlForm, field: str) -> int | None:
+        """From 1. For a page that then shows the project, so that a bare number can safely stand for a row."""
+        text = form.text(field) or ""
+        if text.isascii() and text.isdigit() and not self._known.matches(text):
+            form.fill(field, f"row {text}")
+        named = self.named_in(form, field)
+        if form.has_fault(field):
+            return None
+        try:
+            return named.get("row") or row_named(self._names)(named["label"])
+        except Refusal as refusal:
+            form.find_fault(field, refusal.detail)
+            return None
+
+
+def exclusions_in(form: HtmlForm, table: Table) -> list[dict[str, Any]]:
+    projects, rows = Projects(table), form.compact("exclude")
+    return [given(**projects.named_in(form, f"{row}.label"), reason=form.text(f"{row}.reason")) for row in rows]
+
+
+def show_exclusions(form: HtmlForm, exclusions: Sequence[Exclusion]) -> None:
+    for place, exclusion in enumerate(exclusions):
+        form.fill(f"exclude.{place}.label", exclusion.label or f"row {exclusion.row}")

@@ -9,9 +9,9 @@ from costline.columns import Column
 from costline.data.formulas.spelling import name_in_formula, text_in_formula
 from costline.data.tables import Table
 from costline.server.web.html_form import HtmlForm, as_typed, given, path
+from costline.server.web.reading.correction import correction_in
 from costline.server.web.reading.price_index import index_in
-from costline.server.web.reading.rows import Projects
-from costline.server.web.typed_numbers import is_numeral, measure, whole
+from costline.server.web.typed_numbers import measure, whole
 from costline.specs.preparation import DerivationRequest
 
 STEP = "steps.0"
@@ -41,7 +41,8 @@ def _filter(form: HtmlForm, table: Table) -> Fields:
 
 def _tests_of(form: HtmlForm, column: Column) -> Iterator[str]:
     name = name_in_formula(column.name)
-    if labels := form.all(path("keep", column.name)):
+    typed = (line.strip() for line in (form.text(path("only", column.name)) or "").splitlines())
+    if labels := [*form.all(path("keep", column.name)), *filter(None, typed)]:
         yield f"{name} in ({', '.join(map(text_in_formula, labels))})"
     for field, sign in (("from", ">="), ("to", "<=")):
         if column.type == "date" and (day := form.text(path(field, column.name))):
@@ -54,6 +55,18 @@ def _measure_in(form: HtmlForm, name: str, column: Column) -> float | None:
     return form.read(name, lambda text: measure(text, float(np.fmax.reduce(column.values))))
 
 
+def typed_cells(form: HtmlForm, table: Table) -> dict[str, str]:
+    """Those of a project that is to be added."""
+    cells = {name: text for name in table.names if (text := form.text(path("cells", name)))}
+    if bool(cells) == bool(form.text(f"{STEP}.dataset_id")):
+        said = (
+            "Choose data or type a project, and not both." if cells else "Choose data, drop a file or type a project."
+        )
+        form.find_fault(f"{STEP}.dataset_id", said)
+    form.stop_at_faults()
+    return cells
+
+
 def _inflation(form: HtmlForm, _table: Table) -> Fields:
     # Either a column's name or a year.
     year = form.text(f"{STEP}.year")
@@ -64,22 +77,18 @@ def _inflation(form: HtmlForm, _table: Table) -> Fields:
     }
 
 
-def _correction(form: HtmlForm, table: Table) -> Fields:
-    project = Projects(table).named_in(form, f"{STEP}.label")
-    form.require("column")
-    form.stop_at_faults()
-    column, cell = table.column(form.text("column") or ""), form.text("value")
-    is_number = column.type == "number" and cell is not None and is_numeral(cell)
-    value = _measure_in(form, "value", column) if is_number else cell
-    return project | {"values": {column.name: value}}
+def _description(form: HtmlForm, _table: Table) -> Fields:
+    if not form.text(f"{STEP}.base_year"):
+        form.require(f"{STEP}.unit")
+    return _texts(form, "column", "unit") | {"base_year": form.read(f"{STEP}.base_year", whole)}
 
 
 _READERS: dict[str, Callable[[HtmlForm, Table], Fields]] = {
     "filter": _filter,
     "inflation": _inflation,
     "formula": lambda form, _: _texts(form, "column", "formula"),
-    "correct": _correction,
-    "describe": lambda form, _: _texts(form, "column", "unit") | {"base_year": form.read(f"{STEP}.base_year", whole)},
+    "correct": correction_in,
+    "describe": _description,
     "label": lambda form, _: _texts(form, "column"),
     "lots": lambda form, _: _texts(form, "quantity", "total") | {"after": form.read(f"{STEP}.after", whole)},
     "append": lambda form, _: _texts(form, "dataset_id", "on_repeat"),

@@ -1,5 +1,6 @@
 """A fit or a comparison."""
 
+from collections.abc import Callable
 from typing import Any
 
 from costline.data.tables import Table
@@ -8,9 +9,18 @@ from costline.estimation.forms import FORMS
 from costline.server.schemas.datasets import Dataset
 from costline.server.schemas.models import ComparisonRequest, ModelRequest
 from costline.server.web.html_form import HtmlForm, as_typed, given
-from costline.server.web.reading.rows import Projects
-from costline.server.web.typed_numbers import number, share, slope
+from costline.server.web.reading.rows import exclusions_in, show_exclusions
+from costline.server.web.typed_numbers import number, share, slope, whole
 from costline.specs.fitting import ComparisonSpec, Study
+
+# The methods' options that a refusal may advise.
+_TUNING: dict[str, Callable[[str], object]] = {
+    "l1": number,
+    "l2": number,
+    "max_size": whole,
+    "max_iterations": whole,
+    "positive": str,
+}
 
 
 def study_in(form: HtmlForm, dataset: Dataset, table: Table) -> ModelRequest | ComparisonRequest:
@@ -21,22 +31,33 @@ def study_in(form: HtmlForm, dataset: Dataset, table: Table) -> ModelRequest | C
         target=form.text("target"),
         lots=_lots(form),
         weights=form.text("weights"),
-        exclude=_exclusions(form, table) if form.has_any("exclude") else None,
+        exclude=exclusions_in(form, table) if form.has_any("exclude") else None,
         validation=given(
-            group_by=form.text("validation.group_by"), test_fraction=form.read("validation.test_fraction", share)
+            folds=form.read("validation.folds", lambda text: "loo" if text.lower() == "loo" else whole(text)),
+            group_by=form.text("validation.group_by"),
+            test_fraction=form.read("validation.test_fraction", share),
         ),
     )
     body["predictors"] = [*form.all("use"), *(_predictor(form, row) for row in form.compact("predictors"))]
-    chosen = given(form=form.text("form"), method=form.text("method.name"))
+    chosen = given(form=form.text("form"), method=_method(form))
     if form.is_ticked("in_form"):
         form.require("form")
         if "method" in chosen:
             form.find_fault("method.name", "Leave the method open to compare them.")
     elif chosen:
-        return form.validated(ModelRequest, body | chosen)
+        return form.validated(ModelRequest, body | chosen | given(interval=form.text("interval")))
+    if form.text("interval"):
+        form.find_fault("interval", "This is for one model. Choose its form or its method above.")
     return form.validated(
         ComparisonRequest, body | given(form=form.text("form"), challengers=form.is_ticked("challengers") or None)
     )
+
+
+def _method(form: HtmlForm) -> dict[str, Any]:
+    tuning = given(**{name: form.read(f"method.{name}", reader) for name, reader in _TUNING.items()})
+    if tuning and not form.text("method.name"):
+        form.find_fault("method.name", "Choose the method that your tuning is for.")
+    return given(name=form.text("method.name"), **tuning)
 
 
 def _usual_name(form: HtmlForm) -> str:
@@ -66,8 +87,7 @@ def form_holding(study: Study) -> HtmlForm:
             form.clear(row)
             form.fill(f"{row}.column", predictor)
         form.fill(f"{row}.order", "\n".join(map(as_typed, getattr(predictor, "order", None) or [])))
-    for place, exclusion in enumerate(study.exclude):
-        form.fill(f"exclude.{place}.label", exclusion.label or f"row {exclusion.row}")
+    show_exclusions(form, study.exclude)
     return form
 
 
@@ -77,6 +97,7 @@ def _predictor(form: HtmlForm, row: str) -> str | dict[str, Any]:
         form.find_fault(row, "Give an exact value or limits, not both.")
     options = given(
         transform=form.text(f"{row}.transform"),
+        shift=form.read(f"{row}.shift", number),
         fixed=form.read(f"{row}.fixed", number),
         bounds=None if bounds == [None, None] else bounds,
         categorical=form.is_ticked(f"{row}.categorical") or None,
@@ -97,11 +118,6 @@ def _lots(form: HtmlForm) -> dict[str, Any]:
         rate=form.is_ticked("lots.rate") or None,
         learning_slope=form.read("lots.learning_slope", slope),
     )
-
-
-def _exclusions(form: HtmlForm, table: Table) -> list[dict[str, Any]]:
-    projects, rows = Projects(table), form.compact("exclude")
-    return [given(**projects.named_in(form, f"{row}.label"), reason=form.text(f"{row}.reason")) for row in rows]
 
 
 def _levels(text: str) -> list[str]:

@@ -7,15 +7,15 @@ from costline.data.tables.write import WrittenFormat
 from costline.reports.lineage import lineage
 from costline.reports.source_listings import skipped_lines
 from costline.server.api import responses
-from costline.server.api.parsing.queries import PagingQuery
+from costline.server.api.parsing.queries import Paging
 from costline.server.api.permissions import allow
 from costline.server.operations import catalog, datasets, exploration, suggestions
 from costline.server.operations.catalog import Search
 from costline.server.operations.rows import rows_as_written, whole_table
+from costline.server.web.carried import Carried
 from costline.server.web.choices import newest, wanted_page
 from costline.server.web.html_form import HtmlForm
 from costline.server.web.page_context import CurrentPage
-from costline.server.web.reading.rows import Projects
 
 router = APIRouter(prefix="/datasets")
 
@@ -47,6 +47,8 @@ def dataset_page(page: CurrentPage, dataset_id: str, form: HtmlForm) -> Response
     dataset, lots = history.document, suggestions.likely_lots(table)
     outcome = ranking = None
     is_unasked = not form.text("target")
+    # A guess is not carried on, since a step may bring a better one.
+    carried = Carried.in_form(form)
     if target := form.text("target") or suggestions.likely_target(table):
         form.fill("target", target)
         with form.keeping_faults(otherwise="target"):
@@ -62,6 +64,8 @@ def dataset_page(page: CurrentPage, dataset_id: str, form: HtmlForm) -> Response
         "dataset",
         form,
         dataset=dataset,
+        history=history,
+        carried=carried,
         may_delete=page.may_delete("dataset", dataset_id),
         first_rows=rows_as_written(table, 0, _FIRST_ROWS),
         steps=lineage(history),
@@ -81,13 +85,14 @@ def dataset_page(page: CurrentPage, dataset_id: str, form: HtmlForm) -> Response
 
 @router.get("/{dataset_id}/rows")
 @allow("write")
-async def list_rows(dataset_id: str, paging: PagingQuery, page: CurrentPage) -> Response:
+async def list_rows(dataset_id: str, page: CurrentPage) -> Response:
     def work() -> Response:
         dataset, table = datasets.load(page.workspace, dataset_id), datasets.table(page.workspace, dataset_id)
-        start, length = paging.position or 0, min(_ROWS_IN_A_PAGE, 1 + _MOST_CELLS // len(table.names))
+        start = Paging(cursor=page.asked().text("cursor")).position or 0
+        length = min(_ROWS_IN_A_PAGE, 1 + _MOST_CELLS // len(table.names))
         rows = rows_as_written(table, start, length)
-        projects = Projects(table)
-        return page.show("rows", dataset=dataset, rows=rows, start=start, length=length, projects=projects)
+        carried = Carried.in_form(page.asked())
+        return page.show("rows", dataset=dataset, rows=rows, start=start, length=length, carried=carried)
 
     return await page.work(work)
 

@@ -12,6 +12,7 @@ from costline.server.api.permissions import allow
 from costline.server.operations import comparisons, datasets, reports
 from costline.server.schemas.datasets import Dataset
 from costline.server.schemas.models import Comparison
+from costline.server.web.carried import Carried
 from costline.server.web.html_form import HtmlForm
 from costline.server.web.page_context import CurrentPage
 from costline.server.web.reading.item import item_for, item_in, typical_form
@@ -71,7 +72,7 @@ async def _fit(page: CurrentPage, dataset_id: str, form: HtmlForm) -> Response:
 
 def _fit_page(page: CurrentPage, dataset_id: str, form: HtmlForm) -> Response:
     dataset, table = _data(page, dataset_id)
-    return page.show("fit", form, dataset=dataset, table=table)
+    return page.show("fit", form, dataset=dataset, table=table, carried=Carried.in_form(form))
 
 
 def _data(page: CurrentPage, dataset_id: str) -> tuple[Dataset, Table]:

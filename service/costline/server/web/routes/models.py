@@ -3,6 +3,7 @@
 import numpy as np
 from fastapi import APIRouter, Response
 
+from costline.estimation.model.open_priors import open_priors
 from costline.reports.explanation import explanation
 from costline.reports.hand_equation import hand_equation
 from costline.reports.html.examined import Examined
@@ -67,6 +68,7 @@ def _model_page(page: CurrentPage, reference: str) -> Response:
         filings=library.filings(workspace, [model_id])[model_id],
         may_delete=page.may_delete("model", model_id),
         fit=fit,
+        takes_priors=page.writes and bool(open_priors(fit.model).kinds),
         document=fit.document,
         is_asked=is_asked,
         has_typical=has_typical,

@@ -9,17 +9,26 @@ from costline.data.tables import Table
 from costline.documents.common import Money
 from costline.server.api.permissions import allow
 from costline.server.operations import catalog, datasets, examples, suggestions
+from costline.server.operations.rows import rows_as_written
+from costline.server.web.carried import Carried
 from costline.server.web.choices import dataset_choices
 from costline.server.web.html_form import HtmlForm
 from costline.server.web.page_context import CurrentPage
+from costline.server.web.reading.correction import chosen_cell, fill_in_clicked
 from costline.server.web.reading.price_index import index_fields, store_if_shipped
-from costline.server.web.reading.steps import STEP, derivation_in
+from costline.server.web.reading.steps import STEP, derivation_in, typed_cells
+from costline.specs.preparation import DerivationRequest
 
 router = APIRouter(prefix="/datasets/{dataset_id}/steps")
 
 StepKind = Literal["filter", "inflation", "formula", "correct", "describe", "label", "append", "lots", "lookup", "like"]
 # Where a step's own refusal is shown.
-_MAIN_FIELDS = {"filter": f"{STEP}.where", "formula": f"{STEP}.formula", "append": f"{STEP}.dataset_id"}
+_MAIN_FIELDS = {
+    "filter": f"{STEP}.where",
+    "formula": f"{STEP}.formula",
+    "append": f"{STEP}.dataset_id",
+    "correct": "value",
+}
 _MOST_TICKED = 3
 
 
@@ -35,6 +44,8 @@ async def step_form(dataset_id: str, kind: StepKind, page: CurrentPage) -> Respo
             form.fill(f"{STEP}.index", {"dataset_id": examples.PRICES.id, "year": "year", "raw": "gdp_price_index"})
         if kind == "lots" and (likely := suggestions.likely_lot_totals(table)):
             form.fill(STEP, {"quantity": likely.quantity, "total": likely.total})
+        if kind == "correct":
+            fill_in_clicked(form, table)
         return _step_page(page, dataset_id, table, kind, form)
 
     return await page.work(work)
@@ -49,14 +60,40 @@ async def take_step(dataset_id: str, kind: StepKind, page: CurrentPage) -> Respo
         table = datasets.table(workspace, dataset_id)
         if not form.text("again"):
             with form.keeping_faults(otherwise=_MAIN_FIELDS.get(kind, "")):
-                request = derivation_in(form, kind, table)
+                request = (
+                    _with_typed_project(page, form, dataset_id, table)
+                    if kind == "append"
+                    else derivation_in(form, kind, table)
+                )
                 store_if_shipped(workspace, form, f"{STEP}.index")
                 id = page.id_for(form, dataset_id + request.model_dump_json())
                 datasets.derive_dataset(workspace, dataset_id, request, id)
-                return page.go_to(f"/app/datasets/{id}")
+                return page.go_to(_next_page(Carried.in_form(page.asked()), request, id))
         return _step_page(page, dataset_id, table, kind, form)
 
     return await page.work(work)
+
+
+def _with_typed_project(page: CurrentPage, form: HtmlForm, dataset_id: str, table: Table) -> DerivationRequest:
+    """The request to add rows. A project that was typed is first stored as data of its own."""
+    if not (cells := typed_cells(form, table)):
+        return derivation_in(form, "append", table)
+    id = page.id_for(form, f"{dataset_id} {cells!r}")
+    form.fill(f"{STEP}.dataset_id", id)
+    try:
+        request = derivation_in(form, "append", table)
+    finally:
+        form.clear(f"{STEP}.dataset_id")
+    datasets.create_typed_row(page.workspace, id, dataset_id, cells, form.text(f"{STEP}.on_repeat"))
+    return request
+
+
+def _next_page(carried: Carried, request: DerivationRequest, id: str) -> str:
+    for step in request.steps:
+        if carried.refit and step.kind == "append":
+            return carried.to_refit(id)
+        carried = carried.after(step)
+    return carried.to(f"/app/datasets/{id}")
 
 
 def _step_page(page: CurrentPage, dataset_id: str, table: Table, kind: StepKind, form: HtmlForm) -> Response:
@@ -70,12 +107,19 @@ def _step_page(page: CurrentPage, dataset_id: str, table: Table, kind: StepKind,
         dataset=dataset,
         table=table,
         kind=kind,
+        carried=Carried.in_form(page.asked()),
         index=index_fields(workspace, form, f"{STEP}.index") if kind == "inflation" else None,
         others=dataset_choices(workspace, form.text("like") or form.text(f"{STEP}.dataset_id"))
         if kind in ("append", "lookup", "like")
         else None,
         **(_lookup_fields(page, table, form) if kind == "lookup" else {}),
+        **(_correction_fields(table, form) if kind == "correct" else {}),
     )
+
+
+def _correction_fields(table: Table, form: HtmlForm) -> dict[str, object]:
+    cell = chosen_cell(form, table)
+    return {"cell": cell, "its_row": rows_as_written(table, cell.row - 1, 1) if cell else []}
 
 
 def _lookup_fields(page: CurrentPage, table: Table, form: HtmlForm) -> dict[str, list[str]]:

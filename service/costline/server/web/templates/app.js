@@ -115,7 +115,21 @@ document.addEventListener("submit", (event) => {
   send(form, submitter?.getAttribute("formaction") ?? form.getAttribute("action"), [...new FormData(form, submitter)]);
 });
 
+// Ticks are not sent until the form is, so the ways to the next step take them from it.
+function carryChoices(form) {
+  const names = ["target", "ranked", "use"];
+  const chosen = [...new FormData(form)].filter(([name]) => names.includes(name));
+  for (const link of document.querySelectorAll("a[data-carries]")) {
+    link.search = new URLSearchParams([...new URLSearchParams(link.search)].filter(([name]) => !names.includes(name)).concat(chosen));
+  }
+  for (const grid of document.querySelectorAll("form[data-carries]")) {
+    for (const old of grid.querySelectorAll("input")) if (names.includes(old.name)) old.remove();
+    for (const [name, value] of chosen) grid.append(Object.assign(document.createElement("input"), { type: "hidden", name, value }));
+  }
+}
+
 document.addEventListener("change", ({ target }) => {
+  if (target.name === "use") carryChoices(target.form);
   if (target.matches("[data-again]")) showAgain(target.form);
   if (target.matches("[data-at-once]") && target.files.length) target.form.requestSubmit();
 });
