@@ -64,7 +64,8 @@ def test_removing_what_is_read_asks_first_and_undo_brings_back_its_pairs(site):
 
     assert "It is read by 'C'" in page.press("x").press("Remove it").text
     assert "It is read by 'C'" in page.press("Leave it in").press("A").press("Remove it").text
-    assert saved(page.press("Remove it anyway").press("Undo"))["spec"] == stored["spec"]
+    assert "named 'A'" in page.press("Remove it anyway").press("Try it").faults["Value"]
+    assert saved(page.press("Undo"))["spec"] == stored["spec"]
 
 
 def quote(**more):

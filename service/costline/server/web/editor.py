@@ -81,7 +81,7 @@ class Editor:
             if self.consequences:
                 return
             self._remove(was)
-        elif button not in ("cancel", "remove"):
+        elif button not in ("cancel", "remove", "undo"):
             kept = self._keep()
             named = kept if named is not None and named == was else named
         self._close()

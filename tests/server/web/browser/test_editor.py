@@ -1,6 +1,7 @@
 """The project editor loses nothing that was typed, and changes no number unasked."""
 
 import time
+from types import SimpleNamespace
 
 import pytest
 
@@ -108,12 +109,9 @@ def test_a_draft_can_be_discarded(analyst):
 
 
 def test_a_draft_outlives_a_sign_in_that_expires_but_only_for_its_author(analyst, monkeypatch):
-    analyst.press("Sign out")
-    with monkeypatch.context() as patch:
-        # The browser keeps the cookie, and the server's own clock ends it.
-        patch.setattr(sessions, "SESSION_SECONDS", 3)
-        sign_in(analyst).open("/app/draft").fill({"Name": "Blackbird", "Value": "5"})
-    time.sleep(3)
+    analyst.open("/app/draft").fill({"Name": "Blackbird", "Value": "5"})
+    # The browser still sends its cookie, and the server finds that it has run out.
+    monkeypatch.setattr(sessions, "time", SimpleNamespace(time=lambda: time.time() + sessions.SESSION_SECONDS))
     analyst.page.reload()
 
     assert typed(sign_in(analyst.settle(), COLLEAGUES_KEY), "Name") == [""]
@@ -129,6 +127,18 @@ def test_signing_out_leaves_nothing_of_a_draft_even_for_the_same_key(analyst):
     assert analyst.settle().page.url.endswith("/app/draft")
     assert "Blackbird" not in analyst.page.content()
     assert "Blackbird" not in analyst.page.evaluate("JSON.stringify([sessionStorage, localStorage])")
+
+
+def test_signing_out_in_another_tab_takes_the_draft_off_the_screen(analyst):
+    analyst.open("/app/draft").fill({"Name": "Blackbird", "Value": "5"}).press("Keep it")
+    with analyst.page.expect_popup() as opened:
+        analyst.page.evaluate("open('/app/models', '_blank', 'noopener')")
+    with analyst.page.expect_navigation():
+        opened.value.get_by_text("Sign out").click()
+    opened.value.close()
+
+    assert "Blackbird" not in analyst.settle().page.content()
+    assert "Blackbird" not in analyst.page.evaluate("JSON.stringify(sessionStorage)")
 
 
 def test_a_copy_keeps_its_version_until_the_newer_one_is_chosen(analyst, api):
