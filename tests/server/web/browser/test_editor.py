@@ -133,6 +133,7 @@ def test_signing_out_in_another_tab_takes_the_draft_off_the_screen(analyst):
     analyst.open("/app/draft").fill({"Name": "Blackbird", "Value": "5"}).press("Keep it")
     with analyst.page.expect_popup() as opened:
         analyst.page.evaluate("open('/app/models', '_blank', 'noopener')")
+    opened.value.wait_for_url("**/app/models")
     with analyst.page.expect_navigation():
         opened.value.get_by_text("Sign out").click()
     opened.value.close()
