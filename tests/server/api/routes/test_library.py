@@ -145,7 +145,9 @@ def test_lists_are_searched_page_after_page(any_client):
 
     assert found("models", name="grösse") == [reverse, ids[4], ids[2], ids[0]]
     assert found("models", name="grösse", dataset_id=one) == [ids[4], ids[2], ids[0]]
-    assert found("models", name="%") == found("models", name="_") == [ids[1]]
+    assert found("models", name="%") == found("models", name="f_") == [ids[1]]
+    assert found("models", name="_") == [ids[1], ids[0]]
+    assert found("models", name="AIR") == [reverse, ids[0]]
     assert found("models", target="X") == [reverse]
     assert found("models", name="' OR '1'='1") == found("models", dataset_id="absent") == []
     assert found("comparisons", name="TRADE", target="y", dataset_id=other) == [comparison_id]
