@@ -1,5 +1,6 @@
 """Takes a table through its steps in order, and records what each did."""
 
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import assert_never
 
@@ -7,16 +8,18 @@ from costline import progress
 from costline.data.identifiers import with_record_numbers_marked
 from costline.data.preparation.appending import append_rows
 from costline.data.preparation.by_formula import compute_column, keep_rows
-from costline.data.preparation.common import StepContext, StepResult
+from costline.data.preparation.common import StepContext, StepResult, only_one
 from costline.data.preparation.edits import correct_cells, describe_column, label_rows
 from costline.data.preparation.inflation import inflate
 from costline.data.preparation.lookup import look_up
 from costline.data.preparation.lots import number_lots
 from costline.data.tables.table import Table
-from costline.documents.common import Notice
+from costline.documents.common import Notice, WarningCode
 from costline.documents.datasets import Effect
-from costline.errors import within
+from costline.errors import quoted, within
 from costline.specs.preparation import Step
+
+_MOST_OF_A_KIND = 5
 
 
 def prepare(table: Table, steps: Sequence[Step], context: StepContext) -> tuple[Table, list[Effect]]:
@@ -33,8 +36,23 @@ def prepare(table: Table, steps: Sequence[Step], context: StepContext) -> tuple[
 def take_step(table: Table, step: Step, context: StepContext) -> tuple[Table, Effect]:
     result = _apply(table, step, context)
     made, note = result.table, " ".join(result.notes)
-    warnings = [_placed(warning, step) for warning in result.warnings]
+    warnings = [_placed(warning, step) for warning in _shortened(result.warnings)]
     return made, Effect(rows_before=table.row_count, rows_after=made.row_count, note=note, warnings=warnings)
+
+
+def _shortened(warnings: Sequence[Notice]) -> list[Notice]:
+    """A step may warn of each of thousands of columns. Past the first few of a kind, one warning names the rest."""
+    kept, counts, rest = list[Notice](), Counter[WarningCode](), defaultdict[WarningCode, list[str]](list)
+    for warning in warnings:
+        counts[warning.code] += 1
+        if counts[warning.code] > _MOST_OF_A_KIND and warning.column:
+            rest[warning.code].append(warning.column)
+        else:
+            kept.append(warning)
+    for code, names in rest.items():
+        message = f"Other columns have the same warning, '{code}': {quoted(names)}."
+        kept.append(Notice(code=code, message=message, column=only_one(names), columns=tuple(names)))
+    return kept
 
 
 def _placed(warning: Notice, step: Step) -> Notice:

@@ -150,7 +150,9 @@ def _store(workspace: Workspace, dataset: Dataset, table: Table) -> bytes:
 
 
 def load(workspace: Workspace, id: str) -> Dataset:
-    return Dataset.model_validate_json(workspace.store.document("dataset", id))
+    stored = workspace.store.document("dataset", id)
+    needs.hold_dataset(stored)
+    return Dataset.model_validate_json(stored)
 
 
 def table(workspace: Workspace, id: str) -> Table:
