@@ -34,6 +34,7 @@ class Limits(BaseModel):
     max_prediction_rows: PositiveInt = 1_000_000
     max_answer_cells: PositiveInt = 25_000_000
     max_elements: PositiveInt = 5_000
+    max_breakdown_characters: PositiveInt = 20_000_000
     max_uncertainties: PositiveInt = 6_000
     max_trials: PositiveInt = 1_000_000
     max_draws: PositiveInt = 25_000_000

@@ -45,7 +45,14 @@ class FormulaSize(NamedTuple):
     characters: int
 
 
-Size = TableSize | DesignSize | TotalSize | FormulaSize
+class SheetSize(NamedTuple):
+    """The filled cells of one of a breakdown's sheets, which are about to become part of a request."""
+
+    cells: int
+    characters: int
+
+
+Size = TableSize | DesignSize | TotalSize | FormulaSize | SheetSize
 Watcher = Callable[[float | None], None]
 Item = TypeVar("Item")
 

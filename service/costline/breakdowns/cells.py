@@ -67,6 +67,7 @@ class Row:
 
     def raw(self, column: int) -> str:
         """With the spaces around it."""
+        checkpoint()
         if self._codes[column] < FIRST_TEXT:
             return self._grid.text(column, self.index) if self._codes[column] else ""
         return without_invisibles(self._grid.lexicon.raw[self._codes[column]])

@@ -7,13 +7,14 @@ from typing import Any
 
 from costline.breakdowns import notation
 from costline.breakdowns.cells import Row
-from costline.breakdowns.faults import Findings
+from costline.breakdowns.faults import Findings, as_one
 from costline.breakdowns.values import figures_in
 from costline.columns import folded
 from costline.data.tables.layout.header import NOTE_START
 from costline.data.tables.layout.summary_words import Word, summary_word_in
-from costline.errors import quoted
-from costline.specs.outline import Outline, code_key
+from costline.errors import Refusal, quoted
+from costline.progress import stoppable
+from costline.specs.outline import DEEPEST, Outline, code_key
 
 ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _NUMBER = re.compile(r"\d+[.,]\d+")
@@ -61,6 +62,9 @@ class Line:
         found, line = [], self.above
         while line and line not in found:
             found.append(line)
+            if len(found) == DEEPEST:
+                message = f"'{self.name[:60]}' is more than {DEEPEST} levels deep."
+                raise as_one([Refusal("too_large", message, cell=self.row.cell("parent", "level", "code", "name"))])
             line = line.above
         return found
 
@@ -126,7 +130,7 @@ def _refuse_repeated_codes(lines: list[Line]) -> None:
 
 def _link(lines: list[Line]) -> None:
     outline = Outline(lines)
-    for place, line in enumerate(lines):
+    for place, line in enumerate(stoppable(lines)):
         found = outline.parents_of(place)
         if line.parent is not None and len(found) != 1:
             labels = quoted([outline.labels[one] for one in found])
@@ -165,9 +169,9 @@ def _link_by_depth(lines: list[Line]) -> None:
 
 def _number_in_outline(lines: list[Line]) -> None:
     """Names may repeat only if codes differ."""
-    counts = Counter[Line | None]()
+    counts, parents = Counter[Line | None](), {above for line in lines for above in line.ancestors}
     for line in lines:
-        if not line.says_total and (line.has_cost or any(one.above is line for one in lines)):
+        if not line.says_total and (line.has_cost or line in parents):
             counts[line.above] += 1
             line.code = (f"{line.above.code}." if line.above and line.above.code else "") + str(counts[line.above])
 

@@ -16,6 +16,7 @@ from costline.breakdowns.totals import TotalChecker
 from costline.documents.estimates import FileOrigin
 from costline.errors import Refusal
 from costline.limits import Limits
+from costline.progress import report_size
 from costline.specs.estimates import Element, EstimateRequest
 from costline.specs.reading import ReadOptions
 
@@ -35,16 +36,23 @@ def read_breakdown(
     content: bytes, fields: Mapping[str, Any], options: ReadOptions, limits: Limits, default_name: str | None = None
 ) -> BreakdownFile:
     """`fields` are the request's own, which replace the file's. A part of the index is such as "index.raw"."""
-    findings, long_texts = Findings(), dict[str, str]()
+    findings, long_texts, characters = Findings(), dict[str, str](), 0
     tables = tables_in(content, options, limits, findings)
     if (height := tables[layout.ELEMENTS.name].grid.height) > _ROWS_FOR_AN_ELEMENT * limits.max_elements:
         limits.check("max_elements", height, "elements", "Merge the smallest.")
 
     def rows_of(sheet: layout.Layout) -> list[Row]:
-        table = tables.get(sheet.name)
-        if table and sheet not in (layout.ELEMENTS, layout.ROWS):
+        nonlocal characters
+        if not (table := tables.get(sheet.name)):
+            return []
+        size = table.size(long_texts)
+        characters += size.characters
+        way_out = "Give a formula that repeats a name, as an input."
+        limits.check("max_breakdown_characters", characters, "characters in the breakdown's cells", way_out)
+        report_size(size)
+        if sheet not in (layout.ELEMENTS, layout.ROWS):
             table.warn_of_unread(findings)
-        return [Row(table, row, findings, long_texts) for row in range(table.grid.height)] if table else []
+        return [Row(table, row, findings, long_texts) for row in range(table.grid.height)]
 
     long_texts |= further_sheets.long_texts_in(rows_of(layout.LONG_TEXTS))
     settings = further_sheets.settings_in(rows_of(layout.SETTINGS), findings) | dict(fields)

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Container
+from collections.abc import Container, Mapping
 
 import numpy as np
 
@@ -11,15 +11,15 @@ from costline.breakdowns.layout import ELEMENTS, FURTHER_SHEETS, LONG_TEXTS, ROW
 from costline.columns import folded
 from costline.data.tables.formats.delimited import read_delimited
 from costline.data.tables.formats.spreadsheet import Workbook, sheet_named, workbook_format
-from costline.data.tables.grid import Grid
+from costline.data.tables.grid import EMPTY, Grid
 from costline.data.tables.layout.header import Header, find_header
 from costline.data.tables.options import SHEET
 from costline.data.tables.size import Allowance
-from costline.data.tables.values.cells import NUMBER, TEXT
+from costline.data.tables.values.cells import NUMBER, TEXT, unescaped, without_invisibles
 from costline.data.tables.values.conventions import parse_values
 from costline.errors import Refusal, quoted
 from costline.limits import Limits
-from costline.progress import TableSize, report_size, stoppable
+from costline.progress import SheetSize, stoppable
 from costline.specs.reading import ReadOptions
 
 AMOUNTS = ("low", "cost", "high", "mean", "median", "sd")
@@ -85,6 +85,15 @@ class Table:
         """The columns that hold something and stand for no field."""
         return [at for at in np.flatnonzero(self.grid.codes.any(axis=1)).tolist() if at not in self.headings]
 
+    def size(self, long_texts: Mapping[str, str]) -> SheetSize:
+        """A text counts for each cell that shares it or refers to it, and an input's name for each of its rows."""
+        codes, texts = self.grid.codes, stoppable(self.grid.lexicon.raw)
+        lengths = np.array([len(long_texts.get(unescaped(without_invisibles(text).strip()), text)) for text in texts])
+        characters = int(lengths[codes[codes != EMPTY]].sum())
+        if self.layout is ROWS:
+            characters += sum(len(self.header.cells[at]) * int(np.count_nonzero(codes[at])) for at in self.unread)
+        return SheetSize(int(np.count_nonzero(codes)), characters)
+
     def warn_of_unread(self, findings: Findings, but: Container[int] = ()) -> None:
         for at in (at for at in self.unread if at not in but):
             name, figures = self.header.names[at][:100], np.count_nonzero(self.grid.kinds[at] == NUMBER)
@@ -146,8 +155,6 @@ def _table(whole: Grid, layout: Layout, options: ReadOptions, separator: str | N
         if options.header_row:
             raise
         return None
-    # Each filled cell becomes a few Python objects, as a distinct text does.
-    report_size(TableSize(grid.width, grid.height, distinct_texts=2 * int(np.count_nonzero(grid.codes))))
     table = Table(grid, header, layout, options, separator)
     if layout is ELEMENTS:
         is_whole = (table.has("name") or table.has("code")) and any(map(table.has, (*AMOUNTS, "model")))

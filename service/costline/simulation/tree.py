@@ -7,9 +7,7 @@ from costline.columns import folded
 from costline.errors import Refusal, quoted
 from costline.simulation.sources import Identity
 from costline.specs.estimates import Element
-from costline.specs.outline import Outline
-
-_DEEPEST = 30
+from costline.specs.outline import DEEPEST, Outline
 
 
 class Tree:
@@ -73,8 +71,8 @@ class Tree:
                 circle = " under ".join(f"'{self.names[one]}'" for one in [*line[line.index(parent) :], parent])
                 message = f"These elements stand under themselves: {circle}."
                 raise Refusal("circular_reference", message, path=("elements", parent, "parent"))
-            if len(line) == _DEEPEST:
-                message = f"'{self.names[place]}' is more than {_DEEPEST} levels deep."
+            if len(line) == DEEPEST:
+                message = f"'{self.names[place]}' is more than {DEEPEST} levels deep."
                 raise Refusal("too_large", message, path=("elements", place, "parent"))
             line.append(parent)
         return line[1:]

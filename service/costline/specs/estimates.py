@@ -6,9 +6,10 @@ from pydantic import BaseModel, Discriminator, Field, StrictBool, Tag, field_val
 
 from costline.messages import quoted_option
 from costline.specs.common import Name, NonNegative, Number, Positive, Request, Unit, Year, if_given
+from costline.specs.outline import LONGEST_CODE
 from costline.specs.preparation import NewName, PriceIndex
 
-Code = Annotated[str, Field(min_length=1, max_length=100)]
+Code = Annotated[str, Field(min_length=1, max_length=LONGEST_CODE)]
 Percentile = Annotated[float, Field(strict=True, gt=0, lt=100)]
 Correlation = Annotated[float, Field(strict=True, ge=-1, le=1)]
 _Share = Annotated[float, Field(strict=True, ge=0, le=1)]

@@ -8,6 +8,10 @@ from unicodedata import normalize
 
 from costline.columns import folded
 
+DEEPEST = 30
+# A file's cell may hold a longer one, which is refused later. The patterns below would take minutes on it.
+LONGEST_CODE = 100
+
 _TRAILING_ZEROS = re.compile(r"(\.0+)*\.?$")
 _LAST_PART = re.compile(r"[.,-][^.,-]*$")
 
@@ -23,6 +27,8 @@ class Outlined(Protocol):
 
 def code_key(code: str) -> str:
     """The same for all spellings of one code. 1.0 is 1, but 1.10 is not 1.1."""
+    if len(code) > LONGEST_CODE:
+        return folded(code)
     return _TRAILING_ZEROS.sub("", folded(normalize("NFKC", code)), count=1) or code
 
 
@@ -64,7 +70,7 @@ class Outline:
         if element.parent is not None:
             found = self.matches(element.parent)
             return [one for one in found if one != place] or found
-        above = self._codes_above(code_key(element.code)) if element.code else ()
+        above = self._codes_above(code_key(element.code)) if element.code and len(element.code) <= LONGEST_CODE else ()
         return next(filter(None, map(self.coded, above)), [])[:1]
 
     def _codes_above(self, code: str) -> Iterator[str]:

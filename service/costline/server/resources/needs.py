@@ -15,7 +15,7 @@ from costline.estimation.forms import FORMS
 from costline.estimation.model.contributions import contributor_names
 from costline.estimation.model.fitted import FittedModel
 from costline.limits import Limits
-from costline.progress import DesignSize, FormulaSize, Size, TableSize, TotalSize, stoppable
+from costline.progress import DesignSize, FormulaSize, SheetSize, Size, TableSize, TotalSize, stoppable
 from costline.reports.estimate.project import CostedProject
 from costline.server.resources import memory
 from costline.server.resources.json_size import JsonSize
@@ -80,6 +80,9 @@ def claim_reported(size: Size) -> None:
             # A hold, since it adds to the prediction's claim.
             numbers = _drawing(THREADS * max(BLOCK, 4 * rows)) + trials * (2 * uncertainties + _TRIAL_ARRAYS)
             memory.hold(8 * numbers, "this total", "Total fewer rows.")
+        case SheetSize(cells, characters):
+            # A cell becomes a few objects. A character, of up to four bytes, is copied on its way to being stored.
+            memory.hold(2 * _TEXT_BYTES * cells + 24 * characters, "this breakdown", "Use fewer rows or shorter texts.")
         case FormulaSize(characters):
             # A hold, since whoever parses a formula may keep it.
             memory.hold(_PARSED_BYTES * characters, "these formulas", _SHORTER_FORMULAS)
@@ -115,7 +118,7 @@ def claim_estimate(request: EstimateRequest, models: Mapping[str, FittedModel], 
         if one.model is not None:
             rows, model = one.rows or [{}], models[one.model]
             values += [value for row in (one.inputs, *rows) for value in row.values()]
-            cells = (value for row in rows for value in (one.inputs | row).values())
+            cells = (value for row in stoppable(rows) for value in (one.inputs | row).values())
             varying = max(varying, sum(not isinstance(cell, float | int) and str(cell) not in levels for cell in cells))
             errors += 0 if model.terms.has_lots else len(rows) - 1
             widest = max(widest, len(rows) * (len(model.terms.inputs) + len(model.parameters) + score_count(model)))
@@ -171,6 +174,12 @@ def claim_estimate_report(project: CostedProject, what: str, cells: int = 0) -> 
     rows = [_row_count(model.document) for model in project.models.values()]
     nbytes = _CHART_BYTES + cells * _WORKBOOK_CELL_BYTES + 8 * (sum(rows) + _WORKING_COLUMNS * max(rows, default=0))
     memory.claim(nbytes, what, _FEWER_ELEMENTS)
+
+
+def hold_dataset(document: bytes) -> None:
+    """Its JSON as objects. A long line of derivations loads many, each with the warnings of all before it."""
+    size = JsonSize.of(document)
+    memory.hold(size.parsed + size.validating, "this dataset's history", "Upload its rows as a new dataset.")
 
 
 def hold_estimate(document: bytes) -> None:
