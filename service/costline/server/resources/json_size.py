@@ -16,6 +16,8 @@ _DICT_BYTES = 144
 _KEY_BYTES = 36
 # orjson lays out every key and value in a node of its own before it makes an object.
 _NODE_BYTES = 16
+# No number is longer, nor are most keys and labels.
+_SHORT_ITEM_BYTES = 32
 # A pydantic model, its own dict, and its set of the fields that were given.
 _MODEL_BYTES = 480
 
@@ -47,8 +49,10 @@ class JsonSize:
 
     @property
     def parsing(self) -> int:
-        """What the parser takes beside the objects, and gives back."""
-        return self.length + (self.values + self.keys) * _NODE_BYTES
+        """What reading takes beside the objects, and gives back. A text is copied as it is checked and tidied."""
+        items = self.values + self.keys
+        long_texts = max(0, self.length - items * _SHORT_ITEM_BYTES)
+        return self.length + items * _NODE_BYTES + long_texts * (3 + 2 * self.character_bytes)
 
     @property
     def validating(self) -> int:
