@@ -51,7 +51,14 @@ class References:
         words += [word for one in self._draft.elements for word in (one.name, one.code) if word]
         if all(rename(word) == word for word in words):
             return after
-        rewrite = cache(partial(self._rewritten, rename=rename))
+        rewritten, added = cache(partial(self._rewritten, rename=rename)), 0
+
+        def rewrite(formula: str) -> str:
+            nonlocal added
+            added += len(text := rewritten(formula)) - len(formula)
+            self._limits.check("max_total_formula_length", added, "more characters in formulas", "Use a shorter name.")
+            return text
+
         elements = [
             self._with_formulas(one, rewrite).model_copy(update={"parent": one.parent and rename(one.parent)})
             for one in stoppable(after.elements)
