@@ -88,6 +88,9 @@ def _check_terms(terms: Terms, limits: Limits) -> None:
         fault = f"The term '{term.name[:100]}' does not agree with the inputs"
         require(term.predictor in groups and 1 <= len(term.factors) <= 5, fault)
         require(all(_is_a_factor(factor, terms, limits) for factor in term.factors), fault)
+        # A term's name holds its levels. Otherwise one long level could be written out for thousands of terms.
+        levels = (terms.inputs[one.input].levels[one.level] for one in term.factors if one.level is not None)
+        require(sum(map(len, levels)) <= len(term.name), fault)
         # The lower powers of a centred polynomial stand just before it.
         require(not term.factors[0].center or term.factors[0].power <= place + 1, fault)
     distinct = terms.distinct_inputs
@@ -133,6 +136,7 @@ def _check_parameters(model: FittedModel) -> None:
     )
     if region := model.region:
         is_a_root = region.root.ndim == 2 and len(region.root) == 1 + len(terms.terms)
+        is_a_root = is_a_root and region.root.shape[1] <= 2 * count + 2
         require(is_a_root and region.limit >= 0, "The region of its data does not agree with its terms")
     if model.typical is not None:
         require(model.typical.shape == (len(terms.inputs),), "Its typical item does not agree with its inputs")

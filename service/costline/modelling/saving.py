@@ -129,6 +129,12 @@ def _intact(text: bytes) -> dict[str, Any]:
 
 def _check_links(file: Contents) -> None:
     require(file.models or file.estimate, "The file holds nothing")
+    series, versions = (
+        {(one.name, one.series) for one in file.library},
+        [(one.name, one.version) for one in file.library],
+    )
+    # Otherwise each version would need a name of its own, found by trying all those before it.
+    require(len(series) == len(dict(series)) and versions == sorted(versions), "The file's versions are out of order")
     used = [one.model for one in file.library]
     if estimate := file.estimate:
         named = {one.model for one in estimate.request.elements if one.model is not None}

@@ -1,11 +1,14 @@
 """Small requests in which one part is used many times over."""
 
 import io
+import json
 
 import pytest
 import xlsxwriter
 
+from costline.server.resources.json_size import JsonSize
 from tests.support.calls import fit, ok, refused, upload
+from tests.support.saved_files import edited
 
 PREVIEWS = "/v1/estimates/previews"
 
@@ -69,3 +72,36 @@ def test_a_step_that_warns_of_many_columns_names_the_rest_in_one_warning(client)
 
     assert [(one["column"], one["rows"]) for one in first] == [(name, [2]) for name in names[:5]]
     assert (rest["code"], rest["columns"]) == ("result_missing", names[5:])
+
+
+def test_a_long_new_name_is_refused_where_formulas_read_the_old_one_thousands_of_times(client):
+    elements = [{"name": f"Part {at}", "cost": "a" + "+a" * 100} for at in range(30)]
+    draft = json.dumps({"inputs": {"a": 1}, "elements": elements})
+    form = {"draft": draft, "open": "input", "was": "a", "do": "keep", "part.name": "b" * 500, "part.value": "1"}
+
+    assert "COSTLINE_MAX_TOTAL_FORMULA_LENGTH" in client.post("/app/draft", data=form).text
+
+
+@pytest.mark.parametrize(
+    ("path", "value", "fault"),
+    [
+        ("models.0.fitted.region.root", lambda root: [row * 100 for row in root], "The region"),
+        ("models.0.fitted.terms.inputs.0.levels", lambda levels: [one * 100 for one in levels], "The term"),
+        ("library", lambda library: [library[0], library[0] | {"series": "other"}], "out of order"),
+        ("library", lambda library: [library[0] | {"version": 2}, library[0]], "out of order"),
+    ],
+)
+def test_an_import_whose_parts_would_multiply_is_refused(client, path, value, fault):
+    model_id = fit(client, upload(client, {"x": ["land", "sea"] * 6, "y": list(range(12))}))
+    ok(client.post("/v1/library/site/versions", json={"model_id": model_id}), 201)
+    file = edited(client.get("/v1/library/site/export?disclose=true").content, path, value)
+
+    assert fault in refused(client.post("/v1/imports", content=file), 422, "unreadable_file")
+
+
+@pytest.mark.parametrize(("text", "copies"), [("y" * 10_000, 6), ("😀" * 10_000, 12)], ids=["ascii", "emoji"])
+def test_long_texts_are_charged_for_the_copies_that_reading_makes(text, copies):
+    content = json.dumps({"rows": [{"x": text}] * 100}, ensure_ascii=False).encode()
+    size = JsonSize.of(content)
+
+    assert copies * len(content) < size.parsed + size.parsing < 20 * len(content)

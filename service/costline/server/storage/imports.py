@@ -91,4 +91,4 @@ def _own_name(connection: sa.Connection, incoming: IncomingVersion) -> str:
     names = (incoming.name[: _LONGEST_NAME - len(ending)] + ending for ending in endings)
     is_in_the_way = _versions.series.is_distinct_from(incoming.series) | (_versions.sent_version > incoming.version)
     others = sa.select(_versions.version).where(is_in_the_way).limit(1)
-    return next(name for name in names if connection.scalar(others.where(_versions.name == name)) is None)
+    return next(name for name in stoppable(names) if connection.scalar(others.where(_versions.name == name)) is None)
