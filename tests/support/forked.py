@@ -3,11 +3,11 @@
 import multiprocessing
 import os
 
-_CONTEXT = multiprocessing.get_context("spawn" if os.name == "nt" else "forkserver")
-_CONTEXT.set_forkserver_preload(["costline.server.cli", "costline.server.app", "costline.server.storage.migrate"])
+CONTEXT = multiprocessing.get_context("spawn" if os.name == "nt" else "forkserver")
+CONTEXT.set_forkserver_preload(["costline.server.cli", "costline.server.app", "costline.server.storage.migrate"])
 
 
-class ForkedCommand(_CONTEXT.Process):
+class ForkedCommand(CONTEXT.Process):
     """Has `poll` and `wait`, like a `subprocess.Popen`. It has no stdin, which `serve --workers` needs."""
 
     def __init__(self, arguments, environment, log_path):
