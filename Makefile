@@ -12,10 +12,10 @@ SYSTEMS := x86_64-manylinux_2_28 aarch64-manylinux_2_28 x86_64-apple-darwin aarc
 run: $(VENV)/.service
 	$(BIN)/costline serve $(ARGS)
 
-# The tests start many servers, each of which would compile the source again where Python keeps no bytecode.
+# Where Python is told to keep no bytecode, each process would compile the source, and each run the tests, again.
 test: $(VENV)/.dev
 	$(BIN)/python -m compileall -q service
-	$(BIN)/python -m pytest --numprocesses=auto --dist=loadfile --no-loadscope-reorder $(ARGS)
+	PYTHONDONTWRITEBYTECODE= $(BIN)/python -m pytest --numprocesses=auto --dist=loadfile --no-loadscope-reorder $(ARGS)
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
