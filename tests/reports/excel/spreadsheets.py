@@ -1,13 +1,11 @@
 """Types into workbooks, and has LibreOffice recalculate them."""
 
-import shutil
-import subprocess
 from datetime import date
 from io import BytesIO
 
 from openpyxl import load_workbook
 
-from tests.support.tools import require
+from tests.support.office import convert
 
 # No formula reads these, and without them there is less to convert.
 _RECORDS = {"Equation", "Ranking", "Coefficients", "Statistics", "Data", "Sources"}
@@ -93,11 +91,8 @@ def answers_in(book):
 
 def recalculated(books, folder):
     """`books` is a dict of workbooks. They go through one LibreOffice, since it is slow to start."""
-    office = require(shutil.which("soffice"), "LibreOffice")
     paths = {key: folder / f"{number}.xlsx" for number, key in enumerate(books)}
     for key, book in books.items():
         book.save(paths[key])
-    profile, out = f"-env:UserInstallation={(folder / 'profile').as_uri()}", folder / "out"
-    command = [office, profile, "--headless", "--convert-to", "xlsx", "--outdir", out, *paths.values()]
-    subprocess.run(command, check=True, capture_output=True, timeout=900)
-    return {key: values_of((out / path.name).read_bytes()) for key, path in paths.items()}
+    convert(paths.values(), "xlsx", folder / "out")
+    return {key: values_of((folder / "out" / path.name).read_bytes()) for key, path in paths.items()}

@@ -1,7 +1,5 @@
 """Small workbooks and Parquet files, as programs write them."""
 
-import shutil
-import subprocess
 import zipfile
 from io import BytesIO
 
@@ -9,7 +7,7 @@ import openpyxl
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from tests.support.tools import require
+from tests.support.office import convert
 
 
 def workbook(change=None, **sheets):
@@ -27,11 +25,8 @@ def workbook(change=None, **sheets):
 
 def converted(content, format, folder):
     """An xlsx as LibreOffice saves it."""
-    soffice = require(shutil.which("soffice"), "LibreOffice")
     (folder / "costs.xlsx").write_bytes(content)
-    profile = f"-env:UserInstallation={(folder / 'profile').as_uri()}"
-    command = [soffice, profile, "--headless", "--convert-to", format, "--outdir", "saved", "costs.xlsx"]
-    subprocess.run(command, cwd=folder, check=True, capture_output=True, timeout=120)
+    convert([folder / "costs.xlsx"], format, folder / "saved")
     return (folder / "saved" / f"costs.{format}").read_bytes()
 
 
