@@ -1,5 +1,6 @@
 """A schemathesis hook that swaps generated ids and column names for real ones, so that requests reach a fit."""
 
+import gc
 import json
 import os
 
@@ -7,6 +8,9 @@ import schemathesis
 
 IDS = json.loads(os.environ["REAL_IDS"])
 COLUMNS = ["weight", "power", "band"]
+
+# Schemathesis keeps much of what it generates, and at Python's default the collector would walk it again and again.
+gc.set_threshold(200_000)
 
 
 def _named(value, key=None):

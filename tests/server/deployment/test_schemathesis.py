@@ -39,6 +39,8 @@ def test_no_request_gets_a_500_or_an_answer_that_breaks_its_schema(start, tmp_pa
         "SCHEMATHESIS_HOOKS": str(Path(__file__).with_name("real_names.py")),
         "REAL_IDS": json.dumps(one_of_each(server.client)),
     }
+    # The first answer is slow to make, and Schemathesis waits only ten seconds for it.
+    ok(server.client.get("/openapi.json"))
     command = [sys.executable, "-m", "schemathesis.cli", "run", f"{server.url}/openapi.json"]
     command += ["--header", f"Authorization: Bearer {WRITE_KEY}", "--checks", CHECKS]
     command += ["--seed", "1", "--max-examples", "25", "--phases", "examples,coverage,fuzzing"]
