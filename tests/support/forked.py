@@ -4,7 +4,9 @@ import multiprocessing
 import os
 
 CONTEXT = multiprocessing.get_context("spawn" if os.name == "nt" else "forkserver")
-CONTEXT.set_forkserver_preload(["costline.server.cli", "costline.server.app", "costline.server.storage.migrate"])
+CONTEXT.set_forkserver_preload(
+    ["costline.server.cli", "costline.server.app", "costline.server.storage.migrate", "tests.support.preloaded"]
+)
 
 
 class ForkedCommand(CONTEXT.Process):

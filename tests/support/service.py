@@ -3,6 +3,7 @@
 import json
 import os
 import socket
+import ssl
 import subprocess
 import sys
 import time
@@ -104,9 +105,13 @@ class Server(Process):
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         super().__init__(log_path, "serve", "--port", str(self.port), *arguments, **settings)
-        self.client = httpx2.Client(
-            base_url=self.url, headers=bearer(WRITE_KEY), timeout=PATIENCE_SECONDS, trust_env=False
-        )
+        self.client = self.new_client()
+
+    def new_client(self):
+        # It speaks plain HTTP, so it need not load the system's certificates, which is slow.
+        no_certificates = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        options = {"timeout": PATIENCE_SECONDS, "trust_env": False, "verify": no_certificates}
+        return httpx2.Client(base_url=self.url, headers=bearer(WRITE_KEY), **options)
 
     def ready(self):
         def answers():

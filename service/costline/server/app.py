@@ -8,13 +8,14 @@ from contextlib import asynccontextmanager, closing, nullcontext
 from functools import cache, partial
 from typing import NoReturn
 
-from fastapi import FastAPI, Request
+from fastapi import APIRouter, FastAPI, Request
 from fastapi.concurrency import contextmanager_in_threadpool
 from fastapi.exceptions import RequestValidationError
 from fastapi.routing import iter_route_contexts
 from fastapi_offline import FastAPIOffline
 from starlette.exceptions import HTTPException
 from starlette.middleware.cors import CORSMiddleware
+from starlette.routing import BaseRoute
 
 from costline.errors import Refusal
 from costline.server.api.docs import openapi
@@ -66,7 +67,6 @@ def create_app(settings: Settings) -> FastAPI:
         docs_url=None,
         redoc_url=None,
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
-        generate_unique_id_function=lambda route: route.name,
         # Otherwise a request that is also part of an answer gets two names, ending in -Input and -Output.
         separate_input_output_schemas=False,
         # The redirect would repeat the caller's Host header, and lose https behind a proxy.
@@ -78,14 +78,7 @@ def create_app(settings: Settings) -> FastAPI:
     # So far there are only the two that FastAPI adds: /openapi.json, and the docs' static files.
     for route in iter_route_contexts(app.routes):
         allow("anyone")(route.endpoint or route.app)
-    for module in (datasets, models, predictions, comparisons, estimates, exploration, library, reports, jobs):
-        app.include_router(module.router)
-    app.include_router(revisions.router)
-    app.include_router(sharing.router)
-    app.include_router(renaming.router)
-    app.include_router(events.router)
-    app.include_router(operations.router)
-    app.include_router(pages, include_in_schema=False)
+    app.router.routes.extend(_routes())
     # From the inside out: a request meets the last of these first.
     app.add_middleware(PredictionShortcut, service=service)
     app.add_middleware(ResolveReferences, service=service)
@@ -105,6 +98,21 @@ def create_app(settings: Settings) -> FastAPI:
         )
     app.openapi = cache(partial(openapi.completed, app.openapi, routes))  # type: ignore[method-assign]
     return app
+
+
+@cache
+def _routes() -> list[BaseRoute]:
+    """They hold no settings and are slow to prepare, so every app in a process has the same ones."""
+    router = APIRouter(generate_unique_id_function=lambda route: route.name)
+    for module in (datasets, models, predictions, comparisons, estimates, exploration, library, reports, jobs):
+        router.include_router(module.router)
+    router.include_router(revisions.router)
+    router.include_router(sharing.router)
+    router.include_router(renaming.router)
+    router.include_router(events.router)
+    router.include_router(operations.router)
+    router.include_router(pages, include_in_schema=False)
+    return router.routes
 
 
 @asynccontextmanager

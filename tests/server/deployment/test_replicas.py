@@ -3,7 +3,6 @@
 import re
 from concurrent.futures import ThreadPoolExecutor
 
-import httpx2
 import pytest
 
 from tests.support.calls import estimate, every, fit, ok, predict, refused, study, upload
@@ -35,7 +34,7 @@ def test_sixteen_writers_on_two_workers_all_succeed_and_are_all_counted(start, d
     eventually(lambda: server.output.count("startup complete") == 2)
 
     def write(_):
-        with httpx2.Client(base_url=server.url, headers=server.client.headers, timeout=90, trust_env=False) as client:
+        with server.new_client() as client:
             kept, dropped = (upload(client) for _ in range(2))
             fit(client, dropped)
             assert client.delete(f"/v1/datasets/{dropped}?cascade=true").status_code == 204

@@ -8,6 +8,7 @@ from typer.testing import CliRunner
 
 from costline.server import cli
 from costline.server.api.permissions import permission_of
+from costline.server.app import _routes
 from costline.server.settings import Settings
 from tests.support.calls import LINE_CSV, every, fit, ok, predict, refused, upload
 from tests.support.service import ESTIMATE_KEY, KEYS, WRITE_KEY, bearer
@@ -74,6 +75,7 @@ def test_a_route_that_states_no_role_is_closed(make_client, monkeypatch, keys):
     router = APIRouter()
     router.get("/forgotten")(lambda: "open")
     monkeypatch.setattr("costline.server.app.pages", router)
+    monkeypatch.setattr("costline.server.app._routes", _routes.__wrapped__)
     response = make_client(api_keys=keys).get("/forgotten", headers=bearer(WRITE_KEY))
 
     assert "closed" in refused(response, 403, "forbidden")
