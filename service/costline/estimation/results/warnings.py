@@ -124,7 +124,7 @@ def _influential_rows(scored: Scored) -> Iterator[Notice]:
     if findings:
         yield Notice(
             code="influential_rows",
-            message=f"The fit {', and '.join(findings)}. Check that data. Exclude a row only for a reason that you "
+            message=f"The fit {', and '.join(findings)}. Check that data. Leave a row out only for a reason that you "
             "can state.",
             rows=tuple(named),
         )
