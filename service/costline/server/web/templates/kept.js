@@ -68,12 +68,13 @@ function restore() {
 }
 
 document.addEventListener("submit", ({ target }) => {
-  if (!target.matches("[action$='/sign-out']")) return;
+  // A field that is named "matches" hides the form's own method.
+  if (!Element.prototype.matches.call(target, "[action$='/sign-out']")) return;
   ifAllowed(() => localStorage.setItem(SIGNED_OUT, Date.now()));
   forget(PREFIX);
 });
 document.addEventListener("click", ({ target }) => {
-  if (!target.matches("[data-discards]")) return;
+  if (!Element.prototype.matches.call(target, "[data-discards]")) return;
   forgetDraft();
   startAgain();
 });
