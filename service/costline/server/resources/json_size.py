@@ -52,7 +52,7 @@ class JsonSize:
         """What reading takes beside the objects, and gives back. A text is copied as it is checked and tidied."""
         items = self.values + self.keys
         long_texts = max(0, self.length - items * _SHORT_ITEM_BYTES)
-        return self.length + items * _NODE_BYTES + long_texts * (3 + 2 * self.character_bytes)
+        return self.length + items * _NODE_BYTES + long_texts * 3 * (1 + self.character_bytes)
 
     @property
     def validating(self) -> int:
