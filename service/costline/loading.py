@@ -37,5 +37,5 @@ def load_estimate(path: FilePath, *, limits: Limits = DEFAULT_LIMITS) -> Estimat
         limits=limits,
     )
     made.document.warnings += saved.if_it_differs(made.document)
-    made.document.origin = file.origin(saved.id, saved.created_at)
+    made.document.origin = file.origin(saved.identifier, saved.created_at)
     return made

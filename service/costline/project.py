@@ -33,7 +33,7 @@ from costline.reports.estimate.project import MOST_MODELS, CostedProject
 from costline.simulation.changes import Worked, changes_between
 from costline.simulation.estimate import check_request, cost_of
 from costline.simulation.trials import Project
-from costline.specs.estimates import EstimateRequest
+from costline.specs.estimates import EstimateSpec
 from costline.specs.reading import ReadOptions
 from costline.version import __version__
 
@@ -193,13 +193,13 @@ def estimate(
 
 def _request_of(
     project: Mapping[str, Any] | FilePath, options: dict[str, Any], supplied: Supplied, limits: Limits
-) -> tuple[EstimateRequest, FileOrigin | None]:
+) -> tuple[EstimateSpec, FileOrigin | None]:
     if isinstance(project, Mapping):
-        return supplied.spec(EstimateRequest, {**project, **options}), None
+        return supplied.spec(EstimateSpec, {**project, **options}), None
     path = Path(project)
     content = path.read_bytes()
     if path.suffix.lower() == ".json" or content.removeprefix(BOM_UTF8).lstrip().startswith((b"{", b"[")):
-        return supplied.spec(EstimateRequest, _parsed(content) | options), None
+        return supplied.spec(EstimateSpec, _parsed(content) | options), None
     reading = supplied.spec(
         ReadOptions, {name: one for name, one in options.items() if name in ReadOptions.model_fields}
     )
@@ -208,7 +208,7 @@ def _request_of(
     return request, origin
 
 
-def _models_of(request: EstimateRequest, supplied: Supplied) -> tuple[dict[str, NamedModel], dict[str, Fit]]:
+def _models_of(request: EstimateSpec, supplied: Supplied) -> tuple[dict[str, NamedModel], dict[str, Fit]]:
     """By what the elements call them, and by key. One model under two names is still one, with one set of draws."""
     named: dict[str, NamedModel] = {}
     fits: dict[str, Fit] = {}

@@ -8,7 +8,7 @@ from openpyxl import load_workbook
 
 import costline
 from costline.breakdowns import layout
-from costline.specs.estimates import Element, EstimateRequest, Spend
+from costline.specs.estimates import Element, EstimateSpec, Spend
 from costline.specs.preparation import PriceIndex
 from tests.simulation.asking import close, published, triangular
 from tests.simulation.generated import INDEX, WAYS, generated, written
@@ -115,5 +115,5 @@ def test_every_field_of_a_request_has_its_place():
     elements = {*Element.model_fields, *Spend.model_fields} - {"spend", "inputs", "rows"}
     assert elements <= {column.field for column in layout.ELEMENTS.columns if column.is_written}
     index = {f"index.{field.alias or name}" for name, field in PriceIndex.model_fields.items()}
-    settings = set(EstimateRequest.model_fields) - {"elements", "inputs", "correlations", "index"}
+    settings = set(EstimateSpec.model_fields) - {"elements", "inputs", "correlations", "index"}
     assert layout.SETTING_ROWS.by_field.keys() == settings | index | {"revision_of"}

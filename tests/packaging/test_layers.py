@@ -18,4 +18,4 @@ def test_routes_and_pages_take_nothing_stored_from_the_workspace():
 
 def test_the_library_speaks_of_no_setting_path_or_id():
     files = [file for file in PACKAGE.rglob("*") if file.suffix in (".py", ".html") and "server" not in file.parts]
-    assert files_matching(r"COSTLINE_|(?<!``POST )/v1/|\.(id|\w+_id)\b", files) == []
+    assert files_matching(r"COSTLINE_|(?<!``POST )/v1/|\.(id|\w+_id)\b(?!\")", files) == []

@@ -6,7 +6,7 @@ from scipy import stats
 
 from costline.limits import DEFAULT_LIMITS
 from costline.simulation.trials import Project, totals_on_same_draws
-from costline.specs.estimates import EstimateRequest
+from costline.specs.estimates import EstimateSpec
 from tests.simulation.asking import close, costed, normal, quantiles, refusal, triangular, uniform, warned
 
 
@@ -78,7 +78,7 @@ def test_two_requests_share_the_draws_of_what_they_have_in_common():
     def totals(*requests):
         projects = [
             Project(
-                EstimateRequest(elements=[{"name": name, "cost": cost} for name, cost in one.items()], **more), {}, None
+                EstimateSpec(elements=[{"name": name, "cost": cost} for name, cost in one.items()], **more), {}, None
             )
             for one, more in requests
         ]

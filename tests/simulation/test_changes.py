@@ -11,7 +11,7 @@ from scipy.stats import norm
 import costline
 from costline.limits import DEFAULT_LIMITS
 from costline.simulation.changes import Worked, changes_between
-from costline.specs.estimates import EstimateRequest
+from costline.specs.estimates import EstimateSpec
 from tests.simulation.asking import close, normal, published, triangular
 from tests.simulation.generated import INDEX, WAYS, generated, written
 
@@ -257,7 +257,7 @@ def test_a_request_that_only_an_earlier_release_accepted_shares_its_step_with_th
         costline.estimate({"elements": [hull | {"convert": 0.001}, *more]}, models, unit="USD M")._worked
         for more in ([], [fixed("Dock", 40)])
     )
-    spec = EstimateRequest(elements=[hull | {"times": 0.001}], unit="USD M")
+    spec = EstimateSpec(elements=[hull | {"times": 0.001}], unit="USD M")
     old = Worked(old.costing.model_copy(update={"spec": spec, "method": 1}), replace(old.project, request=spec))
 
     forwards, backwards = changes_between(old, new, DEFAULT_LIMITS), changes_between(new, old, DEFAULT_LIMITS)

@@ -14,7 +14,7 @@ from costline.simulation.breakdown import Breakdown
 from costline.simulation.evaluation import Evaluation, evaluate
 from costline.simulation.sources import Source, Trials
 from costline.simulation.values import ValueParser
-from costline.specs.estimates import EstimateRequest
+from costline.specs.estimates import EstimateSpec
 from costline.specs.outline import Outline
 
 
@@ -54,7 +54,7 @@ def _formulas(lines: list[Line], inputs: dict[str, Any]) -> Iterator[tuple[Field
 class PointValues:
     """An element's cost or factor, with every other cost at its figure in one column. NaN where it is not known."""
 
-    def __init__(self, request: EstimateRequest | None, lines: list[Line], limits: Limits) -> None:
+    def __init__(self, request: EstimateSpec | None, lines: list[Line], limits: Limits) -> None:
         self._request, self._lines, self._limits = request, lines, limits
         self._places = {line: place for place, line in enumerate(lines)}
         self._played: dict[str, tuple[Breakdown, Evaluation] | None] = {}

@@ -17,7 +17,7 @@ from costline.documents.estimates import FileOrigin
 from costline.errors import Refusal
 from costline.limits import Limits
 from costline.progress import report_size
-from costline.specs.estimates import Element, EstimateRequest
+from costline.specs.estimates import Element, EstimateSpec
 from costline.specs.reading import ReadOptions
 
 # Totals, headings and notes may be as many as the elements.
@@ -25,7 +25,7 @@ _ROWS_FOR_AN_ELEMENT = 2
 
 
 class BreakdownFile(NamedTuple):
-    request: EstimateRequest
+    request: EstimateSpec
     origin: FileOrigin
     # What the file calls the estimate that it was made from.
     revision_of: str | None
@@ -73,7 +73,7 @@ def read_breakdown(
 
     check_references(reader.lines, inputs, limits, findings)
     elements = [_element(line, place, findings) for place, line in enumerate(reader.lines)]
-    request = findings.validated(EstimateRequest, given | {"elements": elements})
+    request = findings.validated(EstimateSpec, given | {"elements": elements})
     points = PointValues(None if findings.has_faults else request, reader.lines, limits)
     checker = TotalChecker(reader.lines, reader.totals, points, findings)
     checker.check_parents()

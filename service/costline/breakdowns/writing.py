@@ -12,7 +12,7 @@ from costline.data.tables.grid import EXACT_INTEGERS
 from costline.data.tables.layout.summary_words import Word, summary_word_in
 from costline.data.tables.values import cells
 from costline.progress import stoppable
-from costline.specs.estimates import EstimateRequest
+from costline.specs.estimates import EstimateSpec
 from costline.specs.outline import Outline
 
 Cell = str | float | bool | None
@@ -29,7 +29,7 @@ class Written(NamedTuple):
     rows: list[list[Cell]]
 
 
-def tables_of(request: EstimateRequest, revision_of: str | None) -> list[Written]:
+def tables_of(request: EstimateSpec, revision_of: str | None) -> list[Written]:
     return list(_Writer().tables(request, revision_of))
 
 
@@ -37,7 +37,7 @@ class _Writer:
     def __init__(self) -> None:
         self._long_texts: dict[str, str] = {}
 
-    def tables(self, request: EstimateRequest, revision_of: str | None) -> Iterator[Written]:
+    def tables(self, request: EstimateSpec, revision_of: str | None) -> Iterator[Written]:
         stated = request.model_dump()
         labelled = list(zip(Outline(request.elements).labels, stated["elements"], strict=True))
         elements = [one | (one["spend"] or {}) | _across(one["cost"]) for one in stated["elements"]]

@@ -8,7 +8,7 @@ from costline.documents.common import Citable, Document, Notice
 from costline.documents.origin import Origin
 from costline.errors import FieldPath
 from costline.specs.common import if_given
-from costline.specs.estimates import EstimateRequest
+from costline.specs.estimates import EstimateSpec
 
 # Raised whenever the same request would get other figures.
 METHOD = 2
@@ -106,7 +106,7 @@ class Costing(Citable):
     unphased: float = Field(description="The part of `funded` that is in no year")
     warnings: list[EstimateWarning]
     name: str
-    spec: EstimateRequest = Field(description="The request, with its defaults filled in")
+    spec: EstimateSpec = Field(description="The request, with its defaults filled in")
     method: int = Field(1, description="Which rules drew, correlated and allocated it. Release 0.2.0 had the first")
 
 

@@ -12,7 +12,7 @@ from costline.documents.estimates import METHOD, Costing, EstimateDocument, Esti
 from costline.errors import Refusal
 from costline.modelling.saved_models import Identifier
 from costline.specs.common import Name, Number, Positive, Request
-from costline.specs.estimates import EstimateRequest
+from costline.specs.estimates import EstimateSpec
 from costline.specs.preparation import PriceIndex
 
 INDEX = "index"
@@ -27,9 +27,9 @@ class IndexYear(Request):
 
 
 class SavedEstimate(Request):
-    id: Identifier | None = None
+    identifier: Identifier | None = Field(None, alias="id")
     created_at: Name
-    request: EstimateRequest
+    request: EstimateSpec
     # The place among the file's models of each that the elements name.
     models: dict[str, Annotated[int, Field(strict=True, ge=0)]]
     index: list[IndexYear] = Field(max_length=3000)

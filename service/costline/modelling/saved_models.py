@@ -46,7 +46,7 @@ class SavedModel(Request):
     document: ModelDocument
     fitted: FittedModel
     # Its id at the sender's.
-    id: Identifier | None = None
+    identifier: Identifier | None = Field(None, alias="id")
     discloses: list[str] = Field(default_factory=list)
 
     @property
@@ -63,7 +63,9 @@ def saved_model(fit: Fit, *, disclose: bool, id: str | None = None) -> SavedMode
     model, causes = fit.model if disclose else rounded, disclosures(fit)
     if model is not rounded:
         causes.append("Its floor or its range of sizes is not rounded, and gives a project's cost.")
-    return SavedModel.model_construct(document=without_projects(fit, model), fitted=model, id=id, discloses=causes)
+    return SavedModel.model_construct(
+        document=without_projects(fit, model), fitted=model, identifier=id, discloses=causes
+    )
 
 
 def without_projects(fit: Fit, model: FittedModel) -> ModelDocument:

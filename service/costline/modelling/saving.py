@@ -45,14 +45,16 @@ class Contents(Request):
 class ReadFile(Contents):
     sha256: str
 
-    def origin(self, id: str | None, created_at: str, **more: Any) -> Origin:
+    def origin(self, identifier: str | None, created_at: str, **more: Any) -> Origin:
         sender = {"sha256": self.sha256, "software_version": self.software_version, "sent_by": self.sent_by}
-        return Origin.model_validate(sender | {"id": id, "created_at": created_at} | more)
+        return Origin.model_validate(sender | {"id": identifier, "created_at": created_at} | more)
 
     def fits(self) -> list[Fit]:
         filed = {one.model: f"{one.name}@{one.version}" for one in self.library}
         return [
-            one.as_fit(self.origin(one.id, one.document.created_at, library=filed.get(place), discloses=one.discloses))
+            one.as_fit(
+                self.origin(one.identifier, one.document.created_at, library=filed.get(place), discloses=one.discloses)
+            )
             for place, one in enumerate(self.models)
         ]
 

@@ -19,7 +19,7 @@ def origin(document: Citable) -> str:
     sent: Origin | None = getattr(document, "origin", None)
     if sent is None:
         return ""
-    source = "another installation exported" if sent.id else "was saved in Python"
+    source = "another installation exported" if sent.identifier else "was saved in Python"
     text = f"{'Imported' if document.citation else 'Loaded'}{by_author(document)} from a file that {source}"
     text += f", sent by {sent.sent_by}" if sent.sent_by else ""
     text += f". It was made on {sent.created_at[:10]}" + (f", and is {sent.library} there." if sent.library else ".")

@@ -18,7 +18,7 @@ from costline.simulation.modelled import ModelledElement
 from costline.simulation.sources import Identity, Source
 from costline.simulation.tree import Tree
 from costline.simulation.values import RandomValue, Value, ValueParser, names_read
-from costline.specs.estimates import Element, EstimateRequest
+from costline.specs.estimates import Element, EstimateSpec
 
 
 class Event(NamedTuple):
@@ -78,7 +78,7 @@ class Step(NamedTuple):
 
 
 class Breakdown:
-    def __init__(self, request: EstimateRequest, models: Mapping[str, NamedModel], limits: Limits) -> None:
+    def __init__(self, request: EstimateSpec, models: Mapping[str, NamedModel], limits: Limits) -> None:
         """`models` is keyed by the elements' `model` field."""
         self.tree = Tree(request.elements)
         # The request's, under the names that tell them apart.

@@ -18,13 +18,13 @@ from costline.simulation.phasing import Phased
 from costline.simulation.size import check_parts
 from costline.simulation.trials import Project, Simulation, simulate
 from costline.simulation.typed_ranges import refuse_ranges
-from costline.specs.estimates import EstimateRequest
+from costline.specs.estimates import EstimateSpec
 from costline.specs.predictions import SHARES_AS_PERCENTILES, are_shares
 
 _WAY_OUT = "Use fewer trials or elements."
 
 
-def check_request(request: EstimateRequest, limits: Limits) -> None:
+def check_request(request: EstimateSpec, limits: Limits) -> None:
     """Quick, so that it can come before any model is loaded."""
     # Not in the schema, which must still read the requests that earlier releases stored.
     if are_shares(request.percentiles):
@@ -36,7 +36,7 @@ def check_request(request: EstimateRequest, limits: Limits) -> None:
         limits.check("max_draws", rows * request.trials, "draws (trials times elements and rows)", _WAY_OUT)
 
 
-def cost_of(request: EstimateRequest, models: Mapping[str, NamedModel], index: Table | None, limits: Limits) -> Costing:
+def cost_of(request: EstimateSpec, models: Mapping[str, NamedModel], index: Table | None, limits: Limits) -> Costing:
     """For a request that has passed `check_request`.
 
     `models` is keyed by the elements' `model` field, and `index` is the table that the request names.
@@ -100,7 +100,7 @@ def _allocated(played: Simulation, each: figures.ByElement, total: Total, roundi
 
 
 def _elements(
-    request: EstimateRequest,
+    request: EstimateSpec,
     played: Simulation,
     each: figures.ByElement,
     total: Total,

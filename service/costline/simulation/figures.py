@@ -11,7 +11,7 @@ from costline.estimation.terms.notation import exact
 from costline.simulation.sampling import Costs, Swings
 from costline.simulation.sources import Source
 from costline.simulation.trials import Simulation
-from costline.specs.estimates import EstimateRequest
+from costline.specs.estimates import EstimateSpec
 from costline.threads import in_threads
 
 # Of the largest part: what sums of the same numbers in another order can differ by.
@@ -42,7 +42,7 @@ def keyed(percentiles: Sequence[float], quantiles: Floats) -> dict[str, float]:
     return dict(zip(map(exact, percentiles), quantiles.tolist(), strict=True))
 
 
-def of_total(played: Simulation, request: EstimateRequest, rounding: float) -> Total:
+def of_total(played: Simulation, request: EstimateSpec, rounding: float) -> Total:
     totals, roots = played.totals, played.breakdown.tree.roots
     ascending, point = np.sort(totals), sum(played.points[roots].tolist())
     if ascending[-1] - ascending[0] <= rounding:

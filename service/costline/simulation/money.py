@@ -18,7 +18,7 @@ from costline.simulation.breakdown import Breakdown
 from costline.simulation.evaluation import Evaluation
 from costline.simulation.units import is_currency, scale_between, without_scale
 from costline.simulation.values import names_read
-from costline.specs.estimates import Element, EstimateRequest
+from costline.specs.estimates import Element, EstimateSpec
 
 _CONVERT, _TIMES = option("convert"), option("times")
 _TIMES_CONVERTS_NOTHING = " " + _TIMES + " converts nothing, so move any rate that is in it to " + _CONVERT + "."
@@ -43,7 +43,7 @@ class _Priced(NamedTuple):
 class Ledger:
     """The estimate's money and index. It fills in the breakdown's `conversions` between base years."""
 
-    def __init__(self, request: EstimateRequest, breakdown: Breakdown, index: Table | None) -> None:
+    def __init__(self, request: EstimateSpec, breakdown: Breakdown, index: Table | None) -> None:
         self._request, self._breakdown = request, breakdown
         self._priced = [self._read(place) for place in stoppable(breakdown.tree.leaves)]
         years = (one.money.base_year for one in self._priced if one.money.base_year)

@@ -12,11 +12,11 @@ from costline.simulation.breakdown import Breakdown
 from costline.simulation.correlation import Combined, Copula, Group
 from costline.simulation.members import Members, Owner
 from costline.simulation.values import RandomValue
-from costline.specs.estimates import EstimateRequest
+from costline.specs.estimates import EstimateSpec
 
 
 class Correlations:
-    def __init__(self, request: EstimateRequest, breakdown: Breakdown, members: Members) -> None:
+    def __init__(self, request: EstimateSpec, breakdown: Breakdown, members: Members) -> None:
         self._common, self._breakdown, self._members = request.correlation, breakdown, members
         self._owners: dict[str, list[Owner]] = defaultdict(list)
         for owner in members.owners:

@@ -17,7 +17,7 @@ from costline.simulation.evaluation import Evaluation, evaluate
 from costline.simulation.money import Ledger
 from costline.simulation.sources import Trials
 from costline.simulation.values import Value, bits_of
-from costline.specs.estimates import EstimateRequest, Spend
+from costline.specs.estimates import EstimateSpec, Spend
 
 # A Rayleigh curve never ends, so the last year is where it has this share left.
 _RAYLEIGH_TAIL = 0.03
@@ -39,7 +39,7 @@ class Phased(NamedTuple):
 class Schedule:
     """It fills in the breakdown's `conversions` for prices that are fixed in then-year money."""
 
-    def __init__(self, request: EstimateRequest, breakdown: Breakdown, ledger: Ledger) -> None:
+    def __init__(self, request: EstimateSpec, breakdown: Breakdown, ledger: Ledger) -> None:
         self._request, self._breakdown, self._ledger, self._tree = request, breakdown, ledger, breakdown.tree
         certain, starts = Evaluation(breakdown, Trials()), {}
         certain.run_certain_inputs()

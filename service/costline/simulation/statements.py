@@ -18,7 +18,7 @@ from costline.simulation import values
 from costline.simulation.breakdown import Breakdown
 from costline.simulation.tree import Tree
 from costline.simulation.trials import Project
-from costline.specs.estimates import Element, EstimateRequest, Pair
+from costline.specs.estimates import Element, EstimateSpec, Pair
 from costline.specs.preparation import PriceIndex
 
 _NAME_IN_A_FORMULA = re.compile(rf"\[(?:[^\]]|\]\])*+\]|{BARE_NAME}")
@@ -153,7 +153,7 @@ class Assembled:
         self._numbers, index = sorted(fields), settings.pop("index", None)
         elements = [Element.model_construct(**fields[number]) for number in self._numbers]
         pairs = [_pair(key, stated[key]) for key in self._pairs]
-        request = EstimateRequest.model_construct(
+        request = EstimateSpec.model_construct(
             elements=elements, inputs=inputs, correlations=pairs, index=index and index.spec, **settings
         )
         meanings = {one.model: stated[Key("model", one.model)] for one in elements if one.model is not None}

@@ -19,14 +19,14 @@ from costline.simulation.pairs import Correlations
 from costline.simulation.phasing import Schedule
 from costline.simulation.sampling import Costs, Swings, sample, swings
 from costline.simulation.sources import Trials
-from costline.specs.estimates import EstimateRequest
+from costline.specs.estimates import EstimateSpec
 
 
 @dataclass(frozen=True)
 class Project:
     """`models` is keyed by the elements' `model` field, and `index` is the table that the request names."""
 
-    request: EstimateRequest
+    request: EstimateSpec
     models: Mapping[str, NamedModel]
     index: Table | None
 

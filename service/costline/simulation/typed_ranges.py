@@ -8,10 +8,10 @@ from costline.errors import FieldPath, Refusal
 from costline.estimation.prediction.forecast import NamedModel
 from costline.messages import option
 from costline.progress import stoppable
-from costline.specs.estimates import EstimateRequest, Value
+from costline.specs.estimates import EstimateSpec, Value
 
 
-def refuse_ranges(request: EstimateRequest, models: Mapping[str, NamedModel]) -> None:
+def refuse_ranges(request: EstimateSpec, models: Mapping[str, NamedModel]) -> None:
     for path, place, value in stoppable(_amounts(request, models)):
         if isinstance(value, str) and (found := range_in(value)):
             ends = option("low") + f" {found.low:.12g} and " + option("high") + f" {found.high:.12g}"
@@ -20,9 +20,7 @@ def refuse_ranges(request: EstimateRequest, models: Mapping[str, NamedModel]) ->
             raise refusal.within(*path, place=place)
 
 
-def _amounts(
-    request: EstimateRequest, models: Mapping[str, NamedModel]
-) -> Iterator[tuple[FieldPath, str, Value | None]]:
+def _amounts(request: EstimateSpec, models: Mapping[str, NamedModel]) -> Iterator[tuple[FieldPath, str, Value | None]]:
     for name, value in request.inputs.items():
         yield ("inputs", name), f"Input '{name}'", value
     for at, element in enumerate(request.elements):

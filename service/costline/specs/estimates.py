@@ -181,7 +181,7 @@ class Pair(Request):
     value: Correlation
 
 
-class EstimateRequest(Request):
+class EstimateSpec(Request):
     name: Name | None = None
     unit: Unit | None = Field(None, description="Left out: that of the elements, which must agree")
     base_year: Year | None = Field(None, description="Left out: that of the elements, which must agree")

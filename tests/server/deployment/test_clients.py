@@ -244,7 +244,7 @@ def test_a_generated_client_fits_by_every_method(generated, study, server):
 
 
 def test_a_generated_client_estimates_a_project(generated):
-    request = generated.NewEstimate.from_dict(examples.ESTIMATES["Quoted costs, a factor and a risk"])
+    request = generated.EstimateRequest.from_dict(examples.ESTIMATES["Quoted costs, a factor and a risk"])
     stored = generated.call("estimates.create_estimate", body=request)
 
     assert stored.total.mean == pytest.approx(1.15 * ((380 + 420 + 560) / 3 + 150) + 0.3 * 40, rel=1e-3)

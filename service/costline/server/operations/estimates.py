@@ -19,7 +19,7 @@ from costline.server.operations.caller import Caller
 from costline.server.operations.predictions.serving import size_in_memory
 from costline.server.operations.workspace import Workspace
 from costline.server.resources import memory, needs
-from costline.server.schemas.estimates import Estimate, EstimateFromFile, EstimatePreview, NewEstimate
+from costline.server.schemas.estimates import Estimate, EstimateFromFile, EstimatePreview, EstimateRequest
 from costline.server.schemas.jobs import PinnedEstimate
 from costline.server.storage.records import EstimateRecord
 from costline.simulation.estimate import check_request, cost_of
@@ -27,7 +27,7 @@ from costline.simulation.modelled import literal
 from costline.simulation.size import check_parts
 from costline.simulation.units import is_currency, scale_between
 from costline.simulation.values import ValueParser
-from costline.specs.estimates import Element, EstimateRequest, Value
+from costline.specs.estimates import Element, EstimateSpec, Value
 from costline.specs.outline import Outline
 from costline.version import __version__
 
@@ -41,16 +41,16 @@ def load(workspace: Workspace, estimate_id: str) -> Estimate:
     return Estimate.model_validate_json(stored)
 
 
-def pin(workspace: Workspace, request: EstimateRequest) -> PinnedEstimate:
+def pin(workspace: Workspace, request: EstimateSpec) -> PinnedEstimate:
     """Each reference is read once, so an alias that moves meanwhile cannot mean two models."""
     origin = request.origin if isinstance(request, EstimateFromFile) else None
     with naming_cells(origin):
         return _pinned(workspace, request, origin)
 
 
-def _pinned(workspace: Workspace, request: EstimateRequest, origin: FileOrigin | None) -> PinnedEstimate:
+def _pinned(workspace: Workspace, request: EstimateSpec, origin: FileOrigin | None) -> PinnedEstimate:
     revision_of = None
-    if isinstance(request, NewEstimate):
+    if isinstance(request, EstimateRequest):
         revision_of, request = request.revision_of, request.project()
     check_request(request, workspace.settings)
     model_ids: dict[str, str] = {}
@@ -100,7 +100,7 @@ def _require_revised(workspace: Workspace, pinned: PinnedEstimate) -> None:
             workspace.store.require("estimate", pinned.revision_of)
 
 
-def preview(workspace: Workspace, caller: Caller, request: EstimateRequest) -> bytes:
+def preview(workspace: Workspace, caller: Caller, request: EstimateSpec) -> bytes:
     # Any column can be named as an index, and then-year money gives away its values.
     if request.index and request.index.dataset != public_index.ID and not caller.may_see_data:
         raise Refusal(
@@ -158,7 +158,7 @@ def _unique_names(names: dict[str, str]) -> dict[str, str]:
 
 
 @contextmanager
-def _not_found_names_element(request: EstimateRequest, reference: str) -> Iterator[None]:
+def _not_found_names_element(request: EstimateSpec, reference: str) -> Iterator[None]:
     try:
         yield
     except Refusal as refusal:

@@ -8,7 +8,7 @@ from typing import Any
 from costline.server.operations import datasets, estimates, models, public_index
 from costline.server.operations.workspace import Workspace, id_made_from
 from costline.server.schemas.models import ModelRequest
-from costline.specs.estimates import EstimateRequest
+from costline.specs.estimates import EstimateSpec
 from costline.specs.preparation import DerivationRequest, DescribeStep
 from costline.specs.reading import ReadOptions
 
@@ -87,5 +87,5 @@ def stored_project(workspace: Workspace) -> str:
             request = ModelRequest(dataset_id=stored(workspace, sample), name=sample.name, **fit)
             models.create_model(workspace, request, element["model"])
     id = id_made_from("example project")
-    estimates.create_estimate(workspace, estimates.pin(workspace, EstimateRequest(**project)), id)
+    estimates.create_estimate(workspace, estimates.pin(workspace, EstimateSpec(**project)), id)
     return id

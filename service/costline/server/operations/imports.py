@@ -45,7 +45,7 @@ def import_file(workspace: Workspace, content: bytes) -> Imported:
             table, index = _index(workspace, saved) if saved.index else (None, None)
             costing = _costing(workspace, file, saved, fits, ids, table)
         id = id_made_from(f"imported {ids} {versions} {saved.model_dump_json()}")
-        origin = file.origin(saved.id, saved.created_at)
+        origin = file.origin(saved.identifier, saved.created_at)
         document = Estimate(id=id, created_at=now(), software_version=__version__, origin=origin, **vars(costing))
         make_estimate = partial(_estimate_record, document, {key: ids[at] for key, at in saved.models.items()}, index)
         estimates = {id: document.name}

@@ -24,7 +24,7 @@ from costline.simulation.events import MOST_TRIALS_FORCED
 from costline.simulation.model_draws import score_count
 from costline.simulation.sampling import NUMBERS_TRIED_AT_ONCE
 from costline.simulation.trials import Project
-from costline.specs.estimates import Distribution, EstimateRequest
+from costline.specs.estimates import Distribution, EstimateSpec
 from costline.specs.predictions import PredictionOptions
 from costline.specs.preparation import FilterStep, FormulaStep, LookupStep, LotsStep, Step
 from costline.threads import THREADS
@@ -108,7 +108,7 @@ def claim_derivation(
     )
 
 
-def claim_estimate(request: EstimateRequest, models: Mapping[str, FittedModel], limits: Limits) -> None:
+def claim_estimate(request: EstimateSpec, models: Mapping[str, FittedModel], limits: Limits) -> None:
     """`models` are by what the elements call them."""
     elements, trials = request.elements, request.trials
     values = [*request.inputs.values(), *(value for one in elements for value in (one.cost, one.times, one.convert))]

@@ -9,22 +9,22 @@ from costline.documents.estimate_changes import EstimateChanges
 from costline.documents.estimates import Costing, EstimateDocument, FileOrigin
 from costline.server.schemas.common import Stored
 from costline.specs.common import Name, Reference, Request
-from costline.specs.estimates import EstimateRequest
+from costline.specs.estimates import EstimateSpec
 from costline.specs.reading import ReadOptions
 
 _REVISION_OF = "The id of the estimate that this one revises"
 
 
-class NewEstimate(EstimateRequest):
+class EstimateRequest(EstimateSpec):
     revision_of: Reference | None = Field(None, description=_REVISION_OF)
 
-    def project(self) -> EstimateRequest:
+    def project(self) -> EstimateSpec:
         """As the library takes it, which knows no ids."""
-        fields = {name: getattr(self, name) for name in EstimateRequest.model_fields}
-        return EstimateRequest.model_construct(self.model_fields_set & fields.keys(), **fields)
+        fields = {name: getattr(self, name) for name in EstimateSpec.model_fields}
+        return EstimateSpec.model_construct(self.model_fields_set & fields.keys(), **fields)
 
 
-class EstimateFromFile(NewEstimate):
+class EstimateFromFile(EstimateRequest):
     origin: FileOrigin
 
 

@@ -8,7 +8,7 @@ from costline.documents.estimates import FileOrigin
 from costline.server.schemas.common import AUTHOR
 from costline.server.schemas.models import ComparisonRequest, ModelRequest, RefitRequest
 from costline.server.schemas.problems import Problem
-from costline.specs.estimates import EstimateRequest
+from costline.specs.estimates import EstimateSpec
 from costline.specs.fitting import EquationRequest
 from costline.specs.priors import UpdateRequest
 
@@ -29,7 +29,7 @@ class OriginalAndRefit(BaseModel):
 class PinnedEstimate(BaseModel):
     """A request as its caller wrote it, and what its references to models meant at that moment."""
 
-    request: EstimateRequest
+    request: EstimateSpec
     # By reference.
     model_ids: dict[str, str]
     # By id, as airframe@3.

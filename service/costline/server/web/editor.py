@@ -26,7 +26,7 @@ from costline.server.web.reading.project import (
 )
 from costline.server.web.reading.values import show_value
 from costline.server.web.wording import spoken
-from costline.specs.estimates import Element, EstimateRequest
+from costline.specs.estimates import Element, EstimateSpec
 
 # How many steps of a path name one field, or one group of them, whatever is inside it.
 _DEPTHS = {"inputs": 2, "spend": 2, "rows": 3}
@@ -47,7 +47,7 @@ class Editor:
         self.consequences: list[str] = []
 
     @classmethod
-    def holding(cls, workspace: Workspace, request: EstimateRequest) -> Self:
+    def holding(cls, workspace: Workspace, request: EstimateSpec) -> Self:
         editor = cls(workspace, form_holding(request))
         editor.draft = Draft(inputs=request.inputs, elements=request.elements)
         return editor
@@ -150,13 +150,13 @@ class Editor:
             case _:
                 self.form.refuse(refusal)
 
-    def request(self) -> EstimateRequest:
+    def request(self) -> EstimateSpec:
         if not self.draft.elements:
             self.open("element", None)
             self.form.find_fault(f"{PART}.name", "Add at least one element.")
             self.form.stop_at_faults()
         parts = {"inputs": self.draft.inputs, "elements": list(map(self.models.as_chosen, self.draft.elements))}
-        return self.form.validated(EstimateRequest, settings_in(self.form) | parts)
+        return self.form.validated(EstimateSpec, settings_in(self.form) | parts)
 
     def model_fields(self) -> ModelFields:
         reference = self.form.text(f"{PART}.model")

@@ -7,7 +7,7 @@ import pytest
 from costline.server.jobs import running
 from costline.server.operations import estimates, jobs
 from costline.server.operations.caller import Caller
-from costline.specs.estimates import EstimateRequest
+from costline.specs.estimates import EstimateSpec
 from tests.support.calls import AS_JOB, every, fit, ok, refused, upload
 from tests.support.service import ESTIMATE_KEY, bearer
 
@@ -209,7 +209,7 @@ def test_a_job_cancelled_as_it_stores_leaves_its_model_and_no_estimate(shared, m
 
 def test_a_job_that_runs_twice_stores_once(shared, model_id):
     workspace = shared.app.state.service.workspace
-    pinned = estimates.pin(workspace, EstimateRequest(**project(model_id, name="Run twice")))
+    pinned = estimates.pin(workspace, EstimateSpec(**project(model_id, name="Run twice")))
     with Caller.of_job(None).acting():
         for _ in range(2):
             jobs.make(workspace, pinned, "twice")

@@ -13,12 +13,12 @@ from costline.server.api.routes.jobs import PrefersAJob, make_or_queue
 from costline.server.api.service import CurrentCaller, CurrentService
 from costline.server.operations import catalog, estimates
 from costline.server.schemas.common import Page
-from costline.server.schemas.estimates import BreakdownOptions, Estimate, EstimatePreview, NewEstimate
+from costline.server.schemas.estimates import BreakdownOptions, Estimate, EstimatePreview, EstimateRequest
 
 router = APIRouter(prefix="/v1/estimates", tags=["Estimates"], route_class=StrictRoute)
 
 
-_BODY = openapi.json_or_file_body(NewEstimate, examples.ESTIMATES, BreakdownOptions, examples.BREAKDOWN_CSV)
+_BODY = openapi.json_or_file_body(EstimateRequest, examples.ESTIMATES, BreakdownOptions, examples.BREAKDOWN_CSV)
 
 
 @router.post("", status_code=201, response_model=Estimate, responses=openapi.QUEUED, openapi_extra=_BODY)

@@ -20,7 +20,7 @@ from costline.server.web.typed_numbers import (
     yearly_rate,
 )
 from costline.specs.common import Request
-from costline.specs.estimates import Element, EstimateRequest, Value
+from costline.specs.estimates import Element, EstimateSpec, Value
 from costline.specs.preparation import NewName
 
 # The fields of whichever element or input is open.
@@ -106,7 +106,7 @@ def _values_by_field(element: Element | None, inputs: Sequence[ModelInput]) -> d
     }
 
 
-def form_holding(request: EstimateRequest) -> HtmlForm:
+def form_holding(request: EstimateSpec) -> HtmlForm:
     """Its settings."""
     form = HtmlForm.holding(request.model_dump(mode="json", exclude={"inputs", "elements", "percentiles"}))
     form.fill("percentiles", ", ".join(as_typed(float(one)) for one in request.percentiles))

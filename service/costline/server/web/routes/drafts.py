@@ -21,7 +21,7 @@ from costline.server.web.page_context import CurrentPage
 from costline.server.web.reading.price_index import index_fields, store_if_shipped
 from costline.server.web.reading.project import PART
 from costline.server.web.submit import how_it_ended, make, request_of_job
-from costline.specs.estimates import EstimateRequest
+from costline.specs.estimates import EstimateSpec
 
 router = APIRouter()
 
@@ -97,14 +97,14 @@ async def save_draft(page: CurrentPage) -> Response:
     return await page.work(lambda: _draft_page(page, editor))
 
 
-async def _tried(page: CurrentPage, editor: Editor) -> tuple[EstimateRequest, Markup]:
+async def _tried(page: CurrentPage, editor: Editor) -> tuple[EstimateSpec, Markup]:
     request = await page.work(editor.request)
     answer = await page.service.fit(lambda: estimates.preview(page.workspace, page.caller, request))
     return request, await page.work(lambda: estimate_reports.results_of_preview(answer))
 
 
 def _draft_page(
-    page: CurrentPage, editor: Editor, results: tuple[EstimateRequest, Markup] | None = None, adding: str = ""
+    page: CurrentPage, editor: Editor, results: tuple[EstimateSpec, Markup] | None = None, adding: str = ""
 ) -> Response:
     form, workspace = editor.form, page.workspace
     wants_a_model = form.text(f"{PART}.source") == "model"
