@@ -1,6 +1,7 @@
 """How often an 80% interval holds a new item: in a seeded simulation, and on real cost data."""
 
 import argparse
+import warnings
 import zlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -8,14 +9,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+import costline
 from benchmarks.cost_sets import public_sets
 from benchmarks.data import correlated_normals, predictor_names
 from benchmarks.measure import print_table
-from benchmarks.servers import RequestFailed
-from benchmarks.service import running_costline
 
-# Sends a JSON request to a path and gives the answer.
-Post = Callable[[str, Any], Any]
 Columns = dict[str, np.ndarray]
 NEW_ITEMS = 200
 SLOPES = np.array([0.6, 0.0, 0.3, 0.0])
@@ -114,28 +112,28 @@ def _request(scenario: Scenario, method: str, names: list[str], rng: np.random.G
     return request
 
 
-def simulate(post: Post, scenario: Scenario, rows: int, repeats: int) -> dict[str, list[float]]:
+def simulate(scenario: Scenario, rows: int, repeats: int) -> dict[str, list[float]]:
     """For each method, the share of new items covered in each repeat whose fit was not refused."""
     rng = np.random.default_rng([zlib.crc32(scenario.truth.encode()), rows])
     covered: dict[str, list[float]] = {method: [] for method in scenario.methods}
     for _ in range(repeats):
         columns = scenario.draw(rng, rows + NEW_ITEMS)
-        dataset = post("/v1/datasets", {"columns": {name: column[:rows].tolist() for name, column in columns.items()}})
+        dataset = costline.read({name: column[:rows] for name, column in columns.items()})
         actual = columns.pop("y")[rows:]
-        new = {"columns": {name: column[rows:].tolist() for name, column in columns.items()}}
+        new = {name: column[rows:] for name, column in columns.items()}
         for method in scenario.methods:
             try:
-                model = post("/v1/models", {"dataset_id": dataset["id"], **_request(scenario, method, [*columns], rng)})
-            except RequestFailed:
+                model = costline.fit(dataset, **_request(scenario, method, [*columns], rng))
+            except costline.Refusal:
                 continue
-            bounds = post(f"/v1/models/{model['id']}/predictions", new)["columns"]
+            bounds = model.predict(new)
             covered[method].append(np.mean((bounds["lower"] <= actual) & (actual <= bounds["upper"])))
     return covered
 
 
-def _simulated(post: Post, sizes: list[int], repeats: int) -> Iterator[list[str]]:
+def _simulated(sizes: list[int], repeats: int) -> Iterator[list[str]]:
     for scenario in SCENARIOS:
-        by_size = [simulate(post, scenario, rows, repeats) for rows in sizes]
+        by_size = [simulate(scenario, rows, repeats) for rows in sizes]
         for method in scenario.methods:
             shares = [covered[method] for covered in by_size]
             refused = sum(repeats - len(own) for own in shares)
@@ -145,11 +143,11 @@ def _simulated(post: Post, sizes: list[int], repeats: int) -> Iterator[list[str]
 REAL_FITS = [("linear", "ols"), ("power", "ols"), ("power", "lasso"), ("power", "mupe"), ("power", "zmpe")]
 
 
-def _left_out(post: Post, folder: Path) -> Iterator[list[str]]:
+def _left_out(folder: Path) -> Iterator[list[str]]:
     for name, table, target, predictors in public_sets(folder):
-        dataset = post("/v1/datasets", {"columns": table.to_dict(as_series=False)})["id"]
+        dataset = costline.read(table)
         # A comparison says which predictors each form can take, and how they can be logged.
-        comparison = post("/v1/comparisons", {"dataset_id": dataset, "target": target, "predictors": predictors})
+        comparison = costline.compare(dataset, target, predictors).document.model_dump()
         specs = {ranked["name"]: ranked["spec"] for ranked in comparison["ranking"]}
         fold = np.random.default_rng(0).permutation(len(table)) % 10
         shares = []
@@ -159,27 +157,25 @@ def _left_out(post: Post, folder: Path) -> Iterator[list[str]]:
             for held in fold == np.unique(fold)[:, None]:
                 exclude = request["exclude"] + [{"row": row + 1} for row in np.flatnonzero(held).tolist()]
                 new, actual = table.filter(held), table[target].to_numpy()[held]
-                model = post("/v1/models", request | {"exclude": exclude, "validation": {"folds": 0}})
-                answer = post(f"/v1/models/{model['id']}/predictions", {"columns": new.to_dict(as_series=False)})
-                bounds = answer["columns"]
+                model = costline.fit(dataset, **request | {"exclude": exclude, "validation": {"folds": 0}})
+                bounds = model.predict(new.to_dict(as_series=False))
                 covered += list((bounds["lower"] <= actual) & (actual <= bounds["upper"]))
                 below += list(actual < bounds["median"])
             shares.append(f"{np.mean(covered):.0%} / {np.mean(below):.0%}")
         yield [name, str(len(table)), *shares]
 
 
-def _convergence(post: Post, repeats: int) -> Iterator[list[str]]:
+def _convergence(repeats: int) -> Iterator[list[str]]:
     rng = np.random.default_rng(0)
     fitted = dict.fromkeys(("nls", "mupe", "zmpe"), 0)
     for _ in range(repeats):
         x = np.exp(rng.uniform(0, rng.uniform(1, 7), 8))
         y = 50 * x ** rng.uniform(0.3, 1.3) * rng.lognormal(0, np.sqrt(np.log1p(0.5**2)), 8)
-        dataset = post("/v1/datasets", {"columns": {"x": x.tolist(), "y": y.tolist()}})["id"]
+        dataset = costline.read({"x": x, "y": y})
         for method in fitted:
-            request = {"dataset_id": dataset, "target": "y", "predictors": ["x"], "form": "power", "method": method}
             try:
-                post("/v1/models", request)
-            except RequestFailed:
+                costline.fit(dataset, "y", ["x"], form="power", method=method)
+            except costline.Refusal:
                 continue
             fitted[method] += 1
     return ([method, f"{count / repeats:.2%}"] for method, count in fitted.items())
@@ -191,13 +187,13 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=300)
     parser.add_argument("--data", type=Path, help="a folder of CSV files whose first column is the target")
     options = parser.parse_args()
-    with running_costline() as service:
+    with warnings.catch_warnings(action="ignore", category=costline.CostlineWarning):
         header = ["Truth", "Method", *(f"{rows} rows" for rows in options.rows), "Fits refused"]
-        print_table(header, _simulated(service.post, options.rows, options.repeats))
-        print_table(["Power fit of 8 rows, 50% error", "Converged"], _convergence(service.post, 10 * options.repeats))
+        print_table(header, _simulated(options.rows, options.repeats))
+        print_table(["Power fit of 8 rows, 50% error", "Converged"], _convergence(10 * options.repeats))
         if options.data:
             header = ["Covered / below the median", "Rows", *(f"{form} {method}" for form, method in REAL_FITS)]
-            print_table(header, _left_out(service.post, options.data))
+            print_table(header, _left_out(options.data))
 
 
 if __name__ == "__main__":

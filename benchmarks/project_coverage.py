@@ -4,15 +4,15 @@ Each repeat fits six models to fresh data, estimates one project from them, and 
 """
 
 import argparse
+import warnings
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import ndtr
 
-from benchmarks.coverage import Post
+import costline
 from benchmarks.measure import print_table
-from benchmarks.service import running_costline
 
 TRUE_PROJECTS = 2000
 TRIALS = 2000
@@ -67,7 +67,7 @@ def _lots(start: int, count: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     return units[:, 0], units[:, -1], 40 * (units**-0.2).mean(axis=1)
 
 
-def _fit_models(post: Post, rng: np.random.Generator, rows: int) -> dict[str, str]:
+def _fit_models(rng: np.random.Generator, rows: int) -> dict[str, costline.Model]:
     first, last, median = _lots(0, rows)
     columns = {"first": first, "last": last, CURVE: median * rng.lognormal(0, LOT_NOISE, rows)}
     requests = {CURVE: CURVE_MODEL}
@@ -75,14 +75,11 @@ def _fit_models(post: Post, rng: np.random.Generator, rows: int) -> dict[str, st
         x = columns[f"x of {name}"] = np.exp(rng.uniform(0, 3, rows))
         columns[name] = truth.cost(x, rng.standard_normal(rows))
         requests[name] = {"predictors": [f"x of {name}"], **truth.model}
-    dataset = post("/v1/datasets", {"columns": {name: column.tolist() for name, column in columns.items()}})
-    return {
-        name: post("/v1/models", {"dataset_id": dataset["id"], "target": name, **request})["id"]
-        for name, request in requests.items()
-    }
+    dataset = costline.read(columns)
+    return {name: costline.fit(dataset, name, **request) for name, request in requests.items()}
 
 
-def _project(models: dict[str, str], rows: int, correlation: float, seed: int) -> dict[str, Any]:
+def _project(models: dict[str, costline.Model], rows: int, correlation: float, seed: int) -> dict[str, Any]:
     first, last, _ = _lots(rows, NEW_LOTS)
     lots = [{"first": start, "last": end} for start, end in zip(first.tolist(), last.tolist(), strict=True)]
     factor = {"distribution": "lognormal", "mean": 1, "cv": MANAGEMENT_CV}
@@ -128,15 +125,15 @@ def _true_costs(rng: np.random.Generator, rows: int, correlation: float) -> dict
     return costs | {TOTAL: design + costs[CURVE] + quote + risk + management}
 
 
-def misses(post: Post, rows: int, correlation: float, repeats: int) -> dict[str, np.ndarray]:
+def misses(rows: int, correlation: float, repeats: int) -> dict[str, np.ndarray]:
     """For the total and each modelled element: in each repeat, the shares of true costs below and above."""
     rng = np.random.default_rng(rows)
     found: dict[str, list[list[float]]] = {}
     for repeat in range(repeats):
-        answer = post("/v1/estimates/previews", _project(_fit_models(post, rng, rows), rows, correlation, repeat))
-        figures = {element["name"]: element for element in answer["elements"]} | {TOTAL: answer["total"]}
+        answer = costline.estimate(_project(_fit_models(rng, rows), rows, correlation, repeat)).document
+        figures = {element.name: element for element in answer.elements} | {TOTAL: answer.total}
         for name, costs in _true_costs(rng, rows, correlation).items():
-            bounds = figures[name]["percentiles"]
+            bounds = figures[name].percentiles
             found.setdefault(name, []).append([np.mean(costs < bounds["10"]), np.mean(costs > bounds["90"])])
     return {name: np.array(shares) for name, shares in found.items()}
 
@@ -159,11 +156,11 @@ def main() -> None:
     parser.add_argument("--correlation", type=float, nargs="+", default=[0, 0.3])
     parser.add_argument("--repeats", type=int, default=300)
     options = parser.parse_args()
-    with running_costline() as service:
+    with warnings.catch_warnings(action="ignore", category=costline.CostlineWarning):
         print_table(
             ["Rows", "Correlation", "Total covered", "Below", "Above", *TRUTHS, CURVE],
             (
-                _row(rows, correlation, misses(service.post, rows, correlation, options.repeats))
+                _row(rows, correlation, misses(rows, correlation, options.repeats))
                 for rows in options.rows
                 for correlation in options.correlation
             ),

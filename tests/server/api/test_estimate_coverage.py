@@ -1,15 +1,14 @@
 """A project's 80% interval, from models fitted to a known truth, holds that truth's costs 80% of the time."""
 
+import pytest
+
 from benchmarks.project_coverage import TOTAL, misses
-from tests.support.calls import ok
 
 
-def test_the_totals_interval_covers_four_true_projects_in_five(client):
-    def post(path, request):
-        return ok(client.post(path, json=request), 200 if path.endswith("previews") else 201)
-
+@pytest.mark.filterwarnings("ignore::costline.CostlineWarning")
+def test_the_totals_interval_covers_four_true_projects_in_five():
     # One fit's coverage varies with its data, with an sd of 3 points. The average of this many has 0.4.
-    below, above = misses(post, rows=20, correlation=0.3, repeats=80)[TOTAL].mean(axis=0)
+    below, above = misses(rows=20, correlation=0.3, repeats=80)[TOTAL].mean(axis=0)
 
     assert 0.76 <= 1 - below - above <= 0.84
     assert 0.07 <= below <= 0.13
