@@ -8,7 +8,7 @@ from pathlib import Path
 
 from costline.server.api.docs import examples
 from tests.support.calls import AS_JOB, ok
-from tests.support.service import WRITE_KEY
+from tests.support.service import PATIENCE_SECONDS, WRITE_KEY
 
 CHECKS = (
     "not_a_server_error,status_code_conformance,content_type_conformance,"
@@ -45,6 +45,7 @@ def test_no_request_gets_a_500_or_an_answer_that_breaks_its_schema(start, tmp_pa
     command += ["--header", f"Authorization: Bearer {WRITE_KEY}", "--checks", CHECKS]
     command += ["--seed", "1", "--max-examples", "25", "--phases", "examples,coverage,fuzzing"]
     command += ["--suppress-health-check", "all", "--no-shrink", "--continue-on-failure"]
+    command += ["--request-timeout", str(PATIENCE_SECONDS)]
     # A preview has the body and the code of a stored estimate, whose 800 cases need not be sent twice.
     command += ["--exclude-path", "/v1/estimates/previews"]
     run = subprocess.run(command, cwd=tmp_path, env=os.environ | hook, capture_output=True, text=True, timeout=900)
