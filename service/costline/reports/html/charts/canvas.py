@@ -4,6 +4,7 @@ import re
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from io import StringIO
 from typing import Literal
 
@@ -13,9 +14,11 @@ from markupsafe import Markup
 from matplotlib.artist import Artist
 from matplotlib.axis import Axis
 from matplotlib.backend_bases import RendererBase
-from matplotlib.backends.backend_svg import FigureCanvasSVG
+from matplotlib.backends.backend_svg import RendererSVG
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
 from matplotlib.lines import Line2D
+from matplotlib.textpath import TextToPath
 from matplotlib.ticker import Formatter, LogLocator, MaxNLocator, NullLocator
 
 from costline.estimation.arrays import Floats
@@ -107,6 +110,18 @@ class _SingleTickAxis(Artist):
         axis.label.draw(renderer)
 
 
+class _Renderer(RendererSVG):
+    """Matplotlib would measure the same labels again for each chart, which takes a quarter of a report's time."""
+
+    def get_text_width_height_descent(self, s: str, prop: FontProperties, ismath: object) -> tuple[float, float, float]:
+        return _text_size(s, prop)
+
+
+@lru_cache(maxsize=4096)
+def _text_size(text: str, font: FontProperties) -> tuple[float, float, float]:
+    return TextToPath().get_text_width_height_descent(text, font, ismath=False)
+
+
 def _even_ticks(whole: bool = False) -> MaxNLocator:
     return MaxNLocator(5 if whole else 7, steps=[1, 2, 5, 10], integer=whole)
 
@@ -117,7 +132,7 @@ class Canvas:
     ) -> None:
         """Sizes are in inches. Margins are fixed, since fitting them would draw everything twice."""
         width = WIDE_INCHES if wide else 3.7
-        self._figure, self._wide = Figure(figsize=(width, height)), wide
+        self._figure, self._wide = Figure(figsize=(width, height), dpi=72), wide
         self._keys: dict[str, Key] = {}
         self._points: list[Floats] = []
         self._labels: list[Box] = []
@@ -203,11 +218,13 @@ class Canvas:
         for axis in (self.axes.xaxis, self.axes.yaxis):
             self.axes.add_artist(_SingleTickAxis(axis))
         file = StringIO()
-        FigureCanvasSVG(self._figure).print_svg(file)  # type: ignore[no-untyped-call]
+        width, height = self._figure.bbox.size
+        renderer = _Renderer(width, height, file)  # type: ignore[no-untyped-call]
+        self._figure.draw(renderer)
+        renderer.finalize()  # type: ignore[no-untyped-call]
         drawing = file.getvalue().partition("</metadata>")[2].rpartition("</svg>")[0]
         # Groups are numbered from 1 in every figure, and ids must be unique in a page.
         drawing = re.sub(r'<g id="[^"]*"', "<g", re.sub(r"\n +", "\n", drawing))
         # The one rule that it holds is in the style sheet, since the web pages' policy allows no other.
         drawing = re.sub(r"<style.*?</style>", "", drawing, count=1)
-        width, height = self._figure.get_size_inches() * 72
         return Chart(title, caption, Markup(drawing), (width, height), list(self._keys.values()), self._wide)
