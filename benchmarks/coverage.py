@@ -112,21 +112,30 @@ def _request(scenario: Scenario, method: str, names: list[str], rng: np.random.G
     return request
 
 
-def simulate(scenario: Scenario, rows: int, repeats: int) -> dict[str, list[float]]:
+def _predicted(past: costline.Dataset, request: dict[str, Any], new: Columns) -> Columns:
+    return costline.fit(past, **request).predict(new)
+
+
+def simulate(
+    scenario: Scenario,
+    rows: int,
+    repeats: int,
+    read: Callable[..., Any] = costline.read,
+    predicted: Callable[..., Any] = _predicted,
+) -> dict[str, list[float]]:
     """For each method, the share of new items covered in each repeat whose fit was not refused."""
     rng = np.random.default_rng([zlib.crc32(scenario.truth.encode()), rows])
     covered: dict[str, list[float]] = {method: [] for method in scenario.methods}
     for _ in range(repeats):
         columns = scenario.draw(rng, rows + NEW_ITEMS)
-        dataset = costline.read({name: column[:rows] for name, column in columns.items()})
+        dataset = read({name: column[:rows] for name, column in columns.items()})
         actual = columns.pop("y")[rows:]
         new = {name: column[rows:] for name, column in columns.items()}
         for method in scenario.methods:
             try:
-                model = costline.fit(dataset, **_request(scenario, method, [*columns], rng))
+                bounds = predicted(dataset, _request(scenario, method, [*columns], rng), new)
             except costline.Refusal:
                 continue
-            bounds = model.predict(new)
             covered[method].append(np.mean((bounds["lower"] <= actual) & (actual <= bounds["upper"])))
     return covered
 

@@ -9,7 +9,7 @@ import costline
 from benchmarks.coverage import SCENARIOS, simulate
 from tests.estimation.catalogue import CASES, PLAIN
 from tests.estimation.driver import Model, listed, take
-from tests.estimation.error_models.test_coverage import ROWS, shares_covered
+from tests.estimation.error_models.test_coverage import ROWS
 from tests.estimation.explaining import explained
 from tests.estimation.exploration.test_drivers import ask as ranked_drivers
 from tests.estimation.samples import lots, outcomes, production, projects
@@ -179,8 +179,12 @@ def test_drivers(shared):
 
 
 @pytest.mark.parametrize("scenario", [SCENARIOS[0], SCENARIOS[-1]], ids=lambda scenario: scenario.truth)
-def test_the_coverage_benchmark_measures_what_the_coverage_test_does(shared, scenario):
-    def post(path, body):
-        return shared.post(path, json=body).raise_for_status().json()
+def test_the_coverage_that_the_benchmark_measures(shared, scenario):
+    def read(columns):
+        return upload(shared, listed(columns))
 
-    assert simulate(post, scenario, ROWS, 2) == shares_covered(scenario, 2)
+    def predicted(dataset_id, request, new):
+        model = ok(shared.post("/v1/models", json={"dataset_id": dataset_id, **request}), 201)
+        return ok(shared.post(f"/v1/models/{model['id']}/predictions", json={"columns": listed(new)}))["columns"]
+
+    assert simulate(scenario, ROWS, 2, read, predicted) == simulate(scenario, ROWS, 2)
