@@ -1,7 +1,7 @@
 """`client` is the service on a fresh SQLite store. `any_client` runs a test on Postgres as well."""
 
 import os
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 
 import pytest
 
@@ -20,6 +20,19 @@ def postgres():
         yield server
 
 
+@pytest.fixture(scope="session")
+def _migrated_on_postgres(postgres):
+    """Copying this is quicker than migrating each new database."""
+    from costline.server.settings import Settings
+    from costline.server.storage.database import Database
+    from costline.server.storage.migrate import migrate
+
+    url = postgres.new_database()
+    with closing(Database(Settings(database_url=url).database_url)) as database:
+        migrate(database)
+    return url
+
+
 @pytest.fixture
 def sqlite_url(tmp_path):
     return f"sqlite:///{tmp_path / 'costline.db'}"
@@ -27,10 +40,17 @@ def sqlite_url(tmp_path):
 
 @pytest.fixture(params=["sqlite", "postgres"])
 def database_url(request):
-    """An empty database of each kind."""
+    """An empty database of each kind, unless the test has `url_to_migrate` too."""
     if request.param == "sqlite":
         return request.getfixturevalue("sqlite_url")
-    return request.getfixturevalue("postgres").new_database()
+    template = request.getfixturevalue("_migrated_on_postgres") if "url_to_migrate" in request.fixturenames else None
+    return request.getfixturevalue("postgres").new_database(copy_of=template)
+
+
+@pytest.fixture
+def url_to_migrate(database_url):
+    """For a fixture that starts by migrating the database, and does not mind finding that done."""
+    return database_url
 
 
 @pytest.fixture
@@ -48,5 +68,5 @@ def client(make_client):
 
 
 @pytest.fixture
-def any_client(make_client, database_url):
-    return make_client(database_url=database_url)
+def any_client(make_client, url_to_migrate):
+    return make_client(database_url=url_to_migrate)

@@ -16,7 +16,7 @@ def acting():
 
 
 @pytest.fixture
-def database(database_url):
-    with closing(Database(Settings(database_url=database_url).database_url)) as opened:
+def database(url_to_migrate):
+    with closing(Database(Settings(database_url=url_to_migrate).database_url)) as opened:
         migrate(opened)
         yield opened

@@ -46,10 +46,11 @@ class Postgres:
     def url(self, database="postgres"):
         return f"postgresql://costline:{self.password}@127.0.0.1:{self.port}/{database}"
 
-    def new_database(self):
+    def new_database(self, copy_of=None):
         name = f"test_{uuid4().hex}"
         with psycopg.connect(self.url(), autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name}")
+            template = copy_of.rpartition("/")[2] if copy_of else "template1"
+            connection.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
         return self.url(name)
 
 
