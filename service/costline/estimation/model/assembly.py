@@ -9,7 +9,7 @@ from costline.estimation.arrays import Floats, run_both, squared_lengths
 from costline.estimation.error_models.by_size import BySize
 from costline.estimation.error_models.wandering import Wandering
 from costline.estimation.links import Link
-from costline.estimation.model.extremes import with_rounded_extremes
+from costline.estimation.model.extremes import rounded_down, with_rounded_extremes
 from costline.estimation.model.fitted import Bias, Classes, FittedModel, Region, Uncertainty, Weighting
 from costline.estimation.model.typical import typical_of_rows
 from costline.estimation.problem import Anchoring, FitProblem, Solution
@@ -42,7 +42,8 @@ def corrections(spec: FitSpec, link: Link, actual: Floats, residuals: Floats, sh
     elif spec.bias_correction == "smearing":
         factor = np.vecdot(np.exp(residuals), shares)
     if spec.interval == "by_size" and not link.multiplies:
-        floor = link.to_line(_FLOOR * np.where((shares > 0) & (actual > 0), actual, np.inf).min(axis=-1))
+        cheapest = np.where((shares > 0) & (actual > 0), actual, np.inf).min(axis=-1)
+        floor = link.to_line(rounded_down(_FLOOR * cheapest))
     return Corrections(factor, variance * link.needs_variance, floor)
 
 
@@ -96,7 +97,6 @@ def assemble(problem: FitProblem, solution: Solution, spec: FitSpec, classes: Cl
         signed=bool(problem.actual.min() < 0),
         classes=classes,
     )
-    model = model if is_a_fold else with_rounded_extremes(model)
     return (_anchored(model, solution.anchoring, spec) if solution.anchoring else model), residuals
 
 

@@ -8,6 +8,7 @@ from math import floor, log10
 
 import numpy as np
 
+from costline.estimation.arrays import Floats
 from costline.estimation.error_models.by_size import BySize
 from costline.estimation.model.fitted import FittedModel
 
@@ -31,6 +32,12 @@ def with_rounded_extremes(model: FittedModel) -> FittedModel:
         if ends != {"smallest": errors.smallest, "largest": errors.largest}:
             rounded = rounded.model_copy(update={"errors": errors.model_copy(update=ends)})
     return rounded
+
+
+def rounded_down(values: Floats) -> Floats:
+    distinct, places = np.unique(values, return_inverse=True)
+    below = np.array([_round_numbers_about(one)[0] for one in distinct.tolist()])
+    return below[places].reshape(np.shape(values))
 
 
 def _round_numbers_about(value: float) -> tuple[float, float]:
