@@ -64,7 +64,7 @@ def prepare(page: Page) -> None:
 
 
 def estimate_a_plant(page: Page) -> None:
-    for box in page.locator("input[name=use]").all():
+    for box in page.locator("input[name=use][type=checkbox]").all():
         box.set_checked(box.get_attribute("value") in PLANT)
     save(page, "drivers", down_to=".panel")
     press(page, "Find the best model")
