@@ -202,6 +202,12 @@ def test_high_inflation_and_volatile_prices_are_levels(name, values):
     assert made["real"][0] == pytest.approx(100 * values[-1] / values[0])
 
 
+def test_a_rise_over_many_years_is_no_leap():
+    index = {"year": [2005, 2020, 2022, 2024], "x": [0.8, 1.25, 1.4, 1.5]}
+
+    assert Prepared(COSTS, step(year="year", raw="x"), index=index)["real"][0] == pytest.approx(100 * 1.5 / 1.25)
+
+
 @pytest.mark.parametrize("times", [0.01, 0.8, 2])
 def test_a_weighted_index_on_another_base_is_refused(times):
     index = yearly(list(LEVELS.values())) | {"w": [times * level for level in LEVELS.values()]}

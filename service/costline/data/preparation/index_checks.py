@@ -19,7 +19,7 @@ _HIGH_RATE = 25
 def check_levels(published: Published, years: Floats, levels: Floats) -> None:
     if (levels <= 0).any():
         fault = f"is negative in {listing([f'{year:.0f}' for year in years[levels <= 0]])}, so it holds no price levels"
-    elif _look_like_rates(published, levels):
+    elif _look_like_rates(published, years, levels):
         last = ", ".join(f"{level:.4g}" for level in levels[-5:])
         fault = f"looks like yearly rates, and not like price levels: it ends {last}"
     else:
@@ -30,7 +30,7 @@ def check_levels(published: Published, years: Floats, levels: Floats) -> None:
     )
 
 
-def _look_like_rates(published: Published, values: Floats) -> bool:
+def _look_like_rates(published: Published, years: Floats, values: Floats) -> bool:
     """Prices may rise at any speed, but seldom fall far. Rates fall as often as they rise."""
     steps = values[1:] / values[:-1]
     is_small, words = np.median(values) < _HIGH_RATE, published.description.lower()
@@ -47,7 +47,8 @@ def _look_like_rates(published: Published, values: Floats) -> bool:
         return True
     # A real index of high inflation passes through its base, climbs further than rates do, or says what it is.
     is_an_index = (abs(values - 1) < 0.005).any() or values.max() >= min(_HIGH_RATE, 100 * values.min())
-    if (steps > 1.25).any() and not (is_an_index or _SPEAKS_OF_LEVELS.search(words)):
+    yearly_steps = steps ** (1 / np.maximum(np.diff(years), 1))
+    if (yearly_steps > 1.25).any() and not (is_an_index or _SPEAKS_OF_LEVELS.search(words)):
         return True
     # Levels that leap every year do so only upwards.
     if is_small and (steps < 0.9).any() and np.median(abs(np.log(steps))) > 0.12:
