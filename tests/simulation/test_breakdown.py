@@ -76,7 +76,7 @@ def test_drivers_swing_the_total_one_at_a_time():
 
 
 def test_negative_draws_are_counted_and_a_stated_credit_is_not():
-    answer = costed({"All": {}, "A": {"parent": "All", "cost": uniform(-1, 3)}, "Rebate": -5, "Slip": "100-200"})
+    answer = costed({"All": {}, "A": {"parent": "All", "cost": uniform(-1, 3)}, "Rebate": -5, "Slip": "(100)-200"})
     found = {one["element"]: one["share"] for one in warned(answer, "negative_draws")}
     assert found == {"A": pytest.approx(0.25, abs=0.001), "Slip": 1}
 

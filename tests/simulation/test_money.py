@@ -5,12 +5,12 @@ import pytest
 import costline
 from tests.simulation.asking import close, costed, normal, published, refusal, warned
 
-PRICES = {"year": [2020, 2025, 2026, 2027], "raw": [0.8, 1.25, 1.5, 2], "budget": [0.9, 1.5, 2.5, 5]}
+PRICES = {"year": [2020, 2025, 2026, 2027], "price_index": [0.8, 1.25, 1.5, 2], "outlay_index": [0.9, 1.5, 2.5, 5]}
 
 
 @pytest.fixture(scope="module")
 def index():
-    return {"dataset": costline.read(PRICES), "year": "year", "raw": "raw"}
+    return {"dataset": costline.read(PRICES), "year": "year", "raw": "price_index"}
 
 
 def priced(unit, base_year, **more):
@@ -24,7 +24,7 @@ def column(answer, field):
 
 def test_a_model_of_another_year_is_converted_by_the_raw_index(index):
     elements = {"Old": priced("$K", 2020), "New": priced("$k", 2025)}
-    answer = costed(elements, base_year=2025, index=index | {"weighted": "budget"})
+    answer = costed(elements, base_year=2025, index=index | {"weighted": "outlay_index"})
     assert (answer["Old"]["conversion"], answer["New"]["conversion"]) == (1.25 / 0.8, None)
     close(answer["total"]["point"], 100 * 1.25 / 0.8 + 100)
 
@@ -140,7 +140,7 @@ def test_money_or_years_that_cannot_be_meant_are_refused_where_they_stand(elemen
     assert raised.value.field == f"elements.{field}"
 
 
-@pytest.mark.parametrize(("weighted", "constant"), [({}, [50, 37.5]), ({"weighted": "budget"}, [30, 15])])
+@pytest.mark.parametrize(("weighted", "constant"), [({}, [50, 37.5]), ({"weighted": "outlay_index"}, [30, 15])])
 def test_a_fixed_price_is_not_inflated_again(index, weighted, constant):
     element = {"A": {"cost": 120, "then_year": True, "spend": SPEND}}
     answer = costed(element, base_year=2025, index=index | weighted)
@@ -222,7 +222,7 @@ def test_a_profile_shares_out_the_cost(spend, amounts):
     assert set(column(answer, "then_year")) == {None}
 
 
-@pytest.mark.parametrize(("weighted", "factors"), [({}, [1.2, 1.6, 2.4]), ({"weighted": "budget"}, [2, 4, 6])])
+@pytest.mark.parametrize(("weighted", "factors"), [({}, [1.2, 1.6, 2.4]), ({"weighted": "outlay_index"}, [2, 4, 6])])
 def test_then_year_money_follows_the_index_and_its_future_rate(index, weighted, factors):
     element = {"A": {"cost": 3, "spend": {"start": 2026, "years": 3}}}
     answer = costed(element, base_year=2025, index=index | weighted | {"future_rate": 0.5})

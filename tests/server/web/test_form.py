@@ -79,21 +79,21 @@ def draft(**parents):
 
 
 def outline(draft):
-    return [(depth, element.name) for depth, element in draft.outline()]
+    return [(depth, draft.elements[place].name) for depth, place in draft.in_order()]
 
 
 def test_an_outline_puts_parts_under_their_element_and_hides_no_circle():
     tangled = draft(wing="AIR", x="y", air=None, y="x", sea=None)
 
-    assert outline(tangled) == [(0, "air"), (1, "wing"), (0, "sea"), (0, "x"), (0, "y")]
+    assert outline(tangled) == [(0, "air"), (1, "wing"), (0, "sea"), (0, "x"), (1, "y")]
 
 
 def test_parts_follow_their_element_when_it_is_renamed_and_move_up_when_it_goes():
     whole = draft(all=None, air="all", wing="Air")
 
-    renamed = whole.with_element("air", Element(name="craft", parent="all"))
+    renamed = whole.with_element(1, Element(name="craft", parent="all"))
     assert outline(renamed) == [(0, "all"), (1, "craft"), (2, "wing")]
-    assert outline(whole.without_element("air")) == [(0, "all"), (1, "wing")]
+    assert outline(whole.without_element(1)) == [(0, "all"), (1, "wing")]
 
 
 def test_a_renamed_input_keeps_its_place():

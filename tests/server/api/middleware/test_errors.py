@@ -80,7 +80,7 @@ def test_unknown_paths_and_methods_are_problems_too(client):
 
     assert "/docs" in refused(client.get("/v2/models"), 404, "not_found")
     refused(wrong_method, 405, "invalid_request")
-    assert wrong_method.headers["allow"] == "DELETE, GET"
+    assert wrong_method.headers["allow"] == "DELETE, GET, PATCH"
 
 
 def test_a_fault_of_the_service_gives_its_request_id_and_nothing_else(client, monkeypatch):

@@ -36,7 +36,7 @@ def test_rows_and_columns_have_the_estimate_alone(shared, line):
     assert by_columns["columns"] == {"estimate": estimates(2, 4)}
 
 
-@pytest.mark.parametrize("field", sorted(set(get_args(FieldName)) - {"class", "lot_total", "row"}))
+@pytest.mark.parametrize("field", sorted(set(get_args(FieldName)) - {"class", "lot_total", "row", "problem"}))
 def test_a_field_is_what_it_is_in_the_whole_answer(shared, line, field):
     whole = ok(shared.post(line, json={"rows": ROWS, **EVERY_OPTION}))["predictions"]
     part = ok(shared.post(line, json={"rows": ROWS, **EVERY_OPTION, "fields": [field]}))["predictions"]
