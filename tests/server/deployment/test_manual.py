@@ -12,24 +12,10 @@ from tests.support.examples import ROOT, code_blocks
 from tests.support.service import serving
 from tests.support.tools import require
 
-PAGES = [
-    "api",
-    "bayes",
-    "breakdowns",
-    "comparisons",
-    "exploring",
-    "files",
-    "forms",
-    "formulas",
-    "knowledge",
-    "library",
-    "methods",
-    "preparation",
-    "revisions",
-    "walkthrough",
-]
-# The block that comes straight after a shell block is what that prints.
-SHOWN = re.compile(r"```sh\n(?:(?!```).)*```\n\n```\w+\n(.*?)```", re.DOTALL)
+# A json or text block that comes straight after a shell block is what that prints.
+SHOWN = re.compile(r"```sh\n(?:(?!```).)*```\n\n```(?:json|text)\n(.*?)```", re.DOTALL)
+MANUAL = {str(path.relative_to(ROOT)): path.read_text(encoding="utf-8") for path in sorted(ROOT.glob("docs/**/*.md"))}
+PAGES = [page for page, text in MANUAL.items() if SHOWN.search(text)]
 NUMBER = re.compile(r"(-?\d+(?:\.\d+)?(?:e[-+]?\d+)?)")
 
 
@@ -51,20 +37,19 @@ def printed(page, server, folder):
     return subprocess.run(["sh", "-ec", script], cwd=folder, check=True, capture_output=True, text=True).stdout
 
 
-@pytest.mark.parametrize("name", PAGES)
-def test_a_page_shows_what_its_examples_print(name, server, tmp_path):
-    page = f"docs/{name}.md"
-
+@pytest.mark.parametrize("page", PAGES)
+def test_a_page_shows_what_its_examples_print(page, server, tmp_path):
     words, numbers = words_and_numbers(printed(page, server, tmp_path))
 
-    shown_words, shown = words_and_numbers("".join(SHOWN.findall((ROOT / page).read_text(encoding="utf-8"))))
+    shown_words, shown = words_and_numbers("".join(SHOWN.findall(MANUAL[page])))
     assert shown
     assert words == shown_words
     assert [number.quantize(rounded) for number, rounded in zip(numbers, shown, strict=True)] == shown
 
 
 def test_the_example_of_reports_saves_a_report_and_a_workbook(server, tmp_path):
-    printed("docs/reports.md", server, tmp_path)
+    (page,) = (page for page in MANUAL if page.endswith("reports.md"))
+    printed(page, server, tmp_path)
 
     report = (tmp_path / "plant.html").read_text(encoding="utf-8")
     assert all(figure in report for figure in ("534.6", "382.8", "686.4"))
