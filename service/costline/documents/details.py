@@ -21,7 +21,11 @@ class _Sparse(BaseModel):
 class Details(_Sparse):
     """These follow from the model, whatever its method."""
 
-    first_unit_cost: float | None = Field(None, title="First unit's cost")
+    first_unit_cost: float | None = Field(
+        None,
+        title="First unit's cost",
+        description="In a fit of logs it is a median. Times `bias_factor`, it is the equation's T1",
+    )
     learning_slope: float | None = Field(None, title="Learning slope")
     rate_slope: float | None = Field(None, title="Rate slope")
     bias_factor: float | None = Field(None, title="Bias factor, median to mean")
@@ -101,7 +105,9 @@ class BestOfSize(BaseModel):
     terms: int
     predictors: list[str]
     r2: float | None
-    exact: bool
+    exact: bool = Field(
+        description="False if the search limit stopped the proof for this size. The chosen model is still the best"
+    )
 
 
 class SubsetPoint(PathPoint):
@@ -127,10 +133,22 @@ class LogisticDetails(Details):
 class AnchoredDetails(Details):
     last_unit: int = Field(title="Last unit built")
     later_factor: float = Field(title="Later units, over the plain curve")
-    lot_scatter: float = Field(title="Sd of the log, from one lot to the next")
-    lasting_share: float = Field(title="Share of that variance which lasts")
-    typical_lot: float = Field(title="Units in a typical recent lot")
-    lot_growth: float = Field(title="Growth of each lot over the last")
+    lot_scatter: float = Field(
+        title="Sd of the log, from one lot to the next",
+        description="It includes three lots' worth of 7%, so that a few tidy lots do not promise 1%",
+    )
+    lasting_share: float = Field(
+        title="Share of that variance which lasts",
+        description="The random walk's share: the likeliest of 0, 0.2, ... 1, where 1 starts out twice as likely as 0",
+    )
+    typical_lot: float = Field(
+        title="Units in a typical recent lot",
+        description="The median of the last five lots. The random walk takes one step for this many units",
+    )
+    lot_growth: float = Field(
+        title="Growth of each lot over the last",
+        description="Lots are taken to go on growing as they have, by up to 30% each",
+    )
     prior_slope: float | None = Field(title="Prior learning slope")
     prior_sd: float | None = Field(title="Sd of that prior, in the exponent")
 
@@ -139,14 +157,16 @@ class Evidence(_Sparse):
     """What one prior counted for. Means and standard deviations are on the line's scale."""
 
     kind: Literal["coefficient", "level", "analogy", "model"]
-    weight: float
+    weight: float = Field(description="The prior's share of all the evidence on what it speaks about, from 0 to 1")
     term: str | None = None
     model: str | None = Field(None, alias="model_id")
     mean: float | None = None
     sd: float | None = None
-    data_mean: float | None = None
+    data_mean: float | None = Field(None, description="With `data_sd`, what the model said before the prior")
     data_sd: float | None = None
-    implied_level: float | None = None
+    implied_level: float | None = Field(
+        None, description="For an analogy, the level that would put the line through it, in the target's units"
+    )
     informs: Literal["level", "all"] | None = None
 
 

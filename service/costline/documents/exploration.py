@@ -18,7 +18,10 @@ class DriverWarning(BaseModel):
 
 class Driver(BaseModel):
     column: str
-    form: FormName | None = Field(description="Null where the column gives nothing to fit")
+    form: FormName | None = Field(
+        description="The simplest within 1% of the least error, among linear, power, exponential and the roots. Null "
+        "where the column gives nothing to fit"
+    )
     shift: float | None = Field(description="The predictor's `shift`, where a column with zeros is logged")
     r2: float | None = Field(description="Each row is estimated without itself. A row with no value gets the average")
     rows: int = Field(description="How many of the rows ranked on have a value")
@@ -27,7 +30,10 @@ class Driver(BaseModel):
 
 class Drivers(BaseModel):
     target: str
-    rows: int = Field(description="How many rows the ranking rests on")
+    rows: int = Field(
+        description="How many rows the ranking rests on. Rows far outside the quartiles are left out, up to 5% of "
+        "all, and a table of over 2 million cells is sampled"
+    )
     scale: Scale = Field(description="What errors are measured on: the target's log, or asinh where it has none")
     items: list[Driver] = Field(description="Best first")
     warnings: list[Notice]
@@ -39,7 +45,10 @@ class PastProject(BaseModel):
     inputs: dict[str, Cell]
     actual: bool | float | str
     distance: float = Field(description="0 for the same inputs, and about 1 for two past projects picked at random")
-    adjusted: float | None = Field(description="Its cost, moved to the new inputs along the model")
+    adjusted: float | None = Field(
+        description="Its cost, moved to the new inputs: by the ratio of the two estimates where the model's errors "
+        "are percentages, and otherwise by their difference"
+    )
 
 
 class NearestProjects(BaseModel):

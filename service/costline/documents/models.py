@@ -19,26 +19,33 @@ class Coefficient(BaseModel):
     std_error: Statistic = None
     statistic: Statistic = None
     p_value: Statistic = None
-    lower: Statistic = None
+    lower: Statistic = Field(None, description="With `upper`, the 95% bounds, where the method has them")
     upper: Statistic = None
-    vif: Statistic = None
-    odds_ratio: Statistic = None
+    vif: Statistic = Field(None, description="The variance inflation factor: 1 / (1 - R²) of this term on the others")
+    odds_ratio: Statistic = Field(None, description="In a logistic model, what one more unit multiplies the odds by")
 
 
 class Statistics(BaseModel):
     """The fit in its own space: logs for a log-space fit."""
 
     sigma: Statistic = None
-    df: int | Statistic = None
-    r2: Statistic = None
+    df: int | Statistic = Field(
+        None, description="Residual degrees of freedom, which are fractional for a penalised fit"
+    )
+    r2: Statistic = Field(None, description="Uncentred where there is no intercept")
     adj_r2: Statistic = None
     f: Statistic = None
     f_p_value: Statistic = None
-    aic: Statistic = None
+    aic: Statistic = Field(
+        None,
+        description="Like `bic`, it counts sigma as a parameter, and it compares across forms",
+    )
     bic: Statistic = None
-    press: Statistic = None
-    spe: Statistic = None
-    grsq: Statistic = None
+    press: Statistic = Field(
+        None, description="The leave-one-out sum of squares. Like `f`, it is for least squares only"
+    )
+    spe: Statistic = Field(None, description="The standard percent error: √(Σ((actual - estimate) / estimate)² / df)")
+    grsq: Statistic = Field(None, description="The squared correlation of actuals and estimates")
     deviance: Statistic = None
 
 
@@ -47,7 +54,9 @@ class RegressionMetrics(BaseModel):
     rmse: Statistic
     mae: Statistic
     r2: Statistic
-    adj_r2: Statistic
+    adj_r2: Statistic = Field(
+        description="1 - (1 - r2)(n - 1) / (n - p), where p counts the intercept but no slope that lasso set to zero"
+    )
     mape: Statistic
     pred25: Statistic
     bias: Statistic
@@ -74,8 +83,13 @@ class Metrics(BaseModel):
 
 
 class Advice(BaseModel):
-    rows_recommended: int
-    likely_shape: Literal["linear", "nonlinear", "unclear"]
+    rows_recommended: int = Field(
+        description="50, plus 10 for each predictor that is not fixed. For a curve, three lots for each coefficient"
+    )
+    likely_shape: Literal["linear", "nonlinear", "unclear"] = Field(
+        description="`linear` if the target and each positive predictor span at most a factor of 10, and `nonlinear` "
+        "if one spans over 100"
+    )
 
 
 class ModelInput(BaseModel):
@@ -114,8 +128,11 @@ class ModelDocument(Document):
     form: FormName
     method: str = Field(description="A method's name, or `published`")
     spec: FitSpec | EquationRequest | UpdateRequest = Field(description="The request with every default filled in")
-    equation: str
-    excel_formula: str = Field(description="Reads the inputs from A2, B2 and so on, in the order of `inputs`")
+    equation: str = Field(description="It gives the estimate to about five digits. `ln` is the natural log")
+    excel_formula: str = Field(
+        description="Reads the inputs from A2, B2 and so on, in the order of `inputs`. With hundreds of terms it can "
+        "pass Excel's 8,192 characters"
+    )
     inputs: list[ModelInput]
     coefficients: list[Coefficient]
     statistics: Statistics
@@ -133,6 +150,6 @@ class Diagnostic(BaseModel):
     actual: float
     fitted: float
     residual: float = Field(description="actual - fitted, in the target's units")
-    leverage: Statistic
-    studentized: Statistic
-    cooks_distance: Statistic
+    leverage: Statistic = Field(description="How unusual the row's inputs are")
+    studentized: Statistic = Field(description="Its miss, in the other rows' standard deviations")
+    cooks_distance: Statistic = Field(description="How far the fit would move without it")

@@ -21,7 +21,10 @@ _ROUNDING_OF_SHARES = 0.002
 class _Range(Request):
     low: Number
     high: Number
-    bounds_at: tuple[_End, _End] = Field((0, 100), description="The percentiles at which `low` and `high` stand")
+    bounds_at: tuple[_End, _End] = Field(
+        (0, 100),
+        description="The percentiles of `low` and `high`. The wider range ends at zero, unless `low` is negative",
+    )
 
     @model_validator(mode="after")
     def _is_in_order(self) -> Self:
@@ -100,7 +103,9 @@ class Spend(Request):
     start: _Start = Field(description="The first year, or a formula of inputs that are certain")
     years: int | None = Field(None, strict=True, ge=1, le=200, description="Not needed beside a list of shares")
     profile: _Profile | None = if_given(
-        "Left out: `by_row` for a curve's lots, which buys the rows in order, and otherwise `uniform`"
+        "`rayleigh` spends early, with a long tail: 13%, 31%, 30%, 18% and 8% over five years. `by_row` "
+        "buys the rows in order. A list gives each year's share. Left out: `by_row` for a curve's lots, "
+        "and otherwise `uniform`"
     )
 
     @property
@@ -197,7 +202,7 @@ class EstimateSpec(Request):
     trials: int = Field(10_000, strict=True, ge=100)
     seed: int = Field(0, strict=True, ge=0, lt=2**63)
     percentiles: tuple[Percentile, ...] = Field((10, 50, 80, 90), max_length=99)
-    fund_at: Percentile = 80
+    fund_at: Percentile = Field(80, description="The percentile of the total that is the budget")
     budget: Number | None = if_given("An amount of constant money. Adds the chance that it is enough")
     discount_rate: Number | None = if_given("A real rate: 0.03 is 3% a year. Adds the budget's present value")
 

@@ -53,10 +53,18 @@ class Constrained(Request):
 class ColumnPredictor(Constrained):
     column: str
     transform: Transform | None = Field(None, description="Left out, the form decides")
-    categorical: bool | None = None
-    reference: Number | bool | str | None = None
-    polynomial: Count | None = None
-    spline: Count | None = Field(None, description="Degrees of freedom of a natural cubic spline")
+    categorical: bool | None = Field(None, description="`true` takes a column of numeric codes as a category")
+    reference: Number | bool | str | None = Field(
+        None, description="The level that the others are measured from. Left out: the first in sorted order"
+    )
+    polynomial: Count | None = Field(
+        None,
+        description="Adds the powers up to this degree, after any transform. Far from zero they are fitted and "
+        "printed about the middle of the data, but `coefficients` are those of the raw powers",
+    )
+    spline: Count | None = Field(
+        None, description="Degrees of freedom of a natural cubic spline, with its knots at quantiles as in R's `ns`"
+    )
     shift: Number | None = if_given("Added before the transform, so that a column with zeros can be logged")
     order: Annotated[list[Number | bool | str], Field(min_length=2, max_length=1000)] | None = if_given(
         "A rating's levels, lowest first. It makes one term, which counts steps from the first"
@@ -76,7 +84,11 @@ class ColumnPredictor(Constrained):
 
 
 class InteractionPredictor(Constrained):
-    interaction: list[str | ColumnPredictor] = Field(min_length=2, max_length=5)
+    interaction: list[str | ColumnPredictor] = Field(
+        min_length=2,
+        max_length=5,
+        description="Columns to multiply. One that is given by name takes the options of that column's own predictor",
+    )
 
 
 def _predictor_kind(value: Any) -> str:
@@ -97,7 +109,7 @@ Predictor = Annotated[
 class Lots(Request):
     first_unit: str
     last_unit: str = Field(description="It may be the same column as `first_unit`, where each row is one unit")
-    rate: bool = False
+    rate: bool = Field(False, description="Lets the size of a lot affect its unit cost")
     learning_slope: CurveSlope | None = if_given("A number such as 0.85 fixes it, and a pair bounds it")
     rate_slope: CurveSlope | None = if_given("The same for the rate term, which it brings in")
 
@@ -135,8 +147,14 @@ class Validation(Request):
         "Forecast the later lots from the earlier ones, in `folds` blocks (left out: up to 5). Always so for "
         "`anchored`, and in a comparison of lots"
     )
-    group_by: str | None = None
-    test_fraction: Annotated[float, Field(strict=True, ge=0, lt=1)] | None = None
+    group_by: str | None = Field(
+        None, description="A column whose groups stay in one fold. Without `folds`, one group is left out at a time"
+    )
+    test_fraction: Annotated[float, Field(strict=True, ge=0, lt=1)] | None = Field(
+        None,
+        description="The share of rows to keep out of the fit and score in `metrics.test`. It takes whole groups, or "
+        "the latest lots where validation is forward",
+    )
     test_rows: list[Count] | None = None
     seed: Annotated[int, Field(strict=True, ge=0, lt=2**63)] = 0
 
@@ -156,7 +174,9 @@ class Study(Request):
     target: str
     predictors: list[Predictor]
     lots: Lots | None = None
-    weights: str | None = None
+    weights: str | None = Field(
+        None, description="A column in proportion to 1 / each row's variance. A zero leaves its row out"
+    )
     exclude: list[Exclusion] = Field(default_factory=list)
     validation: Validation = Validation()
 
@@ -169,7 +189,9 @@ class Study(Request):
 class FitSpec(Study):
     form: FormName = "linear"
     method: MethodChoice | None = Field(None, description="Left out: ols, or mupe for a triad, or anchored for a curve")
-    intercept: bool = True
+    intercept: bool = Field(
+        True, description="With `false` there is no constant, and the first category has a term for every level"
+    )
     bias_correction: BiasCorrection | None = Field(None, description="Left out: ping, for a log-space fit")
     interval: Interval | None = Field(None, description="Left out: by_size for a root form, else standard")
 
@@ -188,7 +210,11 @@ class Candidate(Request):
 class ComparisonSpec(Study):
     candidates: Annotated[list[Candidate], Field(min_length=1)] | None = None
     rank_by: RankBy | None = Field(None, description="Left out: pinball, or log_loss for a yes/no target")
-    challengers: bool = False
+    challengers: bool = Field(
+        False,
+        description="Also scores scikit-learn's random forest and gradient boosting, with 100 trees. Past 5,000 rows "
+        "the forest samples rows and columns, and boosting uses histograms. Neither is ever recommended",
+    )
     form: FormName | None = if_given(
         "Keeps the default candidates to this form. A `fixed` or `bounds` that says more than a sign needs it"
     )
@@ -200,14 +226,23 @@ class ComparisonSpec(Study):
 
 class Published(Request):
     estimate: Number
-    std_error: NonNegative | None = None
+    std_error: NonNegative | None = Field(
+        None,
+        description="Taken as independent. Left out: a slope is exact, and the intercept has `sigma` / √`n`",
+    )
 
 
 class PublishedTerm(Published):
     column: str
-    transform: Transform | None = None
-    center: Number | None = Field(None, description="In the column's own units")
-    range: Annotated[list[Number], Field(min_length=2, max_length=2)] | None = None
+    transform: Transform | None = Field(None, description="`none` makes the term a multiplier in a power form")
+    center: Number | None = Field(
+        None,
+        description="The term is written about this value, as in 0.42·(power − 19.4), and the intercept is the "
+        "line's value there. It is in the column's own units. A `level` prior needs it",
+    )
+    range: Annotated[list[Number], Field(min_length=2, max_length=2)] | None = Field(
+        None, description="Where the equation is valid. An input outside it is an `extrapolation`"
+    )
 
 
 class EquationRequest(Request):
@@ -225,9 +260,17 @@ class EquationRequest(Request):
     lots: Lots | None = None
     learning: Published | None = Field(None, description="A learning curve's exponent b")
     rate: Published | None = Field(None, description="The exponent c of the lot size")
-    sigma: Positive | None = None
-    cv: Annotated[Positive, Field(le=5)] | None = if_given("A percentage error such as 0.3, in place of `sigma`")
-    n: Count | None = None
+    sigma: Positive | None = Field(
+        None, description="The standard error of the estimate. In a log form it is in logs, and at most 2"
+    )
+    cv: Annotated[Positive, Field(le=5)] | None = if_given(
+        "A percentage error such as 0.3, in place of `sigma`. A new item is then lognormal, with the "
+        "estimate as its mean"
+    )
+    n: Count | None = Field(
+        None,
+        description="The number of projects behind the equation. Beside `cv`, it makes the error Student's t in logs",
+    )
     bias_correction: Literal["ping", "none"] = "ping"
 
 

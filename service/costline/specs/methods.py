@@ -39,26 +39,32 @@ class Shrinkage(Request):
 
 class GradientDescent(Request):
     name: Literal["gradient_descent"] = "gradient_descent"
-    learning_rate: Positive | None = None
+    learning_rate: Positive | None = Field(
+        None, description="Takes plain steps of this size. Left out: conjugate steps of the best length"
+    )
     max_iterations: Annotated[Count, Field(le=1_000_000)] = 100_000
-    tolerance: Annotated[Fraction, Field(ge=1e-14, le=1e-3)] = 1e-9
+    tolerance: Annotated[Fraction, Field(ge=1e-14, le=1e-3)] = Field(
+        1e-9, description="It stops when the gradient has fallen to this share of its first size, over the largest VIF"
+    )
 
 
 class Stepwise(Request):
     name: Literal["stepwise"] = "stepwise"
-    direction: Literal["forward", "backward", "both"] = "both"
-    criterion: Literal["aic", "bic", "cv"] = "aic"
+    direction: Literal["forward", "backward", "both"] = Field("both", description="`both` starts with no predictors")
+    criterion: Literal["aic", "bic", "cv"] = Field(
+        "aic", description="With `cv` it walks through every size, and cross-validation picks one"
+    )
 
 
 class BestSubsets(Request):
     name: Literal["best_subsets"] = "best_subsets"
     criterion: Literal["bic", "aic", "cp", "adj_r2", "cv"] = "bic"
-    max_size: Count | None = None
+    max_size: Count | None = Field(None, description="The most predictors to keep")
 
 
 class Components(Request):
     name: Literal["pcr", "pls"]
-    components: Count | None = None
+    components: Count | None = Field(None, description="Left out: cross-validation picks from 1 to 100")
 
 
 class Bayes(Request):
@@ -68,7 +74,9 @@ class Bayes(Request):
 
 class Logistic(Request):
     name: Literal["logistic"] = "logistic"
-    positive: Number | bool | str | None = None
+    positive: Number | bool | str | None = Field(
+        None, description="The outcome whose probability is estimated. Left out: true, yes or 1"
+    )
     l2: NonNegative = 0.0
 
 

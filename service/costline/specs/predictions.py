@@ -32,9 +32,13 @@ def are_shares(percentiles: Sequence[float]) -> bool:
 class PredictionOptions(Request):
     """In the JSON body, or in the query when the body is a file."""
 
-    level: Annotated[float, Field(gt=0, lt=1)] = LEVEL
-    percentiles: Annotated[tuple[Annotated[float, Field(gt=0, lt=100)], ...], Field(max_length=99)] = ()
-    distribution: bool = False
+    level: Annotated[float, Field(gt=0, lt=1)] = Field(LEVEL, description="The chance that an interval holds.")
+    percentiles: Annotated[tuple[Annotated[float, Field(gt=0, lt=100)], ...], Field(max_length=99)] = Field(
+        (), description="Adds these percentiles of each item's cost, from 0 to 100"
+    )
+    distribution: bool = Field(
+        False, description="Adds `family`, `location`, `scale` and `df`, to draw from in a risk tool"
+    )
     explain: bool = Field(False, description="Adds how each input moves the estimate from the typical item's")
     total: bool = Field(False, description="Adds the sum of all the rows, with its interval. Only in a JSON answer")
     correlation: Annotated[float, Field(ge=-1, le=1)] = Field(

@@ -17,7 +17,8 @@ class PriceIndex(Request):
     dataset: Reference = Field(alias="dataset_id")
     year: Name | None = Field(
         None,
-        description="Its column of years or dates. Left out: its years are the column names, and a series is a row",
+        description="Its column of years, dates or labels such as FY19, 2023p, 2019-Q1, 2019M01 or 2020-21. Left "
+        "out: its years are the column names, and a series is a row",
     )
     raw: Name | None = Field(None, description="The series of price levels")
     rates: Name | None = if_given("In place of `raw`: a series of growth over the year before")

@@ -19,10 +19,14 @@ ModelReference = Annotated[
 class Belief(Request):
     """Its uncertainty is one of `sd`, `cv`, or `confidence` with `within`."""
 
-    sd: Positive | None = None
-    cv: Positive | None = None
-    confidence: Fraction | None = None
-    within: Positive | None = None
+    sd: Positive | None = Field(None, description="The standard deviation")
+    cv: Positive | None = Field(None, description="The standard deviation as a share of the value")
+    confidence: Fraction | None = Field(
+        None,
+        description="The chance that the value is right to `within`. The cv is then within / z((1 + confidence) / "
+        "2), where z is the normal quantile",
+    )
+    within: Positive | None = Field(None, description="A share of the value: 0.2 is 20%")
 
 
 class CoefficientPrior(Belief):
@@ -40,13 +44,15 @@ class AnalogyPrior(Belief):
     kind: Literal["analogy"]
     inputs: dict[str, Number | bool | str | None]
     actual: Number
-    informs: Literal["level", "all"] = "level"
+    informs: Literal["level", "all"] = Field(
+        "level", description="`level` moves the line up or down, and `all` moves the slopes too"
+    )
 
 
 class ModelPrior(Request):
     kind: Literal["model"]
     model: ModelReference = Field(alias="model_id")
-    weight: Positive = 1.0
+    weight: Positive = Field(1.0, description="Multiplies its precision, so 0.5 counts it as half as much evidence")
 
 
 Prior = Annotated[CoefficientPrior | LevelPrior | AnalogyPrior | ModelPrior, Field(discriminator="kind")]

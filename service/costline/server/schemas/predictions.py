@@ -29,21 +29,30 @@ class Prediction(BaseModel):
     model_config = ConfigDict(extra="allow")
 
     estimate: float | None = Field(None, description="The mean, since budgets add; a probability for a logistic model")
-    median: float | None = None
-    lower: float | None = None
+    median: float | None = Field(None, description="The cost that half of such items stay under")
+    lower: float | None = Field(None, description="With `upper`, the interval for one new item")
     upper: float | None = None
-    mean_lower: float | None = None
+    mean_lower: float | None = Field(None, description="With `mean_upper`, the narrower interval for `estimate` itself")
     mean_upper: float | None = None
-    extrapolation: bool | None = None
+    extrapolation: bool | None = Field(None, description="True if the item is outside what the model has seen")
     percentiles: dict[str, float | None] | None = None
     family: Family | None = Field(
-        None, description="location + scale * T(df): as it is, exponentiated, or through the logistic"
+        None,
+        description="To draw a cost, take x = location + scale * T, where T is Student's t with `df` degrees of "
+        "freedom, or normal if `df` is null. The draw is x for `t`, exp(x) for `log_t`, and 1 / (1 + "
+        "exp(-x)) for `logit_normal`. `log_t` has no finite mean, so clip it at its 0.1st and 99.9th "
+        "percentiles. It is null for an item with no interval, or with a chance of zero: draw that from"
+        "its `percentiles`",
     )
     location: float | None = None
     scale: float | None = None
     df: float | None = None
-    class_: bool | float | str | None = Field(None, alias="class")
-    lot_total: float | None = None
+    class_: bool | float | str | None = Field(
+        None, alias="class", description="The likelier outcome of a yes/no target"
+    )
+    lot_total: float | None = Field(
+        None, description="On a learning curve, the whole lot's cost. `estimate` is its average unit cost"
+    )
     typical_estimate: float | None = None
     combine: Combination | None = Field(
         None, description="The estimate is `typical_estimate` plus the contributions' sum, or times their product"

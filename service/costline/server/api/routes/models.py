@@ -32,7 +32,7 @@ async def fit_model(spec: ModelRequest, service: CurrentService, as_job: Prefers
 @router.post("/from-equation", status_code=201, response_model=Model, responses=openapi.QUEUED)
 @allow("write")
 async def publish_equation(spec: EquationRequest, service: CurrentService, as_job: PrefersAJob) -> Response:
-    """Store a published equation as a model. Without `sigma` and `n` it gives no interval."""
+    """Store a published equation as a model. It has intervals only with `cv`, or with `sigma` and `n`."""
     return await make_or_queue(service, spec, as_job)
 
 
