@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit, logit
@@ -10,6 +11,17 @@ from costline.estimation.arrays import Floats
 from costline.specs.predictions import Family
 
 Slope = Floats | float
+
+
+class Scatter(NamedTuple):
+    """The variance of the noise about a line, which a root's mean needs: `variance` + `growth` * line²."""
+
+    variance: float = 0.0
+    # Only the square root of a target with zeros has any.
+    growth: float = 0.0
+
+
+NO_SCATTER = Scatter()
 
 
 class Link(ABC):
@@ -46,7 +58,7 @@ class Link(ABC):
         """The target's mean, under normal noise of this variance about the line. A log leaves that to a factor."""
         return self.from_line(line)
 
-    def written_mean(self, line: str, variance: float, number: Callable[[float], str]) -> str:
+    def written_mean(self, line: str, scatter: Scatter, number: Callable[[float], str]) -> str:
         """`mean` written out, for a `line` that binds tighter than a power. `number` spells a constant."""
         return self.sheet_from_line(line)
 
@@ -161,8 +173,9 @@ class _SquareRoot(Root):
     def mean(self, line: Floats, variance: Floats | float) -> Floats:
         return line**2 + variance
 
-    def written_mean(self, line: str, variance: float, number: Callable[[float], str]) -> str:
-        return f"{line}^2 + {number(variance)}"
+    def written_mean(self, line: str, scatter: Scatter, number: Callable[[float], str]) -> str:
+        square = f"{number(1 + scatter.growth)} * {line}^2" if scatter.growth else f"{line}^2"
+        return f"{square} + {number(scatter.variance)}" if scatter.variance or not scatter.growth else square
 
 
 class _FourthRoot(Root):
@@ -174,8 +187,8 @@ class _FourthRoot(Root):
     def mean(self, line: Floats, variance: Floats | float) -> Floats:
         return (line**2 + 3 * variance) ** 2 - 6 * variance**2
 
-    def written_mean(self, line: str, variance: float, number: Callable[[float], str]) -> str:
-        return f"({line}^2 + {number(3 * variance)})^2 - {number(6 * variance**2)}"
+    def written_mean(self, line: str, scatter: Scatter, number: Callable[[float], str]) -> str:
+        return f"({line}^2 + {number(3 * scatter.variance)})^2 - {number(6 * scatter.variance**2)}"
 
 
 IDENTITY, LOG, LOGIT, SQUARE_ROOT, FOURTH_ROOT = Identity(), Log(), Logit(), _SquareRoot(), _FourthRoot()

@@ -16,6 +16,7 @@ from costline.estimation.error_models.log_ratios import LogRatios
 from costline.estimation.error_models.losses import LOSSES
 from costline.estimation.fit import priors_in
 from costline.estimation.forms import FORMS
+from costline.estimation.links import SQUARE_ROOT
 from costline.estimation.methods import METHODS
 from costline.estimation.model.anchor import Anchor
 from costline.estimation.model.equation import equation_text, excel_formula
@@ -147,7 +148,8 @@ def _check_parameters(model: FittedModel) -> None:
 
 def _check_errors(model: FittedModel) -> None:
     errors, bias, fault = model.errors, model.bias, "Its error model does not agree with the rest"
-    require(bias.factor > 0 and bias.per_leverage >= 0 and bias.variance >= 0, "Its bias correction makes no sense")
+    require(bias.factor > 0 and min(bias.per_leverage, *bias.scatter) >= 0, "Its bias correction makes no sense")
+    require(model.link is SQUARE_ROOT or not bias.variance_growth, fault)
     require(not model.weighting or model.weighting.mean > 0, "Its mean weight is not positive")
     is_logistic = model.classes is not None
     require(is_logistic == (errors.kind == "binary") == (model.loss.name == "binomial_deviance"), fault)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import costline
-from tests.estimation.driver import close, listed, quietly, read
+from tests.estimation.driver import close, listed, quietly, read, refitted, rmse
 
 BY_SIZE = {"interval": "by_size"}
 FITS = [BY_SIZE, {"form": "square_root"}, {"form": "power", "method": "mupe", **BY_SIZE}]
@@ -68,3 +68,13 @@ def test_zeros_are_still_refused_where_they_would_bias_or_leave_too_few_costs():
     read(columns).refusal("non_positive_value", ["quantity"], form="fourth_root")
     read(columns).refusal("non_positive_value", ["quantity"], form="power", **BY_SIZE)
     read(columns | {"y": np.append(np.zeros(57), [4, 5, 9])}).refusal("non_positive_value", ["quantity"], **BY_SIZE)
+
+
+def test_a_square_root_does_not_spread_the_scatter_of_large_zeros_over_small_items():
+    quantity = np.repeat([1.0, 10, 100, 1000], 4)
+    columns = {"quantity": quantity, "y": 40 * quantity * np.resize([0, 1, 1, 1], 16), "fold": np.arange(16) // 2 % 4}
+    dataset = read(columns)
+    close(dataset.fit(["quantity"], form="square_root").estimates(columns)[4:], 30 * quantity[4:], 0.01)
+    unseen = refitted(dataset, columns, ["quantity"], columns["fold"], form="square_root")
+    model = dataset.fit(["quantity"], form="square_root", validation={"group_by": "fold"})
+    close(model["metrics"]["cv"]["rmse"], rmse(columns["y"], unseen))

@@ -14,7 +14,7 @@ from costline.documents.common import Notice
 from costline.errors import Refusal
 from costline.estimation.arrays import Floats
 from costline.estimation.faults import form_code, invalid, method_code
-from costline.estimation.links import IDENTITY, Link
+from costline.estimation.links import IDENTITY, NO_SCATTER, Link, Scatter
 from costline.estimation.numerics.surface import Restrictions, Surface
 from costline.estimation.terms.design import Design, Input, Terms
 from costline.estimation.terms.notation import LevelStep, Notation
@@ -32,8 +32,7 @@ class Equation:
     center: Floats
     # What the estimate is multiplied by, to turn a median into a mean.
     factor: float = 1.0
-    # The variance about the line, which a root's mean needs.
-    variance: float = 0.0
+    scatter: Scatter = NO_SCATTER
     # The least that the line is taken to be.
     floor: float | None = None
     step: LevelStep | None = None

@@ -19,7 +19,7 @@ class _RootForm(Form):
 
     def formula(self, equation: Equation, notation: Notation) -> str:
         line = notation.line(equation.parameters[0], equation.parameters[1:], equation.terms.terms)
-        return self.link.written_mean(equation.floored(line, notation), equation.variance, notation.number)
+        return self.link.written_mean(equation.floored(line, notation), equation.scatter, notation.number)
 
     def conflicts(self, request: FitSpec) -> Iterator[Refusal]:
         if request.interval == "standard":

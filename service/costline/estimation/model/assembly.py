@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from costline.errors import Refusal
-from costline.estimation.arrays import Floats, run_both, squared_lengths
+from costline.estimation.arrays import Floats, ratio, run_both, squared_lengths
 from costline.estimation.error_models.by_size import BySize
 from costline.estimation.error_models.wandering import Wandering
 from costline.estimation.links import Link
@@ -27,6 +27,7 @@ class Corrections(NamedTuple):
 
     factor: Floats
     variance: Floats
+    variance_growth: Floats
     floor: Floats
 
 
@@ -44,7 +45,26 @@ def corrections(spec: FitSpec, link: Link, actual: Floats, residuals: Floats, sh
     if spec.interval == "by_size" and not link.multiplies:
         cheapest = np.where((shares > 0) & (actual > 0), actual, np.inf).min(axis=-1)
         floor = link.to_line(rounded_down(_FLOOR * cheapest))
-    return Corrections(factor, variance * link.needs_variance, floor)
+    growth = 0 * ones
+    if link.needs_variance and actual.min() == 0:
+        squares = np.maximum(link.to_line(actual) - residuals, floor[..., None]) ** 2
+        has_zeros = ((shares > 0) & (actual == 0)).any(axis=-1)
+        growth = has_zeros * _variance_growth(squares, actual - squares, variance, shares)
+        variance = np.maximum(variance - growth * np.vecdot(squares, shares), 0)
+    return Corrections(factor, variance * link.needs_variance, growth, floor)
+
+
+def _variance_growth(squares: Floats, excess: Floats, variance: Floats, shares: Floats) -> Floats:
+    """The slope of each cost's `excess` over its squared line, on that square. It explains at most all the `variance`.
+
+    A zero misses its line by the whole line, so the largest items have most of the variance. Added evenly to every
+    estimate, it would multiply the smallest. Rows weigh by 1 / estimate, so that the small ones count.
+    """
+    weights = shares / (squares + variance[..., None])
+    centred = squares - (np.vecdot(weights, squares) / weights.sum(axis=-1))[..., None]
+    spread = np.vecdot(weights, centred**2)
+    slope = ratio(np.vecdot(weights * centred, excess), spread, spread > 1e-12 * variance)
+    return np.clip(slope, 0, variance / np.vecdot(squares, shares))
 
 
 def assemble(problem: FitProblem, solution: Solution, spec: FitSpec, classes: Classes) -> tuple[FittedModel, Residuals]:
@@ -65,8 +85,8 @@ def assemble(problem: FitProblem, solution: Solution, spec: FitSpec, classes: Cl
             "too_few_rows", "This fit passes through every row. Add rows, or use a larger penalty.", path=("method",)
         )
 
-    factor, variance, floor = map(float, corrections(spec, link, problem.actual, raw, problem.shares))
-    bias = Bias(factor=factor, variance=variance)
+    factor, variance, growth, floor = map(float, corrections(spec, link, problem.actual, raw, problem.shares))
+    bias = Bias(factor=factor, variance=variance, variance_growth=growth)
     if spec.bias_correction == "goldberger":
         half = residuals.variance / 2
         bias = Bias(factor=float(np.exp(half / problem.mean_weight)), per_leverage=half)

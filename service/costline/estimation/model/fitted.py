@@ -14,7 +14,7 @@ from costline.estimation.error_models.losses import LOSSES, Loss
 from costline.estimation.forms import FORMS
 from costline.estimation.forms.form import Equation, Form
 from costline.estimation.frozen import Array, Frozen
-from costline.estimation.links import IDENTITY, Link
+from costline.estimation.links import IDENTITY, Link, Scatter
 from costline.estimation.model.anchor import Anchor
 from costline.estimation.terms.design import Design, Input, Terms
 
@@ -61,11 +61,19 @@ class Region(Frozen):
 
 
 class Bias(Frozen):
-    """A log-space fit's mean is its median * factor * exp(-per_leverage * leverage). A root's needs `variance`."""
+    """A log-space fit's mean is its median * factor * exp(-per_leverage * leverage). A root's needs `scatter`."""
 
     factor: float = 1.0
     per_leverage: float = 0.0
     variance: float = 0.0
+    variance_growth: float = Field(0.0, exclude_if=lambda growth: not growth)
+
+    @property
+    def scatter(self) -> Scatter:
+        return Scatter(self.variance, self.variance_growth)
+
+    def variance_at(self, line: Floats) -> Floats | float:
+        return self.variance + self.variance_growth * line**2 if self.variance_growth else self.variance
 
 
 class Weighting(Frozen):
@@ -117,7 +125,7 @@ class FittedModel(Frozen):
     @property
     def equation(self) -> Equation:
         bias, step = self.bias, self.anchor.step if self.anchor else None
-        return Equation(self.terms, self.parameters, self.center, bias.factor, bias.variance, self.floor, step)
+        return Equation(self.terms, self.parameters, self.center, bias.factor, bias.scatter, self.floor, step)
 
     @property
     def parameter_names(self) -> list[str]:
@@ -186,7 +194,8 @@ class FittedModel(Frozen):
     def estimate(self, design: Design, line: Floats | None = None) -> Floats:
         """The mean. `line` saves working that out again."""
         line = self.line(design) if line is None else line
-        mean = self.link.mean(line if self.floor is None else np.maximum(line, self.floor), self.bias.variance)
+        line = line if self.floor is None else np.maximum(line, self.floor)
+        mean = self.link.mean(line, self.bias.variance_at(line))
         if self.bias.per_leverage:
             mean = mean * np.exp(-self.bias.per_leverage * self.line_variance(design))
         return mean if self.bias.factor == 1 else mean * self.bias.factor

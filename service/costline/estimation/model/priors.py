@@ -109,6 +109,7 @@ def with_new_scatter(moved: Update, rows: Observations, before: Residuals) -> tu
         factor=float(np.power(model.bias.factor, wider**2 if model.bias.per_leverage else growth)),
         per_leverage=model.bias.per_leverage * wider**2,
         variance=model.bias.variance * growth,
+        variance_growth=model.bias.variance_growth * growth,
     )
     if bias.factor > _LARGEST_BIAS * model.bias.factor:
         raise Refusal(

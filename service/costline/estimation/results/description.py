@@ -117,7 +117,8 @@ def _derived_details(model: FittedModel, has_priors: bool) -> dict[str, Any]:
     """The details that follow from the model, whatever made it."""
     details = model.form.details(model.equation) | model.errors.details()
     if model.floor is not None:
-        details["floor"] = float(model.link.mean(np.array(model.floor), model.bias.variance))
+        floor = np.array(model.floor)
+        details["floor"] = float(model.link.mean(floor, model.bias.variance_at(floor)))
     published = model.region is None and model.form.is_straight
     if model.has_center and (has_priors or published):
         details["level"] = centre_level(model)

@@ -72,7 +72,7 @@ def _with_average_levels(design: Design, terms: Terms, center: Floats, unseen: d
 def _from_parameters(problem: FitProblem, solution: Solution, by_fold: Floats, spec: FitSpec) -> HeldOut:
     form, outer, link = problem.form, problem.folds.outer, solution.loss.link(problem.form.link)
     line = np.empty(problem.rows)
-    factor, variance, floor = np.full((3, len(by_fold)), [[1], [0], [-np.inf]])
+    factor, variance, growth, floor = np.full((4, len(by_fold)), [[1], [0], [0], [-np.inf]])
 
     def predict(folds: slice) -> None:
         lines = form.line(by_fold[folds], problem.design)
@@ -81,7 +81,7 @@ def _from_parameters(problem: FitProblem, solution: Solution, by_fold: Floats, s
         if spec.bias_correction or spec.interval == "by_size":
             shares = problem.shares_without(np.arange(folds.start, folds.stop))
             own = corrections(spec, link, problem.actual, problem.y - lines, shares)
-            factor[folds], variance[folds], floor[folds] = own
+            factor[folds], variance[folds], growth[folds], floor[folds] = own
 
     by_items(predict, list(pieces(len(by_fold), 8 * problem.rows)), problem.rows)
     if unseen := _unseen_levels(problem):
@@ -92,7 +92,8 @@ def _from_parameters(problem: FitProblem, solution: Solution, by_fold: Floats, s
                 problem.terms.design(problem.values[:, held]), problem.terms, center, unseen, held
             )
             line[held] = form.line(by_fold[fold], design)
-    return HeldOut(line, link.mean(np.maximum(line, floor[outer]), variance[outer]) * factor[outer])
+    floored = np.maximum(line, floor[outer])
+    return HeldOut(line, link.mean(floored, variance[outer] + growth[outer] * floored**2) * factor[outer])
 
 
 def _from_refits(problem: FitProblem, fit: Callable[[FitProblem], FittedModel]) -> HeldOut:

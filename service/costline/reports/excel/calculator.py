@@ -85,7 +85,7 @@ class _Results:
         if model.floor is not None:
             workings.constant("The least that the line is taken to be", "line_floor", model.floor)
             line = "MAX(fitted_line,line_floor)"
-        mean = model.link.written_mean(line, model.bias.variance, exact)
+        mean = model.link.written_mean(line, model.bias.scatter, exact)
         if model.bias.factor != 1:
             workings.constant("Bias factor", "bias_factor", model.bias.factor)
             mean += "*bias_factor"
