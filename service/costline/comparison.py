@@ -10,7 +10,7 @@ from costline.data import frames
 from costline.dataset import Data, as_dataset, unseen_warnings
 from costline.documents.common import Notice
 from costline.documents.comparisons import ComparisonDocument, RankedCandidate
-from costline.estimation.model.priors import References
+from costline.estimation.model.fitted import References
 from costline.fitting import Predictors
 from costline.limits import DEFAULT_LIMITS, Limits
 from costline.model import Model, as_model, references

@@ -16,7 +16,7 @@ from costline.documents.exploration import NearestProjects
 from costline.documents.models import Coefficient, Metrics, ModelDocument, Scores
 from costline.errors import Refusal
 from costline.estimation.fit import Fit
-from costline.estimation.model.priors import References
+from costline.estimation.model.fitted import References
 from costline.estimation.model.typical import baseline_item
 from costline.estimation.prediction.answers import answer, as_given, flattened
 from costline.estimation.prediction.fields import check_size, wanted_fields

@@ -17,8 +17,7 @@ from costline.documents.models import ModelDocument
 from costline.errors import Refusal
 from costline.estimation.arrays import Floats, Ints
 from costline.estimation.defaults import method_of
-from costline.estimation.model.fitted import FittedModel
-from costline.estimation.model.priors import References
+from costline.estimation.model.fitted import FittedModel, References
 from costline.estimation.model.typical import typical_item
 from costline.estimation.prediction.forecast import Forecast, Forecaster
 from costline.specs.fitting import FitSpec, Study

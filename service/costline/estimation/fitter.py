@@ -13,7 +13,7 @@ from costline.estimation.faults import form_code, invalid
 from costline.estimation.methods import constrained
 from costline.estimation.model import priors
 from costline.estimation.model.assembly import assemble, with_errors_by_size, with_held_out_sigma
-from costline.estimation.model.fitted import Classes, FittedModel
+from costline.estimation.model.fitted import Classes, FittedModel, References
 from costline.estimation.problem import FitProblem, Solution
 from costline.estimation.problem_builder import ProblemBuilder
 from costline.estimation.results import advice, warnings
@@ -55,7 +55,7 @@ class _Solved:
 class Fitter:
     """Fits requests to one sample."""
 
-    def __init__(self, sample: FitSample, references: priors.References, limits: Limits) -> None:
+    def __init__(self, sample: FitSample, references: References, limits: Limits) -> None:
         self.sample, self.builder, self._references = sample, ProblemBuilder(sample, limits), references
 
     def fit(self, request: FitSpec) -> tuple[FitResult, Scored]:
@@ -113,10 +113,7 @@ class Fitter:
         return Observations(model, row_numbers, problem.values, design, problem.actual, estimate, problem.weights)
 
     def _refuse_wild_rows(self, problem: FitProblem, spec: FitSpec) -> None:
-        """In a fit of percentage errors, one gross outlier inflates every estimate.
-
-        Only an uncorrected median is safe.
-        """
+        """In a fit of percentage errors, one gross outlier inflates every estimate but an uncorrected median."""
         is_relative = method_of(spec)[0].loss.is_relative
         in_percentages = is_relative or problem.form.link.multiplies or spec.interval == "by_size"
         if not in_percentages or spec.bias_correction == "none" or problem.actual.min() <= 0:

@@ -7,7 +7,7 @@ from costline.data.tables import Table
 from costline.documents.comparisons import Choice, ComparisonDocument
 from costline.estimation.comparison.compare import compare
 from costline.estimation.fit import Asked, Fit
-from costline.estimation.model.priors import References
+from costline.estimation.model.fitted import References
 from costline.limits import Limits
 from costline.modelling.fitting import documented_fit
 from costline.modelling.project_names import named_account, named_warnings

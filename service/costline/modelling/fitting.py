@@ -16,8 +16,7 @@ from costline.estimation.fitter import FitResult, Fitter
 from costline.estimation.methods import METHODS
 from costline.estimation.model import priors
 from costline.estimation.model.equation import excel_formula
-from costline.estimation.model.fitted import FittedModel
-from costline.estimation.model.priors import References
+from costline.estimation.model.fitted import FittedModel, References
 from costline.estimation.model.published import published_model, published_warnings
 from costline.estimation.results.description import Description, Inference, Scored, describe
 from costline.estimation.results.observations import Observations

@@ -22,14 +22,14 @@ from costline.estimation.sample.meanings import (
     money_warnings,
     require_same_kind,
 )
-from costline.estimation.terms.columns_read import columns_of, parts_of
+from costline.estimation.terms.columns_read import columns_of, parts_of, with_parts_changed
 from costline.estimation.terms.years import holds_years
 from costline.limits import Limits
 from costline.messages import option
 from costline.modelling.fitting import documented_fit, update_model
 from costline.modelling.joined_analogies import without_joined_analogies
 from costline.modelling.repeated_exclusions import sample_for, unusable_costs
-from costline.specs.fitting import ColumnPredictor, Exclusion, FitSpec, InteractionPredictor, Predictor, RefitSpec
+from costline.specs.fitting import ColumnPredictor, Exclusion, FitSpec, RefitSpec
 from costline.specs.methods import Bayes
 from costline.specs.priors import UpdateRequest
 
@@ -152,7 +152,6 @@ def _with_years_as_fitted(spec: FitSpec, model: FittedModel, earlier: Table) -> 
     years = {one.name for one in inputs if holds_years(earlier.column(one.name), one.min or 0, one.max or 0)}
     default = FORMS[spec.form].transform
     transformed = {name for name in years if default != "none" and fitted.get(name) == default}
-    mains = {parts_of(one)[0].column for one in spec.predictors if not isinstance(one, InteractionPredictor)}
 
     def pinned(part: str | ColumnPredictor) -> str | ColumnPredictor:
         (own,) = parts_of(part)
@@ -160,14 +159,7 @@ def _with_years_as_fitted(spec: FitSpec, model: FittedModel, earlier: Table) -> 
             return part
         return own.model_copy(update={"transform": default})
 
-    def rewritten(one: Predictor) -> Predictor:
-        if not isinstance(one, InteractionPredictor):
-            return pinned(one)
-        # A part that is named by itself follows its own predictor.
-        parts = [part if isinstance(part, str) and part in mains else pinned(part) for part in one.interaction]
-        return one.model_copy(update={"interaction": parts})
-
-    return spec.model_copy(update={"predictors": list(map(rewritten, spec.predictors))})
+    return spec.model_copy(update={"predictors": with_parts_changed(spec.predictors, pinned)})
 
 
 def _refuse_amounts_in_other_money(

@@ -80,7 +80,7 @@ def data_for_model(
         except Refusal as refusal:
             raise moved_to(refusal, "prepare") from None
     try:
-        # Whoever goes back to the model's own upload means to bring its other rows back.
+        # A refit on the model's own upload is meant to bring back the rows that the steps removed.
         change = _change(fit, table, *repeat(where_possible=True), may_gain_rows=history.is_same_as(own.upload))
     except Refusal as refusal:
         if refusal.code in ("too_large", "busy"):

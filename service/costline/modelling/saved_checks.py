@@ -38,9 +38,13 @@ _LARGEST = 1e150
 _LAST_UNIT = 1e13
 
 
+def unreadable(cause: str) -> Refusal:
+    return Refusal("unreadable_file", f"{cause}. Ask the sender for the file again.")
+
+
 def require(holds: object, otherwise: str) -> None:
     if not holds:
-        raise Refusal("unreadable_file", f"{otherwise}. Ask the sender for the file again.")
+        raise unreadable(otherwise)
 
 
 def same_formula(one: str, other: str) -> bool:
@@ -63,7 +67,7 @@ def check_model(model: FittedModel, document: ModelDocument, limits: Limits) -> 
         if np.isfinite(item := typical_item(model)).all():
             Forecaster(model).at(item)
     except ArithmeticError:
-        require(False, "Its numbers overflow")
+        raise unreadable("Its numbers overflow") from None
 
 
 def _is_finite(value: object) -> bool:

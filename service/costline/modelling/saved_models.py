@@ -25,7 +25,7 @@ Identifier = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{1,100}$")]
 _WORKINGS = ("path", "loss", "steps", "sizes", "evidence")
 # The errors of fewer rows than this can be solved for each row's miss and cost.
 _LEAST_SCORED = 5
-# A list of those that may go, so that a new warning stays at home until someone has read it.
+# An allow-list, so that a new kind of warning is not exported until it is known to name no project.
 _ABOUT_THE_WHOLE_FIT = {
     *("small_sample", "wide_range", "collinearity", "heteroscedastic", "overfit", "post_selection", "no_skill"),
     *("negative_learning", "at_bound", "sign_reversed", "leakage", "prior_conflict"),

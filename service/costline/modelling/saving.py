@@ -12,7 +12,7 @@ from costline.errors import Refusal, within
 from costline.estimation.fit import Fit
 from costline.limits import Limits
 from costline.messages import option
-from costline.modelling.saved_checks import check_model, require
+from costline.modelling.saved_checks import check_model, require, unreadable
 from costline.modelling.saved_estimates import SavedEstimate
 from costline.modelling.saved_models import Identifier, SavedModel, saved_model, without_projects
 from costline.progress import checkpoint, stoppable
@@ -80,10 +80,10 @@ def read(text: bytes, limits: Limits) -> ReadFile:
         file = ReadFile.model_validate(content)
     except ValidationError as error:
         field = ".".join(map(str, error.errors(include_input=False)[0]["loc"]))
-        raise _unreadable(f"The file is damaged at {field[:200]!r}") from None
+        raise unreadable(f"The file is damaged at {field[:200]!r}") from None
     except (AttributeError, KeyError, OverflowError, TypeError):
         # A model's own validators are made for what Costline stored, and pydantic passes these on.
-        raise _unreadable("A model in the file is damaged") from None
+        raise unreadable("A model in the file is damaged") from None
     limits.check("max_elements", max(len(file.models), len(file.library)), "models", "Raise the limit.")
     _check_links(file)
     for place, saved in enumerate(stoppable(file.models)):
@@ -110,9 +110,9 @@ def _intact(text: bytes) -> dict[str, Any]:
     try:
         content = orjson.loads(text.removeprefix(BOM_UTF8))
     except orjson.JSONDecodeError:
-        raise _unreadable("The file is not whole JSON: it may have been cut short") from None
+        raise unreadable("The file is not whole JSON: it may have been cut short") from None
     if not isinstance(content, dict) or content.get("format") != _FORMAT:
-        raise _unreadable("The file is not a saved model, library name or estimate")
+        raise unreadable("The file is not a saved model, library name or estimate")
     if isinstance(version := content.get("version"), int) and version > _VERSION:
         raise Refusal(
             "unreadable_file", f"The file is in a later format than Costline {__version__} reads. Upgrade it."
@@ -124,7 +124,7 @@ def _intact(text: bytes) -> dict[str, Any]:
     try:
         require(stated == _checksum(content), "The file has been changed since it was saved")
     except orjson.JSONEncodeError:
-        raise _unreadable("The file is nested too deeply") from None
+        raise unreadable("The file is nested too deeply") from None
     del content["format"], content["version"]
     return content | {"sha256": stated}
 
@@ -149,7 +149,3 @@ def _check_links(file: Contents) -> None:
 def _checksum(content: dict[str, Any]) -> str:
     """Catches damage and edits by hand, whatever the spacing. It is no signature."""
     return hashlib.sha256(orjson.dumps(content, option=orjson.OPT_SORT_KEYS)).hexdigest()
-
-
-def _unreadable(cause: str) -> Refusal:
-    return Refusal("unreadable_file", f"{cause}. Ask the sender for the file again.")

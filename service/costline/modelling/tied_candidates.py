@@ -3,7 +3,7 @@
 from costline.documents.comparisons import ComparisonDocument
 from costline.errors import Refusal
 from costline.estimation.fit import Fit
-from costline.estimation.model.priors import References
+from costline.estimation.model.fitted import References
 from costline.limits import Limits
 from costline.modelling.fitting import fit_model, models_cited, priors_of
 from costline.progress import step

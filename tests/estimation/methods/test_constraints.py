@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import statsmodels.api as sm
-from scipy import optimize
+from scipy import optimize, special
 
 from tests.estimation.driver import NO_FOLDS, close, codes, read, refitted, rmse, take
 from tests.estimation.samples import (
@@ -97,7 +97,8 @@ FORMS = {
 }
 LOSSES = {
     "nls": lambda f: (DATA["y"] - f) / 100,
-    "mupe": lambda f: np.sign(DATA["y"] - f) * np.sqrt(np.abs(DATA["y"] / f - 1 - np.log(DATA["y"] / f))),
+    # Infinite where a trial step makes an estimate negative, so that the search steps back.
+    "mupe": lambda f: np.sign(DATA["y"] - f) * np.sqrt(np.abs(special.kl_div(1, DATA["y"] / f))),
 }
 
 

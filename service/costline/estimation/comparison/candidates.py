@@ -7,7 +7,7 @@ import numpy as np
 from costline.estimation.forms import FORMS
 from costline.estimation.sample.rows import FitSample
 from costline.estimation.sample.targets import has_costs_among_zeros
-from costline.estimation.terms.columns_read import columns_of, parts_of
+from costline.estimation.terms.columns_read import columns_of, parts_of, with_parts_changed
 from costline.estimation.terms.transforms import shift_for_zeros
 from costline.estimation.terms.years import holds_years
 from costline.specs.fitting import (
@@ -15,7 +15,6 @@ from costline.specs.fitting import (
     ColumnPredictor,
     Constrained,
     FormName,
-    InteractionPredictor,
     Lots,
     Predictor,
 )
@@ -78,19 +77,7 @@ class PredictorVariants:
     def in_form(self, form: FormName) -> list[Predictor]:
         if FORMS[form].transform == "none":
             return self.given
-        mains = {one if isinstance(one, str) else getattr(one, "column", None) for one in self.given}
-
-        def rewritten(one: Predictor) -> Predictor:
-            if not isinstance(one, InteractionPredictor):
-                return self._transformable(one, form)
-            # A part that is named by itself follows its own predictor.
-            parts = [
-                part if isinstance(part, str) and part in mains else self._transformable(part, form)
-                for part in one.interaction
-            ]
-            return one.model_copy(update={"interaction": parts})
-
-        return list(map(rewritten, self.given))
+        return with_parts_changed(self.given, lambda part: self._transformable(part, form))
 
     def logged(self) -> list[Predictor]:
         return [

@@ -21,7 +21,7 @@ from costline.estimation.defaults import method_for
 from costline.estimation.faults import codes, invalid
 from costline.estimation.fitter import FitResult, Fitter
 from costline.estimation.forms import FORMS
-from costline.estimation.model.priors import References
+from costline.estimation.model.fitted import References
 from costline.estimation.sample import targets
 from costline.estimation.sample.rows import FitSample, draw_sample
 from costline.estimation.terms.columns_read import columns_of
@@ -156,10 +156,7 @@ class _Comparison:
             name=chosen.name,
             recommended=_named(chosen.fit, self._request.name),
             reason=reason(chosen, plain, entries),
-            warnings=[
-                *self._sample.notices,
-                *self._set_aside.notices(),
-            ],
+            warnings=[*self._sample.notices, *self._set_aside.notices()],
         )
 
     def _path_as_asked(self, path: FieldPath) -> FieldPath:

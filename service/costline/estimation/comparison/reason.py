@@ -4,6 +4,7 @@ import numpy as np
 
 from costline.estimation.arrays import Floats
 from costline.estimation.comparison.ranking import Entry, best_of
+from costline.estimation.faults import codes
 from costline.estimation.validation.metrics import METRIC_NAMES
 from costline.figures import percent, rounded
 from costline.messages import Message, joined, option
@@ -115,7 +116,5 @@ def _ties(chosen: Entry, entries: list[Entry]) -> str:
         tied.remove(best)
     if not tied:
         return "Every other candidate is worse than the best by more than one standard error."
-    names: list[str] = [*map(_name, tied[:_MOST_NAMED])]
-    names += [f"{len(tied) - _MOST_NAMED} more"] if len(tied) > _MOST_NAMED else []
-    listed = joined([joined(names[:-1], ", "), names[-1]], " and ")
+    listed = codes("candidate", [entry.name for entry in tied], most=_MOST_NAMED)
     return "On these rows " + listed + f" cannot be told apart from {'it' if best is chosen else 'the best'}."

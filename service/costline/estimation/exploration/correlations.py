@@ -17,9 +17,9 @@ def rank_correlations(columns: Sequence[Column]) -> Floats:
     known = [~np.isnan(column.values) for column in columns]
     matrix = np.eye(len(columns))
     for one, other in combinations(range(len(columns)), 2):
-        run_both, correlation = known[one] & known[other], np.nan
-        if run_both.sum() >= FEWEST_ROWS:
-            x, y = _centred_ranks(places[one][run_both]), _centred_ranks(places[other][run_both])
+        in_both, correlation = known[one] & known[other], np.nan
+        if in_both.sum() >= FEWEST_ROWS:
+            x, y = _centred_ranks(places[one][in_both]), _centred_ranks(places[other][in_both])
             correlation = float(x @ y / np.sqrt((x @ x) * (y @ y)))
         matrix[one, other] = matrix[other, one] = correlation
     return matrix

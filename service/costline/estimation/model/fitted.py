@@ -1,5 +1,6 @@
 """The one fitted model. Every method makes it, and it predicts without the training data."""
 
+from collections.abc import Mapping
 from functools import cached_property
 from typing import Annotated, Any, Literal
 
@@ -149,6 +150,10 @@ class FittedModel(Frozen):
         return self.terms.is_fixed | (self.slopes == low) | (self.slopes == high)
 
     @property
+    def takes_priors(self) -> bool:
+        return self.form.is_straight and not self.classes
+
+    @property
     def has_interval(self) -> bool:
         return self.classes is not None or self.uncertainty.sigma is not None
 
@@ -200,7 +205,7 @@ class FittedModel(Frozen):
             mean = mean * np.exp(-self.bias.per_leverage * self.line_variance(design))
         return mean if self.bias.factor == 1 else mean * self.bias.factor
 
-    def fitted(
+    def row_values(
         self, design: Design, line: Floats, estimate: Floats, line_variance: Floats, weights: Floats | None
     ) -> RowValues:
         """What the error model needs. Rows without `weights` have the mean weight."""
@@ -212,3 +217,7 @@ class FittedModel(Frozen):
 
     def relative_weights(self, weights: Floats | None) -> Floats | float:
         return weights / self.weighting.mean if weights is not None and self.weighting else 1.0
+
+
+# The models that priors cite, by what the priors call them.
+References = Mapping[str, FittedModel]

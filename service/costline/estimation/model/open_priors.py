@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 
 from costline.estimation.model.fitted import FittedModel
-from costline.estimation.model.priors import takes_priors
 from costline.estimation.results.coefficients import in_raw_powers
 
 
@@ -16,7 +15,7 @@ class OpenPriors(NamedTuple):
 
 
 def open_priors(model: FittedModel) -> OpenPriors:
-    if not takes_priors(model):
+    if not model.takes_priors:
         return OpenPriors([], [])
     root, formal = model.uncertainty.root * model.uncertainty.unit, model.uncertainty.formal
     level = bool((np.append(float(model.intercept), model.center) @ root).any())

@@ -85,7 +85,7 @@ class Forecaster:
             return Forecast(
                 values, weights, estimate, model.link.from_line(line), None, None, out_of_range, extrapolation
             )
-        item, mean = model.errors.spreads(model.fitted(design, line, estimate, variance, weights))
+        item, mean = model.errors.spreads(model.row_values(design, line, estimate, variance, weights))
         return Forecast(values, weights, estimate, item.median, item, mean, out_of_range, extrapolation)
 
     def _capped(self, x: Floats) -> Floats:

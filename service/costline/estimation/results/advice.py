@@ -9,7 +9,6 @@ from costline.documents.models import Advice
 from costline.errors import quoted
 from costline.estimation.faults import form_code, sole
 from costline.estimation.model.fitted import FittedModel
-from costline.estimation.model.priors import takes_priors
 from costline.estimation.problem import FitProblem
 
 _NARROW_SPAN, _WIDE_SPAN = 10, 100
@@ -57,7 +56,7 @@ def advise(problem: FitProblem, model: FittedModel) -> Advice:
 
 def about_the_data(problem: FitProblem, model: FittedModel, advice: Advice) -> Iterator[Notice]:
     if problem.rows < advice.rows_recommended and not _has_rows_enough(problem):
-        how = "as priors" if takes_priors(model) else "by fixing or bounding a coefficient"
+        how = "as priors" if model.takes_priors else "by fixing or bounding a coefficient"
         add = "Use fewer predictors, or add" if has_predictors_to_spare(problem) else "Add"
         yield Notice(
             code="small_sample",

@@ -13,7 +13,6 @@ from costline.errors import quoted
 from costline.estimation.arrays import Floats, run_both
 from costline.estimation.model.equation import equation_text
 from costline.estimation.model.fitted import FittedModel
-from costline.estimation.model.priors import centre_level
 from costline.estimation.results.coefficients import coefficient_table
 from costline.estimation.results.observations import Observations
 from costline.estimation.results.residuals import Residuals
@@ -39,7 +38,7 @@ class Scored:
         model = self.train.model
         if model.classes:
             return Estimates(rows.actual, estimate)
-        item, _ = model.errors.spreads(model.fitted(rows.design, line, estimate, line_variance, rows.weights))
+        item, _ = model.errors.spreads(model.row_values(rows.design, line, estimate, line_variance, rows.weights))
         return Estimates(rows.actual, estimate, pinball_losses(rows.actual, item, self.train.actual.min()))
 
     @cached_property
@@ -121,7 +120,7 @@ def _derived_details(model: FittedModel, has_priors: bool) -> dict[str, Any]:
         details["floor"] = float(model.link.mean(floor, model.bias.variance_at(floor)))
     published = model.region is None and model.form.is_straight
     if model.has_center and (has_priors or published):
-        details["level"] = centre_level(model)
+        details["level"] = float(model.link.from_line(model.parameters[0] + model.center @ model.parameters[1:]))
     if dates := [known.name for known in model.terms.inputs if known.type == "date"]:
         details["dates"] = f"A date in {quoted(dates)} counts as a decimal year: 2 July 2024 is 2024.5."
     if model.classes:

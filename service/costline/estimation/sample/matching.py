@@ -77,11 +77,11 @@ class TablePair:
     def _keys(self, columns: Sequence[str]) -> Keys:
         keys = np.zeros(self._size, dtype=np.uint64)
         for name in stoppable(columns):
-            run_both = self._earlier.column(name), self._later.column(name)
-            if any(column.type == "category" for column in run_both):
+            both = self._earlier.column(name), self._later.column(name)
+            if any(column.type == "category" for column in both):
                 cells = _as_one_category(self._earlier.column(name, True), self._later.column(name, True))
             else:
-                cells = np.concatenate([column.values for column in run_both])
+                cells = np.concatenate([column.values for column in both])
             keys = _mixed(keys, _bits(cells))
         return keys
 

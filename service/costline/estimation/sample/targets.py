@@ -6,6 +6,7 @@ from costline.columns import Column, folded
 from costline.errors import Refusal, quoted
 from costline.estimation.arrays import Floats, Ints
 from costline.estimation.faults import form_code, invalid, method_code
+from costline.estimation.model.equation import class_name
 from costline.estimation.model.fitted import Label
 from costline.estimation.sample.checks import LARGEST, Fault, refuse_rows
 from costline.estimation.sample.levels import find_level
@@ -47,7 +48,7 @@ def two_classes(target: Column, rows: Ints, positive: Label | None) -> tuple[Lab
     """The negative class, then the positive one, whose probability is modelled."""
     codes = np.unique(target.values[rows]).tolist()
     classes = [_label(target, code) for code in codes[:20]]
-    names = [str(label).lower() if isinstance(label, bool) else str(label) for label in classes]
+    names = list(map(class_name, classes))
     if len(codes) != 2:
         raise Refusal(
             "constant_term" if len(codes) == 1 else "invalid_request",

@@ -1,6 +1,6 @@
 """The columns that a request's predictors read, and their values as a model's inputs."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
 
@@ -23,6 +23,21 @@ def by_name(column: str) -> ColumnPredictor:
 def parts_of(predictor: Predictor) -> list[ColumnPredictor]:
     parts = predictor.interaction if isinstance(predictor, InteractionPredictor) else [predictor]
     return [by_name(part) if isinstance(part, str) else part for part in parts]
+
+
+def with_parts_changed(
+    predictors: Sequence[Predictor], change: Callable[[str | ColumnPredictor], str | ColumnPredictor]
+) -> list[Predictor]:
+    """A bare name in an interaction is kept if its column has its own predictor, whose options it takes."""
+    mains = {parts_of(one)[0].column for one in predictors if not isinstance(one, InteractionPredictor)}
+
+    def changed(one: Predictor) -> Predictor:
+        if not isinstance(one, InteractionPredictor):
+            return change(one)
+        parts = [part if isinstance(part, str) and part in mains else change(part) for part in one.interaction]
+        return one.model_copy(update={"interaction": parts})
+
+    return list(map(changed, predictors))
 
 
 def columns_of(source: ColumnSource, predictors: Sequence[Predictor], lots: Lots | None) -> dict[str, Column]:

@@ -34,7 +34,7 @@ def validate_forward(
         line = model.line(design)
         estimate[held] = model.estimate(design, line)
         weights = None if problem.weights is None else problem.weights[held]
-        rows = model.fitted(design, line, estimate[held], model.line_variance(design), weights)
+        rows = model.row_values(design, line, estimate[held], model.line_variance(design), weights)
         pinball[held] = pinball_losses(problem.actual[held], model.errors.spreads(rows)[0], problem.actual.min())
     later = blocks > 0
     if not np.abs(estimate[later]).max() < 1e150:

@@ -9,8 +9,7 @@ from pydantic import BaseModel
 from costline.data.tables import Table
 from costline.documents.models import ModelDocument
 from costline.estimation.fit import Asked, Fit, priors_in
-from costline.estimation.model.fitted import FittedModel
-from costline.estimation.model.priors import References
+from costline.estimation.model.fitted import FittedModel, References
 from costline.modelling.fitting import models_cited
 from costline.server.operations import datasets
 from costline.server.operations.workspace import Workspace
