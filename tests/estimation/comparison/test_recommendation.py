@@ -151,3 +151,11 @@ def test_a_fixed_slope_holds_for_every_curve():
         details = comparison.fit_alone(entry)["details"]
         assert details["learning_slope"] == pytest.approx(0.8) and 0.9 <= details["rate_slope"] <= 1
     assert len(comparison["ranking"]) == 2 and not codes(comparison)
+
+
+@pytest.mark.parametrize("rank_by", ["rmse", "mae", "mape", "r2", "adj_r2", "pred25"])
+def test_no_metric_recommends_an_interval_that_starts_below_zero(rank_by):
+    size = np.linspace(1, 100, 40)
+    columns = {"size": size, "y": 10 * size + np.resize([-9, 9, 30, 60, -30], 40)}
+    assert min(read(columns).fit(["size"]).predict(columns)["lower"]) < 0 < columns["y"].min()
+    assert min(recommended(columns, ["size"], rank_by=rank_by)[0].predict(columns)["lower"]) > 0

@@ -220,8 +220,8 @@ class _Comparison:
                 "rank_by",
             )
         objection = objection_to(fit, scored)
-        # Only the pinball loss judges intervals. Another metric was asked for to rank the estimates alone.
-        if self._metric != "pinball" and objection is not Objection.RISING:
+        # Another metric was asked for to rank the estimates alone, so only what is impossible counts against one.
+        if self._metric != "pinball" and objection not in (Objection.RISING, Objection.NEGATIVE):
             objection = None
         return Entry(name, fit, scored.cross_validated, self._metric, score, objection)
 
