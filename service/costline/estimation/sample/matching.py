@@ -39,7 +39,7 @@ class TablePair:
         names, has_name = self._names()
         described = [name for name in self._shared if name != self._earlier.label]
         apart_from_cost = self._keys([name for name in described if folded(name) != folded(target)])
-        values = _mixed(apart_from_cost, self._keys([target]))
+        values = _mixed(apart_from_cost, self._keys([name for name in self._shared if folded(name) == folded(target)]))
         everything, everywhere = _mixed(values, names), np.ones(self._size, dtype=bool)
         name_before, name_after = self._counts(names, has_name)
         values_before, values_after = self._counts(values, everywhere)
