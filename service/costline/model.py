@@ -226,6 +226,11 @@ class Model:
             ``name``; ``prepare``, as for `score`; ``exclude``, for more exclusions; and ``forget_rows``, for excluded
             or test rows of the model's own data that are not to be followed.
 
+        Warns
+        -----
+        CostlineWarning
+            If the data lacks over a quarter of the model's projects, as a file of only this year's does.
+
         Examples
         --------
         >>> import costline
@@ -237,6 +242,7 @@ class Model:
         dataset, spec = as_dataset(data, self._limits), Supplied().spec(RefitSpec, options)
         table, history = self._prepared(dataset, spec.prepare)
         fit = refitting.refit(self.fit, table, spec, self._limits)[-1]
+        warn(one for one in fit.document.warnings if one.code == "rows_dropped" and not one.rows)
         warn(() if history is dataset.history else repeating.warnings_of_steps(fit, table, history))
         warn(unseen_warnings(data, dataset, fit.columns_read))
         return Model(replace(fit, history=history), self._limits, refit_of=self)
@@ -258,7 +264,8 @@ class Model:
         >>> round(model.coefficients[1].estimate, 1), round(updated.coefficients[1].estimate, 1)
         (0.6, 0.8)
         """
-        supplied = Supplied()
+        # Two models may have one name, and a refit must still tell a new prior's from an earlier one's.
+        supplied = Supplied(self.fit.references)
         spec = supplied.spec(UpdateRequest, {"priors": priors, "name": name})
         updated = fitting.update_model(self.fit, spec, references(supplied, spec.priors))
         require_new_evidence(self.fit, spec, lambda name: as_model(supplied.find(name)).fit)

@@ -76,3 +76,14 @@ def test_a_model_that_logged_a_year_by_default_still_does_when_refitted():
     document = logged.document.model_copy(update={"spec": spec.model_copy(update={"predictors": as_stored})})
     older = costline.Model(replace(logged.fit, lineage=[document]), costline.Limits())
     assert older.refit(columns).equation == logged.equation
+
+
+@pytest.mark.filterwarnings("error::costline.CostlineWarning")
+def test_a_refit_that_forgets_the_old_projects_says_so():
+    model = costline.fit(take(RIGHT, slice(20)), "y", DRIVERS).update([{"kind": "level", "mean": 110, "cv": 0.1}])
+    with pytest.warns(costline.CostlineWarning, match="lacks 20 of the 20 projects"):
+        refit = model.refit(take(RIGHT, slice(20, None)))
+    assert refit.document.rows.train == 12 and "lacks 20 of the 20" in refit.warnings[0].message
+
+    for data in (take(RIGHT, slice(5, None)), RIGHT | {"speed": 2 * RIGHT["speed"]}, RIGHT | {"y": 1.1 * RIGHT["y"]}):
+        assert "rows_dropped" not in {one.code for one in model.refit(data).warnings}

@@ -13,7 +13,7 @@ from costline.estimation.fit import Asked, Fit, priors_in
 from costline.estimation.fitter import Fitter
 from costline.estimation.forms import FORMS
 from costline.estimation.model.fitted import FittedModel
-from costline.estimation.sample.matching import TablePair
+from costline.estimation.sample.matching import Matches
 from costline.estimation.sample.meanings import (
     MoneyChange,
     money_changes,
@@ -28,6 +28,7 @@ from costline.limits import Limits
 from costline.messages import option
 from costline.modelling.fitting import documented_fit, update_model
 from costline.modelling.joined_analogies import without_joined_analogies
+from costline.modelling.refit_outlook import RefitOutlook, outlook
 from costline.modelling.repeated_exclusions import sample_for, unusable_costs
 from costline.specs.fitting import ColumnPredictor, Exclusion, FitSpec, RefitSpec
 from costline.specs.methods import Bayes
@@ -48,18 +49,20 @@ def refit(original: Fit, table: Table, request: RefitSpec, limits: Limits) -> li
     )
     moved = money_changes(money_of(first), money_in(table, money_of(first)))
     _refuse_amounts_in_other_money(original.model, original.lineage, [one for one in moved if one.is_certain])
-    fits = [_refitted(original, earlier, table, request, money_warnings(moved, _IN_OTHER_MONEY), limits)]
+    found = outlook(original, table)
+    warnings = found.warnings + money_warnings(moved, _IN_OTHER_MONEY)
+    fits = [_refitted(original, earlier, found, request, warnings, limits)]
     for update in updates:
         fits.append(_updated_again(original, fits[-1], update, request))
     return fits
 
 
 def _refitted(
-    original: Fit, earlier: Table, table: Table, request: RefitSpec, warnings: list[Notice], limits: Limits
+    original: Fit, earlier: Table, found: RefitOutlook, request: RefitSpec, warnings: list[Notice], limits: Limits
 ) -> Fit:
-    first, asked = original.lineage[0], original.asked
+    first, asked, table = original.lineage[0], original.asked, found.table
     assert isinstance(first.spec, FitSpec) and asked
-    spec = _spec_for_new_table(first.spec, asked, earlier, table, request)
+    spec = _spec_for_new_table(first.spec, asked, earlier, found, request)
     spec = _with_years_as_fitted(spec, original.model, earlier)
     asked = asked.model_copy(update={"exclusions": len(spec.exclude)})
     try:
@@ -94,18 +97,20 @@ def _updated_again(original: Fit, parent: Fit, update: ModelDocument, request: R
         raise Refusal(refusal.code, message, rows=refusal.rows) from None
 
 
-def _spec_for_new_table(spec: FitSpec, asked: Asked, earlier: Table, table: Table, request: RefitSpec) -> FitSpec:
+def _spec_for_new_table(
+    spec: FitSpec, asked: Asked, earlier: Table, found: RefitOutlook, request: RefitSpec
+) -> FitSpec:
     """The request that the first caller would have made of this table."""
     before = columns_of(earlier, spec.predictors, spec.lots)
     try:
-        for name, column in columns_of(table, spec.predictors, spec.lots).items():
+        for name, column in columns_of(found.table, spec.predictors, spec.lots).items():
             require_same_kind(before[name].type, column)
     except Refusal as refusal:
         raise moved_to(refusal) from None
     forgotten = set(request.forget_rows)
     excluded = [one for one in spec.exclude[: asked.exclusions] if not (one.automatic or one.row in forgotten)]
     tested = [row for row in spec.validation.test_rows or () if row not in forgotten]
-    now = _rows_in_new_table([one.row for one in excluded if one.row], tested, earlier, table, spec.target)
+    now = _rows_in_new_table([one.row for one in excluded if one.row], tested, earlier, found.matches)
     validation = {"folds": asked.folds, "test_rows": [now[row] for row in tested] or None}
     exclude = [Exclusion(row=now[one.row], reason=one.reason) for one in excluded if one.row]
     return spec.model_copy(
@@ -117,13 +122,9 @@ def _spec_for_new_table(spec: FitSpec, asked: Asked, earlier: Table, table: Tabl
     )
 
 
-def _rows_in_new_table(
-    excluded: list[int], tested: list[int], earlier: Table, table: Table, target: str
-) -> dict[int, int]:
-    """The row of `table` that each of these earlier rows has become."""
-    if not (rows := sorted({*excluded, *tested})):
-        return {}
-    matches = TablePair(earlier, table, earlier.names, table.names).match(target)
+def _rows_in_new_table(excluded: list[int], tested: list[int], earlier: Table, matches: Matches) -> dict[int, int]:
+    """The row of the new table that each of these earlier rows has become."""
+    rows = sorted({*excluded, *tested})
     if lost := [row for row in rows if not matches.certain[row - 1]]:
         names, is_excluded = earlier.row_names, set(excluded)
         said = [
