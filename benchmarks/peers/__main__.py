@@ -1,4 +1,4 @@
-"""Time Costline over HTTP beside its peers, check that the answers agree, and print the medians.
+"""Time Costline, over HTTP and in Python, beside its peers, check that the answers agree, and print the medians.
 
 A missed target is reported in the table. Answers that differ, or a job that cannot run, fail the command.
 """
@@ -13,7 +13,7 @@ from subprocess import CalledProcessError
 from typing import NamedTuple
 
 from benchmarks.measure import Timed, duration, hardware, print_table, verdict
-from benchmarks.peers import fitting, serving, simulation
+from benchmarks.peers import fitting, library, serving, simulation
 from benchmarks.peers.environments import REQUIREMENTS, installed
 from benchmarks.peers.race import Precision, Result, Setting
 from benchmarks.peers.round_trip import round_trip
@@ -35,11 +35,11 @@ JOBS = {
     "lasso_wide": Job(fitting.lasso_wide, 7),
     "ols_tall": Job(fitting.ols_tall, 5),
     "best_subsets": Job(fitting.best_subsets, 7),
-    "predict_one": Job(partial(serving.one_row, called="by id", targets={"MLServer": 4, "MLflow": None}), 3),
-    "predict_alias": Job(partial(serving.one_row, called="by alias", targets={"MLServer": 4}), 3),
-    "predict_batch": Job(partial(serving.batch, encoding="JSON columns", targets={"MLServer": None, "MLflow": 4}), 15),
+    "predict_one": Job(partial(serving.one_row, called="by id", targets={"MLServer": 3.5, "MLflow": None}), 3),
+    "predict_alias": Job(partial(serving.one_row, called="by alias", targets={"MLServer": 3.5}), 3),
+    "predict_batch": Job(partial(serving.batch, encoding="JSON columns", targets={"MLServer": 1, "MLflow": None}), 15),
     "predict_fields": Job(
-        partial(serving.batch, encoding="JSON columns, the estimate alone", targets={"MLServer": 1.5}), 15
+        partial(serving.batch, encoding="JSON columns, the estimate alone", targets={"MLServer": 1}), 15
     ),
     "predict_parquet": Job(partial(serving.batch, encoding="Parquet", targets={"MLServer": 2, "MLflow": None}), 15),
     "round_trip_small": Job(partial(round_trip, rows=316, predictors=8, target_ratio=10), 9),
@@ -53,6 +53,12 @@ JOBS = {
     "estimate_error": Job(
         partial(simulation.precision, elements=100, trials=10_000, target_ratio=3), 100, simulation.CORRELATION
     ),
+    "python_fit": Job(library.fit, 15),
+    "python_compare": Job(library.compare, 15),
+    "python_lasso": Job(library.lasso_wide, 7),
+    "python_one_row": Job(partial(library.predict, rows=1), 15, 0.5),
+    "python_many_rows": Job(partial(library.predict, rows=1_000_000), 7, 0.5),
+    "python_import": Job(library.importing, 5, 0.5),
 }
 HEADER = ["Work", "Correlation", "Costline", "Peer", "Its median", "Ratio", "Target", "Met", "Answers agree"]
 

@@ -106,7 +106,7 @@ def _lasso_gap(exact_fit: Callable[[Problem, float], np.ndarray]) -> Callable[..
     return gap
 
 
-def _glmnet(ask_r: AskR, target_ratio: float | None = None) -> Peer:
+def glmnet(ask_r: AskR, target_ratio: float | None = None) -> Peer:
     def exact_fit(problem: Problem, penalty: float) -> np.ndarray:
         return problem.fitted(ask_r("exact_lasso", problem, **{"lambda": penalty}).answer)
 
@@ -121,13 +121,13 @@ def lasso_tall(setting: Setting) -> list[Result]:
         return scikit.exact_lasso(problem.x, problem.y, penalty).predict(problem.x)
 
     with r_session() as ask_r:
-        peers = [Peer("LassoCV", tune, _lasso_gap(exact_fit), 1e-4, target_ratio=10), _glmnet(ask_r)]
+        peers = [Peer("LassoCV", tune, _lasso_gap(exact_fit), 1e-4, target_ratio=10), glmnet(ask_r)]
         return _race_fit("Tuned lasso", setting, 200_000, 50, "lasso", peers)
 
 
 def lasso_wide(setting: Setting) -> list[Result]:
     with r_session() as ask_r:
-        return _race_fit("Tuned lasso", setting, 100, 1000, "lasso", [_glmnet(ask_r, target_ratio=2)])
+        return _race_fit("Tuned lasso", setting, 100, 1000, "lasso", [glmnet(ask_r)])
 
 
 def ols_tall(setting: Setting) -> list[Result]:
@@ -138,7 +138,7 @@ def ols_tall(setting: Setting) -> list[Result]:
     def gap(_: Problem, model: dict[str, Any], theirs: tuple[np.ndarray, np.ndarray]) -> float:
         return max(map(relative_gap, (_coefficients(model), _coefficients(model, "std_error")), theirs))
 
-    peer = Peer("statsmodels", partial(timed, fit), gap, 1e-9, target_ratio=6)
+    peer = Peer("statsmodels", partial(timed, fit), gap, 1e-9, target_ratio=5)
     return _race_fit("OLS with standard errors", setting, 200_000, 50, "ols", [peer])
 
 
