@@ -11,7 +11,7 @@ from multiprocessing import Pool
 import numpy as np
 import openturns as ot
 
-CORES = os.cpu_count()
+CORES = len(os.sched_getaffinity(0))
 
 
 def marginal(cost):
