@@ -1,33 +1,29 @@
-"""The requests that the survey and the budgets time, each built off the clock."""
+"""Requests to the API and the web pages, and the cases that the survey and the budgets share."""
 
-import itertools
-import statistics
+import re
+import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import cache, partial
 from typing import Any, NamedTuple, get_args
 from urllib.parse import urlencode
 
+import httpx
 import polars as pl
 
+import costline
 from benchmarks import data
-from benchmarks.measure import timed
-from benchmarks.servers import JSON, to_json
+from benchmarks.servers import JSON, REQUEST_SECONDS, RequestFailed, to_json
 from benchmarks.service import Costline, predictions_path
-from benchmarks.subject import Subject
+from benchmarks.subject import Request, Subject
 from costline.specs.methods import MethodName
+from tests.server.web.plain import Plain
 
-METHODS = get_args(MethodName)
+# The other is for lots alone.
+TABLE_METHODS = [name for name in get_args(MethodName) if name != "anchored"]
 NONLINEAR_METHODS = ("nls", "mupe", "zmpe")
-ESTIMATED_MODELS = (
-    {"form": "linear"},
-    {"form": "power"},
-    {"form": "power", "method": "mupe"},
-    {"form": "square_root", "method": "shrinkage"},
-)
-# With more, their coefficients would pass the default limit on uncertainties.
-MOST_MODELS = 500
-# No further round starts once a call has had this long.
-PATIENCE_SECONDS = 3
+BINARY = "application/octet-stream"
+POLL_SECONDS = 0.1
 
 
 @dataclass(frozen=True)
@@ -35,171 +31,142 @@ class Call:
     path: str
     body: bytes | None = None
     headers: Mapping[str, str] = field(default_factory=dict)
+    # False where a second time would find the work already done.
+    repeatable: bool = True
 
     def send(self, service: Costline) -> bytes:
         return service.request("GET" if self.body is None else "POST", self.path, self.body, self.headers)
 
 
-class Cost(NamedTuple):
-    seconds: float
-    peak_bytes: int
-    reply_bytes: int
+class Form(Call):
+    """It is done once the page that it leads to has come, after any job."""
+
+    def send(self, service: Costline) -> bytes:
+        browser = _browser(service.url, service.headers["Authorization"])
+        # With the last form's cookie, the same form again would be a double click, and do no work.
+        browser.cookies.clear()
+        reply = browser.post(self.path, content=self.body, headers=self.headers)
+        while reply.is_success and reply.url.path.startswith("/app/jobs/"):
+            time.sleep(POLL_SECONDS)
+            reply = browser.get(reply.url)
+        if not reply.is_success:
+            faults = re.findall(r'class="fault".*?>(.*?)<', reply.text)
+            raise RequestFailed(f"{reply.status_code} from {self.path}: {' '.join(faults)}")
+        return reply.content
 
 
-def cost_of(call: Call, service: Costline, rounds: int) -> Cost:
-    """The median time, and the server's peak memory during the first round."""
-    service.reset_peak_memory()
-    first, reply = timed(call.send, service)
-    peak, times = service.peak_memory(), [first]
-    while len(times) < rounds and sum(times) < PATIENCE_SECONDS:
-        times.append(timed(call.send, service).seconds)
-    return Cost(statistics.median(times), peak, len(reply))
+@cache
+def _browser(url: str, authorization: str) -> httpx.Client:
+    headers = {"Authorization": authorization, "Sec-Fetch-Site": "same-origin", "Accept": "text/html"}
+    return httpx.Client(base_url=url, headers=headers, follow_redirects=True, timeout=REQUEST_SECONDS, trust_env=False)
 
 
-Case = Callable[[Subject], Call]
+# From what is worked on, to a request or to a function that does the work in Python.
+Case = Callable[[Any], Call | Callable[[], object]]
+
+
+class Feature(NamedTuple):
+    """A case for each interface that has it."""
+
+    python: Case | None = None
+    api: Case | None = None
+    web: Case | None = None
+
+
+def get(path: str, accept: str = "*/*") -> Case:
+    """The path names the subject's attributes, as in `/v1/models/{0.model_id}`."""
+    return lambda subject: Call(path.format(subject), headers={"Accept": accept})
+
+
+def post(path: str, request: Request) -> Call:
+    return Call(path, to_json(request), {"Content-Type": JSON})
+
+
+def post_file(path: str, file: bytes, content_type: str = BINARY, accept: str = JSON) -> Call:
+    return Call(path, file, {"Content-Type": content_type, "Accept": accept})
+
+
+def form(path: str, fields: Mapping[str, Any] | list[tuple[str, str]]) -> Form:
+    return Form(path, urlencode(fields, doseq=True).encode(), {"Content-Type": "application/x-www-form-urlencoded"})
+
+
+def dropped_file(path: str, file: bytes) -> Form:
+    return Form(path, data.as_multipart(file), {"Content-Type": data.MULTIPART})
+
+
+def pressed(service: Costline, page: str, button: str, **changes: str) -> Form:
+    """The page's form as it stands, but for its token against double clicks."""
+    browser = _browser(service.url, service.headers["Authorization"])
+    _, address, fields = Plain(browser, page).request_of(button)
+    return form(address, [*(pair for pair in fields if pair[0] not in ("once", *changes)), *changes.items()])
 
 
 class Format(NamedTuple):
     content_type: str
-    encode: Callable[[Subject], bytes]
+    encode: Callable[[pl.DataFrame], bytes]
 
 
-BINARY = "application/octet-stream"
 FORMATS = {
-    "csv": Format(data.CSV, lambda subject: data.as_csv(subject.table)),
-    "tsv": Format(BINARY, lambda subject: data.as_csv(subject.table, "\t")),
-    "utf-16 csv": Format(BINARY, lambda subject: data.as_csv(subject.table).decode().encode("utf-16")),
-    "multipart csv": Format(data.MULTIPART, lambda subject: data.as_multipart(data.as_csv(subject.table))),
-    "json rows": Format(JSON, lambda subject: data.as_json_rows(subject.table)),
-    "json columns": Format(JSON, lambda subject: data.as_json_columns(subject.table)),
-    "parquet": Format(data.PARQUET, lambda subject: data.as_parquet(subject.table)),
-    "xlsx": Format(BINARY, lambda subject: subject.xlsx),
-    "xls": Format(BINARY, lambda subject: data.converted(subject.xlsx, "xls")),
-    "ods": Format(BINARY, lambda subject: data.converted(subject.xlsx, "ods")),
+    "CSV": Format(data.CSV, data.as_csv),
+    "UTF-16 text": Format(BINARY, lambda table: data.as_csv(table, "\t").decode().encode("utf-16")),
+    "JSON rows": Format(JSON, data.as_json_rows),
+    "JSON columns": Format(JSON, data.as_json_columns),
+    "Parquet": Format(data.PARQUET, data.as_parquet),
 }
-
-
-def _post(path: str, request: dict[str, Any]) -> Call:
-    return Call(path, to_json(request), {"Content-Type": JSON})
 
 
 def upload(format_name: str) -> Case:
     content_type, encode = FORMATS[format_name]
-    return lambda subject: Call("/v1/datasets", encode(subject), {"Content-Type": content_type})
+    return lambda subject: post_file("/v1/datasets", encode(subject.table), content_type)
 
 
-def predict(format_name: str, accept: str = JSON) -> Case:
+def reading(suffix: str, encode: Callable[[Subject], bytes]) -> Feature:
+    return Feature(
+        lambda subject: partial(costline.read, subject.file(f"table.{suffix}", encode(subject))),
+        lambda subject: post_file("/v1/datasets", encode(subject)),
+        lambda subject: dropped_file("/app/upload", encode(subject)),
+    )
+
+
+def predict_file(format_name: str, accept: str = JSON) -> Case:
     content_type, encode = FORMATS[format_name]
-    headers = {"Content-Type": content_type, "Accept": accept}
-    return lambda subject: Call(predictions_path(subject.model_id), encode(subject), headers)
+    return lambda subject: post_file(predictions_path(subject.model_id), encode(subject.items), content_type, accept)
 
 
-def predict_columns(by_alias: bool = False, **options: Any) -> Case:
-    def call(subject: Subject) -> Call:
-        model = subject.model_id
-        if by_alias:
-            version = subject.service.post("/v1/library/cost/versions", {"model_id": model})["version"]
-            alias = f"v{version}"
-            subject.service.request("PUT", f"/v1/library/cost/aliases/{alias}", to_json({"version": version}))
-            model = f"cost@{alias}"
-        columns = subject.table.select(subject.predictors).to_dict(as_series=False)
-        return _post(predictions_path(model), {"columns": columns, **options})
-
-    return call
+def predict_columns(**options: Any) -> Case:
+    return lambda subject: post(
+        predictions_path(subject.model_id), {"columns": subject.items.to_dict(as_series=False), **options}
+    )
 
 
 def one_number(subject: Subject) -> Call:
-    return Call(f"{predictions_path(subject.model_id)}/p80?{urlencode(subject.item)}")
+    subject.service.approve("cost", subject.model_id)
+    return Call(f"{predictions_path('cost@approved')}/p80?{urlencode(subject.item)}")
 
 
-def analogies(subject: Subject) -> Call:
-    return _post(f"/v1/models/{subject.model_id}/analogies", {"inputs": subject.item})
-
-
-def on_other_data(part: str) -> Case:
-    return lambda subject: _post(f"/v1/models/{subject.model_id}/{part}", {"dataset_id": subject.other_dataset_id})
+def on_next_year(part: str) -> Case:
+    return lambda subject: post(f"/v1/models/{subject.model_id}/{part}", {"dataset_id": subject.next_year.dataset_id})
 
 
 def fit(**request: Any) -> Case:
-    return lambda subject: _post("/v1/models", subject.study | request)
+    return lambda subject: post("/v1/models", subject.study | request)
+
+
+def fitting(**request: Any) -> Feature:
+    return Feature(lambda subject: partial(costline.fit, subject.frame, **subject.question | request), fit(**request))
 
 
 def fit_by(method: str) -> Case:
     """The method on the kind of model that it is for."""
     if method == "logistic":
-        # A handful of rows is often separable, which only a penalised fit survives.
-        return lambda subject: fit(
-            target="overrun", method={"name": method, "l2": 0.01 if subject.table.height < 100 else 0}
-        )(subject)
+        return fit(target="overrun", method=method)
     if method == "bayes":
         return fit(method={"name": method, "priors": [{"kind": "level", "mean": 1400, "cv": 0.2}]})
     return fit(method=method, form="power" if method in NONLINEAR_METHODS else "linear")
 
 
-def fit_rated(subject: Subject) -> Call:
-    rating = {"column": "kind", "order": subject.table["kind"].unique().sort().to_list()}
-    return fit(form="power", predictors=[rating, "x2", "x3"])(subject)
-
-
-def fit_curve(form: str, method: str) -> Case:
-    lots = {"first_unit": "first", "last_unit": "last", "rate": True}
-    request = {"target": data.TARGET, "predictors": [], "lots": lots, "form": form, "method": method}
-    return lambda subject: _post("/v1/models", {"dataset_id": subject.lots_dataset_id, **request})
-
-
 def compare(**request: Any) -> Case:
-    return lambda subject: _post("/v1/comparisons", subject.study | request)
-
-
-def of_dataset(part: str) -> Case:
-    return lambda subject: Call(f"/v1/datasets/{subject.study['dataset_id']}/{part}?target={subject.target}")
-
-
-def derive(subject: Subject) -> Call:
-    """A filter that keeps nearly every row, a formula, and inflation from each row's year."""
-    years = range(data.FIRST_YEAR, data.LAST_YEAR + 1)
-    prices = pl.DataFrame({"year": years, "level": [1.03 ** (year - data.FIRST_YEAR) for year in years]})
-    index = {"dataset_id": subject.service.upload(data.as_parquet(prices)), "year": "year", "raw": "level"}
-    dated = subject.table.with_columns(year=data.FIRST_YEAR + pl.int_range(subject.table.height) % len(years))
-    steps = [
-        {"kind": "filter", "where": f"year > {data.FIRST_YEAR} and x1 > 0"},
-        {"kind": "formula", "column": "density", "formula": "x1 / x2 ^ 0.7"},
-        {"kind": "inflation", "column": subject.target, "year": "year", "base_year": data.LAST_YEAR, "index": index},
-    ]
-    return _post(f"/v1/datasets/{subject.service.upload(data.as_parquet(dated))}/derivations", {"steps": steps})
-
-
-def estimate(elements: int, trials: int = 10_000) -> Case:
-    """Each element has its own model, up to `MOST_MODELS`. Every predictor is an uncertain input that they share."""
-
-    def call(subject: Subject) -> Call:
-        kinds = itertools.islice(itertools.cycle(ESTIMATED_MODELS), min(elements, MOST_MODELS))
-        models = [subject.service.fit(**subject.study, **kind)["id"] for kind in kinds]
-        middles = subject.table.select(subject.predictors).median().row(0, named=True)
-        inputs = {
-            name: {"distribution": "triangular", "low": 0.8 * middle, "mode": middle, "high": 1.5 * middle}
-            for name, middle in middles.items()
-        }
-        by_name = {name: name for name in inputs}
-        parts = [
-            {"name": f"e{number}", "model": model, "inputs": by_name}
-            for number, model in zip(range(elements), itertools.cycle(models))
-        ]
-        return _post("/v1/estimates", {"inputs": inputs, "elements": parts, "trials": trials})
-
-    return call
-
-
-def of_model(part: str) -> Case:
-    return lambda subject: Call(f"/v1/models/{subject.model_id}/{part}")
-
-
-def of_comparison(part: str) -> Case:
-    return lambda subject: Call(f"/v1/comparisons/{subject.comparison_id}/{part}")
-
-
-def page_of_dataset(part: str = "") -> Case:
-    return lambda subject: Call(f"/app/datasets/{subject.study['dataset_id']}{part or f'?target={subject.target}'}")
+    return lambda subject: post("/v1/comparisons", subject.study | request)
 
 
 def page_of_model(subject: Subject) -> Call:

@@ -1,24 +1,25 @@
 """Seeded tables to measure on, and the files that hold them."""
 
 import io
-import subprocess
-import tempfile
-from pathlib import Path
 
 import numpy as np
 import polars as pl
 import xlsxwriter
 
-from benchmarks.servers import program, to_json
+from benchmarks.servers import to_json
 
 CSV = "text/csv"
 BOUNDARY = "costline-benchmark-boundary"
 MULTIPART = f"multipart/form-data; boundary={BOUNDARY}"
 PARQUET = "application/vnd.apache.parquet"
+XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 TARGET = "y"
 R_SQUARED = 0.8
 CATEGORY_LEVELS = 6
 FIRST_YEAR, LAST_YEAR = 1990, 2024
+CURRENCIES = ("USD", "EUR", "GBP", "JPY", "CAD", "AUD", "SEK", "CHF", "KRW", "BRL", "INR", "TRY")
+PLACES = ("Harbour Road", "São Bento", "Northgate", "Mühlbach", "St. Anne's Quay", "Kita-Senju", "Red Hill, East")
+WORKS = ("depot", "bridge renewal", "pump station", "line extension", "substation")
 
 
 def predictor_names(count: int) -> list[str]:
@@ -64,14 +65,52 @@ def cost_table(rows: int, predictors: int, correlation: float = 0.5, seed: int =
     )
 
 
+def project_table(rows: int, predictors: int, correlation: float, seed: int, suppliers: int = 40) -> pl.DataFrame:
+    """A cost table as an office keeps it: with names, dates, currencies, suppliers, rounded figures and blanks."""
+    rng = np.random.default_rng([seed, 1])
+    years = rng.integers(FIRST_YEAR, LAST_YEAR + 1, rows)
+    # A few suppliers have most of the work.
+    shares = 1 / np.arange(3, suppliers + 3)
+    places, works = (pl.Series(words).gather(rng.integers(len(words), size=rows)) for words in (PLACES, WORKS))
+    return (
+        cost_table(rows, predictors, correlation, seed)
+        .with_columns(pl.col(pl.Float64).round(2))
+        .select(pl.format("{} {} {}", places, works, pl.int_range(rows)).alias("project"), pl.all())
+        .with_columns(
+            x3=pl.when(pl.Series(rng.random(rows) > 0.02)).then("x3"),
+            supplier=pl.format("Contractor {} Ltd", pl.Series(rng.choice(suppliers, rows, p=shares / shares.sum()))),
+            currency=pl.Series(rng.choice(CURRENCIES, rows)),
+            year=years,
+            start=pl.date(pl.Series(years), pl.Series(rng.integers(1, 13, rows)), pl.Series(rng.integers(1, 29, rows))),
+        )
+    )
+
+
+def yearly_prices() -> pl.DataFrame:
+    years = np.arange(FIRST_YEAR, LAST_YEAR + 1)
+    return pl.DataFrame({"year": years, "level": 100 * 1.03 ** (years - FIRST_YEAR)})
+
+
+def monthly_prices() -> pl.DataFrame:
+    """They run a year over at each end, so that every fiscal year is whole."""
+    months = pl.date_range(pl.date(FIRST_YEAR - 1, 1, 1), pl.date(LAST_YEAR + 1, 12, 1), "1mo", eager=True)
+    return pl.DataFrame({"month": months, "level": 100 * 1.0025 ** np.arange(len(months))})
+
+
+def exchange_rates() -> pl.DataFrame:
+    pairs = pl.DataFrame({"currency": CURRENCIES}).join(yearly_prices().select("year"), how="cross")
+    return pairs.with_columns(usd_rate=np.random.default_rng(0).lognormal(0, 0.3, pairs.height))
+
+
 def lot_table(rows: int, seed: int = 0) -> pl.DataFrame:
-    """Consecutive production lots, `first` to `last`, whose average unit cost y follows an 87% curve."""
+    """Consecutive production lots, `first` to `last`, whose average unit cost y wanders about an 87% curve."""
     rng = np.random.default_rng(seed)
     sizes = rng.integers(5, 40, rows)
     last = sizes.cumsum()
     first = last - sizes + 1
-    cost = 1000 * ((first + last) / 2) ** -0.2 * rng.lognormal(0, 0.05, rows)
-    return pl.DataFrame({"first": first, "last": last, TARGET: cost})
+    misses = rng.normal(0, 0.04, rows) + rng.normal(0, 0.02, rows).cumsum()
+    cost = 1000 * ((first + last) / 2) ** -0.2 * np.exp(misses)
+    return pl.DataFrame({"first": first, "last": last, TARGET: cost, "quantity": sizes, "lot_cost": cost * sizes})
 
 
 def study(dataset_id: str, table: pl.DataFrame) -> dict[str, object]:
@@ -102,22 +141,11 @@ def as_parquet(table: pl.DataFrame) -> bytes:
 
 def as_xlsx(table: pl.DataFrame) -> bytes:
     file = io.BytesIO()
-    with xlsxwriter.Workbook(file, {"in_memory": True}) as workbook:
+    with xlsxwriter.Workbook(file, {"in_memory": True, "default_date_format": "yyyy-mm-dd"}) as workbook:
         sheet = workbook.add_worksheet()
         for number, row in enumerate([table.columns, *table.iter_rows()]):
             sheet.write_row(number, 0, row)
     return file.getvalue()
-
-
-def converted(xlsx: bytes, suffix: str) -> bytes:
-    """The workbook as LibreOffice saves it, in `xls` or `ods`."""
-    with tempfile.TemporaryDirectory(prefix="costline-") as name:
-        folder = Path(name)
-        (folder / "table.xlsx").write_bytes(xlsx)
-        profile = f"-env:UserInstallation={(folder / 'profile').as_uri()}"
-        command = [program("soffice"), profile, "--headless", "--convert-to", suffix, "table.xlsx"]
-        subprocess.run(command, cwd=folder, check=True, capture_output=True)
-        return (folder / f"table.{suffix}").read_bytes()
 
 
 def as_multipart(file: bytes) -> bytes:

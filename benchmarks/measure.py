@@ -2,12 +2,20 @@
 
 import os
 import platform
+import shlex
+import sys
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import psutil
+
+from costline import __version__
+
+RESULTS = Path(__file__).parent / "results"
+PACKAGES = ("numpy", "scipy", "polars", "pandas", "fastapi")
 
 
 class Timed(NamedTuple):
@@ -53,19 +61,32 @@ def hardware() -> str:
     )
 
 
+def markdown_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Iterator[str]:
+    def line(cells: Sequence[object]) -> str:
+        return "| " + " | ".join(" ".join(str(cell).split()).replace("|", "\\|") for cell in cells) + " |"
+
+    yield from ("", line(header), "|" + "---|" * len(header))
+    yield from map(line, rows)
+
+
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Each row is printed as it comes, so a long run shows its progress."""
+    for line in markdown_table(header, rows):
+        print(line, flush=True)
 
-    def print_row(cells: Sequence[object]) -> None:
-        print(
-            "|",
-            " | ".join(" ".join(str(cell).split()).replace("|", "\\|") for cell in cells),
-            "|",
-            flush=True,
-        )
 
-    print()
-    print_row(header)
-    print("|" + "---|" * len(header))
-    for row in rows:
-        print_row(row)
+def publish(name: str, lines: Iterable[str], save: bool) -> None:
+    """Print a page of results, under the command, machine and versions that gave them, and save it in results/."""
+    command = shlex.join(["python", "-m", f"benchmarks.{Path(sys.argv[0]).stem}", *sys.argv[1:]])
+    versions = ", ".join(f"{package} {version(package)}" for package in PACKAGES)
+    head = [
+        f"# {name.capitalize()}",
+        "",
+        f"Written by `{command}`. {hardware()}.",
+        f"Costline {__version__}, {versions}.",
+        "",
+    ]
+    page = "\n".join([*head, *lines, ""])
+    print(page, end="")
+    if save:
+        (RESULTS / f"{name}.md").write_text(page)

@@ -11,11 +11,10 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.data import as_parquet, linear_table, study
-from benchmarks.measure import duration, hardware, print_table, timed, verdict
+from benchmarks.measure import duration, markdown_table, publish, timed, verdict
 from benchmarks.peers.environments import PROGRAMS
 from benchmarks.servers import RequestFailed, program, to_json
-from benchmarks.service import Costline, predictions_path, running_costline, temporary_sqlite
-from tests.support.postgres import running_postgres
+from benchmarks.service import DATABASES, Costline, predictions_path, running_costline
 
 # What was measured, the seconds that it took, and the most that it may take.
 Timing = tuple[str, float, float]
@@ -157,15 +156,12 @@ def _rows(database_url: str) -> Iterator[list[str]]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.operations", description=__doc__)
-    parser.add_argument("--database", choices=["sqlite", "postgres"], default="sqlite")
-    header = ["What", "Time", "Limit", "Met"]
-    print(hardware())
-    if parser.parse_args().database == "postgres":
-        with running_postgres() as postgres:
-            print_table(header, _rows(postgres.new_database()))
-    else:
-        with temporary_sqlite() as database_url:
-            print_table(header, _rows(database_url))
+    parser.add_argument("--database", choices=DATABASES, default="SQLite")
+    database = parser.parse_args().database
+    with DATABASES[database]() as database_url:
+        table = markdown_table(["What", "Time", "Limit", "Met"], _rows(database_url))
+        note = f"On {database}. A p99 is the time within which 99 requests in 100 are answered."
+        publish("operations", [note, *table], save=database == "SQLite")
 
 
 if __name__ == "__main__":

@@ -22,7 +22,6 @@ REQUEST_SECONDS = 600
 DEBIAN_PACKAGES = {
     "Rscript": "r-cran-glmnet r-cran-jsonlite r-cran-leaps r-cran-pls",
     "java": "default-jre-headless",
-    "soffice": "libreoffice-calc-nogui",
     "wrk": "wrk",
 }
 
@@ -68,16 +67,6 @@ class Server:
     def memory(self) -> int:
         """Resident bytes, child processes included."""
         return sum(process.memory_info().rss for process in _family(self.process))
-
-    def reset_peak_memory(self) -> None:
-        """Linux keeps each process's high-water mark, which misses no peak and costs no sampling."""
-        for process in _family(self.process):
-            Path(f"/proc/{process.pid}/clear_refs").write_text("5")
-
-    def peak_memory(self) -> int:
-        """The most resident bytes since `reset_peak_memory`, child processes included."""
-        statuses = (Path(f"/proc/{process.pid}/status").read_text() for process in _family(self.process))
-        return 1024 * sum(int(text.split("VmHWM:")[1].split()[0]) for text in statuses if "VmHWM:" in text)
 
 
 def to_json(value: Any) -> bytes:

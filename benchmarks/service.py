@@ -10,7 +10,8 @@ from typing import Any
 
 import orjson
 
-from benchmarks.servers import HOST, Server, running
+from benchmarks.servers import HOST, Server, running, to_json
+from tests.support.postgres import running_postgres
 from tests.support.tools import free_port
 
 
@@ -25,6 +26,11 @@ class Costline(Server):
     def compare(self, **request: Any) -> Any:
         return self.post("/v1/comparisons", request)
 
+    def approve(self, name: str, model_id: str) -> None:
+        """File the model in the library, as `name@approved`."""
+        version = self.post(f"/v1/library/{name}/versions", {"model_id": model_id})["version"]
+        self.request("PUT", f"/v1/library/{name}/aliases/approved", to_json({"version": version}))
+
     def predict(self, model_id: str, **request: Any) -> Any:
         return self.post(predictions_path(model_id), request)
 
@@ -34,18 +40,30 @@ def predictions_path(model_id: str) -> str:
 
 
 @contextmanager
+def temporary_postgres() -> Iterator[str]:
+    with running_postgres() as postgres:
+        yield postgres.new_database()
+
+
+@contextmanager
 def temporary_sqlite() -> Iterator[str]:
     with tempfile.TemporaryDirectory(prefix="costline-") as folder:
         yield f"sqlite:///{Path(folder, 'costline.db')}"
 
 
+DATABASES = {"SQLite": temporary_sqlite, "Postgres": temporary_postgres}
+
+
 @contextmanager
 def running_costline(
-    database_url: str | None = None, workers: int = 1, settings: Mapping[str, str] | None = None
+    database_url: str | None = None,
+    workers: int = 1,
+    settings: Mapping[str, str] | None = None,
+    module: str = "costline",
 ) -> Iterator[Costline]:
     """Serve with the key check on, by default from a new SQLite file. `settings` are COSTLINE_* variables."""
     port, key = free_port(), secrets.token_hex(24)
-    command = [sys.executable, "-m", "costline", "serve"]
+    command = [sys.executable, "-m", module, "serve"]
     command += ["--host", HOST, "--port", str(port), "--workers", str(workers)]
     with temporary_sqlite() as new_sqlite:
         environment = {
