@@ -90,7 +90,7 @@ def test_a_full_queue_is_busy(make_client):
 
 
 def test_every_setting_is_in_the_manual():
-    docs = Path(__file__).parents[3] / "docs"
+    docs = Path(__file__).parents[3] / "docs" / "reference"
     limits, deployment = ((docs / page).read_text(encoding="utf-8") for page in ("limits.md", "deployment.md"))
     manual = limits + deployment
 

@@ -1,4 +1,4 @@
-"""Real clients against a real server, with the code that docs/clients.md prints."""
+"""Real clients against a real server, with the code that docs/reference/clients.md prints."""
 
 import importlib
 import io
@@ -21,7 +21,7 @@ from tests.support.service import ESTIMATE_KEY, PATIENCE_SECONDS, WRITE_KEY, ser
 from tests.support.tools import program
 from tests.support.typing_in_calc import typed
 
-PAGE = "docs/clients.md"
+PAGE = "docs/reference/clients.md"
 ITEM = {"cap": 900, "date": 69}
 # A generated client spells UTC its own way.
 ANY_TIME = {"created_at": None}
@@ -142,7 +142,9 @@ def test_an_offer_to_upgrade_leaves_the_connection_in_step(server):
 
 
 @pytest.fixture(scope="module")
-def generator_output(run):
+def generator_output(server, run):
+    # The document is built on first use, which on a busy machine outlasts the generator's five seconds.
+    ok(server.client.get("/openapi.json"))
     return run(program("sh"), "-ec", code_blocks(PAGE, "sh")[-1].splitlines()[-1])
 
 
