@@ -63,6 +63,12 @@ def test_the_least_table_is_the_request_that_it_spells(estimate):
         ("WBS,Name,Cost,Probability|1,Ship,150,|1.1,Hull,100,|1.2,Leak,50,10%|,Total,100,", 100),
         ("WBS,Name,Cost|1,Total station,5|2,Tripod,2", 7),
         ("Name,Cost|Hull,100|Mast,20|Subtotal,120|Trials,7|Crew,2|Total services,9|Grand total,129", 129),
+        ("Name,Cost|Hull,100|Credit,-30|Subtotal,70|Refund,-70|Crew,2|Subtotal,-68|Total,2", 2),
+        ("Name,Cost|Yard,1e15|Subtotal,1e15|Nut,0.25|Bolt,0.5|Subtotal,0.75", 1e15 + 0.75),
+        ("Name,Qty,Cost|Pump,4,100|Pipe,3,7|Total,,421", 421),
+        ("Name,Cost|  Hull,100|  Mast,20|Ship,120|  Dock,4|Yard,4", 124),
+        ("Name,Cost|  Hull,100|  Mast,20|Subtotal,120|  Dock,4|  Crane,5|Subtotal,9", 129),
+        ("Name,Cost|Hull,100|Mast,20||  Source: the yard,", 120),
         ("Name,Cost|Total,120|Hull,100|Mast,20", 120),
         ("Name,Cost|Hull,100|Mast,20|,120", 120),
         ("WBS,Name,Cost|１,Ship,|1.1,Hull,1|1.2,Mast,2|,Ship,3|2,Yard,|2.1,Dock,5|2,Total yard,5||Prepared by,Ann", 8),
@@ -109,6 +115,8 @@ def test_a_cost_that_may_include_its_quantity_is_named(estimate, heading, codes)
         ("WBS,Name,Cost|1,Ship,30|11,Hull,10|12,Mast,20|2,Fee,5", "C2"),
         ("WBS,Name,Cost|1,Ship,30|,Hull,10|,Mast,20|2,Fee,5", "C2"),
         ("Name,Cost|Hull,10|Mast,20|Total,30|Inflation,3", "A5"),
+        ("WBS,Name,Cost|1,Ship,|1.1,Hull,100|,Keel,60|,Deck,40|1.2,Mast,7|2,Fee,5", "C3"),
+        ("Name,Qty,Cost|Pump,4,100|Pipe,3,7|Total,,107", "C4"),
         ("Name,Cost|Hull,100|Mast,|Deck,5|Hull,3", "B3 A5"),
         ("Name,Cost|Hull,$100|Mast,€20|Deck,$5|Fee,10%|Crew,40 hours", "B3 B5 B6"),
         ("Name,Cost|Hull,100|Mast,$1.2M", "B3"),
@@ -126,6 +134,29 @@ def test_every_fault_comes_back_with_its_cell(estimate, text, cells):
         estimate(text)
     assert [one.cell for one in caught.value.faults] == cells.split()
     assert caught.value.cell == cells.split()[0]
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("Name,Cost,Probability|Leak,5,130%", "C2: Probability is 130%. It cannot be above 100%."),
+        ("Name,Cost,Probability|Leak,5,-0.1", "C2: Probability is -10%. It cannot be below 0%."),
+        ("Name,Low,Likely,High|Hull,1,9,3", "C2: Most likely must lie between Low and High."),
+        ("Name,Mean,SD|Hull,5,-1", "C2: SD is -1. It cannot be below 0."),
+        ("Name,Mean,CV|Hull,5,30", "C2: CV is 3000%. It cannot be above 500%."),
+        ("Name,Cost,Start,Years|Hull,5,2027,0", "D2: Years is 0. It cannot be below 1."),
+        ("Name,Cost,Years|Hull,5,3", "A2: Start is required."),
+        ("Name,Cost,Start,Years|Hull,5,2027,", "D2: Give Years, or a list of shares as Profile."),
+        (
+            "Name,Cost,Start,Years,Profile|Hull,5,2027,2,front",
+            "E2: Profile must be uniform, rayleigh, by_row, or shares that add up to 100%, such as 20%; 50%; 30%.",
+        ),
+    ],
+)
+def test_a_fault_is_worded_by_the_sheets_headings(estimate, text, said):
+    with pytest.raises(costline.Refusal) as caught:
+        estimate(text)
+    assert caught.value.detail == said
 
 
 def test_usual_spellings_of_years_chances_money_and_distributions(estimate):

@@ -1,7 +1,5 @@
 """An estimate's workbook, sent back unchanged, is the same request and so gives the same figures."""
 
-import subprocess
-
 import numpy as np
 import pytest
 from openpyxl import load_workbook
@@ -12,7 +10,7 @@ from costline.specs.estimates import Element, EstimateSpec, Spend
 from costline.specs.preparation import PriceIndex
 from tests.simulation.asking import close, published, triangular
 from tests.simulation.generated import INDEX, WAYS, generated, written
-from tests.support.tools import program
+from tests.support.office import convert
 
 AWKWARD = [
     *("=1+1", "'=x", "+a", "@b", " padded ", "two\r\nlines", "a\nb", "tab\there", "nul\x01", "zero\u200bwidth", "😀"),
@@ -99,8 +97,7 @@ def test_a_workbook_gives_back_its_estimate_exactly(tmp_path, request_of, seed):
 @pytest.mark.parametrize(("request_of", "format"), [(ordinary, "xlsx"), (awkward, "ods")])
 def test_it_survives_being_saved_by_libreoffice(tmp_path, request_of, format):
     def saved(path):
-        command = [program("soffice"), f"-env:UserInstallation={tmp_path.as_uri()}/profile", "--headless"]
-        subprocess.run([*command, "--convert-to", format, "--outdir", "saved", path], cwd=tmp_path, check=True)
+        convert([path], format, tmp_path / "saved")
         return tmp_path / "saved" / f"estimate.{format}"
 
     first, again = sent_back(tmp_path, request_of(1), saved)

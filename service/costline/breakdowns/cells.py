@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Mapping
+from functools import cached_property
 from math import isnan
 from typing import Any
 
 from costline.breakdowns import notation
 from costline.breakdowns.faults import Findings
 from costline.breakdowns.layout import Kind
+from costline.breakdowns.looks import Look
 from costline.breakdowns.tables import Table
 from costline.data.tables.grid import FIRST_TEXT, PLAIN, UNCALCULATED
 from costline.data.tables.values.cells import (
@@ -28,12 +30,13 @@ from costline.progress import checkpoint
 FISCAL_YEAR = re.compile(r"[bcf]y ?'?(\d\d|\d{4})", re.IGNORECASE)
 _PERCENTILE = re.compile(r"p ?(\d+(\.\d+)?(e-\d+)?)", re.IGNORECASE)
 _NOT_APPLICABLE = re.compile(r"n[./]?a\.?|none|not applicable", re.IGNORECASE)
+_UNITS_OF_A_COUNT = ("yr", "yrs", "year", "years", SCALED)
 # As in POSIX, 69 is 1969.
 _FIRST_YEAR_OF_LAST_CENTURY = 69
 
 
 class Unreadable(Exception):
-    """Its text follows the cell's own."""
+    """Says what is wrong with a cell, in words that follow its quoted text."""
 
 
 class Row:
@@ -72,6 +75,26 @@ class Row:
             return self._grid.text(column, self.index) if self._codes[column] else ""
         return without_invisibles(self._grid.lexicon.raw[self._codes[column]])
 
+    def _look(self, field: str) -> Look:
+        column = self.column(field)
+        return (
+            Look()
+            if column is None
+            else self.table.looks.get((self.line - 1, self._grid.first_column + column), Look())
+        )
+
+    @cached_property
+    def is_bold(self) -> bool:
+        """Its name is, or its cost."""
+        return any(self._look(field).is_bold for field in ("name", "cost") if self.has(field))
+
+    @cached_property
+    def indentation(self) -> int:
+        """Of its name, in spaces."""
+        field = "name" if self.table.has("name") else "code"
+        name = self.raw(self.column(field) or 0).expandtabs()
+        return len(name) - len(name.lstrip()) + 2 * self._look(field).indent
+
     def written(self, field: str) -> str:
         return "" if (column := self.column(field)) is None else self.raw(column).strip()
 
@@ -105,11 +128,8 @@ class Row:
             raise Unreadable("has no saved value. Open the file in a spreadsheet program, recalculate it, and save it.")
         if found == ERROR:
             raise Unreadable("is a spreadsheet's error. Mend its formula.")
-        if (exact := self._long_texts.get(text) or notation.unquoted(text)) is not None and kind in (
-            "text",
-            "value",
-            "year",
-        ):
+        exact = self._long_texts.get(text) or notation.unquoted(text)
+        if exact is not None and kind in ("text", "value", "year"):
             return exact
         if found == DASH:
             cell, dash = self._grid.lexicon.cells[self._codes[column]], self.table.options.dash
@@ -148,9 +168,7 @@ class Row:
             raise Unreadable("has another decimal mark than the rest of the file.")
         if kind in ("value", "number"):
             return number
-        if unit not in {"share": ("", "%"), "percentile": ("", "%")}.get(
-            kind, ("", "yr", "yrs", "year", "years", SCALED)
-        ):
+        if unit not in ("", *(("%",) if kind in ("share", "percentile") else _UNITS_OF_A_COUNT)):
             raise Unreadable("is in a unit that this column does not take.")
         if kind == "percentile":
             if 0 < number <= 1 and not unit:

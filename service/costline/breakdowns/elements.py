@@ -9,7 +9,8 @@ from costline.breakdowns import money, notation
 from costline.breakdowns.cells import Row
 from costline.breakdowns.faults import Findings
 from costline.breakdowns.finding_totals import find_totals
-from costline.breakdowns.lines import Line, lines_of
+from costline.breakdowns.hierarchy import link
+from costline.breakdowns.lines import Line, lines_of, without, without_notes
 from costline.breakdowns.tables import AMOUNTS, Table
 from costline.breakdowns.values import value_of
 from costline.columns import folded
@@ -35,16 +36,15 @@ class ElementReader:
         units = rows[0] if len(rows) > 1 and money.is_row_of_units(rows[0]) else None
         money.money_in_headings(table, units, settings, findings)
         self._check_cells(rows)
-        with_totals = lines_of(rows[1:] if units else rows, findings)
+        every = lines_of(rows[1:] if units else rows)
+        link(every)
+        with_totals = without_notes(every, findings)
         self.totals = find_totals(with_totals, findings) if with_totals else []
-        totals = set(self.totals)
-        self.lines = [line for line in with_totals if line not in totals]
+        self.lines = without(with_totals, set(self.totals))
         if self.totals:
             named = table.grid.name_rows(sorted(line.row.index for line in self.totals), table.grid.quote_row)
             numbers = sorted(line.row.line for line in self.totals)
             findings.warn("total_row_skipped", f"Taken for a total, and not added: {named}.", rows=numbers)
-        for line in self.lines:
-            line.children = [child for child in line.children if child not in totals]
         money.check_signs([line for line in self.lines if not line.children], settings.get("unit"))
         self._refuse_second_table()
         for place, line in enumerate(self.lines):
@@ -74,13 +74,12 @@ class ElementReader:
         first = self.lines[0].row.index if self.lines else 0
         ends = [line.row.index for line in self.lines if line.code]
         ends += [line.row.index for line in self.totals if line.row.index > first]
-        later = [line for line in self.lines if line.row.index > max(ends, default=self._table.grid.height)]
+        end = max(ends, default=self._table.grid.height)
+        later = [line for line in self.lines if line.row.index > end]
         has_ended = bool(later) and (2 * len(later) < len(self.lines) or bool(self.totals))
-        follows_total = any(
-            one.row.index == max(ends, default=-1) and folded(one.name) in _LAST_WORDS for one in self.totals
-        )
+        follows_total = any(one.row.index == end and folded(one.name) in _LAST_WORDS for one in self.totals)
         for line in later if has_ended and not self._table.has("parent") else ():
-            is_apart = follows_total or self._table.grid.after_gap[max(ends) + 1 : line.row.index + 1].any()
+            is_apart = follows_total or self._table.grid.after_gap[end + 1 : line.row.index + 1].any()
             if is_apart and line.has_cost and not line.above and not line.row.has("probability"):
                 said = f"'{line.name[:60]}' stands apart, below the breakdown, and may be no cost."
                 line.row.fault(line.row.cell("name"), f"{said} Give it a code, or move it to another sheet.")

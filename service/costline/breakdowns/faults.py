@@ -5,13 +5,14 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
-from pydantic import BaseModel, ValidationError
+from pydantic import ValidationError
 
+from costline.breakdowns.wording import faults_in_words
 from costline.documents.common import WarningCode
 from costline.documents.estimates import EstimateWarning, FileOrigin
 from costline.errors import ErrorCode, FieldPath, Refusal
 from costline.messages import joined
-from costline.specs.checking import Schema, faults_in
+from costline.specs.checking import Schema
 
 _MOST_KEPT, _MOST_IN_DETAIL = 1_000, 20
 _ADDRESS = re.compile(r"(?:(.*)!)?([A-Z]+)(\d+)", re.DOTALL)
@@ -49,14 +50,9 @@ class Findings:
         try:
             return schema.model_validate(given, by_name=True)
         except ValidationError as error:
-            self._add_invalid(error, schema, given, path)
+            for steps, message in faults_in_words(error, schema, given):
+                self.add(Refusal("invalid_request", message, path=path + steps))
         return None
-
-    def _add_invalid(self, error: ValidationError, schema: type[BaseModel], given: Any, path: FieldPath) -> None:
-        for steps, said in faults_in(error, schema, given):
-            field = next((step for step in reversed(steps) if isinstance(step, str)), "It")
-            message = said.reason or f"'{field}' " + said
-            self.add(Refusal("invalid_request", message if message.endswith(".") else message + ".", path=path + steps))
 
     def stop_at_faults(self) -> None:
         if self._faults:

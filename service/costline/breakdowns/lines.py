@@ -1,9 +1,8 @@
-"""Sorts the rows of the elements' table into elements, totals and notes, and finds each element's parent."""
+"""The rows of the elements' table as lines, each with a name and a code, and which of those are only notes."""
 
 import re
-from collections import Counter
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 from costline.breakdowns import notation
 from costline.breakdowns.cells import Row
@@ -12,16 +11,13 @@ from costline.breakdowns.values import figures_in
 from costline.columns import folded
 from costline.data.tables.layout.header import NOTE_START
 from costline.data.tables.layout.summary_words import Word, summary_word_in
-from costline.errors import Refusal, quoted
-from costline.progress import stoppable
-from costline.specs.outline import DEEPEST, Outline, code_key
+from costline.errors import Refusal
+from costline.specs.outline import DEEPEST, code_key
 
 ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _NUMBER = re.compile(r"\d+[.,]\d+")
 _CODE_AND_NAME = re.compile(r"(\d+(?:\.\d+)*\.?)\s+(?:[-–:] )?(\S.*)", re.DOTALL)
 _SAYS_TOTAL = re.compile(r"^\W*(sub|grand)?[- ]?total\b|total\W*(\(.*\))?$", re.IGNORECASE)
-# One stray space is no indentation.
-_LEAST_INDENT = 2
 
 
 @dataclass(eq=False)
@@ -33,6 +29,8 @@ class Line:
     figures: dict[str, Any]
     above: "Line | None" = None
     children: list["Line"] = field(default_factory=list)
+    # What gave it its place in the tree. A reference is a code, or the column Parent or Level.
+    placed_by: Literal["reference", "bold"] | None = None
     # Its other fields, once it is known to be an element.
     stated: dict[str, Any] = field(default_factory=dict)
 
@@ -69,8 +67,7 @@ class Line:
         return found
 
 
-def lines_of(rows: list[Row], findings: Findings) -> list[Line]:
-    """The elements and totals, each linked to its parent."""
+def lines_of(rows: list[Row]) -> list[Line]:
     lines = [
         Line(row, row.read("name") or "", _code(row, "code"), _code(row, "parent"), figures_in(row)) for row in rows
     ]
@@ -79,13 +76,23 @@ def lines_of(rows: list[Row], findings: Findings) -> list[Line]:
         if line.code and not line.name and summary_word_in(line.code)[0] == Word.TOTAL:
             line.name, line.code = line.code, None
     _refuse_repeated_codes(lines)
-    _link(lines)
-    notes = _notes(lines)
+    return lines
+
+
+def without_notes(lines: list[Line], findings: Findings) -> list[Line]:
+    """The elements and totals, among lines that are linked to their parents."""
+    notes, grid = _notes(lines), lines[0].row.table.grid
     if notes:
-        named = rows[0].table.grid.name_rows([line.row.index for line in notes], rows[0].table.grid.quote_row)
+        named = grid.name_rows([line.row.index for line in notes], grid.quote_row)
         message = f"Left out as a heading or a note, with no cost: {named}."
         findings.warn("row_skipped", message, rows=[line.row.line for line in notes])
-    left_out = set(notes)
+    return without(lines, set(notes))
+
+
+def without(lines: list[Line], left_out: set[Line]) -> list[Line]:
+    """It also takes those out of their parents' children."""
+    for line in lines:
+        line.children = [child for child in line.children if child not in left_out]
     return [line for line in lines if line not in left_out]
 
 
@@ -128,63 +135,18 @@ def _refuse_repeated_codes(lines: list[Line]) -> None:
             line.code = None
 
 
-def _link(lines: list[Line]) -> None:
-    outline = Outline(lines)
-    for place, line in enumerate(stoppable(lines)):
-        found = outline.parents_of(place)
-        if line.parent is not None and len(found) != 1:
-            labels = quoted([outline.labels[one] for one in found])
-            fault = f"could mean {labels}. Give its code" if found else "is no element"
-            line.row.fault(line.row.cell("parent"), f"The parent '{line.parent[:60]}' {fault}.")
-        line.above = lines[found[0]] if found else None
-    if not any(line.above for line in lines):
-        _link_by_depth(lines)
-    for line in lines:
-        if line.above:
-            line.above.children.append(line)
-
-
-def _link_by_depth(lines: list[Line]) -> None:
-    """By the column Level or, without one, by the spaces before each name."""
-    table, open_lines = lines[0].row.table, list[tuple[int, Line]]()
-    step = 1 if table.has("level") else _LEAST_INDENT
-    for line in lines:
-        name = line.row.raw(line.row.column("name") or 0).expandtabs()
-        depth = line.row.read("level") if table.has("level") else len(name) - len(name.lstrip())
-        if depth is None:
-            if line.has_cost and not line.may_be_total:
-                line.row.fault(line.row.cell("level"), f"'{line.name[:60]}' has no level.", "missing_value")
-            continue
-        while open_lines and open_lines[-1][0] > depth - step:
-            open_lines.pop()
-        line.above = open_lines[-1][1] if open_lines else None
-        # A total under its parts is not the parent of the next group.
-        open_lines += [] if line.says_total and open_lines else [(depth, line)]
-    if any(line.above for line in lines):
-        if not any(line.code for line in lines) and max(Counter(folded(line.name) for line in lines).values()) > 1:
-            _number_in_outline(lines)
-        for line in lines:
-            line.parent = (line.above.code or line.above.name) if line.above else None
-
-
-def _number_in_outline(lines: list[Line]) -> None:
-    """Names may repeat only if codes differ."""
-    counts, parents = Counter[Line | None](), {above for line in lines for above in line.ancestors}
-    for line in lines:
-        if not line.says_total and (line.has_cost or line in parents):
-            counts[line.above] += 1
-            line.code = (f"{line.above.code}." if line.above and line.above.code else "") + str(counts[line.above])
-
-
 def _notes(lines: list[Line]) -> list[Line]:
     """Rows of words alone. Where one could as well be an element whose cost was forgotten, it is kept, and refused."""
     is_coded = 2 * sum(bool(line.code) for line in lines) > len(lines) and not lines[0].row.table.has("parent")
     totals = " | ".join(folded(line.name) for line in lines if line.says_total)
     last = max((at for at, line in enumerate(lines) if line.has_cost), default=len(lines))
-    notes, is_footer = [], False
-    for at, line in enumerate(lines):
-        is_footer |= at > last and bool(line.row.table.grid.after_gap[line.row.index] or lines[last].says_total)
-        if line.children or line.is_exact or line.row.table.options.keep_notes:
+    after_gap, notes = lines[0].row.table.grid.after_gap, set[Line]()
+    later = range(last + 1, len(lines))
+    footer = next((at for at in later if after_gap[lines[at].row.index] or lines[last].says_total), len(lines))
+    # From the end, since a heading over nothing but notes is one too.
+    for at, line in reversed(list(enumerate(lines))):
+        is_footer = at >= footer
+        if not notes.issuperset(line.children) or line.is_exact or line.row.table.options.keep_notes:
             continue
         if summary_word_in(line.name) == (Word.AVERAGE, True) and not line.code:
             line.row.fault(line.row.cell("name"), "An average is no element. Remove its row.")
@@ -196,5 +158,5 @@ def _notes(lines: list[Line]) -> list[Line]:
         )
         is_heading = line.name and (is_coded or folded(line.name) in totals or NOTE_START.match(line.name))
         if is_footer or is_words or is_heading:
-            notes.append(line)
-    return notes
+            notes.add(line)
+    return [line for line in lines if line in notes]

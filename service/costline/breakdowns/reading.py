@@ -11,8 +11,9 @@ from costline.breakdowns.elements import ElementReader
 from costline.breakdowns.faults import Findings
 from costline.breakdowns.formulas import PointValues, check_references
 from costline.breakdowns.lines import Line
+from costline.breakdowns.sums import Sums
 from costline.breakdowns.tables import tables_in
-from costline.breakdowns.totals import TotalChecker
+from costline.breakdowns.totals import check_totals
 from costline.documents.estimates import FileOrigin
 from costline.errors import Refusal
 from costline.limits import Limits
@@ -75,9 +76,7 @@ def read_breakdown(
     elements = [_element(line, place, findings) for place, line in enumerate(reader.lines)]
     request = findings.validated(EstimateSpec, given | {"elements": elements})
     points = PointValues(None if findings.has_faults else request, reader.lines, limits)
-    checker = TotalChecker(reader.lines, reader.totals, points, findings)
-    checker.check_parents()
-    checker.check_totals()
+    check_totals(Sums(reader.lines, points), reader.totals, findings)
     findings.stop_at_faults()
     assert request is not None
     return BreakdownFile(request, findings.origin, revision_of)

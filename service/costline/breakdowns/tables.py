@@ -8,6 +8,7 @@ import numpy as np
 
 from costline.breakdowns.faults import Findings
 from costline.breakdowns.layout import ELEMENTS, FURTHER_SHEETS, LONG_TEXTS, ROWS, UNIT_COSTS, Heading, Layout
+from costline.breakdowns.looks import Looks, looks_in
 from costline.columns import folded
 from costline.data.tables.formats.delimited import read_delimited
 from costline.data.tables.formats.spreadsheet import Workbook, sheet_named, workbook_format
@@ -17,6 +18,7 @@ from costline.data.tables.options import SHEET
 from costline.data.tables.size import Allowance
 from costline.data.tables.values.cells import NUMBER, TEXT, unescaped, without_invisibles
 from costline.data.tables.values.conventions import parse_values
+from costline.documents.datasets import FileFormat
 from costline.errors import Refusal, quoted
 from costline.limits import Limits
 from costline.progress import SheetSize, stoppable
@@ -45,6 +47,10 @@ class Table:
         self.columns: dict[str, list[int]] = defaultdict(list)
         for at, heading in self.headings.items():
             self.columns[heading.column.field].append(at)
+        # Filled in for the elements of a workbook.
+        self.looks: Looks = {}
+        # Whether nothing says if its costs are for one item, or for the whole quantity beside them.
+        self.may_include_quantities = False
         # Codes have points in any country, so a column of text says nothing of the decimal mark.
         texts = {at for at, one in self.headings.items() if one.column.kind == "text" and one.column.field != "value"}
         names = ["code" if at in texts else name for at, name in enumerate(header.names)]
@@ -109,11 +115,21 @@ def tables_in(content: bytes, options: ReadOptions, limits: Limits, findings: Fi
     limits.check("max_body_bytes", len(content), "bytes", "Send only the breakdown.")
     allowance = Allowance(limits, len(content))
     if format := workbook_format(content):
-        return _tables_of_workbook(Workbook.opened(content, format, allowance), options, findings)
+        tables = _tables_of_workbook(Workbook.opened(content, format, allowance), options, findings)
+        _read_looks(tables[ELEMENTS.name], content, format)
+        return tables
     grid, _, separator = read_delimited(content, options, allowance)
     if not (table := _table(grid, ELEMENTS, options, separator)):
         raise Refusal("unreadable_file", _NO_TABLE)
     return {ELEMENTS.name: table}
+
+
+def _read_looks(table: Table, content: bytes, format: FileFormat) -> None:
+    """The columns Parent and Level say all, so beside them the looks are only decoration."""
+    if not table.has("parent") and not table.has("level"):
+        grid = table.grid
+        columns = {grid.first_column + at for field in ("code", "name", "cost") for at in table.columns.get(field, ())}
+        table.looks = looks_in(content, format, grid.sheet or "", set((grid.lines - 1).tolist()), columns)
 
 
 def _tables_of_workbook(book: Workbook, options: ReadOptions, findings: Findings) -> dict[str, Table]:
