@@ -121,7 +121,7 @@ def test_an_element_is_kept_when_its_name_starts_to_repeat():
     ]
 
 
-def test_a_renamed_element_is_removed_and_added():
+def test_another_name_with_another_cost_is_another_element():
     changes = between([WORKS, fixed("Fee", 10)], [WORKS, fixed("Charge", 12)])
 
     assert moves(changes) == {"scope": 2}
@@ -129,6 +129,55 @@ def test_a_renamed_element_is_removed_and_added():
         ("Charge", False, True),
         ("Fee", True, False),
     ]
+
+
+def named(group, works, fee, rent=10):
+    return [
+        {"name": group},
+        WORKS | {"name": works, "parent": group},
+        fixed(fee, f"0.1 * {works}"),
+        fixed("Rent", rent),
+    ]
+
+
+def test_elements_that_are_only_renamed_stay_themselves():
+    changes = between(named("Build", "Works", "Fee"), named("Make", "Civils", "Charge", rent=11))
+
+    assert [(one.name, one.before.point, one.after.point) for one in changes.elements] == [
+        ("Make", 100, 100),
+        ("Civils", 100, 100),
+        ("Charge", 10, 10),
+        ("Rent", 10, 11),
+    ]
+    assert moves(changes) == {"scope": 0, "inputs": 1}
+    assert changes.steps[0].names == ["Make (was Build)", "Civils (was Works)", "Charge (was Fee)"]
+    # It costs one more in every trial.
+    assert changes.chance_cheaper == 0
+
+
+def test_the_new_draws_of_a_renamed_element_are_no_change_of_scope():
+    mast = fixed("Mast", triangular(10, 20, 90))
+
+    changes = between([WORKS, mast], [WORKS, mast | {"name": "Spar"}])
+
+    assert moves(changes) == {"scope": 0, "settings": changes.after - changes.before}
+
+
+def test_a_renamed_parent_is_known_by_its_children():
+    old, new = ([{"name": name}, fixed("Hull", cost, parent=name)] for name, cost in (("Ship", 5), ("Boat", 7)))
+
+    assert [(one.name, one.change) for one in between(old, new).elements] == [("Boat", 2), ("Hull", 2)]
+
+
+def test_a_report_shows_a_change_to_the_decimals_of_the_figures_beside_it():
+    old, new = (
+        costline.estimate({"elements": [fixed("A", 2000 + more), fixed("B", "A * 0.1"), fixed("C", 3 + more)]})
+        for more in (0, 0.5202)
+    )
+
+    rows = re.findall(r'<td class="n">([^<]*)</td><td>(?:Inputs)?</td>', new.report(before=old))
+
+    assert rows == ["+1", "", "+0.520", "+1"]
 
 
 @pytest.mark.parametrize(
@@ -245,7 +294,7 @@ def test_a_report_leaves_a_change_of_scale_out_of_its_waterfall():
     assert "the budget is down by 1.500 USD M (13.6%), from 11.00 to 9.500" in report
     assert re.findall(r'<tr><td>([^<]+)</td><td class="n">([−+][^<]+)</td><td>', report) == [
         ("Scope", "−2.000"),
-        ("Inputs and money", "+0.5000"),
+        ("Inputs and money", "+0.500"),
     ]
 
 

@@ -20,7 +20,7 @@ from costline.simulation.attribution import Attribution, End
 from costline.simulation.figures import ROUNDING, quantiles_at
 from costline.simulation.matching import numbers_in_common
 from costline.simulation.phasing import discounted
-from costline.simulation.statements import Key, Statements
+from costline.simulation.statements import Assembled, Key, Statements
 from costline.simulation.tree import Tree
 from costline.simulation.trials import Project, totals_on_same_draws
 from costline.simulation.units import scale_between
@@ -47,7 +47,9 @@ def changes_between(earlier: Worked, later: Worked, limits: Limits) -> EstimateC
         after=new.total.funded,
         steps=attribution.steps(),
         elements=list(_elements(old, new, (old_tree, new_tree), numbers, _causes(attribution, new_end), conversion)),
-        chance_cheaper=_chance_cheaper(earlier.project, later.project, conversion, limits),
+        chance_cheaper=_chance_cheaper(
+            _under_later_names(earlier.project, old_end, new_end), later.project, conversion, limits
+        ),
         unit=new.unit or old.unit,
         base_year=base_year,
         conversion=conversion,
@@ -98,6 +100,13 @@ def _end(worked: Worked, statements: Statements, limits: Limits) -> End:
     return End(statements, Money(unit=costing.unit, base_year=costing.base_year), costing.total.funded, today)
 
 
+def _under_later_names(project: Project, earlier: End, later: End) -> Project:
+    """So that an element that was renamed still shares its draws."""
+    old, new = earlier.statements.stated, later.statements.stated
+    renamed = {key: name for key, name in new.items() if key.field == "name" and old.get(key, name) != name}
+    return Assembled(old | renamed).project if renamed else project
+
+
 def _chance_cheaper(earlier: Project, later: Project, conversion: float, limits: Limits) -> float | None:
     if not (totals := _totals([earlier, later], limits)):
         return None
@@ -125,7 +134,7 @@ def _causes(attribution: Attribution, later: End) -> dict[int, set[Cause | None]
     """By element's number."""
     found = defaultdict(set)
     for key, edit in attribution.edits.items():
-        if key.kind == "element":
+        if key.kind == "element" and key.field != "name":
             found[key.owner].add(edit.cause)
     for key, reference in later.statements.stated.items():
         if key.field == "model" and Key("model", reference) in attribution.edits:

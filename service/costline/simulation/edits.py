@@ -37,8 +37,12 @@ def edits_between(earlier: Statements, later: Statements) -> dict[Key, Edit]:
         elif is_in_both:
             edits[key] = Edit("models", "models", key.owner)
     for number, keys in by_element.items():
-        name = names[Key("element", number)]
+        itself = Key("element", number)
+        name, naming = names[itself], itself._replace(field="name")
         edits |= {key: Edit(cause, step, name) for key, cause, step in _of_element(number, keys, old, new)}
+        if naming in edits and naming in old and naming in new:
+            edits[itself] = Edit("scope", "scope", f"{name} (was {earlier.names[itself]})")
+            edits[naming] = Edit("settings", "settings", "names")
     return edits
 
 

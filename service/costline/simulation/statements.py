@@ -21,7 +21,7 @@ from costline.simulation.trials import Project
 from costline.specs.estimates import Element, EstimateSpec, Pair
 from costline.specs.preparation import PriceIndex
 
-_NAME_IN_A_FORMULA = re.compile(rf"\[(?:[^\]]|\]\])*+\]|{BARE_NAME}")
+NAME_IN_A_FORMULA = re.compile(rf"\[(?:[^\]]|\]\])*+\]|{BARE_NAME}")
 # The others, such as `percentiles`, cannot move the budget.
 _SETTINGS = ("unit", "base_year", "correlation", "trials", "seed", "fund_at")
 
@@ -89,6 +89,8 @@ class Statements:
         number, parent = self._numbers[place], self._tree.parents[place]
         itself, parsed = Key("element", number), []
         self.stated[itself] = (folded(element.name), None if parent is None else _code(self._numbers[parent]))
+        # Its draws belong to its name. Stated apart, they can change in another step than its place does.
+        self.stated[itself._replace(field="name")] = folded(element.name)
         if parent is not None:
             self.reads[itself].add(Key("element", self._numbers[parent]))
         if self._breakdown:
@@ -120,7 +122,7 @@ class Statements:
             return stated
         names = (one for one in formula.formula.operations if one.kind in ("name", "level"))
         for name in sorted(names, key=lambda one: -one.position):
-            read, written = self._key_of(name.word), _NAME_IN_A_FORMULA.match(stated, name.position - 1)
+            read, written = self._key_of(name.word), NAME_IN_A_FORMULA.match(stated, name.position - 1)
             self.reads[key].add(read)
             if written and read.kind == "element":
                 stated = stated[: written.start()] + bracketed(_code(read.owner)) + stated[written.end() :]
@@ -143,7 +145,7 @@ class Assembled:
             elif key.kind == "element" and key.field:
                 fields[key.owner][key.field] = value
             elif key.kind == "element":
-                fields[key.owner] |= {"name": value[0], "parent": value[1], "code": _code(key.owner)}
+                fields[key.owner] |= {"parent": value[1], "code": _code(key.owner)}
             elif key.kind == "input":
                 inputs[key.owner] = value
             elif key.kind == "setting":

@@ -14,7 +14,7 @@ class Tree:
     """An element is identified by its `place`: its index in the request."""
 
     def __init__(self, elements: Sequence[Element]) -> None:
-        self.outline = Outline(elements)
+        self.elements, self.outline = elements, Outline(elements)
         # Each is its element's alone, so a repeated name comes with its code.
         self.names = self.outline.labels
         self.place = {name: place for place, name in enumerate(self.names)}

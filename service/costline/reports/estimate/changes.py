@@ -1,5 +1,7 @@
 """What changed between two estimates: the waterfall, the elements before and after, and both S-curves."""
 
+from math import floor, log10
+
 import numpy as np
 from markupsafe import Markup
 
@@ -9,17 +11,17 @@ from costline.reports.estimate.answer import chance, with_unit
 from costline.reports.estimate.project import CostedProject
 from costline.reports.html.charts.canvas import BLUE, GREY, INK, ORANGE, Canvas, Chart
 from costline.reports.html.templating import TEMPLATES
-from costline.reports.wording import clipped
+from costline.reports.wording import clipped, figure
 
-# Of the budget.
-_SLIGHT = 5e-5
+# Those to which an amount is shown.
+_DIGITS = 4
 _GREEN = "#2f8a6b"
 _MOST_ELEMENTS, _MOST_NAMES = 300, 8
 # A longer breakdown shows only its top level and what was edited, with the rest folded away.
 _MOST_UNFOLDED = 25
-_SETTINGS = {"fund_at": "the budget’s percentile", "base_year": "base year"}
+_SETTINGS = {"fund_at": "the budget’s percentile", "base_year": "base year", "names": "new draws for what was renamed"}
 _MEANINGS: dict[Cause, str] = {
-    "scope": "Elements added, removed or moved",
+    "scope": "Elements added, removed, moved or renamed",
     "inputs": "Values, ranges, quantities and risks",
     "models": "Other models, or new versions",
     "money": "The money that it is in",
@@ -59,6 +61,12 @@ def _at_one_scale(changes: EstimateChanges) -> tuple[float, list[ChangeStep]]:
     return changes.earlier.funded, kept
 
 
+def _to_decimals_of(size: float, change: float) -> str:
+    decimals = max(_DIGITS - 1 - floor(log10(size)), 0)
+    change = round(change, decimals)
+    return figure(change, min(decimals + 1 + floor(log10(abs(change))), _DIGITS)) if change else "0"
+
+
 class _View:
     def __init__(self, project: CostedProject, changes: EstimateChanges) -> None:
         self._project, self._changes = project, changes
@@ -66,22 +74,26 @@ class _View:
         self.titles = ["Before", "After"] if is_one_name else [changes.earlier.name, changes.later.name]
         self._start, self.steps = _at_one_scale(changes)
 
-    def signed(self, change: float) -> str:
-        return ("+" if change > 0 else "") + self._project.amount(change)
+    def signed(self, change: float, beside: float | None = None) -> str:
+        """To the decimals of the figure that it stands `beside`, or else of the budget. Finer digits are noise."""
+        text = _to_decimals_of(beside or self._project.size, change)
+        return "+" + text if change > 0 and text != "0" else text
 
     def move(self, element: ElementChange) -> str:
-        """Blank where it rounds to nothing, since a share of the budget moves a little whenever anything does."""
-        is_slight = abs(element.change) < _SLIGHT * self._project.size
-        return "" if is_slight and not element.causes else self.signed(element.change)
+        """A share of the budget moves a little whenever anything does, so an unedited one's may be left blank."""
+        if not element.causes:
+            return "" if (text := self.signed(element.change)) == "0" else text
+        return self.signed(element.change, max(abs(one.allocated) for one in (element.before, element.after) if one))
 
     def verdict(self) -> str:
         old, new, amount = self._changes.earlier.funded, self._changes.after, self._project.amount
         subject = "The budget" if self._changes.conversion == 1 else "In this estimate’s money, the budget"
-        if abs(new - old) <= 1e-9 * abs(old):
-            return f"{subject} is the same, at {with_unit(self._project, new)}."
+        if (move := _to_decimals_of(self._project.size, abs(new - old))) == "0":
+            about = "" if abs(new - old) <= 1e-9 * abs(old) else "about "
+            return f"{subject} is {about}the same, at {with_unit(self._project, new)}."
         share = f" ({abs(new / old - 1):,.1%})" if old > 0 else ""
         way = "up" if new > old else "down"
-        move = with_unit(self._project, abs(new - old))
+        move = f"{move} {self._project.document.unit or ''}".rstrip()
         return f"{subject} is {way} by {move}{share}, from {amount(old)} to {amount(new)}."
 
     def findings(self) -> list[str]:
@@ -152,17 +164,17 @@ class _View:
         names = [self.titles[0], *map(self.cause, self.steps), self.titles[1]]
         low, span = levels.min(), np.ptp(levels) or abs(changes.after) or 1
         # Small moves in a large budget would not show on an axis from zero.
-        floor = low - 0.6 * span if low > 2 * span else min(low, 0)
+        start_at = low - 0.6 * span if low > 2 * span else min(low, 0)
         names = [clipped(name, 26) for name in names]
         left = 0.3 + 0.065 * max(map(len, names))
         canvas = Canvas(self._project.in_money("Budget"), "", wide=True, height=0.7 + 0.34 * len(names), left=left)
         bars = [
-            (max(floor, 0), levels[0], GREY, amount(levels[0])),
+            (max(start_at, 0), levels[0], GREY, amount(levels[0])),
             *(
                 (at, at + move, ORANGE if move > 0 else _GREEN, self.signed(move))
                 for at, move in zip(levels, moves, strict=False)
             ),
-            (max(floor, 0), levels[-1], BLUE, amount(levels[-1])),
+            (max(start_at, 0), levels[-1], BLUE, amount(levels[-1])),
         ]
         for place, (start, end, colour, text) in enumerate(bars):
             canvas.axes.hlines(place, start, end, color=colour, linewidth=15, capstyle="butt")
@@ -170,11 +182,11 @@ class _View:
         places = np.arange(len(levels))
         canvas.axes.vlines(levels, places - 0.3, places + 1.3, color=INK, linewidth=0.6)
         top = max(levels.max(), 0)
-        canvas.axes.set_xlim(floor, top + 0.12 * (top - floor or 1))
+        canvas.axes.set_xlim(start_at, top + 0.12 * (top - start_at or 1))
         canvas.axes.set_yticks(range(len(names)), names)
         canvas.axes.set_ylim(len(names) - 0.4, -0.6)
         canvas.axes.grid(False, axis="y")
-        return canvas.chart("Waterfall", "The axis does not start at zero." if floor > 0 else "")
+        return canvas.chart("Waterfall", "The axis does not start at zero." if start_at > 0 else "")
 
     def s_curves(self) -> Chart:
         canvas = Canvas(self._project.in_money("Total cost"), "Chance of being enough, %", wide=True, height=2.6)
