@@ -24,10 +24,16 @@ def test_an_event_happens_in_its_share_of_the_trials(trials):
 def test_a_rare_risk_keeps_its_mean_and_so_does_a_factor_on_it(probability):
     size = triangular(0, 0, 300 / probability)
     answer = costed({"Works": normal(50, 5), "Flood": risk(size, probability), "Fee": "0.1 * Flood"})
-    # One trial cannot hold the whole range of its size.
-    close([answer["Flood"]["mean"], answer["Fee"]["mean"]], [100, 10], rtol=0.1 if probability == 0.00014 else 0.02)
+    close([answer["Flood"]["mean"], answer["Fee"]["mean"]], [100, 10], rtol=0.02)
     close(answer["total"]["mean"], 50 + 1.1 * answer["Flood"]["mean"])
     assert bool(warned(answer, "rare_risk")) == (probability == 0.00001)
+
+
+@pytest.mark.parametrize(("trials", "probability"), [(100, 0.01), (100, 0.05), (200, 0.3), (10_000, 0.002)])
+@pytest.mark.parametrize("size", [triangular(0, 0, 300), {"distribution": "lognormal", "mean": 100, "cv": 1.5}])
+def test_a_skewed_risk_keeps_its_mean_in_few_trials(size, trials, probability):
+    answer = costed({"Works": normal(50, 5), "Flood": risk(size, probability)}, trials=trials)
+    close(answer["Flood"]["mean"], 100 * probability, rtol=0.005)
 
 
 def test_a_percentile_is_the_least_cost_with_that_chance():

@@ -6,6 +6,7 @@ import statsmodels.api as sm
 from scipy import stats
 
 import costline
+from costline.simulation import swings
 from tests.estimation.catalogue import CASES, PLAIN, POOLED
 from tests.estimation.samples import lots, outcomes, production, projects
 from tests.simulation.asking import close, costed, normal, published, quantiles, refusal, triangular, uniform, warned
@@ -249,3 +250,27 @@ def test_an_input_that_the_model_does_not_read_is_pointed_out(line):
 def test_a_chance_is_no_cost():
     model = costline.fit(outcomes(), "y", ["mass"], method="logistic")
     assert "a chance" in refusal("invalid_request", {"A": using(model, inputs={"mass": 50})}).detail
+
+
+def test_the_answer_is_the_same_however_few_uncertainties_are_tried_at_once(monkeypatch, power):
+    elements = {
+        "Ships": {"times": uniform(1, 3), "probability": 0.9},
+        "Hull": using(power, parent="Ships", inputs=ITEM | {"mass": "kg"}),
+        "Boats": using(power, parent="Ships", inputs=ITEM, rows=[{"mass": uniform(40, 60)}, {"mass": 70}]),
+        "Paint": {"parent": "Ships", "cost": "0.1 * Hull", "times": triangular(1, 2, 4)},
+        "Leak": {"cost": triangular(10, 20, 60), "probability": 0.3},
+        "Fee": "max(0.1 * Boats, margin)",
+    }
+    inputs = {"kg": triangular(50, 60, 80), "margin": "0.2 * Leak + kg / 100"}
+    together = costed(elements, inputs=inputs, trials=500)
+    monkeypatch.setattr(swings, "_MOVES_AT_ONCE", 3)
+    apart = costed(elements, inputs=inputs, trials=500)
+    close(*([[one["low"], one["high"]] for one in answer["drivers"]] for answer in (apart, together)), atol=1e-9)
+    close(apart["total"]["curve"], together["total"]["curve"])
+
+
+def test_a_model_keeps_its_mean_as_a_risk_that_happens_once():
+    terms = [{"column": "x", "estimate": 1}]
+    model = costline.from_equation("y", form="power", intercept={"estimate": 0}, terms=terms, sigma=0.8)
+    answer = costed({"A": using(model, inputs={"x": 100}, probability=0.01)}, trials=100)
+    close(answer["A"]["mean"], np.exp(0.8**2 / 2), rtol=0.01)

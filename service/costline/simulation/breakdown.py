@@ -99,6 +99,8 @@ class Breakdown:
                 self.parts.append(self._part(element, self.tree.identities[place], models, shared))
         # By element, what brings its money to the estimate's base year. The ledger and the schedule fill it in.
         self.conversions: list[float | None] = [None] * len(self.parts)
+        # The steps that each one reads.
+        self.needs = dict(self._dependencies())
         self.steps = self._in_dependency_order()
         # By input, in dependency order.
         self.named: dict[str, Named] = {}
@@ -163,18 +165,19 @@ class Breakdown:
                 between = self.factors_between(self.tree.place[name], reader)
                 yield from (Step("factor", self.tree.names[one]) for one in between)
 
-    def _in_dependency_order(self) -> list[Step]:
-        graph = TopologicalSorter[Step]()
+    def _dependencies(self) -> Iterator[tuple[Step, list[Step]]]:
         for name, value in self.inputs.items():
-            graph.add(Step("input", name), *self._steps_needed_for(names_read(value), None))
+            yield Step("input", name), [*self._steps_needed_for(names_read(value), None)]
         for place, (name, part) in enumerate(zip(self.tree.names, stoppable(self.parts), strict=True)):
             children = (Step("cost", self.tree.names[child]) for child in self.tree.children[place])
-            graph.add(Step("cost", name), *self._steps_needed_for(names_read(*part.values), place), *children)
-            if part.has_factor:
-                graph.add(Step("cost", name), Step("factor", name))
-                graph.add(Step("factor", name), *self._steps_needed_for(names_read(*part.factors), place))
+            factor = [Step("factor", name)] if part.has_factor else []
+            yield Step("cost", name), [*self._steps_needed_for(names_read(*part.values), place), *children, *factor]
+            if factor:
+                yield factor[0], [*self._steps_needed_for(names_read(*part.factors), place)]
+
+    def _in_dependency_order(self) -> list[Step]:
         try:
-            return list(graph.static_order())
+            return list(TopologicalSorter(self.needs).static_order())
         except CycleError as error:
             names = list(dict.fromkeys(step.name for step in reversed(error.args[1])))
             circle = ", which needs ".join(f"'{name}'" for name in [*names[1:], names[0]])
@@ -183,6 +186,17 @@ class Breakdown:
                 f"'{names[0]}' needs {circle}. A factor cannot stand under the element that it is a factor of.",
                 path=self.path_of(error.args[1][0]),
             ) from None
+
+    def sources_of(self, step: Step) -> list[int]:
+        """Those that it reads itself, and not through another step."""
+        if step.kind == "input":
+            values, others = [self.inputs[step.name]], []
+        elif (part := self.parts[self.tree.place[step.name]]) and step.kind == "factor":
+            values, others = part.factors, [part.event.source] if part.event else []
+        else:
+            spans = (part.modelled.shared.scores, part.modelled.errors) if part.modelled else ()
+            values, others = part.values, [source for span in spans for source in range(span.start, span.stop)]
+        return [value.source for value in values if isinstance(value, RandomValue)] + others
 
     def path_of(self, step: Step) -> FieldPath:
         """The field of the request that a step works out. For a model or a sum, that is the whole element."""

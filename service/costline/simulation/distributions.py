@@ -55,6 +55,10 @@ def sigma_ratio(df: float) -> Quantity:
     return Quantity(1, _tabled_logs, -np.log(chdtri(df, ndtr(_TABLE_SCORES)) / df) / 2)
 
 
+def lognormal_factor(sd_of_logs: float) -> Quantity:
+    return Quantity(1, _lognormals, np.array([1, sd_of_logs]))
+
+
 def _normals(parameters: Floats, scores: Floats) -> Floats:
     mean, sd = parameters.T[..., None]
     return np.asarray(mean + sd * scores)

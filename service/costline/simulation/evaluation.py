@@ -1,7 +1,9 @@
 """Works out each element's cost in a set of trials, in dependency order."""
 
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -9,14 +11,17 @@ from costline.columns import Column
 from costline.errors import Refusal, within
 from costline.estimation.arrays import Floats, pieces
 from costline.progress import checkpoint, stoppable
-from costline.simulation.breakdown import Breakdown, Event
-from costline.simulation.distributions import draw
+from costline.simulation.breakdown import Breakdown, Event, Step
+from costline.simulation.distributions import Quantity, draw
 from costline.simulation.sources import Trials
 from costline.simulation.values import Value, amounts
 
 _LARGEST_COST = 1e100
 # The share by which a cost is lowered, to see what depends on it.
 _NUDGE = 1e-5
+
+# For each element, its cost by trial.
+Costs = list[Floats]
 
 
 def evaluate(breakdown: Breakdown, trials: Trials) -> "Evaluation":
@@ -38,12 +43,26 @@ class Evaluation:
         self._as_read = self.costs
         self._inputs: dict[str, Column] = {}
         self._factors: dict[int, Floats] = {}
+        # By parent, or None for the whole project: the sum of its children in the last trial.
+        self._last_sums: dict[int | None, float] = {}
 
     @np.errstate(all="ignore")
     def run(self) -> None:
+        self.run_steps()
+        if self._trials.scores is None:
+            self._as_read = [cost.copy() for cost in self.costs]
+        for place in stoppable(range(len(self.costs)) if self._factors else ()):
+            for above in self._breakdown.factors_between(place, None):
+                self.costs[place] *= self._factors[above]
+
+    def run_steps(self) -> None:
+        """It leaves each cost without its ancestors' factors."""
+        self._run(self._breakdown.steps, self._breakdown.sources.quantities)
+
+    @np.errstate(all="ignore")
+    def _run(self, steps: Sequence[Step], quantities: Mapping[int, Quantity]) -> None:
         if self._trials.scores is not None:
-            draw(self._breakdown.sources.quantities, self._trials.scores)
-        steps = self._breakdown.steps
+            draw(quantities, self._trials.scores)
         for done, step in enumerate(steps):
             kind, name = step
             checkpoint(done / len(steps) if self._trials.seed is not None else None)
@@ -52,13 +71,10 @@ class Evaluation:
             elif kind == "input":
                 self._evaluate_input(name)
             else:
-                with within(*self._breakdown.path_of(step), place=f"Element '{name}'"):
+                try:
                     self._evaluate_cost(self._tree.place[name])
-        if self._trials.scores is None:
-            self._as_read = [cost.copy() for cost in self.costs]
-        for place in stoppable(range(len(self.costs)) if self._factors else ()):
-            for above in self._breakdown.factors_between(place, None):
-                self.costs[place] *= self._factors[above]
+                except Refusal as refusal:
+                    raise refusal.within(*self._breakdown.path_of(step), place=f"Element '{name}'") from None
 
     @np.errstate(all="ignore")
     def run_certain_inputs(self) -> None:
@@ -68,10 +84,25 @@ class Evaluation:
 
     @property
     def total(self) -> Floats:
+        return self._sum(None)
+
+    def _sum(self, parent: int | None) -> Floats:
         total = np.zeros(self._trials.count)
-        for root in stoppable(self._tree.roots):
-            total += self.costs[root]
+        for place in stoppable(self._tree.roots if parent is None else self._tree.children[parent]):
+            total += self.costs[place]
+        self._last_sums[parent] = total[-1]
         return total
+
+    @np.errstate(all="ignore")
+    def in_total(self, place: int) -> Floats:
+        """An element's cost with its ancestors' factors, after `run_steps`."""
+        return self._read(None, self._tree.names[place]).values
+
+    @cached_property
+    def last_trial(self) -> tuple[Costs, dict[str, Column], dict[int, Floats]]:
+        """The costs, the inputs and the factors in it, after `run_steps`."""
+        inputs = {name: replace(column, values=column.values[-1:]) for name, column in self._inputs.items()}
+        return [cost[-1:] for cost in self.costs], inputs, {at: factor[-1:] for at, factor in self._factors.items()}
 
     def amount(self, value: Value, reader: int | None) -> float:
         """In a point estimate that has run."""
@@ -147,10 +178,35 @@ class Evaluation:
             cost[:] = draws.costs
             self.extrapolated[place] = int(np.count_nonzero(draws.extrapolation))
         else:
-            cost[:] = sum(self.costs[child] for child in stoppable(self._tree.children[place]))
+            cost[:] = self._sum(place)
         if conversion := self._breakdown.conversions[place]:
             cost *= conversion
         if part.has_factor:
             cost *= self._factors[place]
         if not cost.dot(cost) <= _LARGEST_COST**2:
             raise Refusal("invalid_request", "Its cost overflows. Check its units, and narrow its distributions.")
+
+
+class PartialEvaluation(Evaluation):
+    """Runs some steps in other trials. The rest keep the value that they had in the last trial of `whole`."""
+
+    def __init__(self, whole: Evaluation, trials: Trials, steps: Sequence[Step]) -> None:
+        self._breakdown, self._tree, self._trials, self.extrapolated = whole._breakdown, whole._tree, trials, {}
+        self._before, inputs, factors = whole.last_trial
+        self._inputs, self._factors = dict(inputs), dict(factors)
+        self.costs = self._as_read = list(self._before)
+        # By parent, the children that are among the steps.
+        self._changing: dict[int | None, list[int]] = defaultdict(list)
+        for place in (self._tree.place[name] for kind, name in steps if kind == "cost"):
+            self.costs[place] = np.empty(trials.count)
+            self._changing[self._tree.parents[place]].append(place)
+        self._last_sums = whole._last_sums
+        every = self._breakdown.sources.quantities
+        read = (source for step in stoppable(steps) for source in self._breakdown.sources_of(step))
+        self._run(steps, {source: every[source] for source in read if source in every})
+
+    def _sum(self, parent: int | None) -> Floats:
+        total = np.full(self._trials.count, self._last_sums[parent])
+        for place in stoppable(self._changing[parent]):
+            total += self.costs[place] - self._before[place]
+        return total

@@ -8,6 +8,7 @@ import numpy as np
 from costline.estimation.arrays import Floats
 from costline.progress import stoppable
 from costline.simulation.breakdown import Breakdown, Event
+from costline.simulation.distributions import Quantity
 from costline.simulation.evaluation import evaluate
 from costline.simulation.members import Members
 from costline.simulation.sampling import ascending_order, midpoints
@@ -17,6 +18,7 @@ from costline.simulation.values import bits_of
 MOST_TRIALS_FORCED = 5_000
 # The share by which whole trials may miss an event's probability, before its mean is worked out apart.
 _TOLERATED = 0.002
+_FINE_STRATA = 2_000
 
 
 def stratify_sizes(breakdown: Breakdown, members: Members, scores: Floats) -> None:
@@ -34,11 +36,23 @@ def stratify_sizes(breakdown: Breakdown, members: Members, scores: Floats) -> No
     for sources in under.values():
         elsewhere |= seen & sources
         seen |= sources
+    quantities = dict(breakdown.sources.quantities)
+    for place, part in enumerate(stoppable(breakdown.parts)):
+        quantities |= part.modelled.skewed_errors() if part.modelled and events_over(place) else {}
     for events, sources in stoppable(under.items()):
         happens = np.flatnonzero(np.all([scores[event.source] > event.threshold for event in events], axis=0))
-        strata = midpoints(len(happens))
-        for source in bits_of(sources & ~elsewhere):
+        # A skewed size is above its stratum's midpoint on average, which shows where the strata are few.
+        parts = max(_FINE_STRATA // max(len(happens), 1), 1)
+        fine = midpoints(len(happens) * parts)
+        for source in bits_of(sources & ~elsewhere) if len(happens) else ():
+            strata = _scores_of_means(quantities.get(source), fine, parts) if parts > 1 else fine
             scores[source, happens[ascending_order(scores[source, happens])]] = strata
+
+
+def _scores_of_means(quantity: Quantity | None, fine: Floats, parts: int) -> Floats:
+    """For each stratum, the score at which the quantity has its mean there. Each is `parts` of the `fine` scores."""
+    values = quantity.family(quantity.parameters[None], fine[None])[0] if quantity else fine
+    return np.asarray(np.interp(values.reshape(-1, parts).mean(axis=1), values, fine))
 
 
 def shares_of_trials(breakdown: Breakdown, scores: Floats) -> dict[Event, float]:

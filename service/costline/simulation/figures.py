@@ -8,8 +8,9 @@ import numpy as np
 from costline.documents.estimates import CostDriver, DriverKind, Total
 from costline.estimation.arrays import BLOCK, Floats, Ints, Mask, pieces
 from costline.estimation.terms.notation import exact
-from costline.simulation.sampling import Costs, Swings
+from costline.simulation.evaluation import Costs
 from costline.simulation.sources import Source
+from costline.simulation.swings import Swings
 from costline.simulation.trials import Simulation
 from costline.specs.estimates import EstimateSpec
 from costline.threads import in_threads

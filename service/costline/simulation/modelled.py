@@ -18,6 +18,7 @@ from costline.estimation.terms.design import Input
 from costline.figures import as_typed
 from costline.messages import option
 from costline.progress import stoppable
+from costline.simulation.distributions import Quantity, lognormal_factor
 from costline.simulation.model_draws import ModelSources, Rows, score_count
 from costline.simulation.sources import Identity, Source, Trials
 from costline.simulation.values import Constant, Read, Value, ValueParser, parse_constant
@@ -51,8 +52,6 @@ class ModelledElement:
     errors: slice
     # Set when the point estimate is worked out.
     at_point: Rows = field(init=False)
-    # By whether risk events are at their average.
-    _at_medians: dict[bool, ElementDraws] = field(default_factory=dict)
 
     @classmethod
     def of(
@@ -86,6 +85,13 @@ class ModelledElement:
     @property
     def states_error(self) -> bool:
         return self.named.forecaster.model.has_interval
+
+    def skewed_errors(self) -> dict[int, Quantity]:
+        """By source, the factor by which each row's own error multiplies its cost. Empty where errors are amounts."""
+        item, own = self.at_point.item, self.at_point.own
+        if item is None or own is None or not item.link.multiplies or (self.has_lots and self.row_count > 1):
+            return {}
+        return dict(enumerate(map(lognormal_factor, own[:, 0]), self.errors.start))
 
     def values_in(self, row: int) -> list[Value]:
         return [by_row[row] for by_row in self.values]
@@ -122,7 +128,7 @@ class ModelledElement:
         of_model, errors = trials.scores[self.shared.scores], trials.scores[self.errors]
         if noise := trials.noise(self.identity):
             return self._drawn(cells, [of_model, errors], noise)
-        return self._for_sensitivity(cells, [of_model, errors[:1]], trials.averages_events)
+        return self._for_sensitivity(cells, [of_model, errors[:1]])
 
     def _cells_of(self, place: int, trials: Trials, read: Read) -> list[Column]:
         cells = []
@@ -131,19 +137,17 @@ class ModelledElement:
                 cells.append(value.at(trials, read))
         return cells
 
-    def _for_sensitivity(self, cells: _Cells, scores: list[Floats], averages_events: bool) -> ElementDraws:
+    def _for_sensitivity(self, cells: _Cells, scores: list[Floats]) -> ElementDraws:
         """Sensitivity trials move one source each, so only those that move this element's own are evaluated.
 
         The rest equal the last trial, which has every source at its median.
         """
         varying = [*scores[0], *scores[1], *(cell.values for row in cells for cell in row)]
         differs = reduce(np.logical_or, (values != values[-1] for values in stoppable(varying)))
-        kept, few = np.append(np.flatnonzero(differs), -1), self._at_medians.get(averages_events)
-        if few is None or len(kept) > 1:
-            few = self._drawn(
-                [[_select_trials(one, kept) for one in row] for row in cells], [one[..., kept] for one in scores]
-            )
-            self._at_medians[averages_events] = ElementDraws(few.costs[-1:].copy(), few.extrapolation[-1:].copy())
+        kept = np.append(np.flatnonzero(differs), -1)
+        few = self._drawn(
+            [[_select_trials(one, kept) for one in row] for row in cells], [one[..., kept] for one in scores]
+        )
         places = np.full(len(differs), -1)
         places[kept[:-1]] = range(len(kept) - 1)
         return ElementDraws(few.costs[places], few.extrapolation[places])

@@ -1,6 +1,6 @@
-"""Draws the trials so that few of them give a steady answer, and finds what moves the total."""
+"""Draws the trials so that few of them give a steady answer."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,57 +8,13 @@ from scipy.special import ndtri
 
 from costline.estimation.arrays import BLOCK, Floats, Ints, pieces
 from costline.simulation.correlation import Copula
-from costline.simulation.distributions import FARTHEST_SCORE
 from costline.simulation.sources import Identity, Source, Trials, hash_of
 from costline.threads import in_threads
 
-NUMBERS_TRIED_AT_ONCE = 16_000_000
 # Ranking is the dearest step. Past this many scores only the events, which need it, are ranked.
 _MOST_SCORES_RANKED = 2_000_000
 # Scores are ranked to this precision, so that the order of a sum cannot break a tie another way.
 _STEPS_IN_A_SCORE = 2.0**30
-
-# For each element, its cost by trial.
-Costs = list[Floats]
-# Gives the total and the elements' costs.
-Evaluate = Callable[[Floats], tuple[Floats, Costs]]
-
-
-class Swings(NamedTuple):
-    """What happens when each source alone leaves its median."""
-
-    # The change in the total.
-    low: Floats
-    high: Floats
-    # The change for each unit of its score: in the total, and in the element that owns it.
-    slope: Floats
-    own_slope: Floats
-
-
-def swings(sources: Sequence[Source], evaluate: Evaluate, owners: Mapping[int, int], width: int) -> Swings:
-    """`width` is how many numbers a trial holds. Inputs are also tried at their ends, so no refusal is left to luck."""
-    moves = []
-    for index, source in enumerate(sources):
-        ends = (-FARTHEST_SCORE, FARTHEST_SCORE) if source.kind == "input" else ()
-        tried = (source.low, source.high, *ends) if source.low < source.high else ()
-        moves += [(index, turn, score) for turn, score in enumerate(tried)]
-    in_total, in_owner = np.zeros((2, 4, len(sources)))
-    for part in pieces(len(moves), width + len(sources), NUMBERS_TRIED_AT_ONCE):
-        moved, turns, places = zip(*moves[part], strict=True)
-        # The last trial has every source at its median.
-        scores = np.zeros((len(sources), len(moved) + 1))
-        scores[moved, range(len(moved))] = places
-        totals, costs = evaluate(scores)
-        in_total[turns, moved] = totals[:-1] - totals[-1]
-        owned = (costs[owners[source]] if source in owners else totals for source in moved)
-        in_owner[turns, moved] = [cost[trial] - cost[-1] for trial, cost in enumerate(owned)]
-
-    def slopes(changes: Floats) -> Floats:
-        # A cost that is flat in the middle of an input's range may still rise towards an end.
-        middle = (changes[1] - changes[0]) * [source.per_swing for source in sources]
-        return np.where(middle != 0, middle, (changes[3] - changes[2]) / (2 * FARTHEST_SCORE))
-
-    return Swings(in_total[0], in_total[1], slopes(in_total), slopes(in_owner))
 
 
 class Sample(NamedTuple):

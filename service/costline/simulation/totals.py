@@ -1,5 +1,6 @@
 """The sum of a prediction's rows, with its interval."""
 
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -15,8 +16,9 @@ from costline.simulation.correlation import Copula, variance_of_sum
 from costline.simulation.distributions import draw
 from costline.simulation.figures import keyed, quantiles_at
 from costline.simulation.model_draws import ModelSources, Rows
-from costline.simulation.sampling import Costs, sample, swings
+from costline.simulation.sampling import sample
 from costline.simulation.sources import Source, Sources, Trials
+from costline.simulation.swings import swings
 from costline.specs.predictions import PredictionOptions
 from costline.threads import in_threads
 
@@ -71,8 +73,9 @@ def _drawn(model: FittedModel, rows: Rows, correlation: float, limits: Limits) -
 
         return np.concatenate(in_threads(of_piece, list(pieces(drawn.count, count, BLOCK))))
 
-    def evaluate(scores: Floats) -> tuple[Floats, Costs]:
-        return total_of(Trials(scores)), []
+    def evaluate(scores: Floats, _moved: Sequence[int]) -> tuple[Floats, Callable[[int], Floats]]:
+        totals = total_of(Trials(scores))
+        return totals, lambda _element: totals
 
     slope = swings(sources, evaluate, {}, 1).slope
     return total_of(sample(sources, Copula(0, [], {}), slope, trials, 0).trials)

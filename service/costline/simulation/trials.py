@@ -12,13 +12,14 @@ from costline.estimation.prediction.forecast import NamedModel
 from costline.limits import Limits
 from costline.simulation import events
 from costline.simulation.breakdown import Breakdown, Event
-from costline.simulation.evaluation import evaluate
+from costline.simulation.evaluation import Costs, evaluate
 from costline.simulation.members import Members
 from costline.simulation.money import Ledger
 from costline.simulation.pairs import Correlations
 from costline.simulation.phasing import Schedule
-from costline.simulation.sampling import Costs, Swings, sample, swings
+from costline.simulation.sampling import sample
 from costline.simulation.sources import Trials
+from costline.simulation.swings import Swings, swings_of_project
 from costline.specs.estimates import EstimateSpec
 
 
@@ -69,9 +70,9 @@ def simulate(project: Project, limits: Limits) -> Simulation:
 
     at_point = evaluate(breakdown, Trials())
     ledger.check_rates(at_point)
-    at_medians = moved = _swings(breakdown, members, averages_events=False)
+    at_medians = moved = swings_of_project(breakdown, members.place_of, averages_events=False)
     if any(part.event for part in breakdown.parts):
-        moved = _swings(breakdown, members, averages_events=True)
+        moved = swings_of_project(breakdown, members.place_of, averages_events=True)
     copula = correlations.copula(moved.own_slope)
     with progress.step(0, 5, span=4):
         trials, order = sample(breakdown.sources, copula, moved.slope, request.trials, request.seed)
@@ -98,17 +99,3 @@ def simulate(project: Project, limits: Limits) -> Simulation:
         happened=happened,
         means_left_out=left_out,
     )
-
-
-def _swings(breakdown: Breakdown, members: Members, averages_events: bool) -> Swings:
-    def costs_at(scores: Floats) -> tuple[Floats, Costs]:
-        evaluation = evaluate(breakdown, Trials(scores, averages_events=averages_events))
-        return evaluation.total, evaluation.costs
-
-    moved = swings(breakdown.sources, costs_at, members.place_of, len(breakdown.parts))
-    for part in breakdown.parts:
-        # An element's rows were moved together, by their first source.
-        if (model := part.modelled) and model.has_separate_rows and model.states_error:
-            for slopes in (moved.slope, moved.own_slope):
-                slopes[model.errors] = slopes[model.errors.start] * model.at_point.error_weights()[:, 0]
-    return moved

@@ -22,7 +22,7 @@ from costline.server.resources.json_size import JsonSize
 from costline.simulation.allocation import MOST_TRIALS_AT
 from costline.simulation.events import MOST_TRIALS_FORCED
 from costline.simulation.model_draws import score_count
-from costline.simulation.sampling import NUMBERS_TRIED_AT_ONCE
+from costline.simulation.swings import NUMBERS_TRIED_AT_ONCE
 from costline.simulation.trials import Project
 from costline.specs.estimates import Distribution, EstimateSpec
 from costline.specs.predictions import PredictionOptions
