@@ -114,8 +114,8 @@ def test_one_click_reruns_what_is_out_of_date(client):
     assert "Estimates that use it" in page.open(f"/app/models/{model}").text and "Out of date" in page.text
     page.open("/app/estimates").follow("Show only those").press("Rerun")
 
-    assert "The budget is up by 50.00" in page.text and "Its revisions" in page.text
-    assert "The budget is up by 50.00" in client.get(page.path.replace("/app", "/v1") + "/report").text
+    assert "The budget is up by 50.0 " in page.text and "Its revisions" in page.text
+    assert "The budget is up by 50.0 " in client.get(page.path.replace("/app", "/v1") + "/report").text
     assert "has been revised" in page.follow("The estimate before").text and "Out of date" not in page.text
 
 
