@@ -1,5 +1,7 @@
 """Indices in their publishers' layouts, with invented figures, against arithmetic."""
 
+from math import prod
+
 import pytest
 
 from tests.data.preparation.steps import Prepared, formula, inflation, refusal
@@ -179,6 +181,15 @@ def test_rates_are_not_compounded_across_a_gap():
         ("x", [1.2, -0.3, 2, 3, 4]),
         ("inflation", [2, 2.1, 2.2, 2.3, 2.4]),
         ("Annual change", [12, 19, 72, 54, 58]),
+        ("x", [2, 2.1, 2.2, 2.3, 2.4]),
+        ("x", [2.15, 2.21, 2.34, 2.36, 2.5]),
+        ("x", [2.1, 2.15, 2.2, 2.25, 2.3]),
+        ("x", [3.2, 3.1, 3, 2.9, 2.8]),
+        ("x", [2.5, 2.5, 2.5, 2.5, 2.5]),
+        ("x", [1.1, 1.2, 1.3, 1.4, 1.5]),
+        ("x", [2.413, 2.371, 2.296, 2.305, 2.288]),
+        ("x", [0.021, 0.022, 0.023, 0.024, 0.026]),
+        ("Index, % change", [2, 2.1, 2.2, 2.3, 2.4]),
     ],
 )
 def test_rates_are_not_taken_for_levels(name, values):
@@ -194,12 +205,53 @@ def test_rates_are_not_taken_for_levels(name, values):
         ("inflation", [1, 1.5, 2.6, 6, 19]),
         ("Inflation index", [250, 260, 280, 290, 300]),
         ("labour rate", [50, 52, 55, 58, 60]),
+        ("x", [1, 1.02, 1.04, 1.035, 1.07]),
+        ("x", [1.02, 1.04, 1.07, 1.09, 1.12]),
+        ("x", [0.91, 0.93, 0.92, 0.96, 0.98]),
+        ("x", [1.25, 1.31, 1.3, 1.38, 1.42]),
+        ("x", [2.31, 2.38, 2.45, 2.53, 2.59]),
+        ("x", [2.312, 2.381, 2.45, 2.533, 2.59]),
+        ("x", [100, 99.9, 100.4, 101.3, 101.8]),
+        ("x", [101.2, 102.1, 103.3, 104.8, 105.1]),
+        ("price level", [2, 2.1, 2.2, 2.3, 2.4]),
+        ("price level", [1.02, 1.03, 1.021, 1.025, 1.02]),
     ],
 )
 def test_high_inflation_and_volatile_prices_are_levels(name, values):
     made = Prepared(COSTS, step(year="year", raw=name), index=yearly(values, name))
 
     assert made["real"][0] == pytest.approx(100 * values[-1] / values[0])
+
+
+@pytest.mark.parametrize(
+    ("name", "base", "values"),
+    [
+        ("x", 1, [1.02, 1.03, 1.021, 1.025]),
+        ("x", 1, [1.02, 1.021, 1.022, 1.023]),
+        ("x", 1, [1, 1.02, 1.03, 1.021]),
+        ("Inflation index", 1, [1.018, 1.012, 1.047, 1.08]),
+        ("escalation factor", 1, [1.021, 1.021, 1.021, 1.021]),
+        ("x", 100, [102, 103, 102.1, 102.5]),
+        ("CPI (preceding year = 100)", 100, [101.4, 102, 103.6, 105.9]),
+    ],
+)
+def test_year_on_year_factors_are_refused_and_the_way_out_compounds_them(name, base, values):
+    index, rates_in = yearly(values, name), "share" if base == 1 else "percent"
+    for series in {"raw": name}, {"rates": name, "rates_in": "percent"}, {"rates": name, "rates_in": "share"}:
+        detail = refusal("invalid_request", COSTS, step(year="year", **series), index=index)
+        assert "year-on-year factors" in detail and f"Subtract {base} " in detail and f'"{rates_in}"' in detail
+
+    mended = Prepared(index, formula("growth", f"[{name}] - {base}"))
+    made = Prepared(COSTS, step(year="year", rates="growth", rates_in=rates_in), index=mended)
+    assert made["real"][0] == pytest.approx(100 * prod(value / base for value in values))
+
+
+@pytest.mark.parametrize("weighted", [[2, 4, 8, 5, 3, 2], [2, 2.1, 2.2, 2.3, 2.4, 2.5], [1.02, 1.03] * 3, [-1] * 6])
+def test_a_weighted_index_cannot_be_given_as_rates_so_that_is_not_advised(weighted):
+    index = yearly(list(LEVELS.values())) | {"w": weighted}
+    detail = refusal("invalid_request", COSTS, step(year="year", raw="x", weighted="w"), index=index)
+
+    assert "leave `weighted` out" in detail and "`rates`" not in detail
 
 
 def test_a_rise_over_many_years_is_no_leap():

@@ -86,7 +86,8 @@ def read_index(table: Table, index: PriceIndex) -> Index:
             periods = index_layouts.periods_of_rows(table, index.year)
             find = partial(index_layouts.down_a_column, table, periods)
     with within("raw" if index.rates is None else "rates", place="In the index"):
-        raw, yearly = (_from_levels if index.rates is None else _from_rates)(find(index.series), index)
+        published = find(index.series)
+        raw, yearly = _from_levels(published, index) if index.rates is None else _from_rates(published, index)
     warnings, weighted = _partial_years(raw.name, yearly), None
     if index.rates is not None and yearly.is_averaged:
         message = (
@@ -96,7 +97,7 @@ def read_index(table: Table, index: PriceIndex) -> Index:
         warnings.append(Notice(code="value_changed", message=message))
     if index.weighted is not None:
         with within("weighted", place="In the index"):
-            weighted, own = _from_levels(find(index.weighted), index)
+            weighted, own = _from_levels(find(index.weighted), index, is_weighted=True)
             _check_same_base(raw, weighted)
         warnings += _partial_years(weighted.name, own) if own.partial_years != yearly.partial_years else []
     if index.fiscal_start not in (None, 1) and not yearly.is_fiscal:
@@ -112,10 +113,10 @@ def wrong_calendar(series: str) -> Notice:
     return Notice(code="wrong_calendar", message=message)
 
 
-def _from_levels(published: Published, index: PriceIndex) -> tuple[IndexSeries, _Yearly]:
+def _from_levels(published: Published, index: PriceIndex, is_weighted: bool = False) -> tuple[IndexSeries, _Yearly]:
     # Tables hold a zero for a year that is yet to come.
     yearly = _by_year(published, published.values != 0, index.fiscal_start)
-    index_checks.check_levels(published, yearly.years, yearly.means)
+    index_checks.check_levels(published, yearly.years, yearly.means, is_weighted)
     return IndexSeries(published.name, yearly.years, yearly.means, index.future_rate), yearly
 
 
