@@ -9,7 +9,7 @@ from typing import Any
 
 from costline.clock import now
 from costline.columns import folded
-from costline.data.preparation.common import StepContext
+from costline.data.preparation.common import LoadTable, StepContext
 from costline.data.preparation.steps import prepare
 from costline.data.tables import Table
 from costline.data.warnings import lost_rows_first
@@ -98,7 +98,12 @@ def derive(
     limits: Limits,
 ) -> tuple[Table, History]:
     """The two finders give the other datasets that the steps name."""
-    table, effects = prepare(table, steps, StepContext(limits, parent.document.reading, find_table))
+
+    def loader(made: History) -> LoadTable:
+        return lambda reference: made.named[reference].table or find_table(reference)
+
+    taken = [(step, loader(made)) for made in parent.derivations for step in made.document.steps]
+    table, effects = prepare(table, steps, StepContext(limits, parent.document.reading, find_table, taken))
     named = {other: find_history(other) for other in filter(None, map(dataset_named, steps))}
     return table, derived(table, parent, name, steps, effects, named)
 

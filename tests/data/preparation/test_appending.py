@@ -117,3 +117,11 @@ def test_another_project_of_the_same_name_is_not_lost(on_repeat, costs):
 
     assert made["cost"] == costs
     assert ["Line 3" in one.message for one in made.effects[0].warnings] == [True, False]
+
+
+def test_percents_are_not_stacked_with_bare_numbers_a_hundred_times_larger():
+    signed, bare, shares = "name,fee\nA,12%\nB,8%\n", "name,fee\nC,10\nD,7\n", "name,fee\nC,0.1\nD,0.07\n"
+
+    for first, more in (signed, bare), (bare, signed):
+        assert "Divide those by 100" in refusal("invalid_request", first, append(), more=more)
+    assert Prepared(signed, append(), more=shares)["fee"] == [0.12, 0.08, 0.1, 0.07]

@@ -46,6 +46,13 @@ def test_blanks_do_not_match_each_other():
     assert made["v"] == ["y", None]
 
 
+def test_a_key_that_is_corrected_afterwards_is_looked_up_again():
+    first = Prepared(COSTS, correct("Ash", year=2020), lookup(), other=RATES)["usd"]
+
+    assert Prepared(COSTS, lookup(), correct("Ash", year=2020), other=RATES)["usd"] == first
+    assert first != Prepared(COSTS, lookup(), other=RATES)["usd"]
+
+
 def test_a_replaced_column_and_a_key_corrected_afterwards_draw_warnings():
     made = Prepared(COSTS | {"usd": [1, 2, 3, 4]}, lookup(), correct("Ash", year=2020), other=RATES)
 

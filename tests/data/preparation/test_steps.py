@@ -2,6 +2,7 @@
 
 import pytest
 
+import costline
 from costline.limits import Limits
 from tests.data.preparation.steps import Prepared, append, correct, describe, formula, inflation, keep, refusal
 
@@ -154,11 +155,56 @@ def test_a_corrected_cell_is_read_as_in_its_file_or_refused(cells, cell):
         assert Prepared(file(cells[0]), correct(4, x=cell))["x"] == uploaded
 
 
-def test_a_correction_names_the_columns_that_were_worked_out_from_the_old_value():
-    steps = [formula("usd", "2 * COST"), formula("each", "usd / mw"), formula("kw", "1000 * mw"), keep("true")]
+def test_a_correction_reaches_the_columns_that_were_worked_out_from_the_cell():
+    steps = [formula("usd", "2 * COST"), formula("each", "usd / mw"), formula("size", "if(usd > 50, 'big', 'small')")]
+    made = Prepared(PLANTS, *steps, keep("cost <> 19"), correct(1, cost=30))
 
-    assert ": 'usd' and 'each'." in Prepared(PLANTS, *steps, correct(1, cost=13)).warnings["stale_column"]
-    assert "stale_column" not in Prepared(PLANTS, correct(1, cost=13), *steps).warnings
+    assert (made["usd"], made["each"], made["size"]) == ([60, 660, 76], [60, None, 19], ["big"] * 3)
+    assert "So 'usd' was 24 and is now 60." in made.effects[-1].note and "stale_column" not in made.warnings
+
+
+def test_a_corrected_quantity_renumbers_later_lots():
+    lots = {"kind": "lots", "quantity": "n", "total": "cost"}
+    made = Prepared({"n": [2, 3, 5], "cost": [20, 24, 30]}, lots, correct(1, n=4))
+
+    assert (made["first_unit"], made["last_unit"], made["unit_cost"]) == ([1, 5, 8], [4, 7, 12], [5, 8, 6])
+
+
+def test_a_correction_reaches_the_steps_of_earlier_derivations():
+    index = {"dataset": costline.read({"fy": [2020, 2021, 2022], "raw": [100, 110, 125]}), "year": "fy", "raw": "raw"}
+    real = costline.read({"year": [2020, 2021], "cost": [8, 22]}).prepare([inflation() | {"index": index}])
+    corrected = real.prepare([correct(2, year=2020)])
+
+    assert corrected.to_polars()["real"].to_list() == pytest.approx([10, 27.5])
+
+
+@pytest.mark.parametrize(
+    ("steps", "kept"),
+    [
+        ([formula("z", "cost > 100"), formula("cost", "cost / 1000")], False),
+        ([formula("z", "mw"), formula("z", "z * cost")], 12),
+        ([formula("z", "2 * cost"), correct(1, z=5)], 5),
+    ],
+    ids=["its input was replaced", "it replaced itself", "it was corrected"],
+)
+def test_a_column_that_cannot_be_worked_out_again_is_named(steps, kept):
+    made = Prepared(PLANTS, *steps, formula("then", "z + 1"), correct(1, cost=13))
+
+    assert made["z"][0] == kept
+    assert ": 'z' and 'then'." in made.warnings["stale_column"]
+
+
+@pytest.mark.parametrize(("file", "said"), [("a,b\n£5,$7\n£6,$9\n", "'a' (£)"), ("a,b\n$K,$M\n5,7\n6,9\n", "'b' ($M)")])
+def test_adding_columns_that_their_file_wrote_in_different_units_draws_a_warning(file, said):
+    total = formula("z", "a + b")
+
+    assert said in Prepared(file, total).warnings["mixed_units"]
+    assert not Prepared(file, formula("z", "a + 1.3 * b")).warnings
+    assert not Prepared(file, describe("a", "USD"), describe("b", "USD"), total).warnings
+
+
+def test_an_amount_equals_a_number_however_either_is_padded():
+    assert Prepared("cost\n112.50\n112.5\n9\n", keep("cost = 112.50"))["cost"] == [112.5, 112.5]
 
 
 def test_a_json_number_means_itself_whatever_the_files_decimal_mark():

@@ -1,6 +1,5 @@
 """Compares numbers, dates and labels."""
 
-from calendar import isleap
 from collections.abc import Callable
 from datetime import date
 from functools import cache
@@ -11,6 +10,7 @@ from costline.columns import Column, Names, did_you_mean, folded
 from costline.data.formulas import advice
 from costline.data.formulas.decimals import are_equal
 from costline.data.formulas.operands import Floats, Operand, on_shared_labels, unless_missing, wrong_type
+from costline.data.tables.values.dates import decimal_year
 from costline.errors import Refusal, quoted
 
 COMPARISONS = {
@@ -30,8 +30,8 @@ _TRUTHS = {**dict.fromkeys(("true", "yes", "y", "1"), 1.0), **dict.fromkeys(("fa
 class Comparer:
     """`as_category` gives a column of numbers as the codes that they were written as, where 1.10 is not 1.1."""
 
-    def __init__(self, as_category: Callable[[str], Column]) -> None:
-        self._as_category = cache(as_category)
+    def __init__(self, as_category: Callable[[str], Column], holds_codes: Callable[[str], bool]) -> None:
+        self._as_category, self._holds_codes = cache(as_category), cache(holds_codes)
         self._finder = cache(Names)
 
     def compare(self, sign: str, left: Operand, right: Operand) -> Floats:
@@ -42,6 +42,8 @@ class Comparer:
             raise wrong_type(f"An empty cell is not empty text. {advice.BLANKS}")
         if right.is_text_literal and left.type in ("date", "boolean"):
             right = Operand(left.type, np.array(_parse_literal(right.labels[0], left)))
+        if sign not in _MIRRORED and self._is_one_of_its_codes(right, left):
+            left = self._labelled(left)
         if "category" not in (left.type, right.type):
             _check_dates(sign, left, right)
             _check_duration(left, right)
@@ -52,6 +54,12 @@ class Comparer:
             raise wrong_type(f"{text.in_words}, which has no order. Test it with = or `in`.")
         codes = self._codes(left, right)
         return unless_missing(COMPARISONS[sign](*codes), *codes)
+
+    def _is_one_of_its_codes(self, number: Operand, column: Operand) -> bool:
+        """So that `wbs = 1.10` leaves out 1.1, though `cost = 12.50` finds 12.5."""
+        if column.name is None or number.literal is None or not number.type == column.type == "number":
+            return False
+        return self._holds_codes(column.name) and number.literal in self._as_category(column.name).labels
 
     def no_level(self, column: Operand) -> Floats:
         """False in every row that has a label."""
@@ -90,14 +98,9 @@ def _parse_literal(text: str, beside: Operand) -> float:
             raise Refusal("unknown_category", f"{beside.in_words}, so compare it with true or false.")
         return _TRUTHS[folded(text)]
     try:
-        return decimal_year(text)
+        return decimal_year(date.fromisoformat(text))
     except ValueError:
         raise wrong_type(f"{beside.in_words}. {advice.DATES}") from None
-
-
-def decimal_year(iso_date: str) -> float:
-    day = date.fromisoformat(iso_date)
-    return day.year + (day.timetuple().tm_yday - 1) / (365 + isleap(day.year))
 
 
 def _check_duration(left: Operand, right: Operand) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import date
 from functools import reduce
 from typing import Protocol
 
@@ -9,8 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from costline.columns import Column
+from costline.data.export import holds_codes
 from costline.data.formulas import advice, decimals, logic
-from costline.data.formulas.comparing import COMPARISONS, Comparer, decimal_year
+from costline.data.formulas.comparing import COMPARISONS, Comparer
 from costline.data.formulas.operands import (
     Floats,
     Operand,
@@ -20,7 +22,8 @@ from costline.data.formulas.operands import (
     wrong_type,
 )
 from costline.data.formulas.parsing import Formula, Operation, at_position
-from costline.data.tables.values.dates import to_days
+from costline.data.tables import Table
+from costline.data.tables.values.dates import decimal_year, to_days
 from costline.errors import Refusal
 from costline.progress import checkpoint, stoppable
 
@@ -86,7 +89,10 @@ def evaluate(formula: Formula, scope: Scope, *, as_test: bool = False) -> Evalua
 class _Evaluator:
     def __init__(self, scope: Scope) -> None:
         self._scope = scope
-        self._comparer = Comparer(lambda name: scope.column(name, as_category=True))
+        self._comparer = Comparer(
+            lambda name: scope.column(name, as_category=True),
+            lambda name: isinstance(scope, Table) and holds_codes(scope.whole(name)),
+        )
         self._names_with_a_level: set[str] = set()
         self.absent_levels: dict[tuple[str, str], Refusal] = {}
         self.not_finite = np.zeros(scope.row_count, dtype=bool)
@@ -97,7 +103,7 @@ class _Evaluator:
             case "number":
                 return Operand("number", np.array(float(word)), literal=word, unit_columns=frozenset())
             case "date":
-                return Operand("date", np.array(decimal_year(word)), literal=word)
+                return Operand("date", np.array(decimal_year(date.fromisoformat(word))), literal=word)
             case "truth":
                 return Operand("boolean", np.array(float(word == "true")), literal=word)
             case "text":

@@ -97,6 +97,12 @@ def _stacked(upper: WholeColumn, lower: WholeColumn) -> WholeColumn:
             f"'{name}' was written with {units[0]}, but in the added rows with {units[1]}. "
             "Convert one of them with a formula" + way_out + ".",
         )
+    if not upper.money.unit and (_lacks_percent_signs(upper, lower) or _lacks_percent_signs(lower, upper)):
+        raise Refusal(
+            "invalid_request",
+            f"'{name}' was written with % on one side, where 12% is 0.12, and has larger bare numbers on the other. "
+            "Divide those by 100 with a formula or, if they are alike, " + option("describe") + " both so.",
+        )
     if _is_reworked(upper) and not lower.made_from and upper.money == Money():
         raise Refusal(
             "invalid_request",
@@ -122,6 +128,14 @@ def written_in(first: WholeColumn, second: WholeColumn) -> tuple[str, str] | Non
 
 def _marks_differ(first: WholeColumn, second: WholeColumn) -> bool:
     return bool(first.marks and second.marks and first.marks != second.marks)
+
+
+def _lacks_percent_signs(bare: WholeColumn, percents: WholeColumn) -> bool:
+    """Whether its numbers are mostly far above 1, and above all the shares that the other's percents became."""
+    if "%" not in percents.marks or bare.marks or bare.column.type != "number":
+        return False
+    sizes, shares = (abs(one.column.values[~np.isnan(one.column.values)]) for one in (bare, percents))
+    return bool(sizes.size and np.median(sizes) > max(1, 5 * shares.max(initial=0)))
 
 
 def _is_reworked(whole: WholeColumn) -> bool:

@@ -1,6 +1,7 @@
 """The steps that work a formula out: one keeps rows, and the other makes a column."""
 
 from dataclasses import replace
+from itertools import combinations
 from typing import TypeVar
 
 import numpy as np
@@ -9,6 +10,7 @@ from costline.columns import Column
 from costline.data.formulas.evaluation import Evaluation, evaluate
 from costline.data.formulas.operands import Operand
 from costline.data.formulas.parsing import parse
+from costline.data.preparation.appending import written_in
 from costline.data.preparation.common import (
     StepContext,
     StepResult,
@@ -80,12 +82,18 @@ def _shared(facts: set[Fact], otherwise: Fact) -> Fact:
 
 
 def _mixed_units(table: Table, result: Operand) -> list[Notice]:
-    stated = {name: table.money[name] for name in sorted(result.unit_columns or ()) if name in table.money}
-    units, years = {one.unit for one in stated.values()}, {one.base_year for one in stated.values()}
-    if len(units - {None}) < 2 and len(years - {None}) < 2:
-        return []
-    parts = listing([f"'{name}' ({money_text(money)})" for name, money in stated.items()])
-    return [Notice(code="mixed_units", message=f"The formula mixes {parts}. Convert them to one money first.")]
+    """By what was stated of the columns or, where no unit was, by how their files wrote them."""
+    wholes = [table.whole(name) for name in sorted(result.unit_columns or ())]
+    units, years = {one.money.unit for one in wholes}, {one.money.base_year for one in wholes}
+    if len(units - {None}) > 1 or len(years - {None}) > 1:
+        parts = [f"'{one.column.name}' ({money_text(one.money)})" for one in wholes if one.money != Money()]
+    else:
+        pairs = stoppable(combinations({(one.marks, one.file_unit): one for one in wholes}.values(), 2))
+        clashes = ((pair, written) for pair in pairs if None in units and (written := written_in(*pair)))
+        pair, written = next(clashes, ((), ()))
+        parts = [f"'{one.column.name}' ({unit})" for one, unit in zip(pair, written, strict=True)]
+    message = f"The formula mixes {listing(parts)}. Convert them to one money first."
+    return [Notice(code="mixed_units", message=message)] if parts else []
 
 
 def _absent_levels(result: Evaluation) -> list[Notice]:

@@ -1,7 +1,7 @@
 """What every step is given, what it hands back, and the helpers that the steps share."""
 
 from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -13,6 +13,10 @@ from costline.documents.common import Money, Notice
 from costline.documents.datasets import Reading
 from costline.errors import Refusal, listing
 from costline.limits import Limits
+from costline.specs.preparation import Step
+
+# Finds another dataset by what a step calls it.
+LoadTable = Callable[[str], Table]
 
 FEWER_ROWS = "Filter the rows first, or upload only the columns that you need."
 _MOST_NAMED, _MOST_NUMBERED, _LONGEST_NAME = 20, 1_000, 100
@@ -23,8 +27,9 @@ class StepContext:
     limits: Limits
     # How the upload was read, which a correction follows.
     reading: Reading
-    # Finds another dataset by what a step calls it.
-    load_table: Callable[[str], Table]
+    load_table: LoadTable
+    # The steps that made the table, which grow as each is taken. A correction takes some of them again.
+    taken: list[tuple[Step, LoadTable]] = field(default_factory=list)
 
     def check_size(self, columns: int, rows: int) -> None:
         self.limits.check("max_columns", columns, "columns", FEWER_ROWS)

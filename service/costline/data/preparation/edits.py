@@ -1,19 +1,18 @@
 """The steps that state something: a cell's true value, a column's unit, or the column that names the rows."""
 
-from collections.abc import Set
 from dataclasses import replace
 
 import numpy as np
 
 from costline.columns import folded, row_named
 from costline.data.formulas.operands import TYPE_NAMES
-from costline.data.preparation.common import StepContext, StepResult, money_text, numbers_in, only_one, rows_text
+from costline.data.preparation.common import StepContext, StepResult, money_text, numbers_in, rows_text
 from costline.data.preparation.rows import blank_like, codes_of, concatenate, select_rows
 from costline.data.tables.table import Table, WholeColumn
 from costline.data.tables.values.cells import BOOLEAN, DATE, TEXT, parse_cell
 from costline.data.tables.values.corrections import read_correction, read_labels
-from costline.documents.common import Money, Notice
-from costline.errors import Refusal, quoted, within
+from costline.documents.common import Money
+from costline.errors import Refusal, within
 from costline.messages import option
 from costline.progress import checkpoint
 from costline.specs.preparation import CorrectStep, DescribeStep, LabelStep
@@ -49,7 +48,7 @@ def correct_cells(table: Table, step: CorrectStep, context: StepContext) -> Step
     if table.chosen_label is None and table.label and made.column(table.label).type != "category":
         # It was taken for the names only because a slip had made it text.
         made = Table.of(made.wholes(), None)
-    return StepResult(made, [note, *notes], _stale_columns(table, changed.keys()))
+    return StepResult(made, [note, *notes])
 
 
 def _retyped(whole: WholeColumn, slip: str | None, context: StepContext) -> WholeColumn | None:
@@ -60,16 +59,6 @@ def _retyped(whole: WholeColumn, slip: str | None, context: StepContext) -> Whol
         return None
     cells = select_rows(concatenate(read, blank_like(read, 1)), codes_of(whole.column))
     return replace(whole, column=cells.column, spellings=cells.spellings, marks=cells.marks)
-
-
-def _stale_columns(table: Table, corrected: Set[str]) -> list[Notice]:
-    """A column holds values and no formula, so it does not follow a later correction."""
-    stale = [name for name in table.names if name not in corrected and corrected & set(table.whole(name).made_from)]
-    message = (
-        f"Worked out before this correction, and not changed by it: {quoted(stale)}. "
-        "Make the correction first, or repeat those steps after it."
-    )
-    return [Notice(code="stale_column", message=message, column=only_one(stale), columns=tuple(stale))] if stale else []
 
 
 def row_meant(table: Table, step: CorrectStep) -> int:

@@ -13,6 +13,7 @@ from costline.specs.preparation import LotsStep
 
 # Past this, doubles no longer count one by one.
 _MOST_UNITS = 2**53
+FIRST_UNIT, LAST_UNIT, UNIT_COST = LOT_COLUMNS = "first_unit", "last_unit", "unit_cost"
 
 
 @np.errstate(all="ignore")
@@ -24,19 +25,19 @@ def number_lots(table: Table, step: LotsStep, context: StepContext) -> StepResul
     last = np.where(is_empty, np.nan, step.after + np.cumsum(quantity.values))
     made = [
         (WholeColumn(Column(name, "number", values)), [quantity.name])
-        for name, values in (("first_unit", last - quantity.values + 1), ("last_unit", last))
+        for name, values in ((FIRST_UNIT, last - quantity.values + 1), (LAST_UNIT, last))
     ]
     if step.total is not None:
         with within("total"):
             total = numbers_in(table, step.total)
             if total.column.name == quantity.name:
                 raise Refusal("invalid_request", f"'{quantity.name}' is the quantity. Name the column of lots' costs.")
-        average = Column("unit_cost", "number", np.where(is_empty, np.nan, total.column.values / quantity.values))
+        average = Column(UNIT_COST, "number", np.where(is_empty, np.nan, total.column.values / quantity.values))
         made.append((replace(total, column=average, spellings={}), [quantity.name, total.column.name]))
     notes, warnings = [f"The last is unit {step.after + quantity.values.sum():,.0f}."], []
     if is_empty.any():
         message = f"'{quantity.name}' is 0, so there are no units to number, in {rows_text(table, is_empty)}."
-        warnings.append(Notice(code="result_missing", message=message, column="first_unit", rows=row_numbers(is_empty)))
+        warnings.append(Notice(code="result_missing", message=message, column=FIRST_UNIT, rows=row_numbers(is_empty)))
     for whole, read in made:
         result = with_column(table, whole.column.name, whole, read, context)
         table, notes = result.table, notes + [f"'{whole.column.name}': {note}" for note in result.notes]

@@ -13,6 +13,7 @@ from costline.data.preparation.edits import correct_cells, describe_column, labe
 from costline.data.preparation.inflation import inflate
 from costline.data.preparation.lookup import look_up
 from costline.data.preparation.lots import number_lots
+from costline.data.preparation.recalculating import columns_made, recalculate
 from costline.data.tables.table import Table
 from costline.documents.common import Notice, WarningCode
 from costline.documents.datasets import Effect
@@ -35,6 +36,7 @@ def prepare(table: Table, steps: Sequence[Step], context: StepContext) -> tuple[
 
 def take_step(table: Table, step: Step, context: StepContext) -> tuple[Table, Effect]:
     result = _apply(table, step, context)
+    context.taken.append((step, context.load_table))
     made, note = result.table, " ".join(result.notes)
     warnings = [_placed(warning, step) for warning in _shortened(result.warnings)]
     return made, Effect(rows_before=table.row_count, rows_after=made.row_count, note=note, warnings=warnings)
@@ -57,10 +59,9 @@ def _shortened(warnings: Sequence[Notice]) -> list[Notice]:
 
 def _placed(warning: Notice, step: Step) -> Notice:
     """A step that makes a column warns of that column, whatever else the warning names."""
-    if step.kind != "formula" and step.kind != "inflation":
+    if step.kind not in ("formula", "inflation"):
         return warning
-    into = step.into if step.kind == "inflation" else None
-    return warning.model_copy(update={"columns": (into or step.column,)})
+    return warning.model_copy(update={"columns": tuple(columns_made(step))})
 
 
 def _apply(table: Table, step: Step, context: StepContext) -> StepResult:
@@ -74,7 +75,7 @@ def _apply(table: Table, step: Step, context: StepContext) -> StepResult:
         case "append":
             return append_rows(with_record_numbers_marked(table), step, context)
         case "correct":
-            return correct_cells(table, step, context)
+            return recalculate(table, correct_cells(table, step, context), step, context, _apply)
         case "describe":
             return describe_column(table, step)
         case "label":

@@ -55,8 +55,8 @@ def parse_date(text: str) -> tuple[float, float] | None:
     parts = found.groupdict()
     year, day = _full_year(parts["year"]), int(parts.get("day", 1))
     month = int(parts["month"]) if parts["month"].isdigit() else _MONTHS.get(parts["month"], 0)
-    day_first = _decimal_year(year, month, day)
-    month_first = _decimal_year(year, day, month) if "either" in parts else day_first
+    day_first = _year_if_valid(year, month, day)
+    month_first = _year_if_valid(year, day, month) if "either" in parts else day_first
     return None if day_first != day_first and month_first != month_first else (day_first, month_first)
 
 
@@ -86,14 +86,17 @@ def may_start_with_year(texts: list[str]) -> bool:
     return bool(middle.max() <= 12 and 0 < last.min() <= last.max() <= 31 and np.ptp(last) > np.ptp(first) + 10)
 
 
-def _decimal_year(year: int, month: int, day: int) -> float:
+def _year_if_valid(year: int, month: int, day: int) -> float:
     if not FIRST_YEAR <= year <= LAST_YEAR:
         return nan
     try:
-        elapsed = date(year, month, day) - date(year, 1, 1)
+        return decimal_year(date(year, month, day))
     except ValueError:
         return nan
-    return year + elapsed.days / (365 + isleap(year))
+
+
+def decimal_year(day: date) -> float:
+    return day.year + (day - date(day.year, 1, 1)).days / (365 + isleap(day.year))
 
 
 def to_days(years: NDArray[np.float64]) -> NDArray[np.datetime64]:
