@@ -13,7 +13,7 @@ from costline.errors import Refusal, listing
 from costline.messages import option
 
 _NAMED_AS_RATES = re.compile(r"infl|escalation|(?<!ex)change|growth|percent|pct|yoy|%|(?<![a-z])(rch|pch|pc1)(?![a-z])")
-_NAMED_AS_LEVELS = re.compile(r"level|deflator|cumul|exchange|\d ?= ?1|(?<![a-z])(raw|weighted)(?![a-z])")
+_NAMED_AS_LEVELS = re.compile(r"level|deflator|cumul|exchange|\d ?= ?1")
 # Year-on-year factors go by these names too.
 _NAMED_AS_LEVELS_OR_FACTORS = re.compile(rf"{_NAMED_AS_LEVELS.pattern}|index|factor|= ?100")
 _NAMED_AS_FACTORS = re.compile(r"(previous|preceding|prior|last) year|year.(on|over|to).year|y[o/]y")
@@ -22,23 +22,25 @@ _NAMED_AS_SHORT_GROWTH = re.compile(r"previous (period|month|quarter)|_pch$|rch_
 _HIGH_RATE = 25
 # So many rises in a row are rare among rates.
 _LONG_RUN = 8
+# An exported estimate holds only a few years of its index, under these names.
+_OWN_NAMES = ("raw", "weighted")
 _IF_LEVELS = " If they are price levels after all, put the word 'level' in their name."
 
 
 def check_levels(published: Published, years: Floats, values: Floats, is_weighted: bool) -> None:
     last = ", ".join(f"{value:.4g}" for value in values[-5:])
     way_out = "Give it as " + option("rates") + ", or name a series of levels such as 100, 103."
-    if_levels = "" if _NAMED_AS_LEVELS.search(published.description.lower()) else _IF_LEVELS
+    if_levels = ""
     if (values <= 0).any():
         fault = f"is negative in {listing([f'{year:.0f}' for year in years[values <= 0]])}, so it holds no price levels"
-        if_levels = ""
     elif base := _base_of_factors(published, years, values):
         fault = f"looks like year-on-year factors, and not like price levels: it ends {last}"
         way_out = _advice_for_factors(base)
-    elif _are_plainly_rates(published, values):
-        fault, if_levels = f"looks like yearly rates, and not like price levels: it ends {last}", ""
+        if_levels = "" if _NAMED_AS_FACTORS.search(published.description.lower()) else _IF_LEVELS
+    elif _are_plainly_rates(published, years, values):
+        fault = f"looks like yearly rates, and not like price levels: it ends {last}"
     elif _may_be_rates(published, years, values):
-        fault = f"may be yearly rates, and not price levels: it ends {last}"
+        fault, if_levels = f"may be yearly rates, and not price levels: it ends {last}", _IF_LEVELS
     else:
         return
     if is_weighted:
@@ -66,7 +68,7 @@ def _base_of_factors(published: Published, years: Floats, values: Floats) -> int
     """1 or 100, if the values look like factors. Levels climb away from their base, and factors hover just above it."""
     base, name = (1 if np.median(values) < 10 else 100), published.description.lower()
     growth = values / base - 1
-    if not _is_yearly(years) or growth.min() < -0.1 or growth.max() > 1:
+    if not _is_yearly(years) or name in _OWN_NAMES or growth.min() < -0.1 or growth.max() > 1:
         return None
     if _NAMED_AS_FACTORS.search(name):
         return base
@@ -86,8 +88,8 @@ def _base_of_factors(published: Published, years: Floats, values: Floats) -> int
     return base if (is_flat and np.median(steps) < 0.01) or falls.mean() >= 0.2 else None
 
 
-def _are_plainly_rates(published: Published, values: Floats) -> bool:
-    """By their signs, their name or their falls: prices may rise at any speed, but seldom fall far."""
+def _are_plainly_rates(published: Published, years: Floats, values: Floats) -> bool:
+    """By their signs, name, leaps or falls: prices may rise at any speed, but seldom fall far."""
     steps, name = values[1:] / values[:-1], published.description.lower()
     is_small = np.median(values) < _HIGH_RATE
     nears_base = any((abs(values / base - 1) < 0.15).any() for base in (1, 100)) and not (steps < 0.9).any()
@@ -98,26 +100,34 @@ def _are_plainly_rates(published: Published, values: Floats) -> bool:
         return True
     if not steps.size:
         return False
+    if values.max() < _HIGH_RATE / 100 and (steps <= 1).any():
+        return True
+    # A real index of high inflation passes through its base, climbs further than rates do, or says what it is.
+    leaps = steps ** (1 / np.diff(years)) > 1.25
+    if leaps.any() and _is_sized_as_rates(values) and not _NAMED_AS_LEVELS_OR_FACTORS.search(name):
+        return True
     # Levels that leap every year do so only upwards.
     if is_small and (steps < 0.9).any() and np.median(abs(np.log(steps))) > 0.12:
         return True
     return bool((steps < (0.9 if is_small else 0.6)).mean() >= 0.25)
 
 
+def _is_sized_as_rates(values: Floats) -> bool:
+    return bool(values.max() < min(_HIGH_RATE, 100 * values.min()) and not (abs(values - 1) < 0.005).any())
+
+
 def _may_be_rates(published: Published, years: Floats, values: Floats) -> bool:
-    """Numbers of the size of rates must show that they are levels: by a base year, or by a steady, precise rise."""
+    """Numbers of the size of rates must show that they are levels: by their name, or by a steady, precise rise."""
     name = published.description.lower()
-    percents = values * 100 if values.max() < _HIGH_RATE / 100 else values
     says_levels = _NAMED_AS_LEVELS if _NAMED_AS_RATES.search(name) else _NAMED_AS_LEVELS_OR_FACTORS
-    if not _is_yearly(years) or percents.max() >= min(_HIGH_RATE, 100 * percents.min()) or says_levels.search(name):
+    if not (_is_yearly(years) and _is_sized_as_rates(values)) or name in _OWN_NAMES or says_levels.search(name):
         return False
-    steps, typical = (values[1:] / values[:-1]) ** (1 / np.diff(years)), np.median(percents)
-    if (abs(values - 1) < 0.005).any():
-        return False
+    percents = values * 100 if values.max() < _HIGH_RATE / 100 else values
+    steps, typical = values[1:] / values[:-1], np.median(percents)
     # Rates are quoted in round figures, or to two decimals. Small levels have two decimals too, but rise evenly.
     is_even = len(values) >= _LONG_RUN or np.log(steps.max()) < 4 * np.log(steps.min())
     in_last_digits = percents / (0.01 if typical > 1.5 and not is_even else 0.05)
-    if (steps > 1.25).any() or (typical < 10 and np.allclose(in_last_digits, in_last_digits.round(), rtol=1e-9)):
+    if typical < 10 and np.allclose(in_last_digits, in_last_digits.round(), rtol=1e-9):
         return True
     return not (abs(values - 1) < 0.15).any() and bool((steps <= 1).mean() > 0.25)
 

@@ -30,7 +30,7 @@ from costline.data.tables.values.cells import (
     without_invisibles,
 )
 from costline.errors import listing
-from costline.progress import TableSize, checkpoint, report_size
+from costline.progress import TableSize, checkpoint, report_size, stoppable
 
 # Each cell has a code: EMPTY, a PLAIN number, an AMBIGUOUS one, or its text's place in the lexicon.
 # AMBIGUOUS is 1.200 or 1,200, whose mark may be decimal or thousands.
@@ -80,10 +80,19 @@ class Lexicon:
             cell = parse_cell(raw)
             code = self._codes[raw] = EMPTY if cell.kind == BLANK else len(self.cells)
             if code:
-                self.cells.append(cell)
-                self.kinds.append(cell.kind)
-                self.raw.append(raw)
+                self._add(cell, raw)
         return code
+
+    def code_of_amount(self, number: float, currency: str) -> int:
+        """For a workbook's number that is shown with a currency. Unlike the text €1.234, it has only one reading."""
+        text = currency + number_text(number)
+        self._add(Cell(NUMBER, text, number, number, currency), text)
+        return len(self.cells) - 1
+
+    def _add(self, cell: Cell, raw: str) -> None:
+        self.cells.append(cell)
+        self.kinds.append(cell.kind)
+        self.raw.append(raw)
 
     def _codes_of(self, distinct: pl.Series) -> NDArray[np.int32]:
         """A file may have a name for every row, so one regex picks out the plain names, which need no parsing."""
@@ -91,9 +100,10 @@ class Lexicon:
         if len(texts) > _FEW_TEXTS:
             report_size(self.table_size._replace(distinct_texts=len(self.cells) + len(texts)))
             plain = distinct.filter(distinct.str.contains(PLAIN_NAME) & ~distinct.str.contains(MAY_BE_VALUE))
+            checkpoint()
             names = [name for name in plain.to_list() if name not in self._codes]
             self._codes.update(zip(names, count(len(self.cells))))
-            self.cells += [Cell(TEXT, name) for name in names]
+            self.cells += [Cell(TEXT, name) for name in stoppable(names)]
             self.kinds += bytes([TEXT]) * len(names)
             self.raw += names
         return np.array(list(map(self.code, texts)), np.int32)
@@ -256,6 +266,7 @@ class Grid:
 
     def distinct(self, column: int) -> tuple[list[int], list[Cell], Indexes]:
         """A column's codes, their cells, and each row's place among them."""
+        checkpoint()
         codes = np.unique(self.codes[column])
         cells = [self.lexicon.cells[code] for code in codes.tolist()]
         return codes.tolist(), cells, np.searchsorted(codes, self.codes[column])

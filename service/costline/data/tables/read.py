@@ -30,7 +30,7 @@ from costline.documents.datasets import Reading, SkippedRow, SkipReason
 from costline.errors import Refusal, quoted, within
 from costline.limits import Limits
 from costline.messages import Message, joined
-from costline.progress import TableSize
+from costline.progress import TableSize, checkpoint
 from costline.specs.reading import ReadOptions
 
 Wanted = Mapping[str, ColumnType] | None
@@ -274,6 +274,7 @@ class _TableBuilder:
             for row in sorted(reasons)[:_MOST_LISTED]
         ]
         for reason, (code, why) in _LEFT_OUT.items():
+            checkpoint()
             if rows := sorted(row for row in reasons if reasons[row] == reason):
                 self._warn(code, why, grid, rows)
 

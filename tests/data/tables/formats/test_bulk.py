@@ -78,6 +78,21 @@ def test_late_codes_stay_distinct():
     assert read(text).table.column("wbs", as_category=True).labels == ("1.1", "1.10", "1.2")
 
 
+@pytest.mark.parametrize(
+    ("codes", "late"),
+    [
+        ([str(at) for at in range(COUNT)], "007"),
+        ([f"{at // 5 % 300 + 1}.{at % 5}".removesuffix(".0") for at in range(COUNT)], "1.10"),
+    ],
+    ids=["whole", "outline"],
+)
+@pytest.mark.parametrize("line", ["{},5\n", '"{}",5\r\n'])
+def test_a_code_after_thousands_of_plain_numbers_keeps_its_spelling(codes, late, line):
+    table = read("code,cost\n" + "".join(map(line.format, [*codes, late])), keep_totals=True).table
+
+    assert set(table.column("code", as_category=True).labels) == {*codes, late}
+
+
 @pytest.mark.parametrize("marks", [",.", ".,"])
 @pytest.mark.parametrize("shape", ["{:.2f}", "{:,.2f}", "${:,.2f}", "{:,.2f} €"])
 @pytest.mark.parametrize(

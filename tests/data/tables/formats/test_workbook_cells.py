@@ -2,10 +2,13 @@ import re
 import zipfile
 from datetime import date, time, timedelta
 from io import BytesIO
+from threading import Event
 
 import pytest
 import xlsxwriter
 
+from costline.data.tables.formats import spreadsheet
+from costline.progress import Stopped, watching
 from tests.data.tables.formats.files import converted, edited, ods, workbook, zipped
 from tests.data.tables.reading import cells, columns, read, refusal, warned
 
@@ -131,3 +134,48 @@ def test_a_password_is_named(content):
 
 def test_a_zipped_table_is_named():
     assert "zip archive" in refusal(zipped({"costs.csv": "a,b\n1,2\n"})).detail
+
+
+def in_currencies(*formats):
+    def change(book):
+        for row, format in enumerate(formats, 2):
+            book["Data"].cell(row, 2).number_format = format
+            book["Data"].cell(row, 1).number_format = "#,##0.00 [$€-407]"
+
+    return workbook(change, Data=[["fee", "cost"], [1.234, 12.125], [2, 19], [7, 1.234], [4, 47]])
+
+
+@pytest.mark.parametrize("other", ["[$£-809]#,##0", '"£"#,##0', "#,##0\\ [$EUR]", "[$C$-1009]0"])
+def test_an_amount_shown_in_another_currency_is_missing_and_named(other):
+    upload = read(in_currencies('"$"#,##0_);("$"#,##0)', other, "[$$-409]0.00", "[$-409]0_€"))
+
+    assert columns(upload) == {"fee": [1.234, 2, 7, 4], "cost": [12.125, None, 1.234, 47]}
+    assert "19' in row 2 (cell B3)" in warned(upload)["unreadable_cell"]
+
+
+def test_an_ods_amount_in_another_currency_is_missing():
+    cell = '<table:table-cell office:value-type="currency" office:currency="{}" office:value="{}"/>'
+    header = '<table:table-cell office:value-type="string"><text:p>cost</text:p></table:table-cell>'
+    rows = [(header, 1), (cell.format("USD", 5), 2), (cell.format("GBP", 8), 1)]
+    content = ods(
+        "".join(f'<table:table-row table:number-rows-repeated="{n}">{xml}</table:table-row>' for xml, n in rows)
+    )
+
+    assert cells(content) == {"cost": [5, 5, None]}
+
+
+def test_a_caller_is_stopped_while_a_large_sheet_is_still_loading(monkeypatch):
+    release, load = Event(), spreadsheet._LOADER.submit
+    monkeypatch.setattr(spreadsheet, "_SLOW_SHEET_CELLS", 0)
+    assert cells(workbook(Data=PLAIN))["cost"] == [12, 19, 33]
+    held = []
+
+    def stop(_):
+        if held:
+            raise Stopped
+
+    monkeypatch.setattr(spreadsheet._LOADER, "submit", lambda _: held.append(load(release.wait, 60)) or held[0])
+    with watching(stop), pytest.raises(Stopped):
+        read(workbook(Data=PLAIN))
+    assert held[0].running() or held[0].cancelled()
+    release.set()

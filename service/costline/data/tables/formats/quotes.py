@@ -22,7 +22,11 @@ def is_well_quoted(block: bytes, separator: str) -> bool:
     if b'"' not in block:
         return True
     cell = rf'"(?:[^"\n]|"")*"|[^"{separator}\n]*'
-    pattern = rf"\A(?:(?:{cell})(?:[{separator}]|\r?\n|\z))*\z"
+    return contains(block, rf"\A(?:(?:{cell})(?:[{separator}]|\r?\n|\z))*\z")
+
+
+def contains(block: bytes, pattern: str) -> bool:
+    """polars searches many times faster than `re`."""
     return bool(pl.Series([block]).cast(pl.String).str.contains(pattern).item())
 
 

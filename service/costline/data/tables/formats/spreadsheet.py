@@ -3,7 +3,9 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import replace
+from functools import partial
 from io import BytesIO
 from itertools import chain, islice
 from math import inf
@@ -11,21 +13,25 @@ from typing import Any
 from zipfile import ZipFile
 
 import numpy as np
-from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 from xlsxwriter.utility import xl_col_to_name
 
 from costline.columns import Names
 from costline.data.tables.formats.damage import refusing_damage
 from costline.data.tables.formats.survey import Survey, survey_ods, survey_xlsx
-from costline.data.tables.grid import EMPTY, UNCALCULATED, Grid
+from costline.data.tables.grid import EMPTY, PLAIN, UNCALCULATED, Grid
 from costline.data.tables.size import Allowance
 from costline.data.tables.values.cells import NUMBER, TEXT, without_invisibles
+from costline.data.tables.values.numerals import currency_symbol
 from costline.documents.datasets import FileFormat
 from costline.errors import Refusal, quoted
-from costline.progress import TableSize, checkpoint
+from costline.progress import TableSize, checkpoint, report_size, stoppable
 
 _BATCH_CELLS = 200_000
 _SHEETS_TRIED, _LARGE_SHEET_CELLS, _LETTERS_FOR_A_FIGURE = 50, 20_000, 20
+_SLOW_SHEET_CELLS, _SECONDS_BETWEEN_CHECKPOINTS = 200_000, 0.05
+# A single thread, so that no more than one abandoned sheet holds memory at a time.
+_LOADER = ThreadPoolExecutor(1, thread_name_prefix="sheets")
 _NOTES = re.compile(
     r"(?i)\W*(notes?|read ?me|cover|contents|about|changes|(revision|version|change)s? ?(log|history)?)"
 )
@@ -117,7 +123,7 @@ class Workbook:
             self._unpacked_bytes += unpacked
         if format == "ods":
             # calamine loads all the sheets of an ods at once.
-            self._surveys = survey_ods(self._archive)
+            self._surveys = survey_ods(self._archive, allowance)
             for name, survey in self._surveys.items():
                 self._admit(name, survey)
         allowance.admit(self._size(0, 0))
@@ -164,8 +170,9 @@ class Workbook:
         survey = self._survey(name)
         if self._format == "xlsx":
             self._admit(name, survey)
+        load = partial(self.native.get_sheet_by_name, name, load_merged_cells=self._format != "ods")
         with refusing_damage():
-            sheet = self.native.get_sheet_by_name(name, load_merged_cells=self._format != "ods")
+            sheet = _load_with_checkpoints(load) if survey.width * survey.height > _SLOW_SHEET_CELLS else load()
         corners = [*filter(None, [sheet.start, sheet.end]), *survey.uncalculated]
         if not corners:
             return replace(Grid.blank(TableSize(), self._allowance), sheet=without_invisibles(name))
@@ -186,9 +193,30 @@ class Workbook:
         if survey.uncalculated:
             down, across = np.transpose(survey.uncalculated)
             grid.put((across - left, down - top), grid.lexicon.encode_values([UNCALCULATED]))
+        _mark_currencies(grid, [(column - left, row - top, currency) for row, column, currency in survey.currencies])
         merged = survey.merged if self._format == "ods" else sheet.merged_cell_ranges
         _fill_merged(grid, [(column - left, first - top, last - top) for (first, column), (last, _) in merged])
         return grid
+
+
+def _load_with_checkpoints(load: Callable[[], CalamineSheet]) -> CalamineSheet:
+    """calamine cannot be interrupted, so a caller who is stopped leaves it to finish alone."""
+    loading = _LOADER.submit(load)
+    try:
+        while not wait([loading], _SECONDS_BETWEEN_CHECKPOINTS).done:
+            checkpoint()
+        return loading.result()
+    finally:
+        loading.cancel()
+
+
+def _mark_currencies(grid: Grid, priced: list[tuple[int, int, str]]) -> None:
+    """Each is a column, a row and a currency. So £5 among dollars is told apart, as it is in a text file."""
+    report_size(grid.lexicon.table_size._replace(distinct_texts=len(grid.lexicon.cells) + len(priced)))
+    for column, row, currency in stoppable(priced):
+        if 0 <= column < grid.width and 0 <= row < grid.height and grid.codes[column, row] == PLAIN:
+            number = float(grid.numbers[column, row])
+            grid.codes[column, row] = grid.lexicon.code_of_amount(number, currency_symbol(currency))
 
 
 def _fill_merged(grid: Grid, merged: list[tuple[int, int, int]]) -> None:

@@ -1,5 +1,6 @@
-"""Scans a sheet's XML for what calamine does not give: its size before loading, and its uncalculated formulas."""
+"""Scans a sheet's XML for what calamine lacks: its size before loading, uncalculated formulas, and currencies."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -11,6 +12,8 @@ from zipfile import ZipFile
 import polars as pl
 from xlsxwriter.utility import xl_cell_to_rowcol
 
+from costline.data.tables.size import Allowance
+from costline.data.tables.values.numerals import CURRENCY, currency_symbol
 from costline.progress import checkpoint
 from costline.threads import one_ahead
 
@@ -21,6 +24,10 @@ _BLOCK_BYTES = 2**22
 _LONG_TEXT = 255
 _FILLED = r"<c(?: [^>]*)?>\s*<[fvi]"
 _FORMULA = r"<c [^>]*>\s*<f(?:[^>]*/>|[^>]*>[^<]*</f>)\s*(?:<v>[^<]*)?"
+# Number formats that show dollars, unless the workbook defines them otherwise.
+_BUILT_IN_DOLLARS = dict.fromkeys(("5", "6", "7", "8", "42", "44"), "$")
+# In a number format: a locale, a space as wide as some character, and the marks around literal text.
+_NOT_SHOWN = re.compile(r'\[\$(?=[^]]*\])|-[\w-]+\]|_.|["\\]')
 
 _XML, _ROWS, _COLUMNS = pl.col("xml"), pl.col("rows"), pl.col("columns")
 _REPEATS = _XML.str.extract(r'-repeated="(\d+)"').cast(pl.Int64).fill_null(1)
@@ -30,6 +37,7 @@ _ODS_TAG = {
     "rows": pl.when(_XML.str.contains("^table-row[ />]")).then(_REPEATS),
     "columns": pl.when(_XML.str.contains("^(covered-)?table-cell")).then(_REPEATS).otherwise(0),
     "span": _XML.str.extract(r'rows-spanned="(\d+)"').cast(pl.Int64),
+    "currency": _XML.str.extract(r'office:currency="(\w+)"'),
     "bytes": _XML.str.len_bytes() + _SPACES,
     "is_filled": _XML.str.contains(r"^(covered-)?table-cell[^>]*(office:|table:formula)"),
     "is_uncalculated": _XML.str.contains("table:formula", literal=True) & ~_XML.str.contains("office:value-type"),
@@ -49,9 +57,11 @@ class Survey:
     text_bytes: int = 0  # of texts that the file holds once, and calamine copies into each cell
     uncalculated: list[RowAndColumn] = field(default_factory=list)
     merged: list[tuple[RowAndColumn, RowAndColumn]] = field(default_factory=list)
+    # The row, column and currency of each cell that shows one, in the columns that show several.
+    currencies: list[tuple[int, int, str]] = field(default_factory=list)
 
 
-def survey_ods(archive: ZipFile) -> dict[str, Survey]:
+def survey_ods(archive: ZipFile, allowance: Allowance) -> dict[str, Survey]:
     """A survey of each sheet. One tag may stand for many repeated rows or cells."""
     pieces = (block.str.split("<table:").item().to_frame("xml") for block in _blocks(archive.open("content.xml")))
     tags = pl.concat(piece.select(**_ODS_TAG) for piece in pieces).with_columns(pl.col("name").forward_fill())
@@ -63,6 +73,13 @@ def survey_ods(archive: ZipFile) -> dict[str, Survey]:
         survey.uncalculated += cells.filter("is_uncalculated").select("top", "left").rows()
         spans = cells.drop_nulls("span").select("top", "left", "span").rows()
         survey.merged += [((top, left), (top + span - 1, left)) for top, left, span in spans]
+        priced = cells.drop_nulls("currency")
+        if priced["currency"].n_unique() > 1:
+            # Before repeated cells are spelled out.
+            allowance.check(survey.width, survey.height)
+            down, across = pl.int_ranges("top", pl.col("top") + _ROWS), pl.int_ranges("left", pl.col("left") + _COLUMNS)
+            each = priced.with_columns(top=down).explode("top").with_columns(left=across).explode("left")
+            survey.currencies = _in_mixed_columns(each)
     return surveys
 
 
@@ -76,7 +93,8 @@ def survey_xlsx(archive: ZipFile, name: str) -> Survey:
     lengths = _text(shared).str.split("<si").item().str.len_bytes()[1:]
     # A program that cannot calculate saves 0 for a formula, and asks the spreadsheet to do it on opening.
     distrusts_zero = any(about.get("fullCalcOnLoad") in ("1", "true") for about in book)
-    survey = Survey()
+    styles = _currency_styles(archive.read(parts["xl/styles.xml"])) if "xl/styles.xml" in parts else {}
+    survey, priced = Survey(), []
     blocks = _blocks(archive.open(parts["xl/" + target.lower().removeprefix("/").removeprefix("xl/")]))
     for block, addresses in one_ahead(lambda block: (block, _filled_addresses(block)), blocks):
         _measure(survey, block, addresses)
@@ -87,7 +105,44 @@ def survey_xlsx(archive: ZipFile, name: str) -> Survey:
         if (lengths > _LONG_TEXT).any():
             uses = _find_all(block, r't="s"[^>]*>\s*<v>\d+').str.extract(r"(\d+)$").cast(pl.UInt32)
             survey.text_bytes += int(lengths.gather(uses).cast(pl.Int64).sum())
+        if len(set(styles.values())) > 1:
+            priced.append(_priced_cells(block, styles))
+    if priced:
+        survey.currencies = _in_mixed_columns(pl.concat(priced))
     return survey
+
+
+def _currency_styles(xml: bytes) -> dict[str, str]:
+    """For the number of each cell style that shows a currency, that currency."""
+    text = _text(xml)
+
+    def tags(section: str, name: str) -> pl.Series:
+        return _find_all(text.str.extract(f"(?s)<{section}(.*?)</{section}>").fill_null(""), f"<{name} [^>]*>")
+
+    defined, format_id = tags("numFmts", "numFmt"), r'numFmtId="(\d+)"'
+    codes = zip(defined.str.extract(format_id), defined.str.extract('formatCode="([^"]*)"').fill_null(""), strict=True)
+    formats = _BUILT_IN_DOLLARS | {id: _NOT_SHOWN.sub("", unescape(code)) for id, code in codes}
+    shown = {id: currency_symbol(found[0]) for id, code in formats.items() if (found := re.search(CURRENCY, code))}
+    return {str(at): shown[id] for at, id in enumerate(tags("cellXfs", "xf").str.extract(format_id)) if id in shown}
+
+
+def _priced_cells(block: pl.Series, styles: dict[str, str]) -> pl.DataFrame:
+    cells = (
+        _find_all(block, _FILLED)
+        .to_frame("xml")
+        .select(
+            letters=_XML.str.extract(r' r="([A-Z]+)'),
+            top=_XML.str.extract(r' r="[A-Z]+(\d+)').cast(pl.Int64) - 1,
+            currency=_XML.str.extract(r' s="(\d+)"').replace_strict(styles, default=None),
+        )
+        .drop_nulls()
+    )
+    columns = {letters: xl_cell_to_rowcol(f"{letters}1")[1] for letters in cells["letters"].unique()}
+    return cells.with_columns(left=pl.col("letters").replace_strict(columns, default=None, return_dtype=pl.Int64))
+
+
+def _in_mixed_columns(priced: pl.DataFrame) -> list[tuple[int, int, str]]:
+    return priced.filter(pl.col("currency").n_unique().over("left") > 1).select("top", "left", "currency").rows()
 
 
 def _filled_addresses(block: pl.Series) -> pl.Series:

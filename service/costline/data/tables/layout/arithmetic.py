@@ -65,6 +65,7 @@ def _candidate_runs(amounts: Floats, running: Floats, rows: Indexes, is_cued: Ma
     has_negatives, places = amounts.min() < 0, running.shape[1]
 
     def in_column(column: int) -> Indexes:
+        checkpoint()
         own, sums = amounts[column, rows], running[column]
         targets = np.stack([sums[rows] - own, sums[rows + 1] + own])
         far = _nearest(sums, targets)

@@ -14,7 +14,7 @@ from costline.data.tables.options import DATE_ORDER, DECIMAL
 from costline.data.tables.values.cells import DATE, NUMBER, TEXT
 from costline.data.tables.values.dates import LIKE_CODE, may_start_with_year
 from costline.errors import Refusal
-from costline.progress import checkpoint
+from costline.progress import checkpoint, stoppable
 from costline.specs.reading import ReadOptions
 
 CODE_NAME = re.compile(r"(?<![a-z])(c?wbs|[cp]bs|ces|csi|psp|clin|code|id|pos|version)(?![a-z])", re.IGNORECASE)
@@ -190,7 +190,7 @@ class _ConventionChooser:
     def _readings(self, column: int) -> Floats:
         """(2, rows), with NaN where a reading is impossible."""
         _, cells, place = self.grid.distinct(column)
-        pairs = [(cell.first, cell.second) if cell.kind == self.kind else (np.nan, np.nan) for cell in cells]
+        pairs = [(cell.first, cell.second) if cell.kind == self.kind else (np.nan, np.nan) for cell in stoppable(cells)]
         readings = np.array(pairs).T[:, place]
         if self.kind == NUMBER:
             codes, numbers, places = self.grid.codes[column], self.grid.numbers[column], self.grid.places[column]

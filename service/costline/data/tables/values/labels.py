@@ -10,6 +10,7 @@ from costline.columns import Column
 from costline.data.tables.grid import AMBIGUOUS, PLAIN, Floats, Grid, plain_text
 from costline.data.tables.table import Spellings
 from costline.data.tables.values.cells import DATE, NUMBER, TEXT, Cell, label_key, label_of
+from costline.progress import stoppable
 
 LIKE_EXPONENT = re.compile(r"[0-9]+[eE][0-9]+")
 
@@ -32,8 +33,9 @@ def category(grid: Grid, at: int, name: str) -> tuple[Column, list[list[str]]]:
         texts, written = texts + numerals, written + numerals
     uses = np.bincount(place, minlength=len(texts))
     # The commonest spelling comes first, and stands for the others.
-    used = [one for one in np.argsort(-uses, kind="stable")[: np.count_nonzero(uses)].tolist() if label_of(texts[one])]
-    keys = pl.Series([label_key(texts[one]) for one in used], dtype=pl.String)
+    by_use = np.argsort(-uses, kind="stable")[: np.count_nonzero(uses)].tolist()
+    used = [one for one in stoppable(by_use) if label_of(texts[one])]
+    keys = pl.Series([label_key(texts[one]) for one in stoppable(used)], dtype=pl.String)
     levels = keys.rank("dense").to_numpy().astype(np.intp) - 1
     _, firsts, sizes = np.unique(levels, return_index=True, return_counts=True)
     merged = defaultdict(list)
@@ -69,7 +71,8 @@ def code_spellings(grid: Grid, at: int) -> Spellings:
     _, cells, place = grid.distinct(at)
     found: Spellings = {}
     spelling: dict[str, str] = {}
-    for row in np.flatnonzero(np.array(list(map(_is_code, cells)))[place]).tolist():
+    is_code = np.array(list(map(_is_code, stoppable(cells))))
+    for row in stoppable(np.flatnonzero(is_code[place]).tolist()):
         text = cells[place[row]].text
         found.setdefault(spelling.setdefault(text.casefold(), text), []).append(row)
     return found

@@ -67,7 +67,12 @@ def parse_numeral(text: str) -> tuple[float, float, str, str] | None:
     comma = _value(_WITH_COMMA, digits, _SIGNS[marks], power, grouping=not exponent)
     if point != point and comma != comma:
         return None
-    return point, comma, _SAME_CURRENCY.get(currency, currency), unit
+    return point, comma, currency_symbol(currency), unit
+
+
+def currency_symbol(written: str) -> str:
+    """One spelling for each currency: $ for USD."""
+    return _SAME_CURRENCY.get(written, written)
 
 
 def _value(pattern: re.Pattern[str], digits: str, sign: str, power: int, grouping: bool) -> float:

@@ -173,6 +173,8 @@ class TypeInferrer:
         self.unread[name] = unread
         cells = self._grid.name_rows(rows, lambda row: self._grid.quote(at, row))
         hint = " Set " + DASH_MEANS + " to 'zero' if a dash means nil." if DASH in self._grid.kinds[at, rows] else ""
+        if len({cell.currency for cell in self._grid.distinct(at)[1]} - {""}) > 1:
+            hint += " To keep amounts in several currencies, remove the signs and give the currency its own column."
         if UNCALCULATED in cells:
             hint += " To calculate its formulas, open the workbook in a spreadsheet and save it."
         message = f"Read as missing in {type} column '{name}': {cells}." + hint
