@@ -11,7 +11,8 @@ from costline.breakdowns.faults import Findings
 from costline.breakdowns.layout import Kind
 from costline.breakdowns.looks import Look
 from costline.breakdowns.tables import Table
-from costline.data.tables.grid import FIRST_TEXT, PLAIN, UNCALCULATED
+from costline.data.tables.grid import UNCALCULATED
+from costline.data.tables.lexicon import FIRST_TEXT, PLAIN
 from costline.data.tables.values.cells import (
     BLANK,
     BOOLEAN,

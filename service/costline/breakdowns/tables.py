@@ -12,8 +12,9 @@ from costline.breakdowns.looks import Looks, looks_in
 from costline.columns import folded
 from costline.data.tables.formats.delimited import read_delimited
 from costline.data.tables.formats.spreadsheet import Workbook, sheet_named, workbook_format
-from costline.data.tables.grid import EMPTY, Grid
+from costline.data.tables.grid import Grid
 from costline.data.tables.layout.header import Header, find_header
+from costline.data.tables.lexicon import EMPTY
 from costline.data.tables.options import SHEET
 from costline.data.tables.size import Allowance
 from costline.data.tables.values.cells import NUMBER, TEXT, unescaped, without_invisibles

@@ -8,8 +8,8 @@ from costline.breakdowns import layout, notation
 from costline.breakdowns.cells import FISCAL_YEAR
 from costline.breakdowns.layout import Column, Kind, Layout
 from costline.breakdowns.lines import ISO_DATE
-from costline.data.tables.grid import EXACT_INTEGERS
 from costline.data.tables.layout.summary_words import Word, summary_word_in
+from costline.data.tables.lexicon import EXACT_INTEGERS
 from costline.data.tables.values import cells
 from costline.progress import stoppable
 from costline.specs.estimates import EstimateSpec

@@ -12,9 +12,10 @@ import pyarrow as pa
 
 from costline.columns import Column, ColumnType
 from costline.data.tables import Table, Upload, column_from_cells
+from costline.data.tables.building import Wanted
 from costline.data.tables.formats.arrow import holds_cells
 from costline.data.tables.formats.json_rows import SCALARS
-from costline.data.tables.read import Wanted, read_arrays
+from costline.data.tables.read import read_arrays
 from costline.data.tables.table import WholeColumn
 from costline.data.tables.write import series_of
 from costline.limits import Limits

@@ -5,7 +5,7 @@ import io
 
 import polars as pl
 
-from costline.data.tables import write_csv
+from costline.data.tables.write import write_csv
 
 
 def test_csv_answers_keep_every_digit_and_run_no_formula():

@@ -6,7 +6,7 @@ import numpy as np
 
 from costline.columns import Column, Names, folded
 from costline.data.formulas.operands import TYPE_NAMES
-from costline.data.preparation.common import StepContext, StepResult, money_text, only_one
+from costline.data.preparation.common import StepContext, StepResult, columns_warning, money_text
 from costline.data.preparation.repeats import settle_repeats
 from costline.data.preparation.rows import blank_like, concatenate, select_rows
 from costline.data.tables.table import Table, WholeColumn
@@ -40,12 +40,7 @@ def append_rows(table: Table, step: AppendStep, context: StepContext) -> StepRes
     if repeats.rows is not None:
         wholes = [select_rows(whole, repeats.rows) for whole in stoppable(wholes)]
     warnings = [
-        Notice(
-            code="unmatched_column",
-            message=f"Missing in the {rows}, which had no such column: {quoted(names)}.",
-            column=only_one(names),
-            columns=tuple(names),
-        )
+        columns_warning("unmatched_column", f"Missing in the {rows}, which had no such column: {quoted(names)}.", names)
         for names, rows in ((only_here, "added rows"), (only_there, f"first {table.row_count:,} rows"))
         if names
     ]

@@ -82,18 +82,22 @@ def _shared(facts: set[Fact], otherwise: Fact) -> Fact:
 
 
 def _mixed_units(table: Table, result: Operand) -> list[Notice]:
-    """By what was stated of the columns or, where no unit was, by how their files wrote them."""
-    wholes = [table.whole(name) for name in sorted(result.unit_columns or ())]
+    parts = _in_different_units([table.whole(name) for name in sorted(result.unit_columns or ())])
+    mixed = listing([f"'{whole.column.name}' ({unit})" for whole, unit in parts])
+    message = f"The formula mixes {mixed}. Convert them to one money first."
+    return [Notice(code="mixed_units", message=message)] if parts else []
+
+
+def _in_different_units(wholes: list[WholeColumn]) -> list[tuple[WholeColumn, str]]:
+    """By what was stated of the columns or, where one has no stated unit, by how their files wrote them."""
     units, years = {one.money.unit for one in wholes}, {one.money.base_year for one in wholes}
     if len(units - {None}) > 1 or len(years - {None}) > 1:
-        parts = [f"'{one.column.name}' ({money_text(one.money)})" for one in wholes if one.money != Money()]
-    else:
-        pairs = stoppable(combinations({(one.marks, one.file_unit): one for one in wholes}.values(), 2))
-        clashes = ((pair, written) for pair in pairs if None in units and (written := written_in(*pair)))
-        pair, written = next(clashes, ((), ()))
-        parts = [f"'{one.column.name}' ({unit})" for one, unit in zip(pair, written, strict=True)]
-    message = f"The formula mixes {listing(parts)}. Convert them to one money first."
-    return [Notice(code="mixed_units", message=message)] if parts else []
+        return [(one, money_text(one.money)) for one in wholes if one.money != Money()]
+    one_of_each = {(one.marks, one.file_unit): one for one in wholes if None in units}
+    for pair in stoppable(combinations(one_of_each.values(), 2)):
+        if written := written_in(*pair):
+            return list(zip(pair, written, strict=True))
+    return []
 
 
 def _absent_levels(result: Evaluation) -> list[Notice]:

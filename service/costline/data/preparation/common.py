@@ -9,7 +9,7 @@ from costline.data.formulas.operands import TYPE_NAMES
 from costline.data.tables.grid import Mask
 from costline.data.tables.table import Table, WholeColumn
 from costline.data.tables.values.cells import without_invisibles
-from costline.documents.common import Money, Notice
+from costline.documents.common import Money, Notice, WarningCode
 from costline.documents.datasets import Reading
 from costline.errors import Refusal, listing
 from costline.limits import Limits
@@ -85,6 +85,10 @@ def money_text(money: Money) -> str:
 def only_one(names: Collection[str]) -> str | None:
     """A warning's `column`, which it has only if it is about a single one."""
     return next(iter(names)) if len(names) == 1 else None
+
+
+def columns_warning(code: WarningCode, message: str, names: Collection[str], rows: tuple[int, ...] = ()) -> Notice:
+    return Notice(code=code, message=message, column=only_one(names), columns=tuple(names), rows=rows)
 
 
 def row_numbers(chosen: Mask) -> tuple[int, ...]:

@@ -52,7 +52,7 @@ def correct_cells(table: Table, step: CorrectStep, context: StepContext) -> Step
 
 
 def _retyped(whole: WholeColumn, slip: str | None, context: StepContext) -> WholeColumn | None:
-    """A column of text as numbers or dates, if the cell that was corrected was the last to keep it from being so."""
+    """Turns a text column into numbers or dates, if the corrected cell was the last one that did not fit."""
     if slip is None or parse_cell(slip).kind not in (TEXT, DATE, BOOLEAN):
         return None
     if (read := read_labels(whole.column, context.reading)) is None:

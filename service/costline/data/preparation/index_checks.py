@@ -29,7 +29,7 @@ _IF_LEVELS = " If they are price levels after all, put the word 'level' in their
 
 def check_levels(published: Published, years: Floats, values: Floats, is_weighted: bool) -> None:
     last = ", ".join(f"{value:.4g}" for value in values[-5:])
-    way_out = "Give it as " + option("rates") + ", or name a series of levels such as 100, 103."
+    way_out: str = "Give it as " + option("rates") + ", or name a series of levels such as 100, 103."
     if_levels = ""
     if (values <= 0).any():
         fault = f"is negative in {listing([f'{year:.0f}' for year in years[values <= 0]])}, so it holds no price levels"

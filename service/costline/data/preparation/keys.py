@@ -14,7 +14,7 @@ NO_KEY = -1
 
 
 def row_keys(pairs: Iterable[tuple[WholeColumn, WholeColumn]], blanks_match: bool) -> tuple[Indexes, Indexes]:
-    """For the first table's rows and the second's, each less than their count together. Or `NO_KEY`, for a blank."""
+    """A key for each row of the two tables, less than their total count. A blank has `NO_KEY`, unless blanks match."""
     keys, is_blank, split = np.zeros(1, dtype=np.intp), np.zeros(1, dtype=bool), 0
     for first, second in stoppable(pairs):
         cells, split = _comparable(first, second), len(first.column.values)

@@ -3,7 +3,14 @@
 import numpy as np
 
 from costline.data.formulas.operands import TYPE_NAMES
-from costline.data.preparation.common import StepContext, StepResult, only_one, row_numbers, rows_text, with_column
+from costline.data.preparation.common import (
+    StepContext,
+    StepResult,
+    columns_warning,
+    row_numbers,
+    rows_text,
+    with_column,
+)
 from costline.data.preparation.keys import matches_among, row_keys
 from costline.data.preparation.rows import blank_like, concatenate, select_rows
 from costline.data.tables.grid import Mask
@@ -37,7 +44,7 @@ def look_up(table: Table, step: LookupStep, context: StepContext) -> StepResult:
     names = [one.column.name for one in on]
     with within("take", place=_OTHER):
         taken = {name: other.whole(name) for name in step.take}
-    is_matched, result, notes, warnings = counts == 1, table, list[str](), list[Notice]()
+    is_matched, result, warnings = counts == 1, table, list[Notice]()
     # A row with no match reads a blank one, added at the end.
     rows[~is_matched] = other.row_count
     for name, whole in stoppable(taken.items()):
@@ -52,18 +59,9 @@ def look_up(table: Table, step: LookupStep, context: StepContext) -> StepResult:
     if (lost := ~is_matched).any():
         message = f"No row matches {_keys_text(on, lost)}, which leaves {quoted(list(taken))} missing in "
         message += f"{rows_text(table, lost)}."
-        warnings.insert(
-            0,
-            Notice(
-                code="result_missing",
-                message=message,
-                column=only_one(taken),
-                columns=(*taken,),
-                rows=row_numbers(lost),
-            ),
-        )
-    notes.append(f"{np.count_nonzero(is_matched):,} of {table.row_count:,} rows found a match.")
-    return StepResult(result, notes, warnings)
+        warnings.insert(0, columns_warning("result_missing", message, taken, row_numbers(lost)))
+    note = f"{np.count_nonzero(is_matched):,} of {table.row_count:,} rows found a match."
+    return StepResult(result, [note], warnings)
 
 
 def _key_columns(table: Table, other: Table, name: str) -> tuple[WholeColumn, WholeColumn]:

@@ -38,7 +38,7 @@ _NO_PERIOD: _Period = (nan, nan, nan, PLAIN)
 
 @dataclass(frozen=True)
 class Periods:
-    """What each row is dated. All is missing where a row has no year."""
+    """The period that each row covers. Its year is NaN where a row has none."""
 
     years: Floats
     # Months since the year began, with a date's day as the fraction.

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from costline.data.preparation.common import StepContext, StepResult, only_one
+from costline.data.preparation.common import StepContext, StepResult, columns_warning
 from costline.data.preparation.edits import cell_text
 from costline.data.preparation.keys import row_keys
 from costline.data.preparation.lots import LOT_COLUMNS
@@ -84,4 +84,4 @@ def _warning(stale: list[str]) -> list[Notice]:
         f"Worked out before this correction, and not changed by it: {quoted(stale)}. "
         "Make the correction first, or repeat those steps after it."
     )
-    return [Notice(code="stale_column", message=message, column=only_one(stale), columns=tuple(stale))] if stale else []
+    return [columns_warning("stale_column", message, stale)] if stale else []

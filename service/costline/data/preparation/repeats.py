@@ -86,7 +86,7 @@ def _repeats(table: Table, other: Table, partner: Mapping[str, str]) -> tuple[Ma
 
     A row whose name is blank, or is that of several projects, repeats only a row that it equals throughout.
     """
-    name = _naming_column(table, other, partner)
+    name = _naming_column(table, partner)
     is_repeat, places = np.zeros(other.row_count, dtype=bool), np.zeros(other.row_count, dtype=np.intp)
     is_settled = is_repeat
     if name is not None:
@@ -101,7 +101,7 @@ def _repeats(table: Table, other: Table, partner: Mapping[str, str]) -> tuple[Ma
     return is_repeat, places, name
 
 
-def _naming_column(table: Table, other: Table, partner: Mapping[str, str]) -> str | None:
+def _naming_column(table: Table, partner: Mapping[str, str]) -> str | None:
     """The label or, without one, a column of ids."""
     if table.label in partner:
         return table.label

@@ -8,7 +8,7 @@ from costline import progress
 from costline.data.identifiers import with_record_numbers_marked
 from costline.data.preparation.appending import append_rows
 from costline.data.preparation.by_formula import compute_column, keep_rows
-from costline.data.preparation.common import StepContext, StepResult, only_one
+from costline.data.preparation.common import StepContext, StepResult, columns_warning
 from costline.data.preparation.edits import correct_cells, describe_column, label_rows
 from costline.data.preparation.inflation import inflate
 from costline.data.preparation.lookup import look_up
@@ -53,7 +53,7 @@ def _shortened(warnings: Sequence[Notice]) -> list[Notice]:
             kept.append(warning)
     for code, names in rest.items():
         message = f"Other columns have the same warning, '{code}': {quoted(names)}."
-        kept.append(Notice(code=code, message=message, column=only_one(names), columns=tuple(names)))
+        kept.append(columns_warning(code, message, names))
     return kept
 
 

@@ -1,9 +1,9 @@
 """Files and JSON to a typed table, and back."""
 
-from costline.data.tables.read import Upload, read_columns, read_file, read_rows
+from costline.data.tables.building import Upload
+from costline.data.tables.read import read_columns, read_file, read_rows
 from costline.data.tables.table import Table
 from costline.data.tables.values.known_types import InputReader, column_from_cells
-from costline.data.tables.write import write_csv, write_parquet
 
 __all__ = [
     "InputReader",
@@ -13,6 +13,4 @@ __all__ = [
     "read_columns",
     "read_file",
     "read_rows",
-    "write_csv",
-    "write_parquet",
 ]

@@ -1,159 +1,38 @@
-"""A file's cells as arrays, in any format. Plain numbers are read in bulk, and other texts once each."""
+"""A file's cells as arrays, in any format."""
 
-import struct
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import count
 from typing import Any
 
 import numpy as np
-import polars as pl
 from numpy.typing import NDArray
 from xlsxwriter.utility import xl_col_to_name
 
+from costline.data.tables.lexicon import AMBIGUOUS, EMPTY, FIRST_TEXT, PLAIN, Encoded, Lexicon
 from costline.data.tables.size import Allowance
 from costline.data.tables.values.cells import (
     BLANK,
     BOOLEAN,
     DATE,
-    MAY_BE_VALUE,
     NUMBER,
-    PLAIN_NAME,
     TEXT,
     Cell,
     number_text,
-    parse_cell,
-    text_of,
-    without_invisibles,
 )
 from costline.errors import listing
-from costline.progress import TableSize, checkpoint, report_size, stoppable
+from costline.progress import TableSize, checkpoint
 
-# Each cell has a code: EMPTY, a PLAIN number, an AMBIGUOUS one, or its text's place in the lexicon.
-# AMBIGUOUS is 1.200 or 1,200, whose mark may be decimal or thousands.
-EMPTY, PLAIN, AMBIGUOUS = range(3)
-FIRST_TEXT = 3
-# `places` for a fraction whose spelling is of no interest, as with an exponent.
-MANY_PLACES = 99
-EXACT_INTEGERS = 10**15
 # Stands in for a formula with no saved value, and is read as a spreadsheet's own errors are.
 UNCALCULATED = "#NOT_CALCULATED!"
 
 Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 Indexes = NDArray[np.intp]
-Encoded = tuple[NDArray[np.float64], NDArray[np.int8], NDArray[np.int32]]
 
-_FEW_TEXTS = 200
 _ROWS_DESCRIBED, _ROWS_NUMBERED = 20, 1_000
-_TEXT = pl.col("text")
-# 2E1 is left to be read as text, since it may be a code.
-_PLAIN = r"^-?(0|[1-9][0-9]{0,14})([.,][0-9]{1,40})?([eE][+-][0-9]{1,2})?$|^-?[0-9][.,][0-9]{1,40}[eE][0-9]{1,2}$"
-_ENCODING = {
-    "number": pl.when(_TEXT.str.contains(_PLAIN)).then(
-        _TEXT.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
-    ),
-    "length": _TEXT.str.len_bytes().cast(pl.Int32).fill_null(0),
-    "point": _TEXT.str.find(".", literal=True).cast(pl.Int32).fill_null(-1),
-    "comma": _TEXT.str.find(",", literal=True).cast(pl.Int32).fill_null(-1),
-    "exponent": _TEXT.str.contains("[eE]").fill_null(False),
-}
-
-
-class Lexicon:
-    """The distinct texts of a file, each with a code."""
-
-    def __init__(self) -> None:
-        self.cells = [Cell(BLANK, ""), Cell(NUMBER, ""), Cell(NUMBER, "")]
-        self.kinds = bytearray([BLANK, NUMBER, NUMBER])
-        self.raw = ["", "", ""]
-        self.table_size = TableSize()
-        self._codes: dict[str, int] = {}
-
-    def code(self, raw: str) -> int:
-        code = self._codes.get(raw)
-        if code is None:
-            checkpoint()
-            cell = parse_cell(raw)
-            code = self._codes[raw] = EMPTY if cell.kind == BLANK else len(self.cells)
-            if code:
-                self._add(cell, raw)
-        return code
-
-    def code_of_amount(self, number: float, currency: str) -> int:
-        """For a workbook's number that is shown with a currency. Unlike the text €1.234, it has only one reading."""
-        text = currency + number_text(number)
-        self._add(Cell(NUMBER, text, number, number, currency), text)
-        return len(self.cells) - 1
-
-    def _add(self, cell: Cell, raw: str) -> None:
-        self.cells.append(cell)
-        self.kinds.append(cell.kind)
-        self.raw.append(raw)
-
-    def _codes_of(self, distinct: pl.Series) -> NDArray[np.int32]:
-        """A file may have a name for every row, so one regex picks out the plain names, which need no parsing."""
-        texts = distinct.to_list()
-        if len(texts) > _FEW_TEXTS:
-            report_size(self.table_size._replace(distinct_texts=len(self.cells) + len(texts)))
-            plain = distinct.filter(distinct.str.contains(PLAIN_NAME) & ~distinct.str.contains(MAY_BE_VALUE))
-            checkpoint()
-            names = [name for name in plain.to_list() if name not in self._codes]
-            self._codes.update(zip(names, count(len(self.cells))))
-            self.cells += [Cell(TEXT, name) for name in stoppable(names)]
-            self.kinds += bytes([TEXT]) * len(names)
-            self.raw += names
-        return np.array(list(map(self.code, texts)), np.int32)
-
-    def encode_texts(self, texts: pl.Series) -> Encoded:
-        parts = texts.str.strip_chars(" ").to_frame("text").select(**_ENCODING).get_columns()
-        numbers, length, point, comma, exponent = (part.to_numpy() for part in parts)
-        plain = ~np.isnan(numbers)
-        mark = np.maximum(point, comma)
-        places = np.where(exponent, MANY_PLACES, length - mark - 1) * (plain & (mark >= 0))
-        either = (places == 3) & (abs(numbers) >= 1) & (abs(numbers) < 1000)
-        codes = plain.astype(np.int32) + either
-        others = np.flatnonzero(~plain & (length > 0))
-        if others.size:
-            rest = texts.gather(others)
-            distinct = rest.unique(maintain_order=True)
-            place = rest.cast(pl.Enum(distinct)).to_physical().to_numpy()
-            codes[others] = self._codes_of(distinct)[place]
-        return numbers, np.where(comma >= 0, -places, places).astype(np.int8), codes
-
-    def encode_values(self, values: Sequence[Any]) -> Encoded:
-        """Cells that come typed, from JSON or a workbook."""
-        if (numbers := only_numbers(values)) is not None and (abs(numbers) < EXACT_INTEGERS).all():
-            return encode_numbers(numbers)
-        plain = [
-            one if one.__class__ is float or (one.__class__ is int and abs(one) < EXACT_INTEGERS) else np.nan
-            for one in values
-        ]
-        numbers, places, codes = encode_numbers(np.array(plain, dtype=np.float64))
-        others = [at for at in np.flatnonzero(codes == EMPTY).tolist() if values[at] is not None]
-        if others:
-            texts = pl.Series([without_invisibles(text_of(values[at])) for at in others], dtype=pl.String)
-            numbers[others], places[others], codes[others] = self.encode_texts(texts)
-        return numbers, places, codes
-
-
-def only_numbers(cells: Sequence[Any]) -> Floats | None:
-    """None unless every cell is a number. Several times quicker than a look at each one's type."""
-    try:
-        numbers = np.frombuffer(struct.pack(f"{len(cells)}d", *cells))
-    except (struct.error, OverflowError):
-        return None
-    # True and false pass for 1 and 0.
-    may_hide_a_boolean = ((numbers == 0) | (numbers == 1)).any()
-    return None if may_hide_a_boolean and bool in map(type, cells) else numbers
-
-
-def encode_numbers(numbers: NDArray[np.float64]) -> Encoded:
-    finite = np.isfinite(numbers)
-    return np.where(finite, numbers, np.nan), np.zeros(numbers.shape, np.int8), finite.astype(np.int32)
 
 
 @dataclass(frozen=True)

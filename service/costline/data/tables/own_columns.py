@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 from python_calamine import CellError
 
 from costline.data.tables.formats.json_rows import SCALARS
-from costline.data.tables.grid import AMBIGUOUS, EXACT_INTEGERS, MANY_PLACES, PLAIN, Floats, Grid, plain_text
+from costline.data.tables.grid import Floats, Grid, plain_text
+from costline.data.tables.lexicon import AMBIGUOUS, EXACT_INTEGERS, MANY_PLACES, PLAIN
 from costline.data.tables.table import Table
 from costline.data.tables.values.cells import number_text, text_of, unescaped
 from costline.data.tables.write import WrittenFormat

@@ -49,7 +49,7 @@ class WholeColumn:
 
 
 class Table:
-    """Never changes, so threads share it and its arrays."""
+    """Typed columns of one length. It never changes, so threads share it and its arrays."""
 
     def __init__(self, columns: Sequence[Column | WholeColumn], row_count: int, *, label: str | None = None) -> None:
         """`label` is the column that was chosen to name the rows."""

@@ -133,7 +133,7 @@ def generated(seed):
     random = np.random.default_rng(seed)
     separator, marks = random.choice([(",", ",."), (";", ".,"), ("\t", ",."), ("|", ".,"), (",", ".,")]).tolist()
     shapes = random.choice(SHAPES, 12).tolist()
-    numbers = random.lognormal(6, 2, (700, len(shapes))) * random.choice([1, -1], (700, 1), p=[0.95, 0.05])
+    numbers = random.lognormal(6, 2, (300, len(shapes))) * random.choice([1, -1], (300, 1), p=[0.95, 0.05])
     rows = [list(map(str.format, shapes, row)) for row in numbers.tolist()]
     for _ in range(random.integers(12)):
         rows[random.integers(len(rows))][random.integers(len(shapes))] = str(random.choice(ODD_CELLS))
@@ -153,6 +153,8 @@ def outcome(text):
 
 
 def test_the_fast_and_slow_routes_agree(monkeypatch):
+    monkeypatch.setattr(delimited, "_FIRST_BATCH_CELLS", 1_000)
+    monkeypatch.setattr(bulk, "_BLOCK_BYTES", 8_000)
     texts, taken = list(map(generated, range(16))), []
     monkeypatch.setattr(delimited, "fill_rows", lambda *given: taken.append(bulk.fill_rows(*given)) or taken[-1])
     fast = list(map(outcome, texts))

@@ -2,7 +2,7 @@ import bz2
 import gzip
 import lzma
 import zipfile
-from datetime import date, datetime, timedelta, timezone
+from datetime import date, datetime, time, timedelta, timezone
 from decimal import Decimal
 from io import BytesIO
 
@@ -21,6 +21,13 @@ SHEET = [
     ["Écrou", date(2020, 3, 15), True, 1.125],
     ["Fan", datetime(2021, 1, 2, 9, 30), False, "#DIV/0!"],
     ["Tank", date(1999, 12, 31), False, -7],
+]
+TIMED_AND_MERGED = [
+    ["kind", "year", "start", "hours", "cost"],
+    ["air", 2020, date(2020, 1, 31), timedelta(hours=7.5), "=2*5"],
+    [None, None, None, timedelta(hours=40), "=1-1"],
+    ["sea", 2021, date(2021, 5, 4), timedelta(hours=120, minutes=15), 31],
+    ["sea", 2022, date(2022, 5, 4), time(8), 37],
 ]
 TABLE = {
     "item": ["Écrou", "Fan", "Tank"],
@@ -50,11 +57,30 @@ def test_a_workbook_in_either_date_system(epoch):
     assert "'#DIV/0!' in row 2 (cell E6)" in warned(upload)["unreadable_cell"]
 
 
-@pytest.mark.parametrize("format", ["xls", "ods"])
+@pytest.mark.parametrize("format", ["xlsx", "xls", "ods"])
 def test_workbooks_as_libreoffice_saves_them(format, tmp_path):
-    upload = read(converted(workbook(Data=[[], *([None, *row] for row in SHEET)]), format, tmp_path))
+    """Each conversion takes seconds, so one workbook has a sheet for each check."""
+
+    def merge(book):
+        for merged in ("A2:A3", "B2:B3", "C2:C3"):
+            book["Merged"].merge_cells(merged)
+
+    original = workbook(merge, Data=[[], *([None, *row] for row in SHEET)], Merged=TIMED_AND_MERGED)
+    content = converted(original, format, tmp_path)
+    upload = read(content, sheet="Data")
     assert (upload.reading.format, columns(upload)) == (format, TABLE)
     assert "cell E4" in warned(upload)["unreadable_cell"]
+
+    upload = read(content, sheet="Merged")
+    assert columns(upload) == {
+        "kind": ["air", "air", "sea", "sea"],
+        "year": [2020, 2020, 2021, 2022],
+        "start": ["2020-01-31", "2020-01-31", "2021-05-04", "2022-05-04"],
+        "hours": [7.5, 40, 120.25, 8],
+        "cost": [10, 0, 31, 37],
+    }
+    changed = " ".join(warning.message for warning in upload.warnings if warning.code == "value_changed")
+    assert all(f"cell {name}" in changed for name in ("B3", "C3", "D2", "D3", "D4", "D5"))
 
 
 def test_the_choice_of_sheet():
@@ -218,6 +244,6 @@ def test_a_workbook_that_unpacks_too_far_is_refused():
 
 
 def test_a_fault_of_the_reader_is_not_blamed_on_the_file(monkeypatch):
-    monkeypatch.setattr("costline.data.tables.read.find_totals", lambda *_, **__: 1 / 0)
+    monkeypatch.setattr("costline.data.tables.building.find_totals", lambda *_, **__: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         read(workbook(Data=SHEET))

@@ -1,6 +1,5 @@
 import re
 import zipfile
-from datetime import date, time, timedelta
 from io import BytesIO
 from threading import Event
 
@@ -9,7 +8,7 @@ import xlsxwriter
 
 from costline.data.tables.formats import spreadsheet
 from costline.progress import Stopped, watching
-from tests.data.tables.formats.files import converted, edited, ods, workbook, zipped
+from tests.data.tables.formats.files import edited, ods, workbook, zipped
 from tests.data.tables.reading import cells, columns, read, refusal, warned
 
 SHEET_PART = "xl/worksheets/sheet1.xml"
@@ -59,35 +58,6 @@ def test_an_ods_formula_never_calculated_is_named_on_its_own_sheet():
     upload = read(ods(rows))
     assert (upload.reading.sheet, columns(upload)["b"]) == ("R&D", [5, 5, 5])
     assert "cell C4" in warned(upload)["unreadable_cell"]
-
-
-def timed_and_merged():
-    def change(book):
-        for merged in ("A2:A3", "B2:B3", "C2:C3"):
-            book["Data"].merge_cells(merged)
-
-    rows = [
-        ["kind", "year", "start", "hours", "cost"],
-        ["air", 2020, date(2020, 1, 31), timedelta(hours=7.5), "=2*5"],
-        [None, None, None, timedelta(hours=40), "=1-1"],
-        ["sea", 2021, date(2021, 5, 4), timedelta(hours=120, minutes=15), 31],
-        ["sea", 2022, date(2022, 5, 4), time(8), 37],
-    ]
-    return workbook(change, Data=rows)
-
-
-@pytest.mark.parametrize("format", ["xlsx", "xls", "ods"])
-def test_merged_cells_fill_their_rows_and_elapsed_time_is_hours(format, tmp_path):
-    upload = read(converted(timed_and_merged(), format, tmp_path))
-    assert columns(upload) == {
-        "kind": ["air", "air", "sea", "sea"],
-        "year": [2020, 2020, 2021, 2022],
-        "start": ["2020-01-31", "2020-01-31", "2021-05-04", "2022-05-04"],
-        "hours": [7.5, 40, 120.25, 8],
-        "cost": [10, 0, 31, 37],
-    }
-    changed = " ".join(warning.message for warning in upload.warnings if warning.code == "value_changed")
-    assert all(f"cell {name}" in changed for name in ("B3", "C3", "D2", "D3", "D4", "D5"))
 
 
 def test_an_item_that_is_two_rows_tall_is_one_item():

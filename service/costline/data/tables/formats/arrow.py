@@ -6,7 +6,8 @@ import numpy as np
 import polars as pl
 
 from costline.data.tables.formats.damage import refusing_damage
-from costline.data.tables.grid import EXACT_INTEGERS, Encoded, Grid, Lexicon, encode_numbers
+from costline.data.tables.grid import Grid
+from costline.data.tables.lexicon import EXACT_INTEGERS, Encoded, Lexicon, encode_numbers
 from costline.data.tables.values.numerals import AS_HOURS
 
 _PER_HOUR = {"s": 3600, "ms": 3600e3, "us": 3600e6, "ns": 3600e9}

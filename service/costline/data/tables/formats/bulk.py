@@ -10,7 +10,8 @@ import numpy as np
 import polars as pl
 
 from costline.data.tables.formats.quotes import contains, is_well_quoted, requoted
-from costline.data.tables.grid import EMPTY, EXACT_INTEGERS, FIRST_TEXT, PLAIN, Grid, Indexes
+from costline.data.tables.grid import Grid, Indexes
+from costline.data.tables.lexicon import EMPTY, EXACT_INTEGERS, FIRST_TEXT, PLAIN
 from costline.data.tables.values.cells import BLANK, DASH, ERROR, NUMBER, PLACEHOLDER
 from costline.progress import checkpoint
 
@@ -26,7 +27,6 @@ class BulkPlan:
     mark: str
     dtypes: list[pl.DataType]
     currencies: dict[int, str]  # of columns of amounts that have a sign or thousands separators
-    spelled: dict[str, list[int]]  # for a pattern that marks a spelling worth keeping, the columns to search
 
 
 class _NeedsSlowReader(Exception):
@@ -48,23 +48,21 @@ def plan_from(sample: Grid, decimal: str | None, separator: str) -> BulkPlan:
     plain = (is_plain | np.isin(sample.kinds, (BLANK, DASH, PLACEHOLDER, ERROR))).all(axis=1)
     plain &= (count > 0) & (places >= 0).all(axis=1)
     whole = plain & ~places.any(axis=1)
-    # Codes repeat, and keep their text.
+    # Codes repeat, and keep their text so that 1.10 is not 1.1.
     varied = (np.diff(np.sort(sample.numbers)) > 0).sum(axis=1) > count / 2
-    measured = plain & varied & (mark != separator)
+    # So does an outline. Unlike measurements to one decimal, it runs in order, or has 1.11, or has no whole number.
+    in_order = (np.diff(np.floor(sample.numbers)) < 0).sum(axis=1) < 0.1 * count
+    outline = ((places == 1).sum(axis=1) > 0.3 * count) & (places <= 3).all(axis=1)
+    outline &= in_order | (places > 1).any(axis=1) | ~(sample.numbers % 1 == 0).any(axis=1)
+    measured = plain & varied & ~outline & (mark != separator)
     if decimal is None:
         measured &= shows[mark] > 1
     dtypes: list[pl.DataType] = [
         pl.Int64() if is_whole else pl.Float64() if is_measured else pl.String()
         for is_whole, is_measured in zip(whole.tolist(), measured.tolist(), strict=True)
     ]
-    may_be_outline = measured & (places == 1).any(axis=1) & (places <= 3).all(axis=1)
-    # As codes, 007 is not 7, and 1.10 is not 1.1.
-    spelled = {
-        f'(?:^|[{separator}\n" ])0[0-9]': np.flatnonzero(whole).tolist(),
-        f"[{mark}][0-9]{{1,2}}0(?:[^0-9]|$)": np.flatnonzero(may_be_outline).tolist(),
-    }
     currencies = {column: currency for column, (own, currency) in amounts.items() if own == mark}
-    return BulkPlan(mark, dtypes, currencies, spelled)
+    return BulkPlan(mark, dtypes, currencies)
 
 
 def _amounts_in(sample: Grid, column: int, decimal: str | None) -> tuple[str, str] | None:
@@ -131,13 +129,15 @@ def _fill_block(grid: Grid, block: bytes, rows: slice, separator: str, plan: Bul
             pending[column] = (
                 others[series.gather(others).is_not_null().to_numpy()] if nulls_are_blank and others.size else others
             )
-    spelled = {at: cell for cell, some in plan.spelled.items() if some and contains(block, cell) for at in some}
-    again = [at for at in columns if at in spelled or (pending[at].size if at in pending else is_masked)]
+    # As a code, 007 is not 7.
+    has_padding = contains(block, f'[{separator}\n" ]0[0-9]')
+    padded = {at for at, one in columns.items() if has_padding and one.dtype == pl.Int64}
+    again = [at for at in columns if at in padded or (pending[at].size if at in pending else is_masked)]
     if again:
         frame = pl.read_csv(block, separator=separator, infer_schema=False, columns=again)
         columns.update(zip(again, frame.get_columns(), strict=True))
-    for column, cell in spelled.items():
-        pending[column] = np.union1d(pending[column], columns[column].str.contains(cell).arg_true())
+    for column in padded:
+        pending[column] = np.union1d(pending[column], columns[column].str.contains("^ *0[0-9]").arg_true())
     for column, currency in plan.currencies.items():
         pending[column] = _put_numbers(grid, column, rows, _amounts(columns[column], plan.mark, currency))
     if whole := [column for column in columns if column not in pending]:

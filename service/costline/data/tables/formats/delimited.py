@@ -14,7 +14,8 @@ from charset_normalizer import from_bytes
 
 from costline.data.tables.formats.bulk import fill_rows, plan_from
 from costline.data.tables.formats.quotes import is_one_row
-from costline.data.tables.grid import Encoded, Grid, Indexes, Lexicon
+from costline.data.tables.grid import Grid, Indexes
+from costline.data.tables.lexicon import Encoded, Lexicon
 from costline.data.tables.options import ENCODING, SEPARATOR
 from costline.data.tables.size import Allowance
 from costline.data.tables.values.numerals import parse_numeral

@@ -19,7 +19,8 @@ from xlsxwriter.utility import xl_col_to_name
 from costline.columns import Names
 from costline.data.tables.formats.damage import refusing_damage
 from costline.data.tables.formats.survey import Survey, survey_ods, survey_xlsx
-from costline.data.tables.grid import EMPTY, PLAIN, UNCALCULATED, Grid
+from costline.data.tables.grid import UNCALCULATED, Grid
+from costline.data.tables.lexicon import EMPTY, PLAIN
 from costline.data.tables.size import Allowance
 from costline.data.tables.values.cells import NUMBER, TEXT, without_invisibles
 from costline.data.tables.values.numerals import currency_symbol
@@ -62,7 +63,7 @@ def workbook_format(content: bytes) -> FileFormat | None:
 def read_workbook(
     content: bytes, format: FileFormat, sheet: str | None, allowance: Allowance, suits: Callable[[Grid], bool]
 ) -> tuple[Grid, list[str], list[str]]:
-    """The grid, all sheets, and the others that suit. Notes give way to a later sheet that has more figures."""
+    """The chosen sheet, all sheet names, and the other sheets with a table. A sheet of notes is chosen last."""
     workbook = Workbook.opened(content, format, allowance)
     names, shown = workbook.names, workbook.shown
     best, most, tables = None, -inf, []

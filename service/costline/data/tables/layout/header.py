@@ -9,7 +9,8 @@ from itertools import islice
 import numpy as np
 
 from costline.columns import folded
-from costline.data.tables.grid import EMPTY, FIRST_TEXT, Floats, Grid, Mask, is_value
+from costline.data.tables.grid import Floats, Grid, Mask, is_value
+from costline.data.tables.lexicon import EMPTY, FIRST_TEXT
 from costline.data.tables.options import HEADER_ROW
 from costline.data.tables.values.cells import BLANK, DASH, DATE, NUMBER, TEXT, unescaped, without_invisibles
 from costline.data.tables.values.numerals import CURRENCY, MEASURES

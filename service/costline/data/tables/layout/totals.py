@@ -5,8 +5,8 @@ A row is a total if its whole label is a word such as "Subtotal". Otherwise it n
 1. its numbers are the sum of other rows;
 2. its label, its outline code or a pattern of subtotals in the table marks it as a total.
 
-A row with only one of them is kept, and reported as a possible total. But for a row with a name of its own, one
-matching figure among several is no evidence.
+A row with only one of them is kept, and reported as a possible total. A row that has a name of its own is not even
+reported if just one of its several figures matches a sum, since that happens by chance.
 """
 
 import numpy as np

@@ -9,7 +9,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from costline.data.tables.grid import AMBIGUOUS, PLAIN, Floats, Grid, Mask
+from costline.data.tables.grid import Floats, Grid, Mask
+from costline.data.tables.lexicon import AMBIGUOUS, PLAIN
 from costline.data.tables.options import DATE_ORDER, DECIMAL
 from costline.data.tables.values.cells import DATE, NUMBER, TEXT
 from costline.data.tables.values.dates import LIKE_CODE, may_start_with_year

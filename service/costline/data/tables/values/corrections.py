@@ -1,5 +1,6 @@
 """Reads one new cell of a stored column, as it would have been read in that column's file."""
 
+from collections.abc import Sequence
 from math import isnan
 
 import numpy as np
@@ -44,11 +45,9 @@ def read_correction(value: CellValue, target: WholeColumn, reading: Reading) -> 
     if is_text and cell.kind == NUMBER and reading.decimal is None and abs(cell.first - cell.second) > 0:
         either = " or ".join(map(_beyond_doubt, (cell.first, cell.second)))
         raise Refusal("ambiguous_number", f"'{cell.text}' can be read in two ways. Write {either}.")
-    conventions = {"decimal": reading.decimal, "date_order": reading.date_order} if is_text else {}
     cells = [*_sample_cells(cell, target), value]
-    options = ReadOptions.model_validate({"keep_totals": True, **conventions})
     try:
-        read = read_columns({name: cells}, Limits(), options).table.wholes()[0]
+        read = _read_column(name, cells, reading if is_text else None)
     except Refusal as refusal:
         if refusal.code != "ambiguous_number":
             raise
@@ -68,6 +67,12 @@ def read_correction(value: CellValue, target: WholeColumn, reading: Reading) -> 
     return read, len(cells) - 1
 
 
+def _read_column(name: str, cells: Sequence[CellValue], reading: Reading | None) -> WholeColumn:
+    conventions = reading.model_dump(include={"decimal", "date_order"}) if reading else {}
+    options = ReadOptions.model_validate({"keep_totals": True, **conventions})
+    return read_columns({name: cells}, Limits(max_rows=len(cells)), options).table.wholes()[0]
+
+
 def _beyond_doubt(number: float) -> str:
     """Three digits after a point could be thousands, and four cannot."""
     text = number_text(number)
@@ -75,19 +80,16 @@ def _beyond_doubt(number: float) -> str:
 
 
 def read_labels(column: Column, reading: Reading) -> WholeColumn | None:
-    """A row for each of its labels, if all are numbers or all are dates, but for those such as n/a."""
+    """Its labels as a column of numbers or of dates. None unless all are, apart from placeholders such as n/a."""
     kinds = set()
     for label in stoppable(column.labels):
         kinds.add(parse_cell(label).kind)
         if TEXT in kinds:
             return None
-    options = ReadOptions.model_validate(reading.model_dump(include={"decimal", "date_order"}) | {"keep_totals": True})
     if kinds - {PLACEHOLDER, DASH} not in ({NUMBER}, {DATE}):
         return None
     try:
-        read = read_columns({column.name: column.labels}, Limits(max_rows=len(column.labels)), options).table.wholes()[
-            0
-        ]
+        read = _read_column(column.name, column.labels, reading)
     except Refusal:
         return None
     unread = (column.labels[at] for at in np.flatnonzero(np.isnan(read.column.values)).tolist())

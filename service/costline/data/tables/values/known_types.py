@@ -7,7 +7,7 @@ import numpy as np
 
 from costline.columns import Column, ColumnType
 from costline.data.tables.formats.json_rows import SCALARS, grid_of_columns
-from costline.data.tables.grid import only_numbers
+from costline.data.tables.lexicon import only_numbers
 from costline.data.tables.values.cells import BOOLEAN, DATE, NUMBER, label_of, parse_cell, text_of, tidy
 from costline.data.tables.values.conventions import Doubt, ParsedValues, parse_values
 from costline.data.tables.values.typed import TypeInferrer, fits_type

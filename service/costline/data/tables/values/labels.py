@@ -7,7 +7,8 @@ import numpy as np
 import polars as pl
 
 from costline.columns import Column
-from costline.data.tables.grid import AMBIGUOUS, PLAIN, Floats, Grid, plain_text
+from costline.data.tables.grid import Floats, Grid, plain_text
+from costline.data.tables.lexicon import AMBIGUOUS, PLAIN
 from costline.data.tables.table import Spellings
 from costline.data.tables.values.cells import DATE, NUMBER, TEXT, Cell, label_key, label_of
 from costline.progress import stoppable

@@ -16,7 +16,7 @@ from costline.data.tables.values.conventions import CODE_NAME, ParsedValues
 from costline.data.tables.values.dates import FIRST_YEAR, LAST_YEAR, LIKE_CODE, is_fiscal_year
 from costline.data.tables.values.labels import LIKE_EXPONENT, category, code_spellings, padded_spellings
 from costline.data.tables.values.numerals import AS_HOURS, ELAPSED, SCALED
-from costline.documents.common import Notice
+from costline.documents.common import Notice, WarningCode
 from costline.errors import listing
 from costline.progress import checkpoint
 from costline.specs.reading import ReadOptions
@@ -53,14 +53,15 @@ class TypeInferrer:
         for at, name in names.items():
             checkpoint()
             type = self._type_of(at, name) if wanted is None else wanted[name]
+            unit = units[at] if units else ""
             if type == "category":
-                columns.append(WholeColumn(self._category(at, name), file_unit=units[at] if units else ""))
+                columns.append(WholeColumn(self._category(at, name), file_unit=unit))
                 continue
             column = Column(name, type, self._typed_values(at, name, type, wanted is not None))
             codes = code_spellings(grid, at) if grid.has_text[at] and wanted is None else {}
             spellings = padded.get(at, {}) | codes if type == "number" else {}
             marks = tuple(self._marks.get(name, ()))
-            columns.append(WholeColumn(column, spellings, marks=marks, file_unit=units[at] if units else ""))
+            columns.append(WholeColumn(column, spellings, marks=marks, file_unit=unit))
         for (at, how), lines in grid.changed.items():
             if at in names:
                 self._warn_changed(at, names[at], how, np.isin(grid.lines, lines))
@@ -178,14 +179,12 @@ class TypeInferrer:
         if UNCALCULATED in cells:
             hint += " To calculate its formulas, open the workbook in a spreadsheet and save it."
         message = f"Read as missing in {type} column '{name}': {cells}." + hint
-        self.warnings.append(
-            Notice(code="unreadable_cell", message=message, column=name, rows=self._grid.row_numbers(rows))
-        )
+        self._warn("unreadable_cell", message, name, rows)
 
     def _warn_changed(self, at: int, name: str, how: str, changed: Mask) -> None:
         if (rows := np.flatnonzero(changed)).size:
             cells = self._grid.name_rows(rows, lambda row: self._grid.quote(at, row))
-            message = f"In column '{name}', " + how + f": {cells}."
-            self.warnings.append(
-                Notice(code="value_changed", message=message, column=name, rows=self._grid.row_numbers(rows))
-            )
+            self._warn("value_changed", f"In column '{name}', " + how + f": {cells}.", name, rows)
+
+    def _warn(self, code: WarningCode, message: str, name: str, rows: Indexes) -> None:
+        self.warnings.append(Notice(code=code, message=message, column=name, rows=self._grid.row_numbers(rows)))
