@@ -39,7 +39,8 @@ def check_levels(published: Published, years: Floats, values: Floats, is_weighte
         if_levels = "" if _NAMED_AS_FACTORS.search(published.description.lower()) else _IF_LEVELS
     elif _are_plainly_rates(published, years, values):
         fault = f"looks like yearly rates, and not like price levels: it ends {last}"
-    elif _may_be_rates(published, years, values):
+    # A weighted series is also checked against the raw one, which settles any doubt.
+    elif not is_weighted and _may_be_rates(published, years, values):
         fault, if_levels = f"may be yearly rates, and not price levels: it ends {last}", _IF_LEVELS
     else:
         return
@@ -126,7 +127,7 @@ def _may_be_rates(published: Published, years: Floats, values: Floats) -> bool:
     steps, typical = values[1:] / values[:-1], np.median(percents)
     # Rates are quoted in round figures, or to two decimals. Small levels have two decimals too, but rise evenly.
     is_even = len(values) >= _LONG_RUN or np.log(steps.max()) < 4 * np.log(steps.min())
-    in_last_digits = percents / (0.01 if typical > 1.5 and not is_even else 0.05)
+    in_last_digits = percents / (0.1 if typical < 1.5 else 0.05 if is_even else 0.01)
     if typical < 10 and np.allclose(in_last_digits, in_last_digits.round(), rtol=1e-9):
         return True
     return not (abs(values - 1) < 0.15).any() and bool((steps <= 1).mean() > 0.25)
