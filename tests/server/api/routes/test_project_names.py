@@ -44,8 +44,8 @@ def test_a_spec_on_a_reordered_upload_excludes_the_same_project(client):
     assert second["equation"] == first["equation"] and second["spec"]["exclude"][0]["row"] == 1
 
 
-def test_an_estimate_key_sees_no_name(make_client, database_url):
-    client = make_client(database_url=database_url, api_keys=KEYS)
+def test_an_estimate_key_sees_no_name(make_client, url_to_migrate):
+    client = make_client(database_url=url_to_migrate, api_keys=KEYS)
     client.headers.update(bearer(WRITE_KEY))
     exclude = [{"label": "Cedar", "reason": "Turnkey"}, {"row": 1, "reason": "Built with BIRCH 2, and shares its cost"}]
     dataset = upload(client)
@@ -107,3 +107,27 @@ def test_a_reason_that_an_earlier_release_stored_for_an_estimate_key_is_withheld
 
         assert "Blackbird" not in str(shown) and "Birch" not in str(shown)
         assert shown["coefficients"] == model["coefficients"]
+
+
+def test_an_estimate_key_reads_no_analogy_but_does_read_other_priors(make_client):
+    client = make_client(api_keys=KEYS)
+    client.headers.update(bearer(WRITE_KEY))
+    dataset, level = (
+        upload(client, {"x": [1, 2, 3, 4, 5], "y": [12, 19, 33, 38, 52]}),
+        {"kind": "level", "mean": 30, "sd": 9},
+    )
+    priors = [{"kind": "analogy", "inputs": {"x": 4.123456}, "actual": 43.654321, "cv": 0.2}, level]
+    equation = {"target": "y", "intercept": {"estimate": 30, "std_error": 2}, "sigma": 3, "n": 9}
+    equation["terms"] = [{"column": "x", "estimate": 10, "center": 3, "std_error": 1}]
+    parents = [ok(post(client, dataset), 201), ok(client.post("/v1/models/from-equation", json=equation), 201)]
+    models = [ok(client.post(f"/v1/models/{one['id']}/updates", json={"priors": priors}), 201) for one in parents]
+    models.append(ok(post(client, dataset, method={"name": "bayes", "priors": priors}), 201))
+
+    for model in models:
+        assert "43.654321" in client.get(f"/v1/models/{model['id']}").text
+        shown = ok(client.get(f"/v1/models/{model['id']}", headers=bearer(ESTIMATE_KEY)))
+        assert shown["details"]["evidence"] == model["details"]["evidence"][1:]
+        assert shown["coefficients"] == model["coefficients"]
+        for path in ("/v1/models", f"/v1/models/{model['id']}", f"/app/models/{model['id']}"):
+            seen = client.get(path, headers=bearer(ESTIMATE_KEY))
+            assert seen.status_code == 200 and "43.654321" not in seen.text and "4.123456" not in seen.text
