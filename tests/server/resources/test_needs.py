@@ -36,11 +36,8 @@ REQUESTS = {
 }
 
 
-@pytest.mark.parametrize("kind", REQUESTS)
-def test_the_charge_is_above_the_peak_and_within_ten_times_it(client, monkeypatch, kind):
-    x, noise = np.random.default_rng(0).uniform(1, 4, (2, ROWS))
-    dataset = upload(client, {"x": x.tolist(), "y": (x * noise).tolist()})
-    path, body = REQUESTS[kind](dataset, fit(client, dataset, form="power"))
+def measured(monkeypatch, send):
+    """The request's charge, its peak and its response."""
     charges, keep_only = [], Account.keep_only
 
     def record(account, nbytes):
@@ -49,9 +46,30 @@ def test_the_charge_is_above_the_peak_and_within_ten_times_it(client, monkeypatc
 
     monkeypatch.setattr(Account, "keep_only", record)
     tracemalloc.start()
-    response = client.post(path, json=body)
+    response = send()
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
+    return max(charges), peak, response
+
+
+@pytest.mark.parametrize(("before", "after"), [((60, 20_000), (61, 200)), ((60, 200), (61, 20_000))])
+def test_changes_are_charged_once_for_the_elements_that_both_estimates_have(client, monkeypatch, before, after):
+    old, new = (
+        ok(client.post("/v1/estimates", json=elements(count, cost=QUOTE) | {"trials": trials}), 201)["id"]
+        for count, trials in (before, after)
+    )
+    charge, peak, response = measured(monkeypatch, lambda: client.get(f"/v1/estimates/{new}/changes?from={old}"))
+
+    ok(response)
+    assert peak <= charge <= 3 * peak
+
+
+@pytest.mark.parametrize("kind", REQUESTS)
+def test_the_charge_is_above_the_peak_and_within_ten_times_it(client, monkeypatch, kind):
+    x, noise = np.random.default_rng(0).uniform(1, 4, (2, ROWS))
+    dataset = upload(client, {"x": x.tolist(), "y": (x * noise).tolist()})
+    path, body = REQUESTS[kind](dataset, fit(client, dataset, form="power"))
+    charge, peak, response = measured(monkeypatch, lambda: client.post(path, json=body))
 
     ok(response, 200 if path.endswith("predictions") else 201)
-    assert peak <= max(charges) <= 10 * peak
+    assert peak <= charge <= 10 * peak

@@ -156,17 +156,26 @@ def claim_estimate(request: EstimateSpec, models: Mapping[str, FittedModel], lim
 
 
 def claim_changes(earlier: Project, later: Project, limits: Limits) -> None:
-    """A project between the two may have the parts of both, and either's trials."""
-    old, new = earlier.request, later.request
-    renamed = [one.model_copy(update={"model": f" {one.model}"}) if one.model else one for one in old.elements]
+    """A step between them may have the parts of both, in the earlier trials. Each is then played in the later ones."""
+    old, new, models = earlier.request, later.request, dict(later.models)
+    old_elements = []
+    for one in old.elements:
+        if one.model is not None:
+            # One alias may mean a different model in each, so the earlier one's is then called by its id.
+            named = earlier.models[one.model]
+            if models.setdefault(one.model, named).key != named.key:
+                one, models[named.key] = one.model_copy(update={"model": named.key}), named
+        old_elements.append(one)
+    kept = {one.model_dump_json() for one in stoppable(new.elements)}
     both = {
-        "elements": [*new.elements, *renamed],
+        "elements": [*new.elements, *(one for one in stoppable(old_elements) if one.model_dump_json() not in kept)],
         "inputs": old.inputs | new.inputs,
         "correlations": old.correlations + new.correlations,
-        "trials": max(old.trials, new.trials),
     }
-    models = {f" {reference}": one for reference, one in earlier.models.items()} | dict(later.models)
-    claim_estimate(new.model_copy(update=both), {name: one.forecaster.model for name, one in models.items()}, limits)
+    fitted = {reference: one.forecaster.model for reference, one in models.items()}
+    claim_estimate(old.model_copy(update=both), fitted, limits)
+    claim_estimate(old.model_copy(update={"elements": old_elements, "trials": new.trials}), fitted, limits)
+    claim_estimate(new, fitted, limits)
 
 
 def claim_estimate_report(project: CostedProject, what: str, cells: int = 0) -> None:
