@@ -85,3 +85,12 @@ def test_an_earlier_database_opens_with_the_same_rows_and_predictions(dump, make
             # A later version may add fields.
             for field, value in row_then.items():
                 assert row_now[field] == pytest.approx(value, rel=1e-10), (id, field)
+
+
+@pytest.mark.parametrize("dump", DUMPS, ids=lambda dump: dump.stem)
+def test_what_an_earlier_release_stored_is_listed_by_its_name(dump, make_client, tmp_path):
+    client, _ = opened(dump, make_client, tmp_path)
+
+    for kind in ("dataset", "model", "comparison", "estimate"):
+        names = {one["id"]: one["name"] for one in every(client, f"/v1/{kind}s")}
+        assert client.app.state.service.workspace.store.names(kind, names) == names

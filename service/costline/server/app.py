@@ -104,13 +104,9 @@ def create_app(settings: Settings) -> FastAPI:
 def _routes() -> list[BaseRoute]:
     """They hold no settings and are slow to prepare, so every app in a process has the same ones."""
     router = APIRouter(generate_unique_id_function=lambda route: route.name)
-    for module in (datasets, models, predictions, comparisons, estimates, exploration, library, reports, jobs):
+    resources = (datasets, models, predictions, comparisons, estimates, exploration, library, reports, jobs)
+    for module in (*resources, revisions, sharing, renaming, events, operations):
         router.include_router(module.router)
-    router.include_router(revisions.router)
-    router.include_router(sharing.router)
-    router.include_router(renaming.router)
-    router.include_router(events.router)
-    router.include_router(operations.router)
     router.include_router(pages, include_in_schema=False)
     return router.routes
 

@@ -11,7 +11,8 @@ LONGEST_REFERENCE = 201
 ModelReference = Annotated[
     str,
     Field(
-        max_length=LONGEST_REFERENCE, description="An id, or from the library: `name@alias`, `name@2` or `name@latest`"
+        max_length=LONGEST_REFERENCE,
+        description="An id, or from the library: `name@alias`, `name@2`, or `name@latest`, which needs no approval",
     ),
 ]
 

@@ -32,7 +32,7 @@ def _with_newer_fields(kind: Kind, stored: bytes) -> bytes:
 
 
 def name_of(workspace: Workspace, kind: Kind, id: str) -> str:
-    return Search.in_document(workspace.store.document(kind, id, named=False)).name or id
+    return workspace.store.name(kind, id)
 
 
 def names_of(workspace: Workspace, kind: Kind, ids: Iterable[str | None]) -> dict[str, str]:

@@ -71,7 +71,7 @@ def check_draft(workspace: Workspace, inputs: Mapping[str, Value], elements: Seq
 
 
 def literal_test(inputs: Iterable[str], outline: Outline, limits: Limits) -> Callable[[str, Input], bool]:
-    """Tells a model's input that is a label, a date or a yes or no from one that is a formula."""
+    """A test of whether a model's input is typed as a label, a date or a yes or no, and not as a formula."""
     # A draft may be waiting for a repeated name to be changed.
     distinct = {folded(name): name for name in inputs if not outline.named(name)}
     parser = ValueParser(list(distinct.values()), outline, limits)
@@ -79,7 +79,7 @@ def literal_test(inputs: Iterable[str], outline: Outline, limits: Limits) -> Cal
 
 
 def needed_converting(of_model: str | None, of_estimate: str | None) -> bool:
-    """Whether a model in the one unit cannot have been added as it is to an estimate in the other."""
+    """Whether a model in the first unit needs a `convert` in an estimate that is in the second."""
     if of_model is None:
         return False
     return scale_between(of_model, of_estimate) != 1 if of_estimate else not is_currency(of_model)
@@ -147,11 +147,11 @@ def element_models(workspace: Workspace, pinned: PinnedEstimate, served: Served)
             memory.hold(
                 size_in_memory(served[id].forecaster.model), "this estimate's models", "Use fewer or smaller models."
             )
-    names = _unique_names({id: pinned.versions.get(id, served[id].name) for id in pinned.model_ids.values()})
+    names = unique_names({id: pinned.versions.get(id, served[id].name) for id in pinned.model_ids.values()})
     return {reference: served[id]._replace(name=names[id]) for reference, id in pinned.model_ids.items()}
 
 
-def _unique_names(names: dict[str, str]) -> dict[str, str]:
+def unique_names(names: dict[str, str]) -> dict[str, str]:
     """By id. Unnamed models often share a default name, so those get the start of their id too."""
     uses = Counter(names.values())
     return {id: name if uses[name] == 1 else f"{name} ({id[:8]})" for id, name in names.items()}
@@ -165,6 +165,8 @@ def _not_found_names_element(request: EstimateSpec, reference: str) -> Iterator[
         if refusal.code != "not_found":
             raise
         place, name = next((at, one.name) for at, one in enumerate(request.elements) if one.model == reference)
-        hint = "" if "@" in reference else " A name in the library needs a version, as in airframe@latest."
+        hint = (
+            "" if "@" in reference else " A name in the library needs an alias or a version, as in airframe@approved."
+        )
         message = f"The model of '{name}' was not found. {refusal.detail}{hint}"
         raise Refusal("not_found", message, path=("elements", place, "model")) from None

@@ -25,7 +25,7 @@ def export(workspace: Workspace, caller: Caller, collection: Exportable, referen
 def contents(
     workspace: Workspace, caller: Caller, collection: Exportable, reference: str, *, disclose: bool
 ) -> Contents:
-    """Also of what may not be written, so that a page can say why."""
+    """Nothing is refused for giving a project away until it is written, so a page can say what would."""
     if collection == "estimates":
         return _of_estimate(workspace, caller, reference, disclose)
     is_a_name = collection == "library"
@@ -53,11 +53,10 @@ def _saved_version(workspace: Workspace, version: str, place: int) -> SavedVersi
 
 def _of_estimate(workspace: Workspace, caller: Caller, estimate_id: str, disclose: bool) -> Contents:
     document = estimates.load(workspace, estimate_id)
-    pairs = zip(document.spec.elements, document.elements, strict=True)
-    used = {stated.model: cost.model for stated, cost in pairs if stated.model and cost.model}
+    used = document.model_ids
     place_of = {id: place for place, id in enumerate(dict.fromkeys(used.values()))}
     models = _saved_models(workspace, place_of, disclose)
-    # A model's draws belong to the name that the elements give it, so that name goes with it.
+    # A model's random draws are seeded by the library name that the elements give it, so that name goes with it.
     named = dict.fromkeys((reference.partition("@")[0], id) for reference, id in used.items() if "@" in reference)
     numbers = {(name, id): workspace.library.number_of(name, id) for name, id in named}
     library = [

@@ -1,6 +1,5 @@
 """Reads an exported file, works its estimate out again, and stores it all or nothing."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -20,6 +19,7 @@ from costline.modelling import saving
 from costline.modelling.saved_estimates import SavedEstimate
 from costline.modelling.saved_models import SavedModel
 from costline.progress import stoppable
+from costline.server.operations.estimates import unique_names
 from costline.server.operations.stored_models import model_record
 from costline.server.operations.workspace import Workspace, id_made_from
 from costline.server.resources import needs
@@ -85,16 +85,11 @@ def _costing(
     ids: Sequence[str],
     index: Table | None,
 ) -> Costing:
-    """Under the sender's names for the models, to which their draws belong."""
+    """Worked out under the sender's names for the models, since a model's random draws are seeded by its name."""
     check_request(saved.request, workspace.settings)
     filed = {one.model: one.name for one in file.library}
-    names = [filed.get(place, fit.document.name) for place, fit in enumerate(fits)]
-    uses = Counter(names)
-    named = [
-        NamedModel(id, name if uses[name] == 1 else f"{name} ({id[:8]})", fit.forecaster)
-        for id, name, fit in zip(ids, names, fits, strict=True)
-    ]
-    models = {reference: named[place] for reference, place in saved.models.items()}
+    names = unique_names({ids[place]: filed.get(place, fit.document.name) for place, fit in enumerate(fits)})
+    models = {key: NamedModel(ids[at], names[ids[at]], fits[at].forecaster) for key, at in saved.models.items()}
     needs.claim_estimate(saved.request, {key: one.forecaster.model for key, one in models.items()}, workspace.settings)
     costing = cost_of(saved.request, models, index, workspace.settings)
     costing.warnings += saved.if_it_differs(costing)

@@ -27,7 +27,6 @@ from costline.server.operations.stored_models import (
 from costline.server.operations.workspace import Workspace, id_made_from
 from costline.server.resources import needs
 from costline.server.schemas.models import Analogies, Changes, Model, ModelRequest, RefitRequest, ScoreRequest
-from costline.server.storage.records import ModelRecord
 from costline.specs.fitting import EquationRequest
 from costline.specs.predictions import AnalogyRequest
 from costline.specs.priors import UpdateRequest
@@ -38,11 +37,13 @@ def create_model(workspace: Workspace, request: ModelRequest, model_id: str) -> 
     table, cited = workspace.table(request.dataset_id), references(workspace, fitting.priors_of([request.method]))
     fit = fitting.fit_model(table, request, cited, workspace.settings)
     require_new_evidence(fit, request, partial(load_with_rows, workspace))
-    return _store(workspace, model_record(fit, model_id, request.dataset_id))
+    return workspace.store.add_model(model_record(fit, model_id, request.dataset_id))
 
 
 def publish_equation(workspace: Workspace, request: EquationRequest, model_id: str) -> bytes:
-    return _store(workspace, model_record(fitting.publish_equation(request, workspace.settings), model_id, None))
+    return workspace.store.add_model(
+        model_record(fitting.publish_equation(request, workspace.settings), model_id, None)
+    )
 
 
 def update_model(workspace: Workspace, parent_id: str, request: UpdateRequest, model_id: str) -> bytes:
@@ -52,7 +53,7 @@ def update_model(workspace: Workspace, parent_id: str, request: UpdateRequest, m
     parent = replace(parent, unnamed_warnings=unnamed.warnings)
     fit = fitting.update_model(parent, request, references(workspace, request.priors))
     require_new_evidence(parent, request, partial(load_with_rows, workspace))
-    return _store(workspace, model_record(fit, model_id, before.dataset_id, parent_id=parent_id))
+    return workspace.store.add_model(model_record(fit, model_id, before.dataset_id, parent_id=parent_id))
 
 
 def refit(workspace: Workspace, original_id: str, request: RefitRequest, model_id: str) -> bytes:
@@ -69,7 +70,7 @@ def refit(workspace: Workspace, original_id: str, request: RefitRequest, model_i
     ]
     if prepared:
         datasets.store_derived(workspace, dataset_id, request.dataset_id, table, prepared)
-    return _store(workspace, *records)
+    return workspace.store.add_model(*records)
 
 
 def refit_outlook(workspace: Workspace, model_id: str, dataset_id: str, prepare: bool | None) -> RefitOutlook:
@@ -80,12 +81,8 @@ def refit_outlook(workspace: Workspace, model_id: str, dataset_id: str, prepare:
 
 
 def prepared_id(refit_id: str) -> str:
-    """That of the dataset which a refit stores, if it prepares its data."""
+    """The id of the dataset that a refit stores, if it prepares its data."""
     return id_made_from(f"{refit_id} prepared")
-
-
-def _store(workspace: Workspace, *lineage: ModelRecord) -> bytes:
-    return workspace.store.add_model(*lineage)
 
 
 def changes(workspace: Workspace, from_reference: str | None, model_id: str) -> Changes:

@@ -37,9 +37,7 @@ def changes(workspace: Workspace, later: Estimate, earlier_id: str | None = None
 
     def worked(estimate: Estimate) -> Worked:
         request = estimate.spec
-        used = zip(request.elements, estimate.elements, strict=True)
-        model_ids = {stated.model: cost.model for stated, cost in used if stated.model and cost.model}
-        pinned = PinnedEstimate(request=request, model_ids=model_ids, versions=estimate.versions)
+        pinned = PinnedEstimate(request=request, model_ids=estimate.model_ids, versions=estimate.versions)
         models = estimates.element_models(workspace, pinned, served)
         return Worked(estimate, Project(request, models, table(request.index.dataset) if request.index else None))
 

@@ -68,6 +68,12 @@ class Estimate(EstimatePreview, EstimateDocument, Stored):
     def citation(self) -> Citation:
         return Citation(self.id, f"GET /v1/estimates/{self.id}", "POST /v1/estimates", self.created_by)
 
+    @property
+    def model_ids(self) -> dict[str, str]:
+        """The model that each reference in its request meant when it was made."""
+        pairs = zip(self.spec.elements, self.elements, strict=True)
+        return {stated.model: cost.model for stated, cost in pairs if stated.model and cost.model}
+
 
 class RerunRequest(Request):
     """It has no options."""

@@ -1,4 +1,4 @@
-"""Stores all that a file brings in one transaction. It sets no alias, and adds to no name of another model's."""
+"""Stores all that a file brings in one transaction. It sets no alias, and extends no other model's name."""
 
 from collections.abc import Callable, Sequence
 from hashlib import sha256
@@ -11,6 +11,7 @@ from costline.progress import checkpoint, stoppable
 from costline.server.schemas.imports import ImportedVersion
 from costline.server.storage.database import Database
 from costline.server.storage.library import insert_version
+from costline.server.storage.lookup import exists
 from costline.server.storage.parts import insert_parts
 from costline.server.storage.records import EstimateRecord, ModelRecord
 from costline.server.storage.schema import datasets, estimates, library_versions, models
@@ -38,7 +39,7 @@ class Imports:
         self._database = database
 
     def series_of(self, name: str) -> str:
-        """What tells a name from its namesakes at other installations. One that was imported keeps its sender's."""
+        """An id that tells a library name from the same name elsewhere. An imported name keeps its sender's."""
         query = library_versions.select().where(_versions.name == name).order_by("version").limit(1)
         with self._database.read() as connection:
             first = connection.execute(query).first()
@@ -52,15 +53,18 @@ class Imports:
         index: IndexRecord | None,
         estimate: Callable[[list[ImportedVersion]], EstimateRecord] | None,
     ) -> tuple[list[ImportedVersion], set[str]]:
-        """The versions as they are here, and the ids that are new. An `estimate` names the former."""
+        """Return the versions as they were filed here, and the ids that are new.
+
+        `estimate` makes its record from those versions, since their local names and numbers are not known before.
+        """
         with self._database.write(exclusive=True) as connection:
-            new = {one.id for one in records if _lacks(connection, models, one.id)}
+            new = {one.id for one in records if not exists(connection, models, one.id)}
             for record in stoppable(records):
                 if record.id in new:
                     insert_model(connection, record, "model.imported")
             filed = [_file(connection, one) for one in stoppable(versions)]
-            if estimate and _lacks(connection, estimates, (made := estimate(filed)).id):
-                if index and _lacks(connection, datasets, index.id):
+            if estimate and not exists(connection, estimates, (made := estimate(filed)).id):
+                if index and not exists(connection, datasets, index.id):
                     insert_resource(connection, "dataset", index.id, index.document)
                     insert_parts(connection, index.id, index.parquet)
                 insert_estimate(connection, made, "estimate.imported")
@@ -68,10 +72,6 @@ class Imports:
             # A caller who has hung up would never learn the ids.
             checkpoint()
         return filed, new
-
-
-def _lacks(connection: sa.Connection, table: sa.Table, id: str) -> bool:
-    return connection.scalar(sa.select(table.c.id).where(table.c.id == id)) is None
 
 
 def _file(connection: sa.Connection, incoming: IncomingVersion) -> ImportedVersion:

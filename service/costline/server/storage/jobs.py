@@ -12,7 +12,7 @@ from costline.server.schemas.problems import Problem
 from costline.server.storage import events
 from costline.server.storage.actor import current_actor
 from costline.server.storage.database import Database
-from costline.server.storage.lookup import find
+from costline.server.storage.lookup import exists, find
 from costline.server.storage.schema import jobs, workers
 
 APPLICATION = "costline"
@@ -40,7 +40,7 @@ class JobStore:
         queued = sa.select(sa.func.count()).where(jobs.c.status == "queued")
         row = {"id": id, "kind": task, "request": request.decode(), "created_at": created_at}
         with self._database.write(exclusive=True) as connection:
-            if connection.scalar(sa.select(jobs.c.id).where(jobs.c.id == id)):
+            if exists(connection, jobs, id):
                 return _job(connection, id)
             if connection.execute(queued).scalar_one() >= max_queued:
                 raise Refusal(

@@ -64,13 +64,13 @@ class Library:
 
     def remove_alias(self, name: str, alias: str) -> None:
         with self._database.write(exclusive=True) as connection:
-            _latest(connection, name)
+            _require_name(connection, name)
             _version_of(connection, name, alias)
             _move(connection, name, alias, None, None)
 
     def remove(self, name: str) -> None:
         with self._database.write(exclusive=True) as connection:
-            _latest(connection, name)
+            _require_name(connection, name)
             _delete_versions(connection, versions.c.name == name, None)
             connection.execute(moves.delete().where(moves.c.name == name))
             events.record(connection, "name.deleted", name=name)
@@ -151,7 +151,7 @@ class Library:
         numbers = {row["version"] for row in filed}
         return LibraryEntry(
             name=name,
-            latest=max([latest, *(row["version"] for row in filed)]),
+            latest=max(latest, *numbers),
             aliases={alias: version for alias, version in its_aliases.items() if version in numbers},
             versions=[Version(**row) for row in filed],
             history=[Move(**row) for row in history],
@@ -178,14 +178,14 @@ class Library:
 
 
 def insert_version(
-    connection: sa.Connection, name: str, model_id: str, note: str | None, **of_import: str | int
+    connection: sa.Connection, name: str, model_id: str, note: str | None, **imported_as: str | int
 ) -> Version:
     number = 1 + (connection.scalar(sa.select(names.c.latest).where(names.c.name == name)) or 0)
     numbering = names.insert() if number == 1 else names.update().where(names.c.name == name)
     connection.execute(numbering.values(name=name, latest=number))
     by = current_actor().name
     filed = Version(name=name, version=number, model_id=model_id, note=note, created_at=now(), by=by)
-    connection.execute(versions.insert(), filed.model_dump() | of_import)
+    connection.execute(versions.insert(), filed.model_dump() | imported_as)
     events.record(connection, "version.filed", name=name, version=number, model_id=model_id)
     return filed
 
@@ -242,6 +242,10 @@ def _latest(connection: sa.Connection, name: str) -> int:
     if latest is None:
         raise _no_such_name(name)
     return latest
+
+
+def _require_name(connection: sa.Connection, name: str) -> None:
+    _latest(connection, name)
 
 
 def _no_such_name(name: str) -> Refusal:

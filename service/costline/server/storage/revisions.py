@@ -92,10 +92,7 @@ def insert_links(connection: sa.Connection, record: EstimateRecord) -> None:
 
 
 def unlink(connection: sa.Connection, estimate_id: str) -> None:
-    """Before an estimate is deleted, its revisions become revisions of the one that it revised, or of none.
-
-    This is the only change that is ever made to a stored document.
-    """
+    """Before an estimate is deleted, its revisions become revisions of the one that it revised, or of none."""
     earlier = connection.scalar(sa.select(_links.revision_of).where(_links.estimate_id == estimate_id))
     its_links = _links.revision_of == estimate_id
     old, new = f'"revision_of":"{estimate_id}"', '"revision_of":' + (f'"{earlier}"' if earlier else "null")

@@ -10,7 +10,6 @@ import sqlalchemy as sa
 from pydantic_core import from_json
 
 from costline.errors import Refusal, listing
-from costline.server.errors import ignoring_not_found
 from costline.server.schemas.events import Action
 from costline.server.storage import events, revisions
 from costline.server.storage.actor import current_actor
@@ -18,7 +17,7 @@ from costline.server.storage.authors import signed
 from costline.server.storage.database import Database
 from costline.server.storage.dependents import Dependents, KindsAndIds
 from costline.server.storage.library import require_approver
-from costline.server.storage.lookup import find
+from costline.server.storage.lookup import exists, find
 from costline.server.storage.parts import Parquet, insert_parts
 from costline.server.storage.records import ComparisonRecord, EstimateRecord, ModelRecord
 from costline.server.storage.redaction import redacted
@@ -39,7 +38,8 @@ Kind = Literal["dataset", "model", "comparison", "estimate"]
 
 TABLES: dict[Kind, sa.Table] = {"dataset": datasets, "model": models, "comparison": comparisons, "estimate": estimates}
 
-_NAMED_WITHIN = 4_000
+# Enough of a document's start to hold its id, its author and the longest name.
+_START_CHARACTERS = 4_000
 
 
 class Store:
@@ -72,19 +72,18 @@ class Store:
 
     def add_comparison(self, record: ComparisonRecord) -> bytes:
         with self._database.write(exclusive=True) as connection:
-            if _exists(connection, comparisons, record.id):
+            if exists(connection, comparisons, record.id):
                 return _signed(record.document)
             find(connection, datasets, record.dataset_id)
             insert_model(connection, record.recommended)
             links = {"dataset_id": record.dataset_id, "model_id": record.recommended.id}
-            insert_resource(connection, "comparison", record.id, record.document, None, **links)
+            insert_resource(connection, "comparison", record.id, record.document, action=None, **links)
         return _signed(record.document)
 
     def add_estimate(self, record: EstimateRecord) -> bytes:
         with self._database.write(exclusive=True) as connection:
-            if _exists(connection, estimates, record.id):
-                return _signed(record.document)
-            insert_estimate(connection, record)
+            if not exists(connection, estimates, record.id):
+                insert_estimate(connection, record)
         return _signed(record.document)
 
     def require(self, kind: Kind, id: str) -> None:
@@ -92,24 +91,31 @@ class Store:
             find(connection, TABLES[kind], id)
 
     def holds(self, kind: Kind, id: str) -> bool:
-        with ignoring_not_found():
-            self.require(kind, id)
-            return True
-        return False
+        with self._database.read() as connection:
+            return exists(connection, TABLES[kind], id)
 
     def document(self, kind: Kind, id: str, *, named: bool = True) -> bytes:
-        """Without `named`, a model's document has no project's name in it, and none of the analyst's reasons."""
+        """Without `named`, a model's document is as an `estimate` key may see it: see redaction.py."""
         with self._database.read() as connection:
             document = find(connection, TABLES[kind], id, _document(kind, named)).document
         return _as_shown(document, kind, named).encode()
 
+    def name(self, kind: Kind, id: str) -> str:
+        with self._database.read() as connection:
+            start = find(connection, TABLES[kind], id, _start_of_document(kind)).start
+        return self._name_in(start, kind, id)
+
     def names(self, kind: Kind, ids: Collection[str]) -> dict[str, str]:
-        """By id, for those that are stored. Only the start of each document is read, where its name is."""
-        table = TABLES[kind]
-        query = sa.select(table.c.id, sa.func.substr(table.c.document, 1, _NAMED_WITHIN)).where(table.c.id.in_(ids))
+        """By id, for those that are stored."""
+        query = sa.select(TABLES[kind].c.id, _start_of_document(kind)).where(TABLES[kind].c.id.in_(ids))
         with self._database.read() as connection:
             starts = connection.execute(query).all()
-        return {id: from_json(start, allow_partial=True).get("name") or id for id, start in starts}
+        return {id: self._name_in(start, kind, id) for id, start in starts}
+
+    def _name_in(self, start: str, kind: Kind, id: str) -> str:
+        """A document starts with its name, but for the estimates that release 0.2.0 stored."""
+        name = from_json(start, allow_partial=True).get("name")
+        return name or Search.in_document(self.document(kind, id)).name or id
 
     def recommended_model_id(self, comparison_id: str) -> str:
         with self._database.read() as connection:
@@ -166,11 +172,12 @@ class Store:
             listed = dependents.listed(connection)
             if not cascade:
                 _refuse_if_in_use(kind, listed)
-            for estimate_id in (its_id for its_kind, its_id in [*listed, (kind, id)] if its_kind == "estimate"):
-                revisions.unlink(connection, estimate_id)
+            deleted = [(its_kind, its_id) for its_kind, its_id in [*listed, (kind, id)] if its_kind in TABLES]
+            for its_kind, its_id in deleted:
+                if its_kind == "estimate":
+                    revisions.unlink(connection, its_id)
             dependents.delete(connection)
             connection.execute(TABLES[kind].delete().where(TABLES[kind].c.id == id))
-            deleted = [(its_kind, its_id) for its_kind, its_id in [*listed, (kind, id)] if its_kind in TABLES]
             events.record_each(
                 connection, [(cast(Action, f"{one}.deleted"), {f"{one}_id": its_id}) for one, its_id in deleted]
             )
@@ -189,18 +196,17 @@ def newest(kind: Kind, limit: int, before: int | None, search: Search) -> sa.Sel
 
 
 def _document(kind: Kind, named: bool) -> sa.Label[str]:
-    document = TABLES[kind].c.document
-    return (document if named or kind != "model" else sa.func.coalesce(models.c.unnamed_document, document)).label(
-        "document"
-    )
+    if kind == "model" and not named:
+        return sa.func.coalesce(models.c.unnamed_document, models.c.document).label("document")
+    return TABLES[kind].c.document.label("document")
+
+
+def _start_of_document(kind: Kind) -> sa.Label[str]:
+    return sa.func.substr(TABLES[kind].c.document, 1, _START_CHARACTERS).label("start")
 
 
 def _as_shown(document: str, kind: Kind, named: bool) -> str:
-    return document if named or kind != "model" else redacted(document)
-
-
-def _exists(connection: sa.Connection, table: sa.Table, id: str) -> bool:
-    return connection.scalar(sa.select(table.c.id).where(table.c.id == id)) is not None
+    return redacted(document) if kind == "model" and not named else document
 
 
 def _signed(document: bytes) -> bytes:
@@ -221,7 +227,7 @@ def insert_resource(
 
 
 def insert_model(connection: sa.Connection, record: ModelRecord, action: Action | None = None) -> None:
-    if _exists(connection, models, record.id):
+    if exists(connection, models, record.id):
         return
     if record.dataset_id is not None:
         find(connection, datasets, record.dataset_id)

@@ -26,8 +26,8 @@ def as_ana(client):
 
 
 @pytest.fixture
-def office(make_client, database_url):
-    return as_ana(make_client(database_url=database_url, api_keys=NAMED_KEYS))
+def office(make_client, url_to_migrate):
+    return as_ana(make_client(database_url=url_to_migrate, api_keys=NAMED_KEYS))
 
 
 @pytest.fixture
@@ -106,6 +106,28 @@ def test_only_an_approver_changes_what_an_alias_gives(office):
     refused(predict(office, "line@latest"), 404, "not_found")
     assert office.delete("/v1/library/line", headers=BOARD).status_code == 204
     assert [action for _, action, _ in acts(office)[-3:]] == ["alias.removed", "version.deleted", "name.deleted"]
+
+
+def test_nothing_that_an_analyst_may_do_moves_an_approved_number(sqlite_office):
+    office = sqlite_office
+    similar = fit(office, upload(office, {"x": [1, 2, 3, 4], "y": [11, 22, 29, 41]}))
+    rates = upload(office, {"x": LINE["x"], "rate": [1] * 5})
+    lookup = {"kind": "lookup", "dataset_id": rates, "on": ["x"], "take": ["rate"]}
+    derived = ok(office.post(f"/v1/datasets/{upload(office)}/derivations", json={"steps": [lookup]}), 201)["id"]
+    model = fit(office, derived, method={"name": "bayes", "priors": [{"kind": "model", "model_id": similar}]})
+    approve(office, model)
+
+    def numbers():
+        return ok(predict(office, "line@approved")), costed(office, "line@approved")["total"]
+
+    before = numbers()
+    for doomed in ("models/line@latest", "models/line@approved", f"models/{similar}", f"datasets/{rates}"):
+        refused(office.delete(f"/v1/{doomed}?cascade=true"), 403, "forbidden")
+    ok(office.patch("/v1/models/line@approved", json={"name": "Another name"}))
+    file(office, similar)
+    ok(office.post("/v1/imports", content=office.get("/v1/library/line/export?disclose=true").content), 201)
+
+    assert numbers() == before
 
 
 @pytest.mark.parametrize("keys", [{}, KEYS], ids=["no keys", "no names"])

@@ -25,8 +25,8 @@ def check_renaming(client, collection, id):
     assert id in [one["id"] for one in ok(client.get(f"/v1/{collection}", params={"name": "ÉMILE"}))["items"]]
 
 
-def test_each_kind_is_renamed_with_one_event_that_holds_no_name(make_client, database_url):
-    client = make_client(database_url=database_url, api_keys=NAMED_KEYS)
+def test_each_kind_is_renamed_with_one_event_that_holds_no_name(make_client, url_to_migrate):
+    client = make_client(database_url=url_to_migrate, api_keys=NAMED_KEYS)
     client.headers.update(ANA)
     dataset, project = upload(client), {"elements": [{"name": "One", "cost": 1}], "trials": 100}
     ids = {"dataset": dataset, "model": fit(client, dataset), "comparison": compare(client, dataset)["id"]}
@@ -70,3 +70,13 @@ def test_what_an_earlier_release_stored_is_renamed(dump, make_client, tmp_path):
     for collection in ("datasets", "models", "comparisons", "estimates"):
         for item in every(client, f"/v1/{collection}")[:3]:
             check_renaming(client, collection, item["id"])
+
+
+def test_another_process_serves_the_model_under_its_new_name(make_client):
+    first, second = make_client(), make_client()
+    model_id, served = fit(first, upload(first), name="Nightjar"), second.app.state.service.workspace.served
+    assert served.load(model_id).name == "Nightjar"
+
+    ok(first.patch(f"/v1/models/{model_id}", json={"name": "Line"}))
+
+    assert served.load(model_id).name == "Line"

@@ -83,11 +83,11 @@ def test_a_parent_is_in_use_by_its_update(any_client):
     assert child["id"] in refused(any_client.delete(f"/v1/models/{parent}"), 409, "in_use")
 
 
-def test_a_new_process_fits_and_predicts_identically_with_or_without_caches(make_client, database_url):
-    first = make_client(database_url=database_url)
+def test_a_new_process_fits_and_predicts_identically_with_or_without_caches(make_client, url_to_migrate):
+    first = make_client(database_url=url_to_migrate)
     dataset_id = upload(first)
     model_id = fit(first, dataset_id, form="power")
-    second = make_client(database_url=database_url, table_cache_bytes=0, model_cache_bytes=0)
+    second = make_client(database_url=url_to_migrate, table_cache_bytes=0, model_cache_bytes=0)
 
     assert predict(second, model_id).content == predict(first, model_id).content
     assert estimate(second, fit(second, dataset_id, form="power")) == estimate(first, model_id)

@@ -35,7 +35,7 @@ async def create_estimate(request: Request, service: CurrentService, as_job: Pre
 @router.post("/previews", response_model=EstimatePreview, openapi_extra=_BODY)
 @allow("estimate")
 async def preview_estimate(request: Request, service: CurrentService, caller: CurrentCaller) -> Response:
-    """The same figures, with nothing stored. An `estimate` key may ask for one that has no `index`."""
+    """The same figures, with nothing stored. An `estimate` key may name no `index` but the US price indices."""
     spec = await read_estimate_request(request, service)
     return responses.document(await service.fit(lambda: estimates.preview(service.workspace, caller, spec)))
 

@@ -44,7 +44,7 @@ _From = Annotated[
 @router.post("/library/{name}/versions", status_code=201)
 @allow("write")
 async def file_version(name: str, asked: VersionRequest, response: Response, service: CurrentService) -> Version:
-    """File a model as the name's next version. It can then be called as `name@1`, and as `name@latest`."""
+    """File a model as the name's next version. It can then be called as `name@1`. No alias moves."""
     filed = await run_in_threadpool(library.file_version, service.workspace, name, asked)
     response.headers["Location"] = f"/v1/models/{filed.name}@{filed.version}"
     return filed

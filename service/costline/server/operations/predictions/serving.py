@@ -12,7 +12,6 @@ from costline.estimation.prediction.forecast import Forecaster, NamedModel
 from costline.server.resources.budget import Budget
 from costline.server.resources.cache import BoundedCache
 from costline.server.storage.library import Library
-from costline.server.storage.search import Search
 from costline.server.storage.store import Store
 
 Value = TypeVar("Value")
@@ -81,17 +80,17 @@ class ServedModels(_ExpiringCache[NamedModel]):
     def load(self, model_id: str) -> NamedModel:
         seen_at = time.monotonic()
         entry = self._cache.get(model_id)
+        try:
+            # Another process may have renamed it, or deleted it.
+            name = self._store.name("model", model_id)
+        except Refusal:
+            self.discard([model_id])
+            raise
         if entry is None:
-            record = self._store.model(model_id)
-            forecaster = Forecaster(FittedModel.model_validate_json(record.fitted))
-            model = NamedModel(model_id, Search.in_document(record.document).name or model_id, forecaster)
+            forecaster = Forecaster(FittedModel.model_validate_json(self._store.model(model_id).fitted))
+            model = NamedModel(model_id, name, forecaster)
         else:
-            model = entry.value
-            try:
-                self._store.require("model", model_id)
-            except Refusal:
-                self.discard([model_id])
-                raise
+            model = entry.value if entry.value.name == name else entry.value._replace(name=name)
         self._cache.put(model_id, _Entry(model, seen_at), size_in_memory(model.forecaster.model))
         return model
 
