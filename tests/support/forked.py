@@ -12,8 +12,8 @@ CONTEXT.set_forkserver_preload(
 class ForkedCommand(CONTEXT.Process):
     """Has `poll` and `wait`, like a `subprocess.Popen`. It has no stdin, which `serve --workers` needs."""
 
-    def __init__(self, arguments, environment, log_path):
-        super().__init__(target=_run, args=(arguments, environment, log_path))
+    def __init__(self, arguments, environment, log_path, prepare):
+        super().__init__(target=_run, args=(arguments, environment, log_path, prepare))
         self.start()
 
     def poll(self):
@@ -25,7 +25,7 @@ class ForkedCommand(CONTEXT.Process):
         return self.exitcode
 
 
-def _run(arguments, environment, log_path):
+def _run(arguments, environment, log_path, prepare):
     os.environ.clear()
     os.environ.update(environment)
     with log_path.open("ab") as log:
@@ -33,4 +33,6 @@ def _run(arguments, environment, log_path):
             os.dup2(log.fileno(), stream)
     from costline.server.cli import app
 
+    if prepare:
+        prepare()
     app(arguments, prog_name="costline")

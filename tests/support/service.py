@@ -64,14 +64,17 @@ def serving(folder, **settings):
 
 
 class Process:
-    """`costline ARGUMENTS`, with `settings` as COSTLINE_* variables. Unless `forked`, it starts a new interpreter."""
+    """`costline ARGUMENTS`, with `settings` as COSTLINE_* variables. Unless `forked`, it starts a new interpreter.
 
-    def __init__(self, log_path, *arguments, forked=False, **settings):
+    A forked process calls `prepare` first.
+    """
+
+    def __init__(self, log_path, *arguments, forked=False, prepare=None, **settings):
         self._log_path = log_path
         environment = {**os.environ, **{f"COSTLINE_{name.upper()}": str(value) for name, value in settings.items()}}
         with log_path.open("wb") as log:
             if forked:
-                self._child = ForkedCommand(arguments, environment, log_path)
+                self._child = ForkedCommand(arguments, environment, log_path, prepare)
             else:
                 command = [sys.executable, "-m", "costline", *arguments]
                 self._child = psutil.Popen(command, env=environment, stdout=log, stderr=log)

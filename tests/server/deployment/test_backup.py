@@ -9,17 +9,18 @@ import pytest
 from typer.testing import CliRunner
 
 from costline.server.cli import app
-from tests.support.calls import LINE_CSV, every, fit, ok, part_done, predict, slow_comparison, submit, upload
+from tests.support.calls import LINE_CSV, every, fit, ok, part_done, predict, study, submit, upload
+from tests.support.held_jobs import hold_jobs
 from tests.support.service import eventually
 
 
 def test_a_backup_made_while_a_job_runs_restores_the_data_and_the_job(start, tmp_path):
     live, backup = tmp_path / "costline.db", tmp_path / "backup.db"
-    server = start("serve", worker_timeout_seconds=1).ready()
+    server = start("serve", prepare=hold_jobs, worker_timeout_seconds=1).ready()
     client = server.client
     model_id = fit(client, upload(client))
     answer = predict(client, model_id).content
-    job = submit(client, slow_comparison(client))
+    job = submit(client, study(upload(client)))
     part_done(client, job)
     datasets = every(client, "/v1/datasets")
 
@@ -31,7 +32,7 @@ def test_a_backup_made_while_a_job_runs_restores_the_data_and_the_job(start, tmp
     for suffix in ("-wal", "-shm"):
         live.with_name(live.name + suffix).unlink()
     shutil.copy(backup, live)
-    restored = start("serve", worker_timeout_seconds=1).ready()
+    restored = start("serve", prepare=hold_jobs, worker_timeout_seconds=1).ready()
 
     assert every(restored.client, "/v1/datasets") == datasets
     assert predict(restored.client, model_id).content == answer

@@ -28,6 +28,8 @@ def test_with_nothing_set_it_serves_from_a_private_file_and_says_where(start, tm
     assert str(file) in server.output
     assert file.stat().st_mode & 0o077 == 0
     assert {connection.laddr.ip for connection in server.system.net_connections()} == {"127.0.0.1"}
+    server.system.terminate()
+    assert server.exit_code() == 0
 
 
 @pytest.mark.parametrize(
@@ -138,7 +140,7 @@ def test_a_tilde_is_the_home_folder(start, tmp_path, monkeypatch):
 
 
 def test_sigterm_finishes_the_request_in_hand(start):
-    server = start("serve", forked=False).ready()
+    server = start("serve").ready()
     head = (
         f"POST /v1/datasets HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {WRITE_KEY}\r\n"
         f"Expect: 100-continue\r\nContent-Length: {len(LINE_CSV)}\r\n\r\n"

@@ -29,12 +29,9 @@ def test_replicas_start_together_and_share_models_aliases_and_deletions(start, d
         eventually(lambda: predict(client, "line@approved").status_code == 404)  # noqa: B023
 
 
-def test_sixteen_writers_on_two_workers_all_succeed_and_are_all_counted(start, database_url):
-    server = start("serve", "--workers", "2", forked=False, database_url=database_url, max_concurrent_fits=16).ready()
-    eventually(lambda: server.output.count("startup complete") == 2)
-
-    def write(_):
-        with server.new_client() as client:
+def assert_sixteen_writers_succeed(*servers):
+    def write(number):
+        with servers[number % len(servers)].new_client() as client:
             kept, dropped = (upload(client) for _ in range(2))
             fit(client, dropped)
             assert client.delete(f"/v1/datasets/{dropped}?cascade=true").status_code == 204
@@ -43,7 +40,22 @@ def test_sixteen_writers_on_two_workers_all_succeed_and_are_all_counted(start, d
     with ThreadPoolExecutor(16) as pool:
         acknowledged = set(pool.map(write, range(32)))
 
-    assert {model["id"] for model in every(server.client, "/v1/models")} == acknowledged
-    assert "locked" not in server.output
+    for server in servers:
+        assert {model["id"] for model in every(server.client, "/v1/models")} == acknowledged
+        assert "locked" not in server.output
+
+
+def test_sixteen_writers_on_two_workers_all_succeed_and_are_all_counted(start):
+    server = start("serve", "--workers", "2", forked=False, max_concurrent_fits=16).ready()
+    eventually(lambda: server.output.count("startup complete") == 2)
+
+    assert_sixteen_writers_succeed(server)
     counted = r'costline_requests_total\{method="POST",route="/v1/models",status="201"\} (\S+)'
     assert re.findall(counted, server.client.get("/metrics").text) == ["64.0"]
+
+
+def test_sixteen_writers_on_two_replicas_of_postgres_all_succeed(start, postgres):
+    settings = {"database_url": postgres.new_database(), "max_concurrent_fits": 16}
+    starting = [start("serve", **settings) for _ in range(2)]
+
+    assert_sixteen_writers_succeed(*(server.ready() for server in starting))

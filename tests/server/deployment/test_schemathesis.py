@@ -14,6 +14,10 @@ CHECKS = (
     "not_a_server_error,status_code_conformance,content_type_conformance,"
     "response_headers_conformance,response_schema_conformance"
 )
+# The hooks supply real ids, so Schemathesis need not gather them from the answers, which is slow.
+CONFIGURATION = "".join(
+    f"phases.{phase}.extra-data-sources.responses = false\n" for phase in ("examples", "coverage", "fuzzing")
+)
 
 
 def one_of_each(client):
@@ -36,15 +40,23 @@ def one_of_each(client):
 def test_no_request_gets_a_500_or_an_answer_that_breaks_its_schema(start, tmp_path):
     server = start("serve").ready()
     hook = {
-        "SCHEMATHESIS_HOOKS": str(Path(__file__).with_name("real_names.py")),
+        "SCHEMATHESIS_HOOKS": str(Path(__file__).with_name("fuzzing_hooks.py")),
         "REAL_IDS": json.dumps(one_of_each(server.client)),
     }
     # The first answer is slow to make, and Schemathesis waits only ten seconds for it.
     ok(server.client.get("/openapi.json"))
+    (tmp_path / "schemathesis.toml").write_text(CONFIGURATION)
     command = [sys.executable, "-m", "schemathesis.cli", "run", f"{server.url}/openapi.json"]
     command += ["--header", f"Authorization: Bearer {WRITE_KEY}", "--checks", CHECKS]
     command += ["--seed", "1", "--max-examples", "25", "--phases", "examples,coverage,fuzzing"]
-    command += ["--suppress-health-check", "all", "--no-shrink", "--continue-on-failure"]
+    command += [
+        "--suppress-health-check",
+        "all",
+        "--no-shrink",
+        "--generation-database",
+        "none",
+        "--continue-on-failure",
+    ]
     command += ["--request-timeout", str(PATIENCE_SECONDS)]
     # A preview has the body and the code of a stored estimate, whose 800 cases need not be sent twice.
     command += ["--exclude-path", "/v1/estimates/previews"]
@@ -53,3 +65,5 @@ def test_no_request_gets_a_500_or_an_answer_that_breaks_its_schema(start, tmp_pa
     assert run.returncode == 0, run.stdout[-8000:] + run.stderr[-2000:]
     assert [line for line in server.log if line["level"] == "error"] == []
     assert sum(line.get("route") == "/v1/models" and line["status"] == 201 for line in server.log) > 20
+    deleted = {line["route"].split("/")[2] for line in server.log if line.get("status") == 204}
+    assert deleted >= {"datasets", "models", "comparisons", "estimates"}

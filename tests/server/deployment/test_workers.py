@@ -4,6 +4,7 @@ import httpx2
 import pytest
 
 from tests.support.calls import ended, estimate, every, fit, ok, part_done, slow_comparison, study, submit, upload
+from tests.support.held_jobs import hold_jobs
 from tests.support.service import eventually
 
 # Enough work to be caught in the middle, and little enough to wait for.
@@ -17,8 +18,8 @@ def assert_stored_once(client, job):
     assert [model["id"] for model in every(client, "/v1/models")] == [result["recommendation"]["model_id"]]
 
 
-def test_cancelling_frees_the_worker_for_the_next_job(start, database_url):
-    client = start("serve", database_url=database_url, max_concurrent_jobs=1).ready().client
+def test_cancelling_frees_the_worker_for_the_next_job(start, url_to_migrate):
+    client = start("serve", database_url=url_to_migrate, max_concurrent_jobs=1).ready().client
     endless = submit(client, slow_comparison(client))
     part_done(client, endless)
     waiting = submit(client, study(upload(client)), "/v1/models")
@@ -32,8 +33,8 @@ def test_cancelling_frees_the_worker_for_the_next_job(start, database_url):
 
 
 def test_a_killed_job_is_finished_after_a_restart(start):
-    server = start("serve", **QUICK_TAKEOVER).ready()
-    job = submit(server.client, slow_comparison(server.client, FEW_FOLDS))
+    server = start("serve", prepare=hold_jobs, **QUICK_TAKEOVER).ready()
+    job = submit(server.client, study(upload(server.client)))
     part_done(server.client, job)
     server.kill()
 
@@ -42,9 +43,9 @@ def test_a_killed_job_is_finished_after_a_restart(start):
 
 def test_a_killed_job_is_finished_by_another_worker(start, postgres):
     settings = {"database_url": postgres.new_database(), **QUICK_TAKEOVER}
-    first = start("worker", **settings)
+    first = start("worker", prepare=hold_jobs, **settings)
     client = start("serve", run_jobs=False, **settings).ready().client
-    job = submit(client, slow_comparison(client, FEW_FOLDS))
+    job = submit(client, study(upload(client)))
     part_done(client, job)
     first.kill()
     start("worker", **settings)
@@ -67,10 +68,10 @@ def test_sigterm_hands_a_job_back_to_the_queue(start):
 
 def test_a_job_whose_worker_dies_every_time_is_given_up(start):
     client = start("serve", run_jobs=False).ready().client
-    job = submit(client, slow_comparison(client))
+    job = submit(client, study(upload(client)))
     for _ in range(3):
         before = ok(client.get(job))["progress"]
-        worker = start("worker", worker_timeout_seconds=1)
+        worker = start("worker", prepare=hold_jobs, worker_timeout_seconds=1)
         eventually(lambda: ok(client.get(job))["progress"] != before)  # noqa: B023
         part_done(client, job)
         worker.kill()
