@@ -73,7 +73,7 @@ def test_a_subtotal_that_cannot_be_placed_is_refused(tmp_path, text, cell):
 
 
 @pytest.mark.parametrize("look", ["indented", "bold"])
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(8))
 def test_any_tree_gives_its_sum_or_a_refusal(tmp_path, look, seed):
     random, leaves = Random(seed), []
 

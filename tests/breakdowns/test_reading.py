@@ -66,6 +66,8 @@ def test_the_least_table_is_the_request_that_it_spells(estimate):
         ("Name,Cost|Hull,100|Credit,-30|Subtotal,70|Refund,-70|Crew,2|Subtotal,-68|Total,2", 2),
         ("Name,Cost|Yard,1e15|Subtotal,1e15|Nut,0.25|Bolt,0.5|Subtotal,0.75", 1e15 + 0.75),
         ("Name,Qty,Cost|Pump,4,100|Pipe,3,7|Total,,421", 421),
+        ("WBS,Name,Times,Cost|1,Pumps,7,|1.1,Large,4,100|1.2,Small,3,7", 2947),
+        ("WBS,Name,Qty,Unit cost|1,Stations,2,|1.1,Large,4,100|1.2,Small,3,7", 842),
         ("Name,Cost|  Hull,100|  Mast,20|Ship,120|  Dock,4|Yard,4", 124),
         ("Name,Cost|  Hull,100|  Mast,20|Subtotal,120|  Dock,4|  Crane,5|Subtotal,9", 129),
         ("Name,Cost|Hull,100|Mast,20||  Source: the yard,", 120),
@@ -117,6 +119,9 @@ def test_a_cost_that_may_include_its_quantity_is_named(estimate, heading, codes)
         ("Name,Cost|Hull,10|Mast,20|Total,30|Inflation,3", "A5"),
         ("WBS,Name,Cost|1,Ship,|1.1,Hull,100|,Keel,60|,Deck,40|1.2,Mast,7|2,Fee,5", "C3"),
         ("Name,Qty,Cost|Pump,4,100|Pipe,3,7|Total,,107", "C4"),
+        ("WBS,Name,Qty,Unit cost|1,Pumps,7,|1.1,Large,4,100|1.2,Small,3,7", "C2"),
+        ("WBS,Name,Qty,Unit cost|1,Pumps,4,|1.1,Body,4,100|1.2,Motor,4,7", "C2"),
+        ("WBS,Name,Cost,Probability|1,Flood,,30%|1.1,Repairs,100,30%|1.2,Delay,7,30%", "D2"),
         ("Name,Cost|Hull,100|Mast,|Deck,5|Hull,3", "B3 A5"),
         ("Name,Cost|Hull,$100|Mast,€20|Deck,$5|Fee,10%|Crew,40 hours", "B3 B5 B6"),
         ("Name,Cost|Hull,100|Mast,$1.2M", "B3"),
@@ -157,6 +162,12 @@ def test_a_fault_is_worded_by_the_sheets_headings(estimate, text, said):
     with pytest.raises(costline.Refusal) as caught:
         estimate(text)
     assert caught.value.detail == said
+
+
+def test_a_cost_with_no_year_of_its_own_is_not_moved_from_its_headings_year(estimate):
+    with pytest.raises(costline.Refusal) as caught:
+        estimate("Name,Cost (FY24 $M),Base year|Hull,100,|Mast,20,2026", base_year=2026)
+    assert (caught.value.code, caught.value.cell) == ("mismatched_money", "B1")
 
 
 def test_usual_spellings_of_years_chances_money_and_distributions(estimate):

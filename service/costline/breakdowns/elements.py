@@ -1,6 +1,7 @@
 """Turns the elements' table into the request's elements, leaving out its totals and notes."""
 
 import re
+from math import isclose
 from typing import Any
 
 import numpy as np
@@ -34,7 +35,6 @@ class ElementReader:
         money.settle_quantities(table, findings)
         table.warn_of_unread(findings, but=self._inputs)
         units = rows[0] if len(rows) > 1 and money.is_row_of_units(rows[0]) else None
-        money.money_in_headings(table, units, settings, findings)
         self._check_cells(rows)
         every = lines_of(rows[1:] if units else rows)
         link(every)
@@ -45,10 +45,14 @@ class ElementReader:
             named = table.grid.name_rows(sorted(line.row.index for line in self.totals), table.grid.quote_row)
             numbers = sorted(line.row.line for line in self.totals)
             findings.warn("total_row_skipped", f"Taken for a total, and not added: {named}.", rows=numbers)
-        money.check_signs([line for line in self.lines if not line.children], settings.get("unit"))
+        leaves = [line for line in self.lines if not line.children]
+        money.money_in_headings(table, units, leaves, settings, findings)
+        money.check_signs(leaves, settings.get("unit"))
         self._refuse_second_table()
         for place, line in enumerate(self.lines):
             findings.locate(("elements", place), self._state(line))
+        for line in self.lines:
+            self._refuse_repeated_factors(line)
 
     def _check_cells(self, rows: list[Row]) -> None:
         """Refuses figures that have slid into the next column, or that a merged cell gives to several rows."""
@@ -124,6 +128,26 @@ class ElementReader:
             line.row.fault(
                 cell, f"'{line.name[:60]}' is the sum of its parts. Give this cost a row of its own under it."
             )
+
+    def _refuse_repeated_factors(self, line: Line) -> None:
+        """A parent's quantity and probability multiply its parts', but a sheet often only sums or repeats those."""
+        for field in ("times", "probability") if line.children and not self._table.has("parent") else ():
+            own, parts = line.stated.get(field), [child.stated.get(field) for child in line.children]
+            numbers = [one for one in parts if isinstance(one, float)]
+            if not isinstance(own, float) or own in (0, 1) or not numbers:
+                continue
+            said = (
+                f"'{line.name[:60]}' has the {self._table.header.names[line.row.column(field) or 0][:60]} of its parts"
+            )
+            if field == "probability" and set(parts) == {own}:
+                line.row.fault(
+                    line.row.cell(field), f"{said}, so it would count twice. Clear it here, or clear theirs."
+                )
+            elif (
+                field == "times" and not self._table.says_times and (set(parts) == {own} or isclose(sum(numbers), own))
+            ):
+                way_out = "Clear it here or, if it does multiply them all, head the column Times."
+                line.row.fault(line.row.cell(field), f"{said}, so it would count twice. {way_out}")
 
     def _spend(self, row: Row) -> dict[str, Any] | None:
         spend = {field: value for field in _SPEND_FIELDS if (value := row.read(field)) is not None}

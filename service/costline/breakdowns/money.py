@@ -25,11 +25,9 @@ _THEN_YEAR = re.compile(r"\b(ty|then[- ]year)(?![a-z])", re.IGNORECASE)
 
 def settle_quantities(table: Table, findings: Findings) -> None:
     """Leaves unread a Quantity that the cost already includes, and a Unit that is the quantity's, such as m2."""
-    if not (table.has("times") and table.has("cost") and table.values):
+    if table.says_times or not (table.has("times") and table.has("cost") and table.values):
         return
     cost, quantity = table.columns["cost"][0], table.columns["times"][0]
-    if table.headings[quantity].words == "times":
-        return
     units = [table.grid.text(at, row) for at in table.columns["unit"] for row in range(table.grid.height)]
     if not table.has("convert") and not any(map(_SIGN.search, units)):
         table.leave_unread("unit")
@@ -61,7 +59,9 @@ def is_row_of_units(row: Row) -> bool:
     return bool(said) and are_units and not (row.has("name") or row.has("code"))
 
 
-def money_in_headings(table: Table, units: Row | None, settings: dict[str, Any], findings: Findings) -> None:
+def money_in_headings(
+    table: Table, units: Row | None, leaves: list[Line], settings: dict[str, Any], findings: Findings
+) -> None:
     """Gives `settings` the unit and base year in such as "Cost (FY24 $M)", or refuses those that contradict them."""
     for at, heading in table.headings.items():
         remark, cell = heading.remark or (units.raw(at).strip("()[] ") if units else ""), table.heading_cell(at)
@@ -73,15 +73,21 @@ def money_in_headings(table: Table, units: Row | None, settings: dict[str, Any],
             findings.fault(cell, "Costs are taken as constant money. Mark those that are not in a column Then-year.")
         if year := FISCAL_YEAR.search(re.sub(r"\d{4}", lambda digits: f"by{digits[0]}", remark, count=1)):
             base_year = year_in(year[0])
-            if settings.setdefault("base_year", base_year) != base_year and not table.has("base_year"):
+            if settings.setdefault("base_year", base_year) != base_year and not all(map(_has_own_year, leaves)):
                 said = (
                     f"This column is in the money of {base_year}, and the estimate in that of {settings['base_year']}."
                 )
-                findings.fault(cell, f"{said} Give the costs a column Base year.", "mismatched_money")
+                findings.fault(cell, f"{said} Give each cost its year, in a column Base year.", "mismatched_money")
         unit = " ".join(re.sub(r"\d{4}", "", FISCAL_YEAR.sub("", remark)).split()).strip(",") if year else remark
         if _IS_A_UNIT.search(unit) and not _are_the_same(unit, str(settings.setdefault("unit", unit))):
             message = f"This column is in {unit}, and the estimate in {settings['unit']}. Make them agree."
             findings.fault(cell, message, "mismatched_money")
+
+
+def _has_own_year(line: Line) -> bool:
+    """A formula and a model have their own money."""
+    is_typed = any(isinstance(line.figures.get(field), float) for field in AMOUNTS)
+    return not is_typed or line.row.has("base_year") or bool(line.row.read("then_year"))
 
 
 def _are_the_same(one: str, other: str) -> bool:

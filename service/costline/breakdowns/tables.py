@@ -80,6 +80,11 @@ class Table:
     def has(self, field: str) -> bool:
         return bool(self.columns.get(field))
 
+    @property
+    def says_times(self) -> bool:
+        """Unlike Quantity, that heading leaves no doubt that its column multiplies."""
+        return any(self.headings[at].words == "times" for at in self.columns.get("times", ()))
+
     def leave_unread(self, field: str) -> None:
         for at in self.columns.pop(field, ()):
             del self.headings[at]

@@ -26,7 +26,7 @@ _ROUNDING = 1e-11
 
 
 class End(NamedTuple):
-    """One of the two estimates."""
+    """One of the two estimates, with the budget that was `stored` for it."""
 
     statements: Statements
     money: Money

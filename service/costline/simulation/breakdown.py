@@ -190,13 +190,12 @@ class Breakdown:
     def sources_of(self, step: Step) -> list[int]:
         """Those that it reads itself, and not through another step."""
         if step.kind == "input":
-            values, others = [self.inputs[step.name]], []
-        elif (part := self.parts[self.tree.place[step.name]]) and step.kind == "factor":
-            values, others = part.factors, [part.event.source] if part.event else []
-        else:
-            spans = (part.modelled.shared.scores, part.modelled.errors) if part.modelled else ()
-            values, others = part.values, [source for span in spans for source in range(span.start, span.stop)]
-        return [value.source for value in values if isinstance(value, RandomValue)] + others
+            return _drawn_sources([self.inputs[step.name]])
+        part = self.parts[self.tree.place[step.name]]
+        if step.kind == "factor":
+            return _drawn_sources(part.factors) + ([part.event.source] if part.event else [])
+        spans = (part.modelled.shared.scores, part.modelled.errors) if part.modelled else ()
+        return _drawn_sources(part.values) + [source for span in spans for source in range(span.start, span.stop)]
 
     def path_of(self, step: Step) -> FieldPath:
         """The field of the request that a step works out. For a model or a sum, that is the whole element."""
@@ -207,3 +206,7 @@ class Breakdown:
         if step.kind == "factor":
             return ("elements", place, "times" if part.times or not part.convert else "convert")
         return ("elements", place, "cost") if part.cost else ("elements", place)
+
+
+def _drawn_sources(values: list[Value]) -> list[int]:
+    return [value.source for value in values if isinstance(value, RandomValue)]

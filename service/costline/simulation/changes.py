@@ -21,7 +21,7 @@ from costline.simulation.figures import ROUNDING, quantiles_at
 from costline.simulation.matching import numbers_in_common
 from costline.simulation.phasing import discounted
 from costline.simulation.statements import Assembled, Key, Statements
-from costline.simulation.tree import Tree
+from costline.simulation.tree import Tree, top_down
 from costline.simulation.trials import Project, totals_on_same_draws
 from costline.simulation.units import scale_between
 
@@ -155,13 +155,7 @@ def _elements(
     parents = dict(enumerate(trees[1].parents))
     for number, parent in zip(numbers, trees[0].parents, strict=True):
         parents.setdefault(number, None if parent is None else numbers[parent])
-    under = defaultdict(list)
-    for number, parent in parents.items():
-        under[parent].append(number)
-    waiting = [(number, 0) for number in reversed(under[None])]
-    while waiting:
-        number, depth = waiting.pop()
-        waiting += [(child, depth + 1) for child in reversed(under[number])]
+    for number, depth in top_down(parents):
         was, now = _figures(before.get(number), conversion), _figures(after.get(number), 1)
         cost = after.get(number) or before[number]
         yield ElementChange(

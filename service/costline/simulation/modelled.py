@@ -1,32 +1,31 @@
 """An element whose cost is a model's, at inputs that may be uncertain."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from costline.columns import Column, Names, folded
+from costline.columns import Column, Names
 from costline.data.tables import column_from_cells
-from costline.errors import FieldPath, Refusal, listing, quoted, within
+from costline.errors import FieldPath, Refusal, listing, within
 from costline.estimation.arrays import Floats, Ints, Mask, pieces
 from costline.estimation.prediction.forecast import NamedModel
 from costline.estimation.prediction.inputs import Items
-from costline.estimation.sample.levels import find_level, recode
+from costline.estimation.sample.levels import recode
 from costline.estimation.terms.design import Input
 from costline.figures import as_typed
 from costline.messages import option
 from costline.progress import stoppable
 from costline.simulation.distributions import Quantity, lognormal_factor
 from costline.simulation.model_draws import ModelSources, Rows, score_count
+from costline.simulation.model_inputs import values_of
 from costline.simulation.sources import Identity, Source, Trials
-from costline.simulation.values import Constant, Read, Value, ValueParser, parse_constant
-from costline.specs.estimates import Distribution, Element
+from costline.simulation.values import Constant, Read, Value, ValueParser
+from costline.specs.estimates import Element
 
 # Inputs by rows.
 _Cells = list[list[Column]]
-_RawValue = bool | float | str | Distribution
 
 
 class ElementDraws(NamedTuple):
@@ -65,7 +64,7 @@ class ModelledElement:
         inputs = list(model.terms.inputs)
         if model.weighting and Names(given).matches(model.weighting.column):
             inputs.append(Input(model.weighting.column, "number"))
-        found = [_values_of(known, element, identity, rows, parser) for known in inputs]
+        found = [values_of(known, element, identity, rows, parser) for known in inputs]
         values, paths = [one[0] for one in found], [one[1] for one in found]
         needed = Names(known.name for known in inputs)
         unused = [name for name in given if not needed.matches(name)]
@@ -202,57 +201,6 @@ class ModelledElement:
             refusal.path = paths[(refusal.rows[0] - 1) // count] if paths else ()
             raise
         return Rows.of(model, forecast.values, forecast, self.row_count)
-
-
-def _values_of(
-    known: Input, element: Element, identity: Identity, rows: list[dict[str, _RawValue]], parser: ValueParser
-) -> tuple[list[Value], list[FieldPath]]:
-    """Each row's value of one input, and where it is stated. One in `inputs` is drawn once for all rows."""
-
-    def value(stated: _RawValue, name: str, path: FieldPath) -> tuple[Value, FieldPath]:
-        source = Source(name, "input", ("model input", folded(known.name), *path[:-1], *identity))
-        with within(*path, place=f"For '{known.name}'"):
-            return literal(stated, known, parser) or parser.value(stated, source), path
-
-    name = f"{element.name}: {known.name}"
-    keys = [_key_of(known, row, "rows", place) for place, row in enumerate(stoppable(rows))]
-    if None in keys:
-        if (key := _key_of(known, element.inputs, "inputs")) is None:
-            lacking = keys.index(None)
-            where = f" in row {lacking + 1}" if element.rows else ""
-            given = [*element.inputs, *rows[lacking]]
-            found = f", and is given {quoted(given)}" if given else ""
-            path = ("rows", lacking, known.name) if any(keys) else ("inputs", known.name)
-            raise Refusal("missing_value", f"Its model needs '{known.name}'{where}{found}.", path=path)
-        shared = value(element.inputs[key], name, ("inputs", key))
-    by_row = [
-        shared if key is None else value(rows[place][key], f"{name}, row {place + 1}", ("rows", place, key))
-        for place, key in enumerate(stoppable(keys))
-    ]
-    return [one for one, _ in by_row], [path for _, path in by_row]
-
-
-def _key_of(known: Input, row: Mapping[str, _RawValue], *path: str | int) -> str | None:
-    """How the row at `path` spells the input's name."""
-    names = Names(row)
-    with within(*path):
-        return names.column(known.name) if names.matches(known.name) else None
-
-
-def literal(stated: _RawValue, known: Input, parser: ValueParser) -> Constant | None:
-    """A category, date or boolean written without quotes. None if it is a formula or names a shared input."""
-    if known.type == "number" or not isinstance(stated, bool | float | int | str):
-        return None
-    if isinstance(stated, str) and known.type == "category":
-        is_level = find_level(known.levels, stated) is not None
-        is_formula = not is_level and (stated.count("'") > 1 or _refers(stated, parser))
-        return None if is_formula or parser.is_input(stated) else parse_constant(stated, "category")
-    return None if isinstance(stated, str) and parser.is_input(stated) else parse_constant(stated, known.type)
-
-
-def _refers(stated: str, parser: ValueParser) -> bool:
-    """A code refers only in brackets, so that a level such as 2 stays a level."""
-    return (parser.knows if stated.startswith("[") else parser.is_name)(stated.strip("[]"))
 
 
 def _select_trials(column: Column, part: slice | Ints) -> Column:

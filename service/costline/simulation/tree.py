@@ -1,13 +1,28 @@
 """The parent and child links between elements."""
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TypeVar
 
 from costline.columns import folded
 from costline.errors import Refusal, quoted
 from costline.simulation.sources import Identity
 from costline.specs.estimates import Element
 from costline.specs.outline import DEEPEST, Outline
+
+Node = TypeVar("Node")
+
+
+def top_down(parents: Mapping[Node, Node | None]) -> Iterator[tuple[Node, int]]:
+    """Each node with its depth, followed by those under it."""
+    under = defaultdict(list)
+    for node, parent in parents.items():
+        under[parent].append(node)
+    waiting = [(node, 0) for node in reversed(under[None])]
+    while waiting:
+        node, depth = waiting.pop()
+        waiting += [(child, depth + 1) for child in reversed(under[node])]
+        yield node, depth
 
 
 class Tree:

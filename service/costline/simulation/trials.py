@@ -1,4 +1,4 @@
-"""Plays a project out: from a request to each element's cost in every trial."""
+"""Simulates a project: from a request to each element's cost in every trial."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -50,7 +50,7 @@ class Simulation:
     # The shares of the trials: in which an element left its model's range, and in which an event happened.
     extrapolated: dict[int, float]
     happened: dict[Event, float]
-    # By element.
+    # By element, what its mean lacks because events happen in a whole number of trials.
     means_left_out: Floats
 
 

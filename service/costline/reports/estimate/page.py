@@ -70,8 +70,6 @@ def _to_fit_a_page(breakdown: Listing) -> list[Listing]:
 
 
 def _with_amounts_as_text(project: CostedProject, listing: Listing) -> Listing:
-    """Its amounts as text."""
-
     def spelled(cell: Value) -> Value:
         return project.amount(cell) if isinstance(cell, float) and not isinstance(cell, Share) else cell
 

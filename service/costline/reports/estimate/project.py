@@ -9,6 +9,7 @@ from costline.documents.common import Money
 from costline.documents.estimates import Costing, ElementCost
 from costline.estimation.fit import Fit
 from costline.reports.wording import clipped, figure, with_money
+from costline.simulation.tree import top_down
 from costline.specs.estimates import Element
 
 MOST_MODELS = 50
@@ -38,16 +39,12 @@ class CostedProject:
     @cached_property
     def lines(self) -> list[Line]:
         """Each element, followed by those under it."""
-        under = defaultdict(list)
-        for stated, cost in zip(self.document.spec.elements, self.document.elements, strict=True):
-            under[cost.parent].append((stated, cost))
-        lines, waiting = [], [(pair, 0) for pair in reversed(under[None])]
-        while waiting:
-            (stated, cost), depth = waiting.pop()
-            children = under[cost.label]
-            lines.append(Line(stated, cost, depth, [child.label for _, child in children]))
-            waiting += [(pair, depth + 1) for pair in reversed(children)]
-        return lines
+        costs, children = self.document.elements, defaultdict(list)
+        for cost in costs:
+            children[cost.parent].append(cost.label)
+        pairs = {cost.label: (stated, cost) for stated, cost in zip(self.document.spec.elements, costs, strict=True)}
+        walked = top_down({cost.label: cost.parent for cost in costs})
+        return [Line(*pairs[label], depth, children[label]) for label, depth in walked]
 
     @cached_property
     def _above_lots(self) -> set[str]:

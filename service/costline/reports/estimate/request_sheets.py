@@ -16,7 +16,8 @@ _WIDTHS = {"name": 36, "element": 36, "one": 36, "other": 36, "setting": 22, "va
 _WIDTHS |= {"cost": 24, "parent": 18, "code": 9}
 # As text, so that WBS 1.10 does not turn into 1.1.
 _FORMATS = {"text": "@", "list": "@", "share": "0.0#%"}
-_DEEPEST_INDENT = 15
+# Excel's limit.
+DEEPEST_INDENT = 15
 
 
 class _InFull(float):
@@ -63,7 +64,7 @@ class RequestSheets:
                 elif cell is None:
                     continue
                 else:
-                    indent = min(depth, _DEEPEST_INDENT) if column.field == "name" else 0
+                    indent = min(depth, DEEPEST_INDENT) if column.field == "name" else 0
                     style = self._format(_number_format(column), is_parent, indent)
                 _put(sheet, row, at, cell, style)
 

@@ -12,7 +12,7 @@ from costline.reports import model_listings, source_listings
 from costline.reports.estimate import answer, basis, excel_charts, results
 from costline.reports.estimate.excel_charts import Block
 from costline.reports.estimate.project import CostedProject
-from costline.reports.estimate.request_sheets import RequestSheets
+from costline.reports.estimate.request_sheets import DEEPEST_INDENT, RequestSheets
 from costline.reports.excel.sheets import LONGEST_TEXT, Book, Sheet
 from costline.reports.excel.workbook import write_equation
 from costline.reports.hand_equation import hand_equation
@@ -24,8 +24,8 @@ _NOT_LIVE = (
     "These figures are the results of a simulation, and do not recalculate. To change the estimate, edit the "
     "sheets from Elements on, which have gold tabs, and send this workbook back to Costline."
 )
-# Excel's limits.
-_DEEPEST_OUTLINE, _DEEPEST_INDENT = 7, 15
+# Excel's limit.
+_DEEPEST_OUTLINE = 7
 _ROWS_OF_A_CHART = 20
 
 
@@ -70,7 +70,7 @@ class _Writer:
         looks: dict[str, dict[str, str | int]] = {
             "share": {"num_format": "0.0%"},
             "amount": {"num_format": amount},
-            "label": {"align": "left", "indent": min(1 + indent, _DEEPEST_INDENT)},
+            "label": {"align": "left", "indent": min(1 + indent, DEEPEST_INDENT)},
         }
         return self._book.native.add_format({"bold": bold, **looks[style]})
 

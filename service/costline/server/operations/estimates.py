@@ -23,7 +23,7 @@ from costline.server.schemas.estimates import Estimate, EstimateFromFile, Estima
 from costline.server.schemas.jobs import PinnedEstimate
 from costline.server.storage.records import EstimateRecord
 from costline.simulation.estimate import check_request, cost_of
-from costline.simulation.modelled import literal
+from costline.simulation.model_inputs import literal
 from costline.simulation.size import check_parts
 from costline.simulation.units import is_currency, scale_between
 from costline.simulation.values import ValueParser
