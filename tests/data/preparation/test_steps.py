@@ -176,6 +176,7 @@ def test_a_correction_reaches_the_steps_of_earlier_derivations():
     corrected = real.prepare([correct(2, year=2020)])
 
     assert corrected.to_polars()["real"].to_list() == pytest.approx([10, 27.5])
+    assert "So 'real' was 25 and is now 27.5." in corrected.document.effects[0].note
 
 
 @pytest.mark.parametrize(

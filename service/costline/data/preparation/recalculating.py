@@ -70,9 +70,14 @@ def recalculate(before: Table, result: StepResult, step: CorrectStep, context: S
             rows = np.arange(table.row_count) + table.row_count * changes
             table = table.with_columns(select_rows(concatenate(current, new), rows))
             row, count = int(changes.argmax()), np.count_nonzero(changes)
-            change = f"was {cell_text(current, row)} and is now {cell_text(new, row)}"
+            change = f"was {_shown(current, row)} and is now {_shown(new, row)}"
             notes.append(f"So '{name}' {change if count == 1 else f'changes in {count:,} rows'}.")
     return StepResult(table, notes, _warning(stale))
+
+
+def _shown(whole: WholeColumn, row: int) -> str:
+    value = whole.column.values[row]
+    return f"{value:.12g}" if whole.column.type == "number" and not np.isnan(value) else cell_text(whole, row)
 
 
 def _differ(first: WholeColumn, second: WholeColumn) -> Mask:
