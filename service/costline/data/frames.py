@@ -71,8 +71,8 @@ def as_columns(columns: Mapping[Any, Any]) -> dict[str, list[Cell]]:
 
 def read_inputs(frame: Any, limits: Limits, wanted: Wanted, options: ReadOptions | None = None) -> Upload:
     """Each column is typed by the rules for a Parquet file. With `wanted`, only those columns are read."""
-    names = list(map(str, names_of(frame)))
-    return read_arrays(names, lambda at: _array(frame, at), len(frame), options or ReadOptions(), limits, wanted)
+    names, columns = list(map(str, names_of(frame))), _columns_of(frame)
+    return read_arrays(names, lambda at: _array(columns[at]), len(frame), options or ReadOptions(), limits, wanted)
 
 
 def plain_numbers(frame: Any, wanted: Mapping[str, ColumnType]) -> Table | None:
@@ -91,8 +91,8 @@ def read_frame(frame: Any, options: ReadOptions, limits: Limits) -> tuple[Upload
     """A categorical column stays one, even of numbers. An index that is more than a count names the rows."""
     upload = read_inputs(frame, limits, None, options)
     table, ratings = upload.table, {}
-    for at, name in enumerate(upload.table.names):
-        if (levels := _categories(frame, at)) is not None:
+    for name, levels in zip(upload.table.names, _categories(frame), strict=True):
+        if levels is not None:
             table = table.with_columns(WholeColumn(table.column(name, as_category=True)))
             ratings[name] = levels
     if is_pandas(frame, "DataFrame") and _names_the_rows(frame.index, table):
@@ -125,33 +125,46 @@ def side_by_side(frame: Any, names: Mapping[Any, Any], answer: Any) -> Any:
     return pa.table([*frame.columns, *answer.columns], names=[*own_names, *answer.column_names])
 
 
-def _array(frame: Any, at: int) -> Any:
+def _columns_of(frame: Any) -> list[Any]:
     if isinstance(frame, pl.DataFrame):
-        column = frame.to_series(at)
+        return frame.get_columns()
+    return [column for _, column in frame.items()] if is_pandas(frame, "DataFrame") else frame.columns
+
+
+def _array(column: Any) -> Any:
+    """A column as `read_arrays` takes it."""
+    if isinstance(column, pl.Series):
         array = None if column.dtype == pl.Object else column.to_arrow()
-    elif is_pandas(frame, "DataFrame"):
-        column = frame.iloc[:, at]
+    elif is_pandas(column, "Series"):
+        if column.dtype == np.float64 and not np.isinf(numbers := column.to_numpy()).any():
+            return numbers
         # Python objects may be of mixed kinds, as where a spreadsheet has "n/a" among numbers.
         is_plain = column.dtype.kind in "biufmM" and not is_pandas(column.dtype, "SparseDtype")
         array = pa.array(column, from_pandas=True) if is_plain else None
     else:
-        array = frame.column(at)
+        array = column
     if array is not None and holds_cells(array.type):
         return array
     return list(map(as_cell, column.to_list() if array is None else array.to_pylist()))
 
 
-def _categories(frame: Any, at: int) -> list[Cell] | None:
-    """None for a column that is not categorical, and no levels for one that has no order."""
+def _categories(frame: Any) -> list[list[Cell] | None]:
+    """For each column: None if it is not categorical, and no levels if it has no order."""
     if is_pandas(frame, "DataFrame"):
-        dtype = frame.dtypes.iloc[at]
-        return list(map(as_cell, dtype.categories if dtype.ordered else ())) if dtype.name == "category" else None
+        return [
+            list(map(as_cell, dtype.categories if dtype.ordered else ()))
+            if is_pandas(dtype, "CategoricalDtype")
+            else None
+            for dtype in frame.dtypes
+        ]
     if isinstance(frame, pl.DataFrame):
         # An Enum lists its labels in some order, whether or not that means anything.
-        return [] if isinstance(frame.dtypes[at], pl.Categorical | pl.Enum) else None
-    if not pa.types.is_dictionary(arrow_type := frame.schema.field(at).type):
-        return None
-    levels = pa.chunked_array(frame.column(at)).combine_chunks().dictionary if arrow_type.ordered else ()
+        return [[] if isinstance(dtype, pl.Categorical | pl.Enum) else None for dtype in frame.dtypes]
+    return [_arrow_levels(column) if pa.types.is_dictionary(column.type) else None for column in frame.columns]
+
+
+def _arrow_levels(column: Any) -> list[Cell]:
+    levels = pa.chunked_array(column).combine_chunks().dictionary if column.type.ordered else ()
     return [as_cell(level.as_py()) for level in levels]
 
 

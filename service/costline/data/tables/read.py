@@ -16,6 +16,7 @@ from costline.data.tables.formats.parquet import grid_of_parquet, parquet_column
 from costline.data.tables.formats.spreadsheet import read_workbook, typed_rows, workbook_format
 from costline.data.tables.grid import Grid, is_value
 from costline.data.tables.layout.names import distinct_names, wanted_names
+from costline.data.tables.lexicon import encode_numbers
 from costline.data.tables.options import SHEET
 from costline.data.tables.own_columns import OwnColumns, arrow_cells
 from costline.data.tables.size import Allowance
@@ -82,12 +83,14 @@ def read_columns(columns: Mapping[str, Sequence[Any]], limits: Limits, options: 
 def read_arrays(
     names: list[str], array_at: Callable[[int], Any], count: int, options: ReadOptions, limits: Limits, wanted: Wanted
 ) -> Upload:
-    """A frame's columns, each an Arrow array or a list of cells."""
+    """A frame's columns, each an Arrow array, a list of cells, or a numpy array of doubles with no infinity."""
     chosen = _positions(names, wanted)
     grid = Grid.blank(TableSize(len(chosen), count), Allowance(limits))
     for at, array in enumerate(map(array_at, chosen)):
         if isinstance(array, list):
             grid.put(at, grid.lexicon.encode_values(array))
+        elif isinstance(array, np.ndarray):
+            grid.put(at, encode_numbers(array))
         else:
             put_column(grid, at, array)
     return TableBuilder(Reading(format="frame"), options, limits, wanted).from_records(
