@@ -44,6 +44,17 @@ _TUNED = {name: name for name in ("ridge", "lasso", "elastic_net", "pcr", "pls")
 _IN_TARGET_UNITS = {name: name for name in ("nls", "mupe", "zmpe")}
 
 
+_DATASETS = {}
+
+
+def read_once(columns):
+    """Most cases have the same data."""
+    key = tuple((name, cells.tobytes()) for name, cells in columns.items())
+    if key not in _DATASETS:
+        _DATASETS[key] = read(columns)
+    return _DATASETS[key]
+
+
 @dataclass(frozen=True)
 class Case:
     name: str
@@ -65,9 +76,9 @@ class Case:
             columns["y"] = 40 + columns["y"] ** 2 / 100
         return columns
 
-    @cached_property
+    @property
     def dataset(self):
-        return read(self.columns())
+        return read_once(self.columns())
 
     @cached_property
     def model(self):

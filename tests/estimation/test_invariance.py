@@ -8,7 +8,7 @@ import openpyxl
 import polars as pl
 import pytest
 
-from tests.estimation.catalogue import CASES, PLAIN
+from tests.estimation.catalogue import CASES, PLAIN, read_once
 from tests.estimation.driver import close, listed, read, take
 from tests.estimation.samples import correlated, projects
 
@@ -33,7 +33,7 @@ def test_units_column_order_and_batch_size(case):
     fixed = case.is_logistic or any(word in str(case.options) for word in ("l1", "priors"))
     scale, new = 1 if fixed else 1e5, take(case.columns(seed=1), slice(6))
     model = case.fit(validation=FOLDS)
-    shuffled = read(dict(reversed(in_other_units(case.columns(), scale).items())))
+    shuffled = read_once(dict(reversed(in_other_units(case.columns(), scale).items())))
     other = shuffled.fit(case.predictors[::-1], **case.options, validation=FOLDS)
 
     expected, found = model.predict(new), other.predict(in_other_units(new, scale))

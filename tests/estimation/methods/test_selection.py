@@ -130,21 +130,21 @@ def test_the_best_model_of_each_size_is_listed():
 
 
 @pytest.mark.parametrize("seed", range(3))
-@pytest.mark.parametrize("waiting", [0, subset_tree._WAITING])
-def test_bounds_prune_no_best_model_among_near_twins_and_categories(monkeypatch, seed, waiting):
-    monkeypatch.setattr(subset_tree, "_WAITING", waiting)
+def test_bounds_prune_no_best_model_among_near_twins_and_categories(monkeypatch, seed):
     columns, names, search = numeric(45, 8, 0.99, seed)
     for levels in (3, 3, 5):
         name = f"kind{len(names)}"
         columns[name] = np.random.default_rng([seed, len(names)]).permutation(np.resize(list("abcde"[:levels]), 45))
         names, search.blocks[name] = [*names, name], indicators(columns[name])
-    model = read(columns).fit(names, method="best_subsets")
-    search.check(model, search.best("bic"))
+    chosen = search.best("bic")
     fits = [(search.design(subset).shape[1] - 1, search.rss(subset)) for subset in search.subsets()]
-    listed = model["details"]["sizes"]
-    for size in range(17):
-        best = min(rss for terms, rss in fits if terms <= size)
-        close(max(entry["r2"] for entry in listed if entry["terms"] <= size), 1 - best / search.rss(()), atol=1e-11)
+    best = [1 - min(rss for terms, rss in fits if terms <= size) / search.rss(()) for size in range(17)]
+    for waiting in (subset_tree._WAITING, 0):
+        monkeypatch.setattr(subset_tree, "_WAITING", waiting)
+        model = read(columns).fit(names, method="best_subsets")
+        search.check(model, chosen)
+        listed = model["details"]["sizes"]
+        close([max(one["r2"] for one in listed if one["terms"] <= size) for size in range(17)], best, atol=1e-11)
 
 
 def test_more_predictors_than_rows():

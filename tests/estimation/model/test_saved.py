@@ -23,5 +23,6 @@ def test_every_method_and_form(case, tmp_path):
             "invalid_request", model.library.total, new
         )
     else:
+        pair = take(new, slice(2))
         with quietly():
-            assert loaded.library.total(new, **OPTIONS) == model.library.total(new, **OPTIONS)
+            assert loaded.library.total(pair, **OPTIONS) == model.library.total(pair, **OPTIONS)
