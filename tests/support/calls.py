@@ -79,8 +79,8 @@ def every(client, path, limit=100):
     return items
 
 
-def slow_comparison(client, folds=200):
-    """A request that takes long enough to be caught in the middle. Fewer folds make it quicker."""
+def slow_comparison(client):
+    """A request that takes long enough to be caught in the middle."""
     values = np.random.default_rng(0).normal(size=(13, 200))
     values[0] += values[1:].sum(axis=0)
     columns = dict(zip(["y", *(f"x{number}" for number in range(12))], values.tolist(), strict=True))
@@ -89,5 +89,5 @@ def slow_comparison(client, folds=200):
         "target": "y",
         "predictors": list(columns)[1:],
         "candidates": [{"name": f"net {number}", "method": "elastic_net"} for number in range(50)],
-        "validation": {"folds": folds},
+        "validation": {"folds": 200},
     }

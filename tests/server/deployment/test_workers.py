@@ -7,8 +7,6 @@ from tests.support.calls import ended, estimate, every, fit, ok, part_done, slow
 from tests.support.held_jobs import hold_jobs
 from tests.support.service import eventually
 
-# Enough work to be caught in the middle, and little enough to wait for.
-FEW_FOLDS = 10
 QUICK_TAKEOVER = {"worker_timeout_seconds": 2}
 
 
@@ -53,17 +51,26 @@ def test_a_killed_job_is_finished_by_another_worker(start, postgres):
     assert_stored_once(client, job)
 
 
-def test_sigterm_hands_a_job_back_to_the_queue(start):
+def test_sigterm_stops_a_fit_and_hands_its_job_back_to_the_queue(start):
     worker = start("worker", forked=False)
     client = start("serve", run_jobs=False).ready().client
-    job = submit(client, slow_comparison(client, FEW_FOLDS))
+    job = submit(client, slow_comparison(client))
     part_done(client, job)
     worker.system.terminate()
 
     assert worker.exit_code() == 0
     assert ok(client.get(job))["status"] == "queued"
-    start("worker")
-    assert_stored_once(client, job)
+
+
+def test_a_job_that_was_handed_back_is_finished_after_a_restart(start):
+    server = start("serve", prepare=hold_jobs).ready()
+    job = submit(server.client, study(upload(server.client)))
+    part_done(server.client, job)
+    server.system.terminate()
+
+    assert server.exit_code() == 0
+    # With the default timeout this would also pass by a takeover, only later.
+    assert_stored_once(start("serve", worker_timeout_seconds=3600).ready().client, job)
 
 
 def test_a_job_whose_worker_dies_every_time_is_given_up(start):
