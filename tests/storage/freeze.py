@@ -14,6 +14,7 @@ from costline import __version__
 from costline.server.api.docs import examples
 from tests.support.calls import ok
 from tests.support.in_process import app_client
+from tests.support.people import ANA, BOARD, NAMED_KEYS
 
 FOLDER = Path(__file__).parent / "frozen"
 
@@ -35,6 +36,7 @@ FITS = [
     {"form": "triad", "predictors": ["weight"]},
     {"form": "unit_curve", **LOTS},
     {"form": "cumulative_curve", **LOTS},
+    {"form": "unit_curve", "method": "ols", **LOTS},
     {"target": "late", "method": {"name": "logistic", "l2": 0.1}},
     {"form": "square_root", "method": "shrinkage", "predictors": ["weight", "band"]},
     {"form": "fourth_root"},
@@ -79,27 +81,36 @@ def fill(client):
 
 
 def fill_a_project(client, create, dataset_id, model_ids):
-    """Prepared data, a filed model and its refit, an estimate and a waiting job. Returns their paths."""
+    """Prepared data, a filed model and its refit, an estimate, its revision and import, and a job. Returns paths."""
     prices = create("/v1/datasets", {"columns": {"year": [2020, 2024], "level": [100, 118]}})["id"]
     index = {"dataset_id": prices, "year": "year", "raw": "level", "future_rate": 0.02}
+    rates = create("/v1/datasets", {"columns": {"band": ["X", "Ka"], "rate": [1, 1.2]}})["id"]
     steps = [
         {"kind": "filter", "where": "weight > 13", "reason": "Too small to compare"},
         {"kind": "describe", "column": "cost", "unit": "$M"},
         {"kind": "inflation", "column": "cost", "year": 2020, "base_year": 2024, "index": index},
         {"kind": "label", "column": "delivered"},
+        {"kind": "lookup", "dataset_id": rates, "on": ["band"], "take": ["rate"]},
+        {"kind": "lots", "quantity": "power"},
     ]
     prepared = create(f"/v1/datasets/{dataset_id}/derivations", {"name": "Prepared", "steps": steps})["id"]
     refit = create(f"/v1/models/{model_ids[3]}/refits", {"dataset_id": prepared})["id"]
     model_ids.append(refit)
     for version, model_id in enumerate([model_ids[3], refit], start=1):
         create("/v1/library/payload/versions", {"model_id": model_id, "note": "Reviewed"})
-        ok(client.put("/v1/library/payload/aliases/approved", json={"version": version}))
+        ok(client.put("/v1/library/payload/aliases/approved", json={"version": version}, headers=BOARD))
     weight = {"distribution": "triangular", "low": 40, "mode": 50, "high": 70}
     elements = [
         {"name": "Payload", "model": "payload@approved", "inputs": {"weight": "mass", "power": 60}},
         {"name": "Retest", "cost": "0.2 * Payload", "probability": 0.3, "spend": {"start": 2026, "years": 2}},
+        {"name": "Labour", "code": "3", "cost": 900, "unit": "hours", "convert": 0.0002},
     ]
-    project = {"index": index, "inputs": {"mass": weight}, "elements": elements}
+    project = {"index": index, "inputs": {"mass": weight}, "elements": elements, "budget": 500}
+    first = create("/v1/estimates", project)["id"]
+    revision = create("/v1/estimates", project | {"fund_at": 70, "revision_of": first})["id"]
+    file = client.get(f"/v1/estimates/{first}/export?disclose=true").content
+    imported = ok(client.post("/v1/imports", content=file), 201)
+    model_ids += [model["id"] for model in imported["models"]]
     job = ok(client.post("/v1/estimates", json=project, headers={"Prefer": "respond-async"}), 202)
     # A column of very many names is stored in another way, and here a dozen count as very many.
     with patch("costline.data.tables.stored._GROUP_ROWS", 4):
@@ -110,15 +121,17 @@ def fill_a_project(client, create, dataset_id, model_ids):
         f"/v1/datasets/{prepared}/rows",
         f"/v1/models/{refit}",
         "/v1/library/payload",
-        f"/v1/estimates/{create('/v1/estimates', project)['id']}",
+        f"/v1/library/{imported['library'][0]['name']}",
+        *(f"/v1/estimates/{id}" for id in (first, revision, imported["estimates"][0]["id"])),
         f"/v1/jobs/{job['id']}",
+        "/v1/events",
     ]
 
 
 def main():
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "costline.db")
-        with app_client(f"sqlite:///{path}", api_keys={}) as client:
+        with app_client(f"sqlite:///{path}", ANA, api_keys=NAMED_KEYS) as client:
             expected = fill(client)
         with closing(sqlite3.connect(path)) as connection:
             dump = "\n".join(connection.iterdump())

@@ -13,6 +13,7 @@ from tests.support.calls import every, ok
 from tests.support.projects import coefficients, refit
 
 DUMPS = sorted((Path(__file__).parent / "frozen").glob("*.sql"))
+BEFORE_0_3 = [dump for dump in DUMPS if dump.stem in ("0.1.0", "0.2.0")]
 
 
 def as_corrected(answer, model):
@@ -42,9 +43,9 @@ def test_an_earlier_database_keeps_its_library_estimates_and_jobs(dump, make_cli
     for path, then in expected["documents"].items():
         now = ok(client.get(path))
         for field in {"versions", "history"} & then.keys() if path.startswith("/v1/library/") else ():
-            then[field] = [one | {"by": None} for one in then[field]]
+            then[field] = [{"by": None} | one for one in then[field]]
         assert {field: now[field] for field in then} == then, path
-    (estimate,) = every(client, "/v1/estimates")
+    estimate = every(client, "/v1/estimates")[-1]
     assert "Retest" in client.get(f"/v1/estimates/{estimate['id']}/report").text
     (job_id,) = (path.rpartition("/")[2] for path in expected["documents"] if path.startswith("/v1/jobs/"))
     running.run(client.app.state.service.workspace, job_id, threading.Event())
@@ -52,7 +53,7 @@ def test_an_earlier_database_keeps_its_library_estimates_and_jobs(dump, make_cli
     assert again["total"]["funded"] == pytest.approx(estimate["total"]["funded"], rel=0.01)
 
 
-@pytest.mark.parametrize("dump", DUMPS, ids=lambda dump: dump.stem)
+@pytest.mark.parametrize("dump", BEFORE_0_3, ids=lambda dump: dump.stem)
 def test_what_an_earlier_release_stored_has_no_author_and_no_event(dump, make_client, tmp_path):
     client, _ = opened(dump, make_client, tmp_path)
     kinds = ("datasets", "models", "comparisons", "estimates")

@@ -11,7 +11,7 @@ import costline
 from costline.server.storage import imports
 from tests.reports.catalogue import FITS, STUDY, items_for, projects
 from tests.server.web.plain import Plain
-from tests.storage.test_frozen import DUMPS, opened
+from tests.storage.test_frozen import BEFORE_0_3, opened
 from tests.support.calls import every, fit, ok, refused, upload
 from tests.support.people import ANA, BOARD, EMILE, NAMED_KEYS, TOOL, acts
 from tests.support.saved_files import edited, mutated, numbers_in
@@ -257,7 +257,7 @@ def test_the_frozen_export_still_opens_with_its_numbers(client):
     )
 
 
-@pytest.mark.parametrize("dump", DUMPS, ids=lambda dump: dump.stem)
+@pytest.mark.parametrize("dump", BEFORE_0_3, ids=lambda dump: dump.stem)
 def test_what_an_earlier_release_stored_is_exported_without_its_cheapest_cost(dump, make_client, tmp_path):
     sender, expected = opened(dump, make_client, tmp_path)
     receiver, rows = make_client(), expected["question"]["rows"]
