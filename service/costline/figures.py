@@ -8,6 +8,7 @@ SMALLEST_PLAIN, LARGEST_PLAIN = 1e-9, 1e15
 # A decimal of up to this many digits comes back from a double as it was written.
 EVERY_DIGIT = 15
 
+_MOST_DIGITS_TYPED, _COMPUTED_DIGITS = 12, 7
 _MULTIPLES = ((1e12, "T"), (1e9, "B"), (1e6, "M"))
 # A smaller number may be a year.
 _LEAST_WITH_COMMA = 10_000
@@ -35,6 +36,16 @@ def as_typed(value: float, digits: int = EVERY_DIGIT) -> str:
     """
     text = rounded(value, digits)
     return text if abs(value) >= _LEAST_WITH_COMMA else text.replace(",", "")
+
+
+def as_given(value: float) -> str:
+    """A value of the data: whole if a person could have typed it, and to seven digits if it was computed.
+
+    >>> as_given(1234567.891), as_given(100 / 3), as_given(1e10 / 3)
+    ('1,234,567.891', '33.33333', '3,333,333,333')
+    """
+    text = as_typed(value)
+    return text if text == as_typed(value, _MOST_DIGITS_TYPED) else as_typed(value, _COMPUTED_DIGITS)
 
 
 def abbreviated(value: float) -> str:

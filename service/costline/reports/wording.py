@@ -13,7 +13,7 @@ from costline.estimation.arrays import Floats
 from costline.estimation.model.equation import class_name
 from costline.estimation.model.fitted import FittedModel
 from costline.estimation.terms.design import Input
-from costline.figures import as_typed, percent, rounded
+from costline.figures import as_given, percent, rounded
 
 # Characters that print nothing, that XML forbids, or that reverse the figures after them.
 _HIDDEN = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
@@ -56,7 +56,7 @@ def figure(value: Value, digits: int = 4) -> str:
     if isinstance(value, Probability):
         return "< 0.0001" if value < 1e-4 else f"{value:.4f}"
     if isinstance(value, AsGiven):
-        text = as_typed(value, 7 if abs(value) < 1e7 else 12)
+        text = as_given(value)
     elif isinstance(value, Share):
         text = percent(value, 1)
     else:
@@ -98,7 +98,7 @@ def input_text(known: Input, value: float) -> str:
         return known.levels[int(value)]
     if known.type == "boolean":
         return class_name(bool(value))
-    return str(day(value)) if known.type == "date" else as_typed(value, 12)
+    return str(day(value)) if known.type == "date" else as_given(value)
 
 
 def item_text(model: FittedModel, values: Floats, unlisted_levels: Mapping[str, str] | None = None) -> str:

@@ -123,3 +123,19 @@ def test_the_target_follows_its_column_into_the_inflated_one(site):
     page.fill({"They are in the money of": "opened", "Base year": "2022", "Name of the new column": "real"})
 
     assert page.press("Apply").value("Estimate this column") == "real"
+
+
+def test_the_grid_rounds_computed_values_and_keeps_every_digit_that_was_typed(site):
+    page = step(site, "Work out a column", {"cost": [100, 1234567.891]})
+    page.fill({"Name of the column": "third", "Formula": "cost / 3"}).press("Apply")
+
+    cells = [one.text for one in page.page.all("button") if one["name"] == "cell"]
+    assert cells == ["100", "33.33333", "1,234,567.891", "411,522.6"]
+
+
+def test_a_typical_item_at_the_end_of_a_computed_range_is_no_extrapolation(site):
+    dataset = upload(site, {"x": [1 / 3] * 4 + [1, 2, 3], "y": [3, 4, 3.5, 3.2, 10, 21, 29]})
+    page = Plain(site, f"/app/models/{fit(site, dataset)}")
+
+    assert "With x = 0.3333333." in page.text
+    assert "outside" not in page.page.all("div", of_class="answer")[0].text

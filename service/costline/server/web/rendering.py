@@ -10,9 +10,10 @@ from urllib.parse import quote, urlencode
 from fastapi.responses import HTMLResponse
 
 from costline.data.formulas.spelling import name_in_formula
+from costline.figures import as_given
 from costline.reports.html.templating import environment, printable
 from costline.reports.reproduction import printed
-from costline.reports.wording import AsGiven, money_text
+from costline.reports.wording import money_text
 from costline.server.operations.caller import Caller
 from costline.server.settings import Settings
 from costline.server.web import page_size, wording
@@ -30,7 +31,7 @@ _HEADERS = {
 _TEMPLATES = environment("costline.server.web")
 _TEMPLATES.finalize = lambda value: page_size.counted(printable(value))
 _TEMPLATES.filters.update(
-    as_given=AsGiven,
+    as_given=as_given,
     in_formula=name_in_formula,
     money=money_text,
     printed=printed,

@@ -7,7 +7,8 @@ import numpy as np
 
 from costline.columns import Column
 from costline.estimation.model.equation import class_name
-from costline.reports.wording import clipped, day, figure
+from costline.figures import as_typed
+from costline.reports.wording import clipped, day
 
 _BARS = 16
 _LEVELS_NAMED = 3
@@ -54,7 +55,4 @@ def level_name(column: Column, code: int) -> str:
 
 
 def _spelled(column: Column, value: float) -> str:
-    """These are values as they were written, so they need no trailing zeros, and a year needs no comma."""
-    if column.type == "date":
-        return str(day(value))
-    return figure(value) if abs(value) >= 9_999.5 else f"{value:z.4g}".replace("-", "−")
+    return str(day(value)) if column.type == "date" else as_typed(value, 4).replace("-", "−")

@@ -7,9 +7,10 @@ import numpy as np
 
 from costline.documents.models import ModelInput
 from costline.estimation.fit import Fit
+from costline.estimation.terms.design import Input
 from costline.reports.wording import input_text
 from costline.server.web import typed_numbers
-from costline.server.web.html_form import HtmlForm, path
+from costline.server.web.html_form import HtmlForm, as_typed, path
 
 Cells = dict[str, float | str]
 
@@ -38,4 +39,9 @@ def item_for(form: HtmlForm, fit: Fit) -> Cells:
 
 def typical_form(fit: Fit) -> HtmlForm:
     pairs = zip(fit.model.terms.inputs, fit.typical[:, 0].tolist(), strict=True)
-    return HtmlForm((known.name, input_text(known, value)) for known, value in pairs if np.isfinite(value))
+    return HtmlForm((known.name, _typical_text(known, value)) for known, value in pairs if np.isfinite(value))
+
+
+def _typical_text(known: Input, value: float) -> str:
+    """Rounding a value at the end of its range could turn it into an extrapolation."""
+    return as_typed(value) if known.type == "number" and value in (known.min, known.max) else input_text(known, value)
