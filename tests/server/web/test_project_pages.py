@@ -110,7 +110,7 @@ def test_a_name_with_stray_spaces_still_opens_its_element(site):
 
 @pytest.mark.parametrize(
     ("text", "way_out"),
-    [("15%", "0.15 *"), ("10-20", "Given as"), ("$5M", "number alone"), ("5M", "neither"), ("", "Fill this in")],
+    [("15%", "0.15 *"), ("10-20", "Given as"), ("€500", "number alone"), ("5M", "neither"), ("", "Fill this in")],
 )
 def test_a_cost_that_would_be_misread_is_refused_at_its_field(site, text, way_out):
     page = Plain(site, "/app/draft").fill({"Name": "Wing", "Value": text}).press("Keep it")

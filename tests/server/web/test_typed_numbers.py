@@ -15,7 +15,7 @@ from costline.server.web import typed_numbers as typed
         (typed.number, "0,850", 0.85),
         (typed.number, "(300)", -300),
         (typed.number, "−3", -3),
-        (typed.number, "$1,200.50", 1200.5),
+        (typed.number, "1,200.50", 1200.5),
         (typed.ratio, "110%", 1.1),
         (typed.share, "80%", 0.8),
         (typed.share, "0.8", 0.8),
@@ -35,7 +35,10 @@ def test_a_number_is_read_as_it_was_meant(reader, text, meant):
 @pytest.mark.parametrize(
     ("reader", "text", "way_out"),
     [
-        *((typed.number, text, "number alone") for text in ("$5M", "5 million", "12 kg", "1:30")),
+        *(
+            (typed.number, text, "number alone")
+            for text in ("$5M", "$1,200", "500 €", "EUR 5", "5 million", "12 kg", "1:30")
+        ),
         *((typed.number, text, "such as 1,200") for text in ("5M", "two", "10,50,90", "nan", "inf", "1e999", "1_000")),
         (typed.number, "10%", "not a percentage"),
         (typed.share, "80", "Type 80%"),

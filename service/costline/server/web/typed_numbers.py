@@ -22,10 +22,10 @@ def ratio(text: str) -> float:
     numeral = parse_numeral(text)
     if numeral is None:
         raise ValueError("Type a number, such as 1,200 or 0.85.")
-    with_point, with_comma, _, unit = numeral
-    # In a model whose costs are in millions, $5M is 5 and not 5,000,000.
-    if unit not in ("", "%"):
-        raise ValueError("Type the number alone, in the unit of the figures beside it.")
+    with_point, with_comma, currency, unit = numeral
+    # Nothing here converts: where costs are in $M, neither $5,000,000 nor €5 is the number that it shows.
+    if currency or unit not in ("", "%"):
+        raise ValueError("Type the number alone, with no currency or unit, in the unit of the figures beside it.")
     return with_comma if isnan(with_point) else with_point
 
 
