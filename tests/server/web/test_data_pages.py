@@ -139,3 +139,19 @@ def test_a_typical_item_at_the_end_of_a_computed_range_is_no_extrapolation(site)
 
     assert "With x = 0.3333333." in page.text
     assert "outside" not in page.page.all("div", of_class="answer")[0].text
+
+
+@pytest.mark.parametrize(("words", "field"), [("Correct a cell", "New value"), ("Add rows", "cost")])
+def test_a_cell_typed_for_a_file_with_decimal_commas_is_never_misread(site, words, field):
+    dataset = Plain(site).upload(b"mass;cost\n1,5;12.345,5\n2,5;20.000,5\n").path
+
+    def typed(text):
+        page = Plain(site, dataset).follow(words)
+        if field == "New value":
+            page.fill({"Row number": "2"}).choose("Column", "cost")
+        return page.fill({field: text}).press("Apply")
+
+    for text in "12,345", "12.345":
+        assert "Type 12345 or 12.3450" in typed(text).faults[field]
+    meant = {"12345": 12345, "12.3450": 12.345, "12,345.5": 12345.5, "1.234,5": 1234.5, "0.850": 0.85, "1,5": 1.5}
+    assert {text: column(typed(text), "cost")[-1] for text in meant} == meant

@@ -15,6 +15,7 @@ from costline.server.web.choices import dataset_choices
 from costline.server.web.html_form import HtmlForm
 from costline.server.web.page_context import CurrentPage
 from costline.server.web.reading.correction import chosen_cell, fill_in_clicked
+from costline.server.web.reading.decimal_comma import respell_typed_cells
 from costline.server.web.reading.price_index import index_fields, store_if_shipped
 from costline.server.web.reading.steps import STEP, derivation_in, typed_cells
 from costline.specs.preparation import DerivationRequest
@@ -60,6 +61,8 @@ async def take_step(dataset_id: str, kind: StepKind, page: CurrentPage) -> Respo
         table = datasets.table(workspace, dataset_id)
         if not form.text("again"):
             with form.keeping_faults(otherwise=_MAIN_FIELDS.get(kind, "")):
+                if datasets.load(workspace, dataset_id).reading.decimal == ",":
+                    respell_typed_cells(form, table)
                 request = (
                     _with_typed_project(page, form, dataset_id, table)
                     if kind == "append"
