@@ -163,7 +163,7 @@ class HandNotation(Notation):
         return self.mark(symbol)
 
     def _without_categories(self, slopes: Floats, terms: Sequence[Term]) -> tuple[Floats, list[_Effect]]:
-        """The slopes, with zero for each term that has gone into an effect."""
+        """Gathers the categories' terms into effects. Returns those, and the slopes with zero in their places."""
         slopes, effects = slopes.copy(), []
         for (categories, numeric), places in self._grouped(slopes, terms).items():
             levels = np.array(combinations(self.inputs, categories), dtype=float).T

@@ -6,7 +6,7 @@ from urllib.parse import urlencode
 
 import pytest
 
-from costline.server.web import page_context
+from costline.server.web import form_body
 from tests.support.calls import ok, refused
 
 LONG_FORMULAS = [{"name": f"Part {at}", "cost": f"{at}" + "+1" * 49_500} for at in range(70)]
@@ -59,9 +59,9 @@ def test_a_form_full_of_escapes_is_read_whole_within_its_charge():
     text = '"é +&=😀' * 20_000
     content = urlencode({"a b": text, "blank": ""}).encode()
     tracemalloc.start()
-    form = page_context._form_in(content)
+    form = form_body.parse_form(content)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
 
     assert (form.all("a b"), form.all("blank")) == ([text], [""])
-    assert peak < page_context._TEXT_BYTES * len(content)
+    assert peak < form_body._TEXT_BYTES * len(content)

@@ -2,13 +2,13 @@ import pytest
 
 from costline.errors import Refusal, within
 from costline.messages import option
-from costline.server.web.draft import Draft
+from costline.server.web.editing.draft import Draft
 from costline.server.web.html_form import HtmlForm, path
 from costline.specs.estimates import Element
 
 
 def test_a_request_fills_the_fields_that_its_paths_name():
-    form = HtmlForm.holding({"rows": [{"cum.n": 2.0, "cum": True, "50%": 0.1}], "name": None})
+    form = HtmlForm.filled_from({"rows": [{"cum.n": 2.0, "cum": True, "50%": 0.1}], "name": None})
 
     assert [form.text(path("rows", 0, name)) for name in ("cum.n", "cum", "50%")] == ["2", "true", "0.1"]
     assert form.text("name") is None
@@ -38,7 +38,7 @@ def test_a_name_of_endless_dots_is_only_a_field():
 
 def test_a_schemas_fault_finds_its_field():
     form, body = HtmlForm(), {"name": "Wing", "cost": {"distribution": "normal", "sd": -1.0}}
-    with form.keeping_faults():
+    with form.catching_faults():
         form.validated(Element, body, "part")
 
     assert form.status == 422
@@ -59,7 +59,7 @@ def test_a_schemas_fault_finds_its_field():
 def test_a_refusal_stands_beside_the_field_at_fault_whatever_it_says(path, field):
     detail = "The column 'name' is text: give `year`."
     form = HtmlForm([("name", "Mine"), ("target", "name"), ("steps.0.year", "year"), ("inputs.cum%2En", "0")])
-    with form.keeping_faults():
+    with form.catching_faults():
         raise Refusal("invalid_request", detail, path=path)
 
     assert form.take_fault(field) == detail
@@ -67,7 +67,7 @@ def test_a_refusal_stands_beside_the_field_at_fault_whatever_it_says(path, field
 
 def test_a_form_names_options_by_its_labels_and_omits_the_place_that_its_field_shows():
     form = HtmlForm([("steps.0.where", "x")])
-    with form.keeping_faults(), within("steps", 0, place="Step 1"), within("where"), within(place="At position 3"):
+    with form.catching_faults(), within("steps", 0, place="Step 1"), within("where"), within(place="At position 3"):
         raise Refusal("invalid_request", "'keep_totals' is a column. Set " + option("keep_totals") + ".")
 
     said = "At position 3: 'keep_totals' is a column. Set “Keep totals as projects”."

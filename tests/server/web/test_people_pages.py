@@ -78,3 +78,15 @@ def test_the_page_of_events_names_what_is_stored_and_keeps_its_filter(office, mo
     assert "line@2" in page.text
     assert "line@1" in page.follow("Older").text
     assert "Older" not in page.text
+
+
+def test_an_approver_sees_each_versions_unit_and_must_choose_to_go_back_to_an_older_one(office):
+    equation = {"target": "y", "unit": "EUR K", "intercept": {"estimate": 3}}
+    newest = ok(office.post("/v1/models/from-equation", json=equation), 201)["id"]
+    ok(office.post("/v1/library/line/versions", json={"model_id": newest}), 201)
+    office.headers.update(BOARD)
+    page = Plain(office, "/app/library/line")
+
+    assert [row.all("td")[2].text for row in page.page.all("tr")[1:]] == ["y in EUR K", *["y in no stated unit"] * 2]
+    assert "Version 3 is approved" in page.press("Approve it").text
+    assert page.press("Approve it").faults == {"Version": "Fill this in."}

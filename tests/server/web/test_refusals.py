@@ -11,7 +11,7 @@ import pytest
 import costline
 from costline.errors import ErrorCode
 from costline.messages import Mention
-from costline.server.web import wording
+from costline.server.web import option_labels, wording
 from costline.server.web.html_form import HtmlForm
 from tests.server.web.plain import Plain
 from tests.support.calls import fit, upload
@@ -52,7 +52,7 @@ def mentions_in(tree):
 def test_every_option_that_a_message_names_has_the_pages_words():
     sources = (path.read_text(encoding="utf-8") for path in SOURCE.rglob("*.py"))
     mentions = {one for source in sources if "option" in source for one in mentions_in(ast.parse(source))}
-    words = {(name, value): wording.words_for(Mention(name, 0, 0, value)) for name, value in mentions}
+    words = {(name, value): option_labels.words_for(Mention(name, 0, 0, value)) for name, value in mentions}
 
     assert len(words) > 80
     assert [mention for mention, said in words.items() if not said or API_WORDS.search(said)] == []
@@ -61,7 +61,7 @@ def test_every_option_that_a_message_names_has_the_pages_words():
 def test_every_label_that_a_message_gives_is_on_a_page():
     pages = "".join(path.read_text(encoding="utf-8") for path in (SOURCE / "server/web/templates").rglob("*.html"))
     shown = unescape(pages) + str([*wording.STEPS.values(), *wording.READING_OPTIONS.values(), wording.DISCLOSE])
-    labels = [*wording._LABELS.values(), *wording._CHOICES.values()]
+    labels = [*option_labels._LABELS.values(), *option_labels._CHOICES.values()]
 
     assert [label for label in labels if not all(part in shown for part in label.split(", "))] == []
 

@@ -59,7 +59,7 @@ class Explored:
 
     @cached_property
     def columns(self) -> list[tuple[ColumnSummary, str, Distribution]]:
-        """Each with what it is in."""
+        """Each column's summary, unit and distribution."""
         return [
             (summary, money_text(self._money[summary.name]), Distribution.of(self.source.column(summary.name)))
             for summary in stoppable(self.dataset.columns[:_MOST_COLUMNS])

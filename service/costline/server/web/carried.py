@@ -1,4 +1,4 @@
-"""What a person chose on one screen, carried in the addresses of the next until it is needed again."""
+"""The target, the ticked drivers and a pending refit, passed from page to page in the query string."""
 
 from dataclasses import dataclass, replace
 from typing import Self
@@ -9,7 +9,7 @@ from costline.specs.preparation import InflationStep, LotsStep, Step
 
 
 @dataclass(frozen=True)
-class Carried:
+class CarriedChoices:
     # The column to estimate, and the drivers that were ticked for it, if they were.
     target: str | None = None
     ticks: tuple[str, ...] | None = None
@@ -35,10 +35,10 @@ class Carried:
 
     def to_refit(self, dataset_id: str) -> str:
         address = f"/app/models/{quote(self.refit or '', safe='')}/refit"
-        return Carried(prepare=self.prepare).to(address, dataset_id=dataset_id)
+        return CarriedChoices(prepare=self.prepare).to(address, dataset_id=dataset_id)
 
     def after(self, step: Step) -> Self:
-        """A choice follows its column into the one that the step made to stand for it."""
+        """Where the step makes a column that replaces a chosen one, the new column becomes the choice."""
         if isinstance(step, LotsStep):
             return replace(
                 self, target="unit_cost" if step.total and self.target == step.total else self.target, ticks=None

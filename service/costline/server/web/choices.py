@@ -1,4 +1,4 @@
-"""What is stored, as lists to browse and as choices in a form."""
+"""Stored datasets, models and estimates, as paged lists and as the options of a drop-down."""
 
 from collections import Counter
 from dataclasses import dataclass

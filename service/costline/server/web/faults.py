@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from costline.errors import FieldPath
-from costline.server.web.wording import spoken
+from costline.server.web.option_labels import with_labels
 from costline.specs.checking import Predicate, faults_in
 
 FILL_IN = "Fill this in."
@@ -35,5 +35,5 @@ def _sentence(predicate: Predicate, context: Mapping[str, Any]) -> str:
         return "This number is too large."
     if predicate.type in _SENTENCES:
         return _SENTENCES[predicate.type].format(**context)
-    said = spoken(predicate.reason or "This " + predicate).rstrip(".")
+    said = with_labels(predicate.reason or "This " + predicate).rstrip(".")
     return f"{said[0].upper()}{said[1:]}."

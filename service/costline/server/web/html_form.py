@@ -18,7 +18,7 @@ from costline.errors import FieldPath, Refusal
 from costline.progress import checkpoint
 from costline.server.errors import status_of
 from costline.server.web.faults import FILL_IN, sentences_for
-from costline.server.web.wording import spoken
+from costline.server.web.option_labels import with_labels
 from costline.specs.checking import Schema
 
 Read = TypeVar("Read")
@@ -28,7 +28,7 @@ _PLACE = re.compile(r"0|[1-9][0-9]{0,8}")
 _DEEPEST = 10
 
 
-class _Mistyped(Exception):
+class _FormHasFaults(Exception):
     pass
 
 
@@ -43,12 +43,12 @@ def steps_in(name: str) -> FieldPath:
     return tuple(int(step) if _PLACE.fullmatch(step) else unquote(step) for step in name.split(".") if name)
 
 
-def as_typed(value: object) -> str:
+def field_text(value: object) -> str:
     return repr(value).lower().removesuffix(".0") if isinstance(value, bool | float) else str(value)
 
 
-def given(**fields: Any) -> dict[str, Any]:
-    """Without what was left blank, so that the request's defaults hold."""
+def without_blanks(**fields: Any) -> dict[str, Any]:
+    """Drops what was left blank, so that the request's defaults apply."""
     return {name: value for name, value in fields.items() if value not in (None, {}, [])}
 
 
@@ -88,7 +88,7 @@ class HtmlForm:
         return at
 
     @classmethod
-    def holding(cls, request: BaseModel | Mapping[str, Any]) -> Self:
+    def filled_from(cls, request: BaseModel | Mapping[str, Any]) -> Self:
         form = cls()
         form.fill("", request)
         return form
@@ -100,7 +100,7 @@ class HtmlForm:
             for step, part in value.items() if isinstance(value, Mapping) else enumerate(value):
                 self.fill(path(name, step), part)
         elif value is not None:
-            self.choose(name, [as_typed(value)])
+            self.choose(name, [field_text(value)])
 
     def clear(self, name: str) -> None:
         """That field, and all within it."""
@@ -118,7 +118,7 @@ class HtmlForm:
             yield from self.pairs(f"{name}.{step}")
 
     def choose(self, name: str, values: list[str]) -> None:
-        """Ticks those of the boxes that share a name."""
+        """Sets all of a field's values, as for several checkboxes that share a name."""
         self._made(name).texts = values
 
     def has_any(self, name: str, but: str = "") -> bool:
@@ -137,12 +137,12 @@ class HtmlForm:
         try:
             return reader(text) if (text := self.text(name)) else None
         except ValueError as error:
-            self.find_fault(name, str(error))
+            self.add_fault(name, str(error))
             return None
 
     def require(self, name: str) -> None:
         if not self.text(name):
-            self.find_fault(name, FILL_IN)
+            self.add_fault(name, FILL_IN)
 
     def rows(self, name: str, spare: int = 0) -> list[str]:
         """The names of a list's rows that are not blank, and then of some `spare` ones."""
@@ -151,7 +151,7 @@ class HtmlForm:
         following = places[-1] + 1 if places else 0
         return [path(name, place) for place in (*places, *range(following, following + spare))]
 
-    def find_fault(self, name: str, message: str) -> None:
+    def add_fault(self, name: str, message: str) -> None:
         self._faults.setdefault(name, message)
         self.status = 422
 
@@ -160,7 +160,7 @@ class HtmlForm:
 
     def stop_at_faults(self) -> None:
         if self._faults:
-            raise _Mistyped
+            raise _FormHasFaults
 
     def validated(self, schema: type[Schema], body: dict[str, Any], within: str = "") -> Schema:
         """The request, once nothing is at fault. Its lists must be numbered as the form's rows are: see `compact`."""
@@ -171,8 +171,8 @@ class HtmlForm:
             for steps, message in sentences_for(error, schema, body):
                 # One field may hold a whole list.
                 names = [path(within, *steps[: depth + 1]) for depth in range(len(steps))]
-                self.find_fault(next(filter(self.text, names), path(within, *steps)), message)
-            raise _Mistyped from None
+                self.add_fault(next(filter(self.text, names), path(within, *steps)), message)
+            raise _FormHasFaults from None
 
     def compact(self, name: str) -> list[str]:
         """Closes the gaps that blank rows leave in a list, and returns the names of the rest."""
@@ -181,11 +181,11 @@ class HtmlForm:
         return [path(name, place) for place in range(len(kept))]
 
     @contextmanager
-    def keeping_faults(self, otherwise: str = "", refuse: Callable[[Refusal], None] | None = None) -> Iterator[None]:
-        """Ends the block at a fault or a refusal, which is kept to be shown with the form, or given to `refuse`."""
+    def catching_faults(self, otherwise: str = "", refuse: Callable[[Refusal], None] | None = None) -> Iterator[None]:
+        """Catches a fault or a refusal in the block, to be shown with the form. `refuse` may choose its field."""
         try:
             yield
-        except _Mistyped:
+        except _FormHasFaults:
             pass
         except Refusal as refusal:
             (refuse or partial(self.refuse, otherwise=otherwise))(refusal)
@@ -199,15 +199,15 @@ class HtmlForm:
         fields = [name for name in names if self._found(name).texts]
         groups = [name for name in names if self._found(name).within]
         beside = next(filter(None, [*fields, otherwise, *groups]), "")
-        self.find_fault(beside, spoken(refusal.detail_beside(steps_in(beside))))
+        self.add_fault(beside, with_labels(refusal.detail_beside(steps_in(beside))))
 
     def adopt_faults(self, other: "HtmlForm") -> None:
-        """A field's own fault comes first."""
+        """Moves the other form's faults to this one. Where both have one for a field, this form's stays."""
         self._faults, other._faults = other._faults | self._faults, {}
         self.status = max(self.status, other.status)
 
     def take_fault(self, name: str) -> str | None:
-        """For the field that shows it. What no field takes is shown above the form."""
+        """Removes and returns the field's fault. Those that no field takes are shown above the form."""
         return self._faults.pop(name, None)
 
     def take_other_faults(self) -> list[str]:

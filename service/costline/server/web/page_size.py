@@ -1,4 +1,4 @@
-"""Counts a page's text as it is written, so that every page is limited, charged and can be stopped."""
+"""Counts a page's text as it is written, to hold it within the limits on size and memory."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

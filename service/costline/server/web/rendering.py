@@ -18,6 +18,7 @@ from costline.server.operations.caller import Caller
 from costline.server.settings import Settings
 from costline.server.web import page_size, wording
 from costline.server.web.html_form import path
+from costline.server.web.option_labels import with_labels
 
 _HEADERS = {
     # The charts' shapes carry their colours in `style` attributes.
@@ -36,7 +37,7 @@ _TEMPLATES.filters.update(
     money=money_text,
     printed=printed,
     query=lambda pairs: urlencode(pairs, doseq=True, quote_via=quote),
-    spoken=wording.spoken,
+    with_labels=with_labels,
 )
 _TEMPLATES.globals.update(new_token=lambda: token_hex(16), path=path, wording=wording)
 
@@ -53,7 +54,7 @@ def assets() -> dict[str, str]:
 
 
 @cache
-def _edition() -> str:
+def _assets_hash() -> str:
     """In the assets' addresses, so that a browser may keep them until they change."""
     return sha256("".join(assets().values()).encode()).hexdigest()[:12]
 
@@ -68,7 +69,7 @@ def page(settings: Settings, caller: Caller, template: str, status: int = 200, /
         writes=caller.has("write"),
         approves=caller.has("approve"),
         has_keys=bool(settings.api_keys),
-        edition=_edition(),
+        assets_hash=_assets_hash(),
         **context,
     )
     with page_size.counting(settings):

@@ -2,7 +2,6 @@
 
 import time
 from contextlib import suppress
-from typing import TypeVar
 
 from fastapi import Response
 from starlette.concurrency import run_in_threadpool
@@ -14,12 +13,10 @@ from costline.server.operations import catalog, comparisons, jobs
 from costline.server.operations.stored_models import with_ids
 from costline.server.operations.workspace import Workspace, id_made_from
 from costline.server.schemas.jobs import TASKS, JobKind, JobRequest, kind_made_by
-from costline.server.web.html_form import HtmlForm, steps_in
+from costline.server.web.html_form import HtmlForm
 from costline.server.web.page_context import CurrentPage
 
-Asked = TypeVar("Asked")
-
-# What has not ended by now starts again as a job, where it shows its progress and can be cancelled.
+# Work that takes longer than this starts again as a job, where it shows its progress and can be cancelled.
 _PATIENCE_SECONDS = 1.5
 
 
@@ -27,7 +24,7 @@ class _Slow(progress.Stopped):
     pass
 
 
-async def make(page: CurrentPage, form: HtmlForm, request: JobRequest) -> Response:
+async def run_or_queue(page: CurrentPage, form: HtmlForm, request: JobRequest) -> Response:
     workspace, kind = page.workspace, kind_made_by(TASKS[type(request)])
     # An alias may have moved since the same form was last sent.
     asked = await run_in_threadpool(lambda: with_ids(workspace, request).model_dump_json())
@@ -75,26 +72,3 @@ def result_page(workspace: Workspace, kind: JobKind, id: str) -> str:
     if kind == "comparison":
         return f"/app/models/{comparisons.recommended_model_id(workspace, id)}"
     return f"/app/{kind}s/{id}"
-
-
-def request_of_job(workspace: Workspace, job_id: str, schema: type[Asked]) -> Asked:
-    request = jobs.request_of(workspace, job_id)
-    if not isinstance(request, schema):
-        raise Refusal("not_found", "That work was asked for on another page.")
-    return request
-
-
-def how_it_ended(workspace: Workspace, job_id: str) -> Refusal:
-    """For a job that gave no result."""
-    job = jobs.status(workspace, job_id)
-    if job.status == "cancelled":
-        return Refusal("invalid_request", "The work was cancelled, and nothing was stored.")
-    if job.error is None:
-        return Refusal("invalid_request", "This has been asked for already.")
-    return Refusal("invalid_request", job.error.text, path=steps_in(job.error.field or ""))
-
-
-def tell_how_it_ended(workspace: Workspace, job_id: str, form: HtmlForm) -> HtmlForm:
-    """For a form that has been filled in again from a job that gave no result."""
-    form.refuse(how_it_ended(workspace, job_id))
-    return form

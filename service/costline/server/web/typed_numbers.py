@@ -1,4 +1,4 @@
-"""Numbers as people type them. Each reader raises `ValueError` with the way out."""
+"""Numbers as people type them. Each reader raises a `ValueError` that says what to type instead."""
 
 import re
 from collections.abc import Callable
@@ -62,7 +62,7 @@ def yearly_rate(text: str) -> float:
 
 
 def slope(text: str) -> float:
-    """A learning curve's. Some books give its complement or its exponent, which would pass for a very steep one."""
+    """A learning slope. Some books give its complement or its exponent, which would pass for a very steep one."""
     value = share(text)
     if value < _STEEPEST_SLOPE:
         raise ValueError("Type the slope: 85% if each doubling of the units takes 15% off the cost.")
@@ -70,7 +70,7 @@ def slope(text: str) -> float:
 
 
 def as_percentage(fraction: float) -> str:
-    """What `ratio` reads back to the last digit."""
+    """Such as `12.5%`, with every digit, so that `ratio` reads back the same number."""
     return f"{Decimal(repr(fraction)).scaleb(2).normalize():f}%"
 
 
@@ -88,6 +88,6 @@ def measure(text: str, greatest: float | None) -> float:
 
 
 def listed(text: str, reader: Callable[[str], float]) -> list[float]:
-    """Parted by commas or spaces. Only between semicolons is a comma a decimal mark."""
+    """Separated by commas or spaces. Only between semicolons is a comma a decimal mark."""
     items = re.split(";" if ";" in text else r"[,\s]", re.sub(r"\s%", "%", " ".join(text.split())))
     return [reader(item.strip()) for item in items if item.strip()]

@@ -33,7 +33,7 @@ def change_charts(changes: ModelChanges) -> Iterator[Chart]:
 
 
 def _figures(pairs: Sequence[CoefficientChange | TypicalChange]) -> Floats:
-    """Before and after, by value, lower bound and upper bound, by pair."""
+    """An array indexed by side (before, after), figure (value, lower, upper) and pair."""
     fields = [[side, f"{side}_lower", f"{side}_upper"] for side in _SIDES]
     return np.array([[[getattr(pair, field) for pair in pairs] for field in side] for side in fields], dtype=float)
 

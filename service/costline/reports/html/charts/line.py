@@ -151,12 +151,12 @@ class _Sweep:
         canvas.axes.grid(False, axis="x")
 
     def _caption(self) -> str:
-        """A rating's levels that no row has are never drawn, so they are not counted."""
         if self._lots and (anchor := self._fit.model.anchor):
             return (
                 f"After unit {anchor.last_unit:,.0f}: the forecast of lots like the latest. Up to there: the plain "
                 "curve, with the interval for another programme."
             )
+        # A rating's levels that no row has are never drawn, so they are not counted.
         count = len(self._known.levels) - len(self._known.unseen)
         return f"The {_MOST_LEVELS} commonest of {count:,} categories." if count > _MOST_LEVELS else ""
 

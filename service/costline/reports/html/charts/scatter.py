@@ -111,7 +111,7 @@ def _off_the_trend(x: Floats, y: Floats) -> Floats:
 
 
 def _name_the_furthest(canvas: Canvas, points: Floats, misses: Floats, names: list[str]) -> Floats:
-    """A name that has no clear place is passed over. Gives every point's place, in points from the lower left."""
+    """Labels the points furthest from the trend, where there is room. Returns where every point is drawn."""
     named = 0
     for at in largest(np.abs(misses), 3 * _NAMED).tolist():
         if (

@@ -48,8 +48,8 @@ def correction_in(form: HtmlForm, table: Table) -> dict[str, Any]:
     form.require(PROJECT)
     cell = chosen_cell(form, table)
     if not form.text("column") or (cell and not cell.column):
-        form.find_fault("column", "Choose one of these.")
+        form.add_fault("column", "Choose one of these.")
     elif cell and cell.key != form.text("shown"):
-        form.find_fault("shown", "Check that this is the cell that you mean, and press Apply again.")
+        form.add_fault("shown", "Check that this is the cell that you mean, and press Apply again.")
     form.stop_at_faults()
     return Projects(table).named_in(form, PROJECT) | {"values": {form.text("column"): form.text("value")}}

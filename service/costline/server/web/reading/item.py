@@ -10,7 +10,7 @@ from costline.estimation.fit import Fit
 from costline.estimation.terms.design import Input
 from costline.reports.wording import input_text
 from costline.server.web import typed_numbers
-from costline.server.web.html_form import HtmlForm, as_typed, path
+from costline.server.web.html_form import HtmlForm, field_text, path
 
 Cells = dict[str, float | str]
 
@@ -29,7 +29,7 @@ def item_in(form: HtmlForm, inputs: Sequence[ModelInput], within: str = "") -> C
 
 
 def item_for(form: HtmlForm, fit: Fit) -> Cells:
-    """With its weight, if it has one. Stops at any fault."""
+    """The item's inputs, and its weight if the fit is weighted. Stops at any fault."""
     cells, weighting = item_in(form, fit.document.inputs), fit.model.weighting
     if weighting and (weight := form.read(weighting.column, typed_numbers.number)) is not None:
         cells[weighting.column] = weight
@@ -44,4 +44,4 @@ def typical_form(fit: Fit) -> HtmlForm:
 
 def _typical_text(known: Input, value: float) -> str:
     """Rounding a value at the end of its range could turn it into an extrapolation."""
-    return as_typed(value) if known.type == "number" and value in (known.min, known.max) else input_text(known, value)
+    return field_text(value) if known.type == "number" and value in (known.min, known.max) else input_text(known, value)

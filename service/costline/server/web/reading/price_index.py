@@ -13,7 +13,7 @@ from costline.data.tables.values.typed import fits_type
 from costline.server.operations import catalog, datasets, examples
 from costline.server.operations.workspace import Workspace
 from costline.server.web.choices import index_choices
-from costline.server.web.html_form import HtmlForm, given
+from costline.server.web.html_form import HtmlForm, without_blanks
 from costline.server.web.typed_numbers import whole, yearly_rate
 
 _SHIPPED_COLUMNS = ["year", "gdp_price_index", "cpi_u"]
@@ -25,7 +25,7 @@ def index_in(form: HtmlForm, name: str) -> dict[str, Any]:
         return {}
     fields = {field: form.text(f"{name}.{field}") for field in ("dataset_id", "year", "rates_in", "weighted")}
     fields["rates" if fields["rates_in"] else "raw"] = form.text(f"{name}.raw") or form.text(f"{name}.rates")
-    return given(
+    return without_blanks(
         **fields,
         fiscal_start=form.read(f"{name}.fiscal_start", whole),
         future_rate=form.read(f"{name}.future_rate", yearly_rate),
@@ -38,7 +38,7 @@ def store_if_shipped(workspace: Workspace, form: HtmlForm, name: str) -> None:
 
 
 def index_fields(workspace: Workspace, form: HtmlForm, name: str, may_see_data: bool = True) -> dict[str, Any]:
-    """What its fields offer."""
+    """The choices for the index's fields. Clears any choice that belongs to another index."""
     chosen, years, series = form.text(f"{name}.dataset_id"), list[str](), list[str]()
     if chosen == examples.PRICES.id:
         years, series = _SHIPPED_COLUMNS[:1], _SHIPPED_COLUMNS[1:]

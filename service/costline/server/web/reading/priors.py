@@ -3,7 +3,7 @@
 from typing import Any
 
 from costline.server.schemas.models import Model
-from costline.server.web.html_form import HtmlForm, given
+from costline.server.web.html_form import HtmlForm, without_blanks
 from costline.server.web.reading.item import item_in
 from costline.server.web.typed_numbers import as_percentage, number, share
 from costline.specs.priors import UpdateRequest
@@ -22,8 +22,8 @@ def update_in(form: HtmlForm, model: Model) -> UpdateRequest:
             form.clear(row)
     priors = [_prior(form, row, model) for row in form.compact("priors")]
     if not priors:
-        form.find_fault("priors.0.kind", "Choose what you know.")
-    return form.validated(UpdateRequest, given(name=form.text("name"), priors=priors))
+        form.add_fault("priors.0.kind", "Choose what you know.")
+    return form.validated(UpdateRequest, without_blanks(name=form.text("name"), priors=priors))
 
 
 def _prior(form: HtmlForm, row: str, model: Model) -> dict[str, Any]:
@@ -33,21 +33,21 @@ def _prior(form: HtmlForm, row: str, model: Model) -> dict[str, Any]:
         form.require(f"{row}.{field}")
         prior[field] = form.read(f"{row}.{field}", reader)
     if kind in ("analogy", "level"):
-        prior |= given(cv=form.read(f"{row}.cv", share), sd=form.read(f"{row}.sd", number))
+        prior |= without_blanks(cv=form.read(f"{row}.cv", share), sd=form.read(f"{row}.sd", number))
         if bool(form.text(f"{row}.cv")) == bool(form.text(f"{row}.sd")):
-            form.find_fault(f"{row}.cv", "Say how sure you are: as a percentage or as an amount, and not both.")
+            form.add_fault(f"{row}.cv", "Say how sure you are: as a percentage or as an amount, and not both.")
     if kind == "analogy":
-        prior |= given(informs=form.text(f"{row}.informs"))
+        prior |= without_blanks(informs=form.text(f"{row}.informs"))
         prior["inputs"] = item_in(form, model.inputs, f"{row}.inputs")
     elif kind == "coefficient":
-        prior |= given(term=form.text(f"{row}.term"))
+        prior |= without_blanks(term=form.text(f"{row}.term"))
     elif kind == "model":
-        prior |= given(model_id=form.text(f"{row}.model_id"), weight=form.read(f"{row}.weight", share))
+        prior |= without_blanks(model_id=form.text(f"{row}.model_id"), weight=form.read(f"{row}.weight", share))
     return prior
 
 
-def form_holding(request: UpdateRequest) -> HtmlForm:
-    form = HtmlForm.holding(request)
+def form_filled_from(request: UpdateRequest) -> HtmlForm:
+    form = HtmlForm.filled_from(request)
     for place, prior in enumerate(request.priors):
         for field in {"cv", "weight"} & prior.model_fields_set:
             form.fill(f"priors.{place}.{field}", (value := getattr(prior, field)) and as_percentage(value))

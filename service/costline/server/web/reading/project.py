@@ -6,7 +6,7 @@ from typing import Any
 from costline.columns import Names
 from costline.documents.models import ModelInput
 from costline.limits import Limits
-from costline.server.web.html_form import HtmlForm, as_typed, given, path
+from costline.server.web.html_form import HtmlForm, field_text, path, without_blanks
 from costline.server.web.reading.price_index import index_in
 from costline.server.web.reading.values import Values, show_value, year
 from costline.server.web.typed_numbers import (
@@ -34,7 +34,7 @@ class SharedInput(Request):
 
 def shared_input_in(form: HtmlForm, before: Value | None, limits: Limits) -> SharedInput:
     value = Values(form, {f"{PART}.value": before}, limits).amount(f"{PART}.value", ratio)
-    return form.validated(SharedInput, given(name=form.text(f"{PART}.name"), value=value), PART)
+    return form.validated(SharedInput, without_blanks(name=form.text(f"{PART}.name"), value=value), PART)
 
 
 def element_in(form: HtmlForm, inputs: Sequence[ModelInput], before: Element | None, limits: Limits) -> Element:
@@ -46,7 +46,7 @@ def element_in(form: HtmlForm, inputs: Sequence[ModelInput], before: Element | N
         return {name: value for name, value in stated.items() if value is not None}
 
     form.require(f"{PART}.name")
-    body = given(
+    body = without_blanks(
         **{field: form.text(f"{PART}.{field}") for field in ("name", "code", "parent")},
         basis=form.read(f"{PART}.basis", lambda text: text.replace("\r\n", "\n")),
         times=values.amount(f"{PART}.times", ratio),
@@ -56,14 +56,14 @@ def element_in(form: HtmlForm, inputs: Sequence[ModelInput], before: Element | N
     )
     if source == "cost":
         body["cost"] = values.amount(f"{PART}.cost", _cost)
-        body |= given(unit=form.text(f"{PART}.unit"), base_year=form.read(f"{PART}.base_year", year))
+        body |= without_blanks(unit=form.text(f"{PART}.unit"), base_year=form.read(f"{PART}.base_year", year))
         body["then_year"] = form.is_ticked(f"{PART}.then_year")
         if body["then_year"] and "base_year" in body:
-            form.find_fault(f"{PART}.base_year", "A price in then-year money has no base year. Clear one of the two.")
+            form.add_fault(f"{PART}.base_year", "A price in then-year money has no base year. Clear one of the two.")
     elif source == "model":
         body["model"] = form.text(f"{PART}.model")
         rows = [own for row in form.compact(f"{PART}.rows") if (own := item(row)) or form.is_ticked(row)]
-        body |= given(inputs=item(f"{PART}.inputs"), rows=rows)
+        body |= without_blanks(inputs=item(f"{PART}.inputs"), rows=rows)
     if source in ("cost", "model") and body[source] is None:
         form.require(f"{PART}.{source}")
     return form.validated(Element, body, PART)
@@ -106,10 +106,10 @@ def _values_by_field(element: Element | None, inputs: Sequence[ModelInput]) -> d
     }
 
 
-def form_holding(request: EstimateSpec) -> HtmlForm:
-    """Its settings."""
-    form = HtmlForm.holding(request.model_dump(mode="json", exclude={"inputs", "elements", "percentiles"}))
-    form.fill("percentiles", ", ".join(as_typed(float(one)) for one in request.percentiles))
+def form_filled_from(request: EstimateSpec) -> HtmlForm:
+    """With the settings alone. The draft holds the inputs and the elements."""
+    form = HtmlForm.filled_from(request.model_dump(mode="json", exclude={"inputs", "elements", "percentiles"}))
+    form.fill("percentiles", ", ".join(field_text(float(one)) for one in request.percentiles))
     if request.index and request.index.future_rate is not None:
         form.fill("index.future_rate", as_percentage(request.index.future_rate))
     if request.discount_rate is not None:
@@ -118,7 +118,7 @@ def form_holding(request: EstimateSpec) -> HtmlForm:
 
 
 def settings_in(form: HtmlForm) -> dict[str, Any]:
-    return given(
+    return without_blanks(
         **{field: form.text(field) for field in ("name", "unit")},
         **{field: form.read(field, whole) for field in ("trials", "seed")},
         base_year=form.read("base_year", year),
@@ -149,9 +149,9 @@ def _spend(form: HtmlForm, name: str, values: Values) -> dict[str, Any]:
     form.require(f"{name}.start")
     if profile == "shares":
         form.require(f"{name}.shares")
-        return given(start=start, profile=form.read(f"{name}.shares", _shares))
+        return without_blanks(start=start, profile=form.read(f"{name}.shares", _shares))
     form.require(f"{name}.years")
-    return given(start=start, years=form.read(f"{name}.years", whole), profile=profile)
+    return without_blanks(start=start, years=form.read(f"{name}.years", whole), profile=profile)
 
 
 def _shares(text: str) -> list[float]:

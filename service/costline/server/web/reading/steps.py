@@ -8,7 +8,7 @@ import numpy as np
 from costline.columns import Column
 from costline.data.formulas.spelling import name_in_formula, text_in_formula
 from costline.data.tables import Table
-from costline.server.web.html_form import HtmlForm, as_typed, given, path
+from costline.server.web.html_form import HtmlForm, field_text, path, without_blanks
 from costline.server.web.reading.correction import correction_in
 from costline.server.web.reading.price_index import index_in
 from costline.server.web.typed_numbers import measure, whole
@@ -21,9 +21,9 @@ Fields = dict[str, Any]
 def derivation_in(form: HtmlForm, kind: str, table: Table) -> DerivationRequest:
     if kind == "like":
         form.require("like")
-        return form.validated(DerivationRequest, given(name=form.text("name"), like=form.text("like")))
-    step = given(kind=kind, **_READERS[kind](form, table), reason=form.text(f"{STEP}.reason"))
-    return form.validated(DerivationRequest, given(name=form.text("name"), steps=[step]))
+        return form.validated(DerivationRequest, without_blanks(name=form.text("name"), like=form.text("like")))
+    step = without_blanks(kind=kind, **_READERS[kind](form, table), reason=form.text(f"{STEP}.reason"))
+    return form.validated(DerivationRequest, without_blanks(name=form.text("name"), steps=[step]))
 
 
 def _texts(form: HtmlForm, *names: str) -> Fields:
@@ -35,7 +35,7 @@ def _filter(form: HtmlForm, table: Table) -> Fields:
     if written := form.text(f"{STEP}.where"):
         tests.append(f"({written})" if tests else written)
     if not tests:
-        form.find_fault(f"{STEP}.where", "Narrow at least one column above, or write a formula here.")
+        form.add_fault(f"{STEP}.where", "Narrow at least one column above, or write a formula here.")
     return {"where": " and ".join(tests)}
 
 
@@ -48,7 +48,7 @@ def _tests_of(form: HtmlForm, column: Column) -> Iterator[str]:
         if column.type == "date" and (day := form.text(path(field, column.name))):
             yield f"{name} {sign} {text_in_formula(day)}"
         elif (value := _measure_in(form, path(field, column.name), column)) is not None:
-            yield f"{name} {sign} {as_typed(value)}"
+            yield f"{name} {sign} {field_text(value)}"
 
 
 def _measure_in(form: HtmlForm, name: str, column: Column) -> float | None:
@@ -56,13 +56,13 @@ def _measure_in(form: HtmlForm, name: str, column: Column) -> float | None:
 
 
 def typed_cells(form: HtmlForm, table: Table) -> dict[str, str]:
-    """Those of a project that is to be added."""
+    """The cells that were typed for a project that is to be added."""
     cells = {name: text for name in table.names if (text := form.text(path("cells", name)))}
     if bool(cells) == bool(form.text(f"{STEP}.dataset_id")):
         said = (
             "Choose data or type a project, and not both." if cells else "Choose data, drop a file or type a project."
         )
-        form.find_fault(f"{STEP}.dataset_id", said)
+        form.add_fault(f"{STEP}.dataset_id", said)
     form.stop_at_faults()
     return cells
 

@@ -8,7 +8,7 @@ from costline.errors import listing
 from costline.estimation.forms import FORMS
 from costline.server.schemas.datasets import Dataset
 from costline.server.schemas.models import ComparisonRequest, ModelRequest
-from costline.server.web.html_form import HtmlForm, as_typed, given
+from costline.server.web.html_form import HtmlForm, field_text, without_blanks
 from costline.server.web.reading.rows import exclusions_in, show_exclusions
 from costline.server.web.typed_numbers import number, share, slope, whole
 from costline.specs.fitting import ComparisonSpec, Study
@@ -25,60 +25,61 @@ _TUNING: dict[str, Callable[[str], object]] = {
 
 def study_in(form: HtmlForm, dataset: Dataset, table: Table) -> ModelRequest | ComparisonRequest:
     """A comparison, unless a form or a method is chosen. A tick makes it a comparison within that form."""
-    body = given(
+    body = without_blanks(
         dataset_id=dataset.id,
         name=form.text("name") or _usual_name(form),
         target=form.text("target"),
         lots=_lots(form),
         weights=form.text("weights"),
         exclude=exclusions_in(form, table) if form.has_any("exclude") else None,
-        validation=given(
+        validation=without_blanks(
             folds=form.read("validation.folds", lambda text: "loo" if text.lower() == "loo" else whole(text)),
             group_by=form.text("validation.group_by"),
             test_fraction=form.read("validation.test_fraction", share),
         ),
     )
     body["predictors"] = [*form.all("use"), *(_predictor(form, row) for row in form.compact("predictors"))]
-    chosen = given(form=form.text("form"), method=_method(form))
+    chosen = without_blanks(form=form.text("form"), method=_method(form))
     if form.is_ticked("in_form"):
         form.require("form")
         if "method" in chosen:
-            form.find_fault("method.name", "Leave the method open to compare them.")
+            form.add_fault("method.name", "Leave the method open to compare them.")
     elif chosen:
-        return form.validated(ModelRequest, body | chosen | given(interval=form.text("interval")))
+        return form.validated(ModelRequest, body | chosen | without_blanks(interval=form.text("interval")))
     if form.text("interval"):
-        form.find_fault("interval", "This is for one model. Choose its form or its method above.")
+        form.add_fault("interval", "This is for one model. Choose its form or its method above.")
     return form.validated(
-        ComparisonRequest, body | given(form=form.text("form"), challengers=form.is_ticked("challengers") or None)
+        ComparisonRequest,
+        body | without_blanks(form=form.text("form"), challengers=form.is_ticked("challengers") or None),
     )
 
 
 def _method(form: HtmlForm) -> dict[str, Any]:
-    tuning = given(**{name: form.read(f"method.{name}", reader) for name, reader in _TUNING.items()})
+    tuning = without_blanks(**{name: form.read(f"method.{name}", reader) for name, reader in _TUNING.items()})
     if tuning and not form.text("method.name"):
-        form.find_fault("method.name", "Choose the method that your tuning is for.")
-    return given(name=form.text("method.name"), **tuning)
+        form.add_fault("method.name", "Choose the method that your tuning is for.")
+    return without_blanks(name=form.text("method.name"), **tuning)
 
 
 def _usual_name(form: HtmlForm) -> str:
-    """Of the model's own columns. An `estimate` key can read it, and may not know what the data is called."""
+    """Made of the model's columns and not the dataset's name, which an `estimate` key may not see."""
     drivers = [*form.all("use"), *(form.text(f"{row}.column") or "" for row in form.rows("predictors"))]
     lots = ["the lot"] if form.text("lots.first_unit") else []
     return f"{form.text('target')} from {listing([*lots, *drivers], 4) or 'its average'}"[:500]
 
 
 def is_shown_whole(study: Study, dataset: Dataset, table: Table) -> bool:
-    """The API has options that the form lacks."""
-    form = form_holding(study)
-    with form.keeping_faults():
+    """Whether the form has a field for every option of this request. The API has more."""
+    form = form_filled_from(study)
+    with form.catching_faults():
         return study_in(form, dataset, table).model_dump(exclude={"name"}) == study.model_dump(exclude={"name"})
     return False
 
 
-def form_holding(study: Study) -> HtmlForm:
+def form_filled_from(study: Study) -> HtmlForm:
     # A comparison's own exclusions must not come back as the analyst's.
     study = study.model_copy(update={"exclude": [one for one in study.exclude if not one.automatic]})
-    form = HtmlForm.holding(study)
+    form = HtmlForm.filled_from(study)
     if isinstance(study, ComparisonSpec) and study.form:
         form.fill("in_form", True)
     for place, predictor in enumerate(study.predictors):
@@ -86,7 +87,7 @@ def form_holding(study: Study) -> HtmlForm:
         if isinstance(predictor, str):
             form.clear(row)
             form.fill(f"{row}.column", predictor)
-        form.fill(f"{row}.order", "\n".join(map(as_typed, getattr(predictor, "order", None) or [])))
+        form.fill(f"{row}.order", "\n".join(map(field_text, getattr(predictor, "order", None) or [])))
     show_exclusions(form, study.exclude)
     return form
 
@@ -94,8 +95,8 @@ def form_holding(study: Study) -> HtmlForm:
 def _predictor(form: HtmlForm, row: str) -> str | dict[str, Any]:
     bounds = [form.read(f"{row}.bounds.{end}", number) for end in (0, 1)]
     if form.text(f"{row}.fixed") and form.has_any(f"{row}.bounds"):
-        form.find_fault(row, "Give an exact value or limits, not both.")
-    options = given(
+        form.add_fault(row, "Give an exact value or limits, not both.")
+    options = without_blanks(
         transform=form.text(f"{row}.transform"),
         shift=form.read(f"{row}.shift", number),
         fixed=form.read(f"{row}.fixed", number),
@@ -112,7 +113,7 @@ def _lots(form: HtmlForm) -> dict[str, Any]:
     if any(one.takes_lots for one in FORMS.values() if one.name == form.text("form")):
         form.require("lots.first_unit")
         form.require("lots.last_unit")
-    return given(
+    return without_blanks(
         first_unit=form.text("lots.first_unit"),
         last_unit=form.text("lots.last_unit"),
         rate=form.is_ticked("lots.rate") or None,
@@ -121,6 +122,6 @@ def _lots(form: HtmlForm) -> dict[str, Any]:
 
 
 def _levels(text: str) -> list[str]:
-    """One to a line, since a level may have a comma of its own. On a single line, commas part them."""
+    """One to a line, since a level may have a comma of its own. On a single line, commas separate them."""
     lines = text.splitlines()
     return [level.strip() for level in (lines if len(lines) > 1 else text.split(",")) if level.strip()]

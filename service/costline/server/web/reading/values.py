@@ -12,7 +12,7 @@ from costline.data.tables.values.dates import parse_year
 from costline.documents.models import ModelInput
 from costline.errors import Refusal
 from costline.limits import Limits
-from costline.server.web.html_form import HtmlForm, as_typed, given
+from costline.server.web.html_form import HtmlForm, field_text, without_blanks
 from costline.server.web.typed_numbers import as_percentage, is_numeral, measure, percentile, share, whole
 from costline.server.web.wording import DISTRIBUTIONS
 from costline.specs.estimates import Lognormal, Value
@@ -61,7 +61,10 @@ class Values:
         if kind := form.text(f"{name}.distribution"):
             return self._distribution(name, kind, reader)
         # An unchanged field keeps its value. The formula (300) is 300, though a person who types that means -300.
-        if isinstance(before, bool | int | float | str) and as_typed(before).split() == (form.text(name) or "").split():
+        if (
+            isinstance(before, bool | int | float | str)
+            and field_text(before).split() == (form.text(name) or "").split()
+        ):
             return before
         return form.read(name, plain)
 
@@ -96,14 +99,14 @@ class Values:
 
     def _distribution(self, name: str, kind: str, reader: Reader) -> dict[str, Any]:
         form = self._form
-        stated = given(**{field: form.read(f"{name}.{field}", reader) for field in _AMOUNTS.get(kind, ())})
+        stated = without_blanks(**{field: form.read(f"{name}.{field}", reader) for field in _AMOUNTS.get(kind, ())})
         for field in ("cv",) if kind == "lognormal" else _AMOUNTS.get(kind, ()):
             form.require(f"{name}.{field}")
         if kind == "lognormal":
-            stated |= given(cv=form.read(f"{name}.cv", share))
+            stated |= without_blanks(cv=form.read(f"{name}.cv", share))
         elif kind == "normal":
             if "%" in (form.text(f"{name}.sd") or "") and "%" not in (form.text(f"{name}.mean") or ""):
-                form.find_fault(f"{name}.sd", "Type it as an amount, in the same unit as the mean.")
+                form.add_fault(f"{name}.sd", "Type it as an amount, in the same unit as the mean.")
         elif form.has_any(f"{name}.bounds_at"):
             low, high = (form.read(f"{name}.bounds_at.{end}", percentile) for end in (0, 1))
             stated["bounds_at"] = [low or 0.0, 100.0 if high is None else high]

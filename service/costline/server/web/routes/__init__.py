@@ -4,6 +4,7 @@ from fastapi import APIRouter
 
 from costline.server.web.routes import (
     breakdowns,
+    comparisons,
     datasets,
     deleting,
     drafts,
@@ -34,6 +35,7 @@ for _module in (
     datasets,
     preparing,
     fitting,
+    comparisons,
     equations,
     models,
     pricing,

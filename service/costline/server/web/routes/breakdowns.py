@@ -8,11 +8,11 @@ from costline.server.api.permissions import allow
 from costline.server.operations import breakdowns, estimates, examples
 from costline.server.schemas.estimates import BreakdownOptions
 from costline.server.schemas.jobs import PinnedEstimate
-from costline.server.web.html_form import HtmlForm, given
+from costline.server.web.html_form import HtmlForm, without_blanks
+from costline.server.web.option_labels import with_labels
 from costline.server.web.page_context import CurrentPage
-from costline.server.web.submit import make
+from costline.server.web.submit import run_or_queue
 from costline.server.web.typed_numbers import percentile, whole
-from costline.server.web.wording import spoken
 
 router = APIRouter(prefix="/breakdown")
 
@@ -43,19 +43,21 @@ async def upload_breakdown(page: CurrentPage) -> Response:
 
     def pinned() -> PinnedEstimate:
         typed = {name: form.read(name, reader) for name, reader in _READERS.items()}
-        stated = given(**typed, **{name: form.text(name) for name in _TEXTS}, pad_rows=form.is_ticked("pad_rows"))
+        stated = without_blanks(
+            **typed, **{name: form.text(name) for name in _TEXTS}, pad_rows=form.is_ticked("pad_rows")
+        )
         request = breakdowns.request_in(
             page.workspace, body.content, body.file_name, form.validated(BreakdownOptions, stated)
         )
         return estimates.pin(page.workspace, request)
 
     def refuse(refusal: Refusal) -> None:
-        faults.extend((one.cell, spoken(one.detail)) for one in refusal.faults)
+        faults.extend((one.cell, with_labels(one.detail)) for one in refusal.faults)
         if not faults:
             form.refuse(refusal, otherwise="file")
 
     if not body.file_name:
-        form.find_fault("file", "Choose a file.")
-    with form.keeping_faults(refuse=refuse):
-        return await make(page, form, await page.work(pinned))
+        form.add_fault("file", "Choose a file.")
+    with form.catching_faults(refuse=refuse):
+        return await run_or_queue(page, form, await page.work(pinned))
     return page.show("breakdown", form, faults=faults, file_name=body.file_name)

@@ -12,7 +12,7 @@ from costline.server.api.permissions import allow
 from costline.server.operations import catalog, datasets, exploration, suggestions
 from costline.server.operations.catalog import Search
 from costline.server.operations.rows import rows_as_written, whole_table
-from costline.server.web.carried import Carried
+from costline.server.web.carried import CarriedChoices
 from costline.server.web.choices import newest, wanted_page
 from costline.server.web.html_form import HtmlForm
 from costline.server.web.page_context import CurrentPage
@@ -48,10 +48,10 @@ def dataset_page(page: CurrentPage, dataset_id: str, form: HtmlForm) -> Response
     outcome = ranking = None
     is_unasked = not form.text("target")
     # A guess is not carried on, since a step may bring a better one.
-    carried = Carried.in_form(form)
+    carried = CarriedChoices.in_form(form)
     if target := form.text("target") or suggestions.likely_target(table):
         form.fill("target", target)
-        with form.keeping_faults(otherwise="target"):
+        with form.catching_faults(otherwise="target"):
             outcome, ranking = exploration.ranked(table, target)
     # Data that cannot be ranked is no fault of whoever only opened it.
     unranked = form.take_fault("target") if is_unasked else None
@@ -91,7 +91,7 @@ async def list_rows(dataset_id: str, page: CurrentPage) -> Response:
         start = Paging(cursor=page.asked().text("cursor")).position or 0
         length = min(_ROWS_IN_A_PAGE, 1 + _MOST_CELLS // len(table.names))
         rows = rows_as_written(table, start, length)
-        carried = Carried.in_form(page.asked())
+        carried = CarriedChoices.in_form(page.asked())
         return page.show("rows", dataset=dataset, rows=rows, start=start, length=length, carried=carried)
 
     return await page.work(work)
@@ -100,7 +100,7 @@ async def list_rows(dataset_id: str, page: CurrentPage) -> Response:
 @router.get("/{dataset_id}/rows.{format}")
 @allow("write")
 async def download_rows(dataset_id: str, format: WrittenFormat, page: CurrentPage) -> Response:
-    """A link cannot send `Accept`."""
+    """The format is in the address, since a link cannot send `Accept`."""
     return await page.work(
         lambda: responses.table_file(dataset_id, format, whole_table(page.workspace, dataset_id, format))
     )

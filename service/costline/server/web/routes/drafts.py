@@ -14,13 +14,14 @@ from costline.server.api.permissions import allow
 from costline.server.operations import catalog, estimate_reports, estimates
 from costline.server.schemas.jobs import PinnedEstimate
 from costline.server.web.choices import model_choices
-from costline.server.web.draft_owner import owner_of
-from costline.server.web.editor import Editor
+from costline.server.web.editing.editor import Editor
+from costline.server.web.editing.owner import owner_of
+from costline.server.web.ended_jobs import failure_of, request_of_job
 from costline.server.web.html_form import HtmlForm
 from costline.server.web.page_context import CurrentPage
 from costline.server.web.reading.price_index import index_fields, store_if_shipped
 from costline.server.web.reading.project import PART
-from costline.server.web.submit import how_it_ended, make, request_of_job
+from costline.server.web.submit import run_or_queue
 from costline.specs.estimates import EstimateSpec
 
 router = APIRouter()
@@ -40,16 +41,16 @@ def new_draft(page: CurrentPage) -> Response:
 @router.get("/estimates/{estimate_id}/copy")
 @allow("write")
 async def copy_estimate(estimate_id: str, page: CurrentPage) -> Response:
-    """Or the request of the job that would have stored it."""
+    """Opens a stored estimate in the editor, or the request of a job that failed to store one."""
     workspace = page.workspace
 
     def work() -> Response:
         if catalog.exists(workspace, "estimate", estimate_id):
             return copy_page(page, estimate_id)
         pinned = request_of_job(workspace, estimate_id, PinnedEstimate)
-        editor = Editor.holding(workspace, pinned.request)
+        editor = Editor.filled_from(workspace, pinned.request)
         editor.form.fill("", {"copy_of": pinned.revision_of, "revision_of": "true"})
-        editor.refuse(how_it_ended(workspace, estimate_id))
+        editor.refuse(failure_of(workspace, estimate_id))
         return _draft_page(page, editor)
 
     return await page.work(work)
@@ -57,7 +58,7 @@ async def copy_estimate(estimate_id: str, page: CurrentPage) -> Response:
 
 def copy_page(page: CurrentPage, estimate_id: str, refusal: Refusal | None = None) -> Response:
     stored = estimates.load(page.workspace, estimate_id)
-    editor = Editor.holding(page.workspace, stored.spec)
+    editor = Editor.filled_from(page.workspace, stored.spec)
     editor.form.fill("", {"copy_of": estimate_id, "revision_of": "true"})
     # A refusal is of a run with today's models.
     editor.models.note_moves_since(stored, keep_versions=refusal is None)
@@ -73,7 +74,7 @@ def copy_page(page: CurrentPage, estimate_id: str, refusal: Refusal | None = Non
 async def edit_draft(page: CurrentPage) -> Response:
     form = await page.posted()
     editor, results = await page.work(lambda: Editor(page.workspace, form)), None
-    with form.keeping_faults(refuse=editor.refuse):
+    with form.catching_faults(refuse=editor.refuse):
         await page.work(editor.show_again if form.text("again") else editor.act)
         if form.text("do") == "try":
             results = await _tried(page, editor)
@@ -92,8 +93,8 @@ async def save_draft(page: CurrentPage) -> Response:
         revised = form.text("copy_of") if form.text("revision_of") else None
         return estimates.pin(workspace, editor.request()).model_copy(update={"revision_of": revised})
 
-    with form.keeping_faults(refuse=editor.refuse):
-        return await make(page, form, await page.work(pinned))
+    with form.catching_faults(refuse=editor.refuse):
+        return await run_or_queue(page, form, await page.work(pinned))
     return await page.work(lambda: _draft_page(page, editor))
 
 
@@ -123,6 +124,6 @@ def _draft_page(
 
 
 def _not_shown(form: HtmlForm, html: str) -> list[tuple[str, str]]:
-    """What was typed in the open part under another choice, which must be there if that is chosen again."""
+    """Typed values whose fields are not on the page now. They are sent as hidden fields, in case they return."""
     shown = set(map(unescape, re.findall(r' name="([^"]*)"', html)))
     return [(name, text) for name, text in form.pairs(PART) if name not in shown]

@@ -17,13 +17,13 @@ _FILTERS = ("by", "action", "subject")
 @allow("write")
 def list_events(page: CurrentPage) -> Response:
     form = page.asked()
-    given = {name: text for name in (*_FILTERS, "cursor") if (text := form.text(name))}
-    asked = options(EventPaging, given.items())
+    typed = {name: text for name in (*_FILTERS, "cursor") if (text := form.text(name))}
+    asked = options(EventPaging, typed.items())
     listed = Listed(*events.newest(page.workspace, PAGE_LENGTH, asked.position, asked))
     return page.show(
         "events",
         form,
         listed=listed,
         names=events.names_of_subjects(page.workspace, listed.items),
-        filters={name: given[name] for name in _FILTERS if name in given},
+        filters={name: typed[name] for name in _FILTERS if name in typed},
     )

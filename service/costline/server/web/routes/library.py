@@ -11,7 +11,7 @@ from costline.server.operations.stored_models import document_of
 from costline.server.schemas.library import APPROVED, AliasRequest, LibraryEntry, VersionRequest
 from costline.server.schemas.models import Model
 from costline.server.web.choices import PAGE_LENGTH, Listed, wanted_page
-from costline.server.web.html_form import HtmlForm, given
+from costline.server.web.html_form import HtmlForm, without_blanks
 from costline.server.web.page_context import CurrentPage
 from costline.server.web.typed_numbers import whole
 
@@ -35,8 +35,10 @@ def read_name(name: str, page: CurrentPage) -> Response:
 @allow("approve")
 async def approve_version(name: str, page: CurrentPage) -> Response:
     form = await page.posted()
-    with form.keeping_faults(otherwise="version"):
-        asked = form.validated(AliasRequest, given(version=form.read("version", whole), note=form.text("note")))
+    with form.catching_faults(otherwise="version"):
+        asked = form.validated(
+            AliasRequest, without_blanks(version=form.read("version", whole), note=form.text("note"))
+        )
         await run_in_threadpool(_approve, page, name, asked.version, asked.note)
         return page.go_to(f"/app/library/{name}")
     return await run_in_threadpool(_name_page, page, name, form)
@@ -59,7 +61,7 @@ def approval_form(model_id: str, page: CurrentPage) -> Response:
     earlier = [id for id in (document.id, document.refit_of, document.parent_id) if id]
     filed = library.last_filed_as(page.workspace, earlier)
     name = next((filed[id].partition("@")[0] for id in earlier if id in filed), None)
-    return _approval_page(page, document, HtmlForm.holding({"name": name, "approve": True}))
+    return _approval_page(page, document, HtmlForm.filled_from({"name": name, "approve": True}))
 
 
 @router.post("/models/{model_id}/approval")
@@ -72,12 +74,12 @@ async def file_model(model_id: str, page: CurrentPage) -> Response:
 
     def work() -> Response:
         document, name = document_of(workspace, model_id), form.text("name") or ""
-        standing = _entry(page, name)
+        existing = _entry(page, name)
         # Other tools call that name, so its owner is first shown what it means now.
-        is_unaware = standing and form.text("shown") != name and standing.versions[-1].model_id != model_id
-        if not is_unaware:
-            with form.keeping_faults(otherwise="name"):
-                asked = form.validated(VersionRequest, given(model_id=model_id, note=form.text("note")))
+        must_confirm = existing and form.text("shown") != name and existing.versions[-1].model_id != model_id
+        if not must_confirm:
+            with form.catching_faults(otherwise="name"):
+                asked = form.validated(VersionRequest, without_blanks(model_id=model_id, note=form.text("note")))
                 filed = library.file_version(workspace, name, asked, once=True)
                 if form.is_ticked("approve"):
                     _approve(page, name, filed.version, asked.note)
@@ -88,9 +90,9 @@ async def file_model(model_id: str, page: CurrentPage) -> Response:
 
 
 def _approval_page(page: CurrentPage, document: Model, form: HtmlForm) -> Response:
-    standing = _entry(page, form.text("name") or "")
-    latest = document_of(page.workspace, standing.versions[-1].model_id) if standing else None
-    return page.show("approval", form, document=document, standing=standing, latest=latest)
+    existing = _entry(page, form.text("name") or "")
+    latest = document_of(page.workspace, existing.versions[-1].model_id) if existing else None
+    return page.show("approval", form, document=document, existing=existing, latest=latest)
 
 
 def _entry(page: CurrentPage, name: str) -> LibraryEntry | None:

@@ -54,7 +54,7 @@ def _model_page(page: CurrentPage, reference: str) -> Response:
     item, cells = None, {}
     has_typical = bool(np.isfinite(fit.typical).all())
     if is_asked or has_typical:
-        with form.keeping_faults():
+        with form.catching_faults():
             cells = item_for(form, fit)
             item = Item.of(fit, [(name, str(value)) for name, value in cells.items()])
     changes = changes_of_refit(workspace, stored(fit.document)) if page.writes else None

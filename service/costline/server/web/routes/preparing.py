@@ -10,7 +10,7 @@ from costline.documents.common import Money
 from costline.server.api.permissions import allow
 from costline.server.operations import catalog, datasets, examples, suggestions
 from costline.server.operations.rows import rows_as_written
-from costline.server.web.carried import Carried
+from costline.server.web.carried import CarriedChoices
 from costline.server.web.choices import dataset_choices
 from costline.server.web.html_form import HtmlForm
 from costline.server.web.page_context import CurrentPage
@@ -60,7 +60,7 @@ async def take_step(dataset_id: str, kind: StepKind, page: CurrentPage) -> Respo
     def work() -> Response:
         table = datasets.table(workspace, dataset_id)
         if not form.text("again"):
-            with form.keeping_faults(otherwise=_MAIN_FIELDS.get(kind, "")):
+            with form.catching_faults(otherwise=_MAIN_FIELDS.get(kind, "")):
                 if datasets.load(workspace, dataset_id).reading.decimal == ",":
                     respell_typed_cells(form, table)
                 request = (
@@ -71,7 +71,7 @@ async def take_step(dataset_id: str, kind: StepKind, page: CurrentPage) -> Respo
                 store_if_shipped(workspace, form, f"{STEP}.index")
                 id = page.id_for(form, dataset_id + request.model_dump_json())
                 datasets.derive_dataset(workspace, dataset_id, request, id)
-                return page.go_to(_next_page(Carried.in_form(page.asked()), request, id))
+                return page.go_to(_next_page(CarriedChoices.in_form(page.asked()), request, id))
         return _step_page(page, dataset_id, table, kind, form)
 
     return await page.work(work)
@@ -91,7 +91,7 @@ def _with_typed_project(page: CurrentPage, form: HtmlForm, dataset_id: str, tabl
     return request
 
 
-def _next_page(carried: Carried, request: DerivationRequest, id: str) -> str:
+def _next_page(carried: CarriedChoices, request: DerivationRequest, id: str) -> str:
     for step in request.steps:
         if carried.refit and step.kind == "append":
             return carried.to_refit(id)
@@ -110,7 +110,7 @@ def _step_page(page: CurrentPage, dataset_id: str, table: Table, kind: StepKind,
         dataset=dataset,
         table=table,
         kind=kind,
-        carried=Carried.in_form(page.asked()),
+        carried=CarriedChoices.in_form(page.asked()),
         index=index_fields(workspace, form, f"{STEP}.index") if kind == "inflation" else None,
         others=dataset_choices(workspace, form.text("like") or form.text(f"{STEP}.dataset_id"))
         if kind in ("append", "lookup", "like")

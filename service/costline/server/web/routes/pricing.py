@@ -8,8 +8,8 @@ from costline.server.api.parsing.bodies import read_data
 from costline.server.api.parsing.queries import options
 from costline.server.api.permissions import allow
 from costline.server.operations.predictions.requests import answer_file
+from costline.server.web.option_labels import with_labels
 from costline.server.web.page_context import CurrentPage
-from costline.server.web.wording import spoken
 from costline.specs.predictions import PredictionOptions
 from costline.specs.reading import ReadOptions
 
@@ -38,5 +38,5 @@ async def price_items(model_id: str, page: CurrentPage) -> Response:
     chosen = PredictionOptions.model_validate(
         {"echo": True, "on_fault": "skip", "percentiles": percentiles, "fields": fields}
     )
-    reply = await page.work(lambda: answer_file(served, body.content, reading, chosen, "xlsx", settings, spoken))
+    reply = await page.work(lambda: answer_file(served, body.content, reading, chosen, "xlsx", settings, with_labels))
     return responses.priced_items(served.key, reply.content)

@@ -7,10 +7,11 @@ from costline.server.api.permissions import allow
 from costline.server.operations.stored_models import document_of, load_model
 from costline.server.schemas.jobs import ParentAndUpdate
 from costline.server.web.choices import model_choices
+from costline.server.web.ended_jobs import request_of_job, with_failure_shown
 from costline.server.web.html_form import HtmlForm
 from costline.server.web.page_context import CurrentPage
-from costline.server.web.reading.priors import form_holding, update_in
-from costline.server.web.submit import make, request_of_job, tell_how_it_ended
+from costline.server.web.reading.priors import form_filled_from, update_in
+from costline.server.web.submit import run_or_queue
 
 router = APIRouter(prefix="/models/{model_id}")
 
@@ -20,8 +21,8 @@ router = APIRouter(prefix="/models/{model_id}")
 def priors_form(model_id: str, page: CurrentPage, job: str | None = None) -> Response:
     if job is None:
         return _priors_page(page, model_id, HtmlForm())
-    form = form_holding(request_of_job(page.workspace, job, ParentAndUpdate).update)
-    return _priors_page(page, model_id, tell_how_it_ended(page.workspace, job, form))
+    form = form_filled_from(request_of_job(page.workspace, job, ParentAndUpdate).update)
+    return _priors_page(page, model_id, with_failure_shown(page.workspace, job, form))
 
 
 @router.post("/priors")
@@ -29,9 +30,9 @@ def priors_form(model_id: str, page: CurrentPage, job: str | None = None) -> Res
 async def update(model_id: str, page: CurrentPage) -> Response:
     form = await page.posted()
     if not form.text("again"):
-        with form.keeping_faults():
+        with form.catching_faults():
             request = await page.work(lambda: update_in(form, document_of(page.workspace, model_id)))
-            return await make(page, form, ParentAndUpdate(parent_id=model_id, update=request))
+            return await run_or_queue(page, form, ParentAndUpdate(parent_id=model_id, update=request))
     return await page.work(lambda: _priors_page(page, model_id, form))
 
 

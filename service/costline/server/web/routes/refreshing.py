@@ -11,19 +11,20 @@ from costline.server.operations.stored_models import document_of
 from costline.server.schemas.datasets import Dataset
 from costline.server.schemas.jobs import OriginalAndRefit
 from costline.server.schemas.models import RefitRequest, Scorecard, ScoreRequest
-from costline.server.web.carried import Carried
+from costline.server.web.carried import CarriedChoices
 from costline.server.web.choices import dataset_choices
+from costline.server.web.ended_jobs import request_of_job, with_failure_shown
 from costline.server.web.html_form import HtmlForm
 from costline.server.web.page_context import CurrentPage
 from costline.server.web.reading.refit import (
     data_in,
     drop_answers_about_other_data,
-    form_holding,
+    form_filled_from,
     refit_in,
     suggest_projects,
 )
 from costline.server.web.reading.steps import STEP
-from costline.server.web.submit import make, request_of_job, tell_how_it_ended
+from costline.server.web.submit import run_or_queue
 
 router = APIRouter(prefix="/models/{model_id}")
 
@@ -34,8 +35,8 @@ async def refit_form(model_id: str, page: CurrentPage, job: str | None = None) -
     def work() -> Response:
         if job is None:
             return _refit_page(page, model_id, page.asked())
-        form = form_holding(request_of_job(page.workspace, job, OriginalAndRefit).refit)
-        return _refit_page(page, model_id, tell_how_it_ended(page.workspace, job, form))
+        form = form_filled_from(request_of_job(page.workspace, job, OriginalAndRefit).refit)
+        return _refit_page(page, model_id, with_failure_shown(page.workspace, job, form))
 
     return await page.work(work)
 
@@ -46,9 +47,9 @@ async def refit(model_id: str, page: CurrentPage) -> Response:
     form = await page.posted()
     drop_answers_about_other_data(form)
     if not form.text("again"):
-        with form.keeping_faults(otherwise="dataset_id"):
+        with form.catching_faults(otherwise="dataset_id"):
             request = await page.work(lambda: refit_in(form, _outlook(page, model_id, form)))
-            return await make(page, form, OriginalAndRefit(original_id=model_id, refit=request))
+            return await run_or_queue(page, form, OriginalAndRefit(original_id=model_id, refit=request))
     return await page.work(lambda: _refit_page(page, model_id, form))
 
 
@@ -65,11 +66,11 @@ def _refit_page(page: CurrentPage, model_id: str, form: HtmlForm) -> Response:
     data = asked = scorecard = outlook = None
     drop_answers_about_other_data(form)
     # A fault of the check alone must not keep the refit's questions from being asked.
-    check = HtmlForm.holding(data_in(form))
+    check = HtmlForm.filled_from(data_in(form))
     if chosen:
         with ignoring_not_found():
             data = datasets.history(workspace, chosen)
-        with check.keeping_faults(otherwise="dataset_id"):
+        with check.catching_faults(otherwise="dataset_id"):
             outlook = _outlook(page, model_id, check) if own else None
             asked = check.validated(ScoreRequest, data_in(check) | {"only_new": True})
             scorecard = Scorecard.model_validate_json(models.scorecard(workspace, model_id, asked))
@@ -98,5 +99,5 @@ def _address_for_adding(model_id: str, own: History, new: History | None, form: 
     base = own if is_ready else own.before_preparing
     assert isinstance(base.document, Dataset)
     more = {f"{STEP}.dataset_id": form.text("dataset_id") or ""} if new else {}
-    carried = Carried(refit=model_id, prepare=None if base is own else "true")
+    carried = CarriedChoices(refit=model_id, prepare=None if base is own else "true")
     return carried.to(f"/datasets/{base.document.id}/steps/append", **more)

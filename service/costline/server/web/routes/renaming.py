@@ -9,7 +9,7 @@ from costline.server.api.permissions import allow
 from costline.server.operations import catalog, renaming
 from costline.server.operations.catalog import Kind
 from costline.server.schemas.common import RenameRequest
-from costline.server.web.html_form import HtmlForm, given
+from costline.server.web.html_form import HtmlForm, without_blanks
 from costline.server.web.page_context import CurrentPage
 
 router = APIRouter()
@@ -27,8 +27,8 @@ def name_form(collection: Collection, id: str, page: CurrentPage) -> Response:
 @allow("write")
 async def rename(collection: Collection, id: str, page: CurrentPage) -> Response:
     form = await page.posted()
-    with form.keeping_faults(otherwise="name"):
-        request = form.validated(RenameRequest, given(name=form.text("name")))
+    with form.catching_faults(otherwise="name"):
+        request = form.validated(RenameRequest, without_blanks(name=form.text("name")))
         await run_in_threadpool(renaming.rename, page.workspace, _kind(collection), id, request)
         return page.go_to(f"/app/{collection}/{id}")
     return await run_in_threadpool(_name_page, page, collection, id, form)
@@ -36,7 +36,7 @@ async def rename(collection: Collection, id: str, page: CurrentPage) -> Response
 
 def _name_page(page: CurrentPage, collection: Collection, id: str, refused: HtmlForm | None = None) -> Response:
     name = catalog.name_of(page.workspace, _kind(collection), id)
-    form = refused or HtmlForm.holding({"name": name})
+    form = refused or HtmlForm.filled_from({"name": name})
     return page.show("rename", form, kind=_kind(collection), id=id, name=name)
 
 

@@ -16,7 +16,7 @@ router = APIRouter()
 async def export_page(collection: exports.Exportable, reference: str, page: CurrentPage) -> Response:
     form = page.asked()
     if form.text("download"):
-        with form.keeping_faults(otherwise="disclose"):
+        with form.catching_faults(otherwise="disclose"):
             return await exported(page.service, page.caller, collection, reference, form.is_ticked("disclose"))
 
     def show() -> Response:
@@ -38,7 +38,7 @@ async def import_upload(page: CurrentPage) -> Response:
     body = await read_export(page.request, page.service.settings)
     form, imported = HtmlForm(body.form_fields), None
     if not body.file_name:
-        form.find_fault("file", "Choose a file.")
-    with form.keeping_faults(otherwise="file"):
+        form.add_fault("file", "Choose a file.")
+    with form.catching_faults(otherwise="file"):
         imported = await page.service.fit(lambda: imports.import_file(page.workspace, body.content))
     return page.show("import", form, imported=imported)

@@ -33,7 +33,7 @@ async def sign_in(page: CurrentPage) -> Response:
     key, wanted = (form.text("key") or "").encode(), form.text("next") or ""
     if page.service.access.holder_of(key) is None:
         form.clear("key")
-        form.find_fault("key", "That key is not known. Ask whoever runs Costline for one.")
+        form.add_fault("key", "That key is not known. Ask whoever runs Costline for one.")
         return page.show("sign_in", form)
     response = page.go_to(wanted if _OWN_PAGE.fullmatch(wanted) else "/")
     # Costline itself speaks plain HTTP, so only the browser can say whether a proxy has put TLS in front.

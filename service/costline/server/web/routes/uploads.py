@@ -8,8 +8,8 @@ from fastapi import APIRouter, Response
 from costline.server.api.parsing.bodies import read_data
 from costline.server.api.permissions import allow
 from costline.server.operations import datasets
-from costline.server.web.carried import Carried
-from costline.server.web.html_form import HtmlForm, given
+from costline.server.web.carried import CarriedChoices
+from costline.server.web.html_form import HtmlForm, without_blanks
 from costline.server.web.page_context import CurrentPage
 from costline.server.web.reading.json_file import table_in_json
 from costline.server.web.reading.steps import STEP
@@ -37,7 +37,7 @@ async def upload(page: CurrentPage) -> Response:
 
     def store() -> str:
         typed = {name: form.read(name, whole if name.endswith("_row") else str) for name in READING_OPTIONS}
-        chosen = form.validated(ReadOptions, given(**typed))
+        chosen = form.validated(ReadOptions, without_blanks(**typed))
         name = (body.file_name or "")[:200]
         id = page.id_for(form, f"{name} {sha256(body.content).hexdigest()} {chosen.model_dump_json()}")
         if table := table_in_json(body.content, page.service.settings):
@@ -47,15 +47,15 @@ async def upload(page: CurrentPage) -> Response:
         return id
 
     if not body.file_name:
-        form.find_fault("file", "Choose a file.")
-    with form.keeping_faults(otherwise="file"):
+        form.add_fault("file", "Choose a file.")
+    with form.catching_faults(otherwise="file"):
         return page.go_to(_next_page(page.asked(), await page.work(store)))
     return _upload_page(page, form)
 
 
 def _next_page(asked: HtmlForm, id: str) -> str:
     """Back to the step or the refit that the file was brought for."""
-    carried = Carried.in_form(asked)
+    carried = CarriedChoices.in_form(asked)
     for kind in _STEPS_THAT_TAKE_A_FILE:
         if dataset_id := asked.text(kind):
             address = f"/app/datasets/{quote(dataset_id, safe='')}/steps/{kind}"
@@ -66,4 +66,6 @@ def _next_page(asked: HtmlForm, id: str) -> str:
 def _upload_page(page: CurrentPage, form: HtmlForm) -> Response:
     asked = page.asked()
     steps = {kind: id for kind in _STEPS_THAT_TAKE_A_FILE if (id := asked.text(kind))}
-    return page.show("upload", form, sheets=form.all("sheets"), address=Carried.in_form(asked).to("/upload", **steps))
+    return page.show(
+        "upload", form, sheets=form.all("sheets"), address=CarriedChoices.in_form(asked).to("/upload", **steps)
+    )

@@ -115,7 +115,7 @@ document.addEventListener("submit", (event) => {
   send(form, submitter?.getAttribute("formaction") ?? form.getAttribute("action"), [...new FormData(form, submitter)]);
 });
 
-// Ticks are not sent until the form is, so the ways to the next step take them from it.
+// Copies the ticked drivers into the links and grids that lead to a step, since the server has not seen them yet.
 function carryChoices(form) {
   const names = ["target", "ranked", "use"];
   const chosen = [...new FormData(form)].filter(([name]) => names.includes(name));
@@ -134,12 +134,12 @@ document.addEventListener("change", ({ target }) => {
   if (target.matches("[data-at-once]") && target.files.length) target.form.requestSubmit();
 });
 
-// Or choosing a file again, once it has been corrected, would be no change.
+// Cleared, so that choosing the same file again still fires a change event.
 document.addEventListener("click", ({ target }) => {
   if (target.matches("[data-downloads] [type=file]")) target.value = "";
 });
 
-// The answer that is on its way would overwrite it.
+// Typing is blocked while a form is being sent, since the answer would overwrite it.
 document.addEventListener("beforeinput", (event) => inFlight && !inFlight.isAgain && event.preventDefault());
 
 let remembering;
@@ -173,7 +173,7 @@ busy.querySelector("button").addEventListener("click", () => {
 addEventListener("pageshow", (event) => {
   if (!event.persisted) return;
   settle();
-  // Or choosing the same file again would be no change.
+  // Reset, so that choosing the same file again still fires a change event.
   document.querySelector("[data-at-once]")?.form.reset();
 });
 

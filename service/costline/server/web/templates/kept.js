@@ -60,7 +60,7 @@ function restore() {
   const inHistory = history.state?.owner === owner() ? history.state.typed : null;
   const typed = (address && stored(address)) ?? inHistory;
   if (!typed) return adding && remember();
-  // Or one key, pressed in the blank form, would stand in for all that was kept.
+  // Until it is filled in again, one keystroke in the blank form would overwrite all that was kept.
   keptForm().inert = true;
   const extra = inHistory ? [] : [["resumed", "true"]];
   if (adding) extra.push(["adding", adding], ["again", "adding"]);

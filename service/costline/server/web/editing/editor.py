@@ -10,22 +10,22 @@ from costline.messages import option
 from costline.server.api.parsing.bodies import parse_request
 from costline.server.operations import estimates
 from costline.server.operations.workspace import Workspace
-from costline.server.web.draft import Draft
-from costline.server.web.draft_items import ModelFields
-from costline.server.web.draft_models import DraftModels
-from costline.server.web.draft_references import Part, References
-from costline.server.web.draft_removal import consequences_of_removing
+from costline.server.web.editing.draft import Draft
+from costline.server.web.editing.model_fields import ModelFields
+from costline.server.web.editing.models import DraftModels
+from costline.server.web.editing.references import Part, References
+from costline.server.web.editing.removal import consequences_of_removing
 from costline.server.web.html_form import HtmlForm, path
+from costline.server.web.option_labels import with_labels
 from costline.server.web.reading.project import (
     PART,
     element_in,
-    form_holding,
+    form_filled_from,
     open_element,
     settings_in,
     shared_input_in,
 )
 from costline.server.web.reading.values import show_value
-from costline.server.web.wording import spoken
 from costline.specs.estimates import Element, EstimateSpec
 
 # How many steps of a path name one field, or one group of them, whatever is inside it.
@@ -47,8 +47,8 @@ class Editor:
         self.consequences: list[str] = []
 
     @classmethod
-    def holding(cls, workspace: Workspace, request: EstimateSpec) -> Self:
-        editor = cls(workspace, form_holding(request))
+    def filled_from(cls, workspace: Workspace, request: EstimateSpec) -> Self:
+        editor = cls(workspace, form_filled_from(request))
         editor.draft = Draft(inputs=request.inputs, elements=request.elements)
         return editor
 
@@ -70,7 +70,7 @@ class Editor:
             self.refuse(Refusal("mismatched_money", message, path=("elements", places[0], "times")))
 
     def act(self) -> None:
-        """Keeps the open part, unless the button says otherwise, and then does what the button says."""
+        """Does what the pressed button says, after saving the open part unless it is cancelled or removed."""
         button, _, label = (self.form.text("do") or "").partition(":")
         # Keeping may rename the very part that the button names.
         named, was = self._part("input" if button == "input" else "element", label), self.opened
@@ -96,7 +96,7 @@ class Editor:
             self.add_from_model_page()
 
     def show_again(self) -> None:
-        """Leaves the open part as it was typed."""
+        """Redraws the form with the fields that now apply. The open part stays open, as it was typed."""
         if self.form.text("again") == "items":
             self.model_fields().itemise()
         elif self.form.text("again") == "adding":
@@ -137,23 +137,25 @@ class Editor:
                 steps = steps[: _DEPTHS.get(str(steps[0]), 1)] if steps else []
                 field = path(PART, *(steps or ["model" if self.draft.elements[place].model else "source"]))
                 field += ".start" if steps == ["spend"] else ""
-                words = spoken(refusal.detail_beside(("elements", place, *steps)))
+                words = with_labels(refusal.detail_beside(("elements", place, *steps)))
                 is_gone = refusal.code == "not_found"
-                self.form.find_fault(field, "This model is no longer there. Choose another." if is_gone else words)
+                self.form.add_fault(field, "This model is no longer there. Choose another." if is_gone else words)
             case ("inputs", str(name), *_):
                 self._close()
                 self.open("input", name)
-                self.form.find_fault(f"{PART}.value", spoken(refusal.detail_beside(refusal.path[:2])))
+                self.form.add_fault(f"{PART}.value", with_labels(refusal.detail_beside(refusal.path[:2])))
             case ("index",):
                 needs_growth = any(one.name == "future_rate" for one in refusal.message.options)
-                self.form.find_fault(f"index.{'future_rate' if needs_growth else 'dataset_id'}", spoken(refusal.detail))
+                self.form.add_fault(
+                    f"index.{'future_rate' if needs_growth else 'dataset_id'}", with_labels(refusal.detail)
+                )
             case _:
                 self.form.refuse(refusal)
 
     def request(self) -> EstimateSpec:
         if not self.draft.elements:
             self.open("element", None)
-            self.form.find_fault(f"{PART}.name", "Add at least one element.")
+            self.form.add_fault(f"{PART}.name", "Add at least one element.")
             self.form.stop_at_faults()
         parts = {"inputs": self.draft.inputs, "elements": list(map(self.models.as_chosen, self.draft.elements))}
         return self.form.validated(EstimateSpec, settings_in(self.form) | parts)
@@ -194,7 +196,7 @@ class Editor:
             self.form.clear(field)
 
     def _keep(self) -> Part | None:
-        """Gives the part as it is now known."""
+        """Saves the open part into the draft, and returns its place or its new name."""
         form, was, limits = self.form, self.opened, self._workspace.settings
         # A part that was opened and left blank is not a mistake.
         if not form.text("open") or (was is None and not form.has_any(PART, but="source")):
@@ -209,13 +211,13 @@ class Editor:
         place = was if isinstance(was, int) else None
         after = self.draft.with_element(place, element)
         if place is not None and not element.parent and self.draft.parent_of(place) and after.parent_of(place):
-            form.find_fault(f"{PART}.code", f"This code puts it under '{after.parent_of(place)}'. Change it too.")
+            form.add_fault(f"{PART}.code", f"This code puts it under '{after.parent_of(place)}'. Change it too.")
             form.stop_at_faults()
         self._change(after, {})
         return was
 
     def _change(self, after: Draft, moved: Mapping[Part, Part | None]) -> None:
-        """Formulas, parents and pairs go on meaning what they did."""
+        """Makes `after` the draft, renaming what formulas, parents and correlated pairs refer to."""
         references = self._references()
         rename = references.renaming(after, moved)
         after = self._within_limits(references.followed(after, rename))
@@ -231,11 +233,11 @@ class Editor:
         name, code = form.text(f"{PART}.name") or "", form.text(f"{PART}.code")
         namesakes = [self.draft.elements[place] for place in outline.named(name) if place != was]
         if self.draft.input_named(name) not in (None, was) or (namesakes and form.text("open") == "input"):
-            form.find_fault(f"{PART}.name", "An element or an input has that name already. Choose another.")
+            form.add_fault(f"{PART}.name", "An element or an input has that name already. Choose another.")
         elif namesakes and not code and not all(one.code for one in namesakes):
-            form.find_fault(f"{PART}.name", "An element has that name already. Choose another, or give each a code.")
+            form.add_fault(f"{PART}.name", "An element has that name already. Choose another, or give each a code.")
         if code and (others := [place for place in outline.coded(code) if place != was]):
-            form.find_fault(f"{PART}.code", f"'{self.draft.elements[others[0]].name}' has that code already.")
+            form.add_fault(f"{PART}.code", f"'{self.draft.elements[others[0]].name}' has that code already.")
 
     def _remove(self, part: Part) -> None:
         form, draft, references = self.form, self.draft, self._references()

@@ -2,8 +2,8 @@
 
 from costline.errors import quoted
 from costline.reports.estimate import stated
-from costline.server.web.draft import Draft
-from costline.server.web.draft_references import Part, References
+from costline.server.web.editing.draft import Draft
+from costline.server.web.editing.references import Part, References
 
 
 def consequences_of_removing(draft: Draft, part: Part, references: References) -> list[str]:

@@ -28,7 +28,7 @@ class ModelFields:
 
     @cached_property
     def by_row(self) -> list[ModelInput]:
-        """A lot's two ends, what the items do not share, and any input that a row already has."""
+        """The inputs in each row: a lot's first and last unit, and any that the rows do not share."""
         return [
             one
             for place, one in enumerate(self.inputs)
@@ -41,7 +41,7 @@ class ModelFields:
         return self.form.has_any(path(_SHARED, known.name))
 
     def fill(self, typed: HtmlForm) -> None:
-        """From the fields of a model's own page."""
+        """Copies the inputs that were typed on the model's own page."""
         for place, known in enumerate(self.inputs):
             within = f"{_ROWS}.0" if self.has_lots and place < 2 else _SHARED
             self.form.fill(path(within, known.name), typed.text(known.name))

@@ -9,8 +9,8 @@ from costline.errors import Refusal
 from costline.limits import Limits
 from costline.progress import stoppable
 from costline.server.operations import estimates
-from costline.server.web.draft import Draft
-from costline.server.web.draft_models import DraftModels
+from costline.server.web.editing.draft import Draft
+from costline.server.web.editing.models import DraftModels
 from costline.specs.estimates import Element, Value
 
 # An element's place, or a shared input's name.
@@ -19,7 +19,7 @@ Rename = Callable[[str], str]
 
 
 class References:
-    """Of a draft as it was before a change."""
+    """Resolves the names in a draft, as it was before a change."""
 
     def __init__(self, draft: Draft, models: DraftModels, limits: Limits) -> None:
         self._draft, self._models, self._limits = draft, models, limits
@@ -31,7 +31,7 @@ class References:
         return found[0] if len(found) == 1 else None
 
     def renaming(self, after: Draft, moved: Mapping[Part, Part | None]) -> Rename:
-        """Spells each word so that it means in `after` what it did. `moved` has the parts that are elsewhere there."""
+        """Maps each name to the one that the same part has in `after`. `moved` has any new places and names."""
         later = References(after, self._models, self._limits)
 
         @cache

@@ -49,7 +49,7 @@ class DraftModels:
         return self._fits.get(reference or "")
 
     def name(self, reference: str) -> str:
-        """A library's name says enough."""
+        """The name to show. A library reference, such as airframe@approved, is shown as it is."""
         if "@" not in reference and reference not in self._names:
             self._names[reference] = "A model that has been deleted"
             with ignoring_not_found():
@@ -57,7 +57,7 @@ class DraftModels:
         return self._names.get(reference, reference)
 
     def inputs(self, reference: str | None, element: Element | None) -> list[ModelInput]:
-        """The model's, and then any others that the element gives it, which are for the analyst to clear."""
+        """The model's inputs, then its weight and any unknown ones that the element gives, so they can be cleared."""
         inputs, weighting = [], None
         if stored := self.fit(reference):
             inputs, weighting = stored.document.inputs, stored.model.weighting

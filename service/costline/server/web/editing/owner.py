@@ -7,7 +7,7 @@ from costline.server.web.page_context import CurrentPage
 
 
 def owner_of(page: CurrentPage) -> str:
-    """The same after signing in again. It is the key's name or, for a key with none, a digest that opens nothing."""
+    """The key's name, or a digest of a key that has none. It stays the same after signing in again."""
     if page.caller.name:
         return page.caller.name
     sessions = offered_sessions(dict(page.request.scope["headers"]))

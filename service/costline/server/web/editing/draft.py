@@ -38,7 +38,7 @@ class Draft(Request):
         return next((one for one in self.inputs if name and folded(one) == folded(name)), None)
 
     def parent_of(self, place: int) -> str | None:
-        """The label of the one that it names, or that its code stands under."""
+        """The label of its parent, whether it names one or its code implies one."""
         found = self.outline.parents_of(place)
         return self.labels[found[0]] if len(found) == 1 else self.elements[place].parent
 
@@ -46,7 +46,7 @@ class Draft(Request):
         return [part for part, parent in enumerate(self.parents) if parent == place]
 
     def possible_parents(self, place: int | None) -> list[str]:
-        """The sums, but for the element itself and all that stands under it."""
+        """The labels of the sums, except the element itself and its descendants."""
         below = set() if place is None else {one for _, one in self._walk([place])}
         sums = (at for _, at in self.in_order() if self.elements[at].model is None and self.elements[at].cost is None)
         return [self.labels[at] for at in sums if at not in below]
@@ -58,7 +58,7 @@ class Draft(Request):
         return Draft.model_construct(inputs=inputs, elements=self.elements)
 
     def with_element(self, place: int | None, new: Element) -> "Draft":
-        """In that place, where the parts stay under it, or else last."""
+        """Replaces the element at `place`, whose parts stay under it. With no place, it is added last."""
         if place is None:
             return self.with_elements([*self.elements, new])
         if (new.parent, new.code) == (self.parent_of(place), self.elements[place].code):
@@ -82,7 +82,7 @@ class Draft(Request):
 
     @cached_property
     def neighbours(self) -> dict[tuple[int, str], int]:
-        """By place and `up` or `down`, the next part of the same sum."""
+        """The sibling above and below each element, by its place and `up` or `down`."""
         last: dict[int | None, int] = {}
         found = {}
         for place, parent in enumerate(self.parents):
@@ -92,13 +92,13 @@ class Draft(Request):
         return found
 
     def with_moved(self, place: int, direction: str) -> "Draft":
-        """Its parts go with it."""
+        """Swaps it with its sibling in that direction. Its parts move with it."""
         elements, other = list(self.elements), self.neighbours.get((place, direction), place)
         elements[place], elements[other] = elements[other], elements[place]
         return self.with_elements([elements[at] for _, at in self.with_elements(elements).in_order()])
 
     def in_order(self) -> Iterator[tuple[int, int]]:
-        """Each depth and place, a sum before its parts. Those in a circle come last, so that none is hidden."""
+        """Each depth and place, a sum before its parts. Those in a cycle come last, so that none is hidden."""
         return self._walk([*self.parts_of(None), *range(len(self.elements))])
 
     def _walk(self, tops: list[int]) -> Iterator[tuple[int, int]]:

@@ -1,0 +1,1 @@
+"""The editor in which a project's estimate is built."""
