@@ -127,7 +127,7 @@ def test_on_the_pages(watcher):
     page.send("post", "/app/equation", [("target", "cost"), ("intercept.estimate", "5")])
     page.open(f"{first}/approval").fill({"Name in the library": "line"}).press("File it")
     page.open(f"{second}/approval").fill({"Name in the library": "line"}).press("File it").press("File it")
-    page.press("Approve it").follow("Remove from the library").press("Remove it")
+    page.fill({"Version": "1"}).press("Approve it").follow("Remove from the library").press("Remove it")
     page.open(second).press("Use in a project").fill({"Name": "One", "Value": "3", "Trials": "100"}).press("Save")
     page.send("post", f"{page.path}/reruns", [])
     page.open("/app/estimates").upload(b"Name,Cost\nHull,5\n")

@@ -49,7 +49,10 @@ def _opened(content):
 
 
 def typed_into(content, item, level=None):
+    """Without the list of items, which the first sheet does not read."""
     book, item = _opened(content), {as_shown(name): value for name, value in item.items()}
+    if "Items" in book:
+        del book["Items"]
     for label, entry in book["Estimate"].iter_rows(max_col=2):
         if label.value in item:
             _type(entry, item[label.value])

@@ -1,13 +1,10 @@
 """A workbook that is saved for an item shows its prediction, before and after it is recalculated."""
 
-from io import BytesIO
-
 import pytest
-from openpyxl import load_workbook
 
 from costline.estimation.prediction.one_item import input_types
 from tests.reports.catalogue import ITEMS
-from tests.reports.excel.spreadsheets import named, recalculated, values_of
+from tests.reports.excel.spreadsheets import named, recalculated, typed_into, values_of
 
 CHANGES = {
     "dates and booleans": {"started": 2012.3456},
@@ -29,7 +26,7 @@ def test_it_shows_the_items_estimate_and_p80(models, tmp_path, monkeypatch):
         for kind, changes in CHANGES.items()
     }
     files = {kind: models[kind].workbook(item=item, data=False) for kind, item in items.items()}
-    books = recalculated({kind: load_workbook(BytesIO(content)) for kind, content in files.items()}, tmp_path)
+    books = recalculated({kind: typed_into(content, {}) for kind, content in files.items()}, tmp_path)
 
     for kind, item in items.items():
         expected = models[kind].predict(item, percentiles=[80])

@@ -155,3 +155,12 @@ def test_a_cell_typed_for_a_file_with_decimal_commas_is_never_misread(site, word
         assert "Type 12345 or 12.3450" in typed(text).faults[field]
     meant = {"12345": 12345, "12.3450": 12.345, "12,345.5": 12345.5, "1.234,5": 1234.5, "0.850": 0.85, "1,5": 1.5}
     assert {text: column(typed(text), "cost")[-1] for text in meant} == meant
+
+
+def test_the_row_that_a_warning_names_is_the_one_that_is_corrected(site):
+    page = Plain(site).upload(b"Past projects\n\nname,x,cost\nAsh,1,10\nElm,2,TBD\nFir,3,30\nOak,4,45\nYew,5,50\n")
+    assert "'TBD' in row 2 (line 5)" in page.text
+    page.follow("Correct a cell").fill({"Project": "2"}).choose("Column", "cost")
+
+    assert "In row 2, Elm, cost holds nothing." in page.text
+    assert column(page.fill({"New value": "20"}).press("Apply"), "cost") == [10, 20, 30, 45, 50]

@@ -228,3 +228,26 @@ def test_a_name_in_use_is_shown_before_it_is_given_another_meaning(site):
     approving = page.fill({"Version": "1"}).request_of("Approve it")
     page.send(*approving).send(*approving)
     assert [move["version"] for move in ok(site.get("/v1/library/line"))["history"]] == [1, 2, 1]
+
+
+def test_a_lot_has_figures_for_one_unit_and_for_the_whole(site):
+    curve = {"target": "y", "form": "unit_curve", "lots": {"first_unit": "first", "last_unit": "last"}, "cv": 0.1}
+    curve |= {"multiplier": {"estimate": 10}, "learning": {"estimate": -0.2}}
+    model = ok(site.post("/v1/models/from-equation", json=curve), 201)["id"]
+    asked = {"rows": [{"first": 5, "last": 24}], "total": True}
+    total = ok(site.post(f"/v1/models/{model}/predictions", json=asked))["total"]
+    page = Plain(site, f"/app/models/{model}?first=5&last=24")
+
+    assert shown(page.headlines["Estimate of y for one unit"]) == pytest.approx(total["estimate"] / 20, rel=1e-3)
+    ends = map(shown, page.headlines["80% interval for the whole lot"].split(" to "))
+    assert list(ends) == pytest.approx([total["lower"], total["upper"]], rel=1e-3)
+    assert "reversed in this item" in page.fill({"last": "2"}).press("Estimate").faults["last"]
+
+
+def test_a_refusal_names_a_control_that_mends_it(site):
+    dataset = upload(site, {"x": [1, 2, 3, 4, 5, 6, 7, 8], "late": [False] * 4 + [True] * 4})
+    page = Plain(site, f"/app/datasets/{dataset}/fit?target=late&use=x").fill({"Method": "Logistic"}).press("Fit")
+    assert "add a penalty: “Ridge penalty”" in page.text
+    page.fill({"Ridge penalty": "0.01"}).press("Fit")
+
+    assert ok(site.get(f"/v1/models/{page.id}"))["spec"]["method"]["l2"] == 0.01

@@ -13,6 +13,8 @@ _FLAWS_ONCE_SETTLED = """() => document.readyState === "complete" && !document.b
   ...[...document.querySelectorAll("input:not([type=hidden]), select, textarea")]
     .filter((field) => ![...field.labels].some((label) => label.textContent.trim()))
     .map((field) => `${field.name} has no label`),
+  ...[...document.querySelectorAll(".stacks")].filter((list) => list.offsetWidth > innerWidth)
+    .map(() => "a list is cut"),
   ...(document.documentElement.scrollWidth > innerWidth ? ["it overflows"] : []),
 ]"""
 _DROP = """([name, text]) => {

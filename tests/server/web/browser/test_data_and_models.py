@@ -1,4 +1,4 @@
-"""Correcting data, carrying choices from screen to screen, refitting, and adding what one knows."""
+"""Correcting data, carrying choices from screen to screen, and refitting."""
 
 import json
 
@@ -6,7 +6,6 @@ import pytest
 
 from tests.server.web.browser.analyst import analyst_at
 from tests.server.web.browser.serving import serving
-from tests.server.web.plain import shown
 from tests.support.calls import every, fit, ok, upload
 from tests.support.projects import coefficients, least_squares, projects
 
@@ -50,14 +49,6 @@ def test_a_clicked_cell_is_shown_and_then_read_as_its_file_was(analyst, api):
     analyst.fill({"New value": "85%"}).press("Apply")
     assert column(api, analyst, "share") == [0.85, 0.7, 0.9]
     assert "The 2 steps that made it" in analyst.text
-
-
-def test_the_row_that_a_warning_names_is_the_one_that_is_corrected(analyst, api):
-    analyst.drop("Past projects\n\nname,x,cost\nAsh,1,10\nElm,2,TBD\nFir,3,30\nOak,4,45\nYew,5,50\n")
-    assert "'TBD' in row 2 (line 5)" in analyst.text
-    analyst.press("Correct a cell").fill({"Project": "2"}).choose("Column", "cost")
-    assert "In row 2, Elm, cost holds nothing." in analyst.text
-    assert column(api, analyst.fill({"New value": "20"}).press("Apply"), "cost") == [10, 20, 30, 45, 50]
 
 
 def test_the_target_and_the_ticks_outlive_steps_and_back_stores_nothing_more(analyst, api):
@@ -108,21 +99,6 @@ def test_a_refit_asks_what_becomes_of_the_projects_that_were_left_out(analyst, a
     assert refitted["rows"]["train"] == 12
 
 
-def test_new_projects_alone_are_added_to_the_old_and_prepared_with_them(analyst, api):
-    steps = {"steps": [{"kind": "formula", "column": "y", "formula": "y / 1000"}]}
-    model = fit(
-        api, ok(api.post(f"/v1/datasets/{upload(api, projects(range(10)))}/derivations", json=steps), 201)["id"]
-    )
-    for new in (range(10, 13), range(13, 15)):
-        analyst.open(f"/app/upload?refit={model}").drop(as_csv(projects(new))).press("Read it")
-        analyst.choose("Prepare it", "Yes, repeat the steps that made the model’s data").press("Fit it again")
-        assert "This data lacks" in analyst.text
-        model = analyst.press("Add its rows to the old ones", "Apply", "Fit it again").id
-        assert [1000 * one for one in coefficients(ok(api.get(f"/v1/models/{model}")))] == least_squares(
-            range(new.stop)
-        )
-
-
 def test_rows_are_added_by_typing_or_from_a_file_on_the_way_to_a_refit(analyst, api):
     model, typed = fit(api, upload(api, projects(range(8)))), {name: str(one[0]) for name, one in projects([8]).items()}
     analyst.open(f"/app/models/{model}/refit").press("add new projects to the model’s data", "Or type one project")
@@ -134,51 +110,3 @@ def test_rows_are_added_by_typing_or_from_a_file_on_the_way_to_a_refit(analyst, 
     analyst.press("Fit it again", "Refresh with new actuals", "add new projects to the model’s data")
     analyst.drop(as_csv(projects([9, 10]))).press("Apply", "Fit it again")
     assert coefficients(ok(api.get(f"/v1/models/{analyst.id}"))) == least_squares(range(11))
-
-
-def test_one_new_category_leaves_the_other_actuals_checked(analyst, api):
-    sites = ["coast", "inland"] * 6 + ["island"]
-    model = fit(api, upload(api, projects(range(10)) | {"site": sites[:10]}), predictors=["x", "site"])
-    analyst.open(f"/app/models/{model}/refit?dataset_id={upload(api, projects(range(13)) | {'site': sites})}")
-
-    assert "On 2 projects that it had not seen" in analyst.text
-    assert "Not scored: 'site' is 'island' in row 13" in analyst.text
-
-
-def test_only_knowledge_that_can_be_weighed_is_asked_for(analyst, api):
-    bare = {"target": "y", "intercept": {"estimate": 3}, "terms": [{"column": "x", "estimate": 2}]}
-    published = ok(api.post("/v1/models/from-equation", json=bare), 201)["id"]
-    assert "Add what you know" not in analyst.open(f"/app/models/{published}").text
-
-    dataset = upload(api, projects(range(12)) | {"z": [n * 5 % 7 for n in range(12)]})
-    held = fit(api, dataset, predictors=[{"column": "x", "bounds": [None, 1]}, "z"])
-    analyst.open(f"/app/models/{held}").press("Add what you know").choose("I know", "About what a coefficient is")
-    assert [one[:2] for one in analyst.field("Coefficient of").locator("option").all_inner_texts()] == ["z,"]
-
-    fit(api, upload(api, projects(range(11))), name="Last year")
-    analyst.open(f"/app/models/{fit(api, dataset)}/priors").choose("I know", "Another model of the same kind")
-    analyst.field("Model").select_option(analyst.page.locator("option", has_text="Last year").get_attribute("value"))
-    assert "no new evidence" in analyst.press("Update the model").fault_at("Model")
-
-
-def test_a_lot_has_figures_for_one_unit_and_for_the_whole(analyst, api):
-    curve = {"target": "y", "form": "unit_curve", "lots": {"first_unit": "first", "last_unit": "last"}, "cv": 0.1}
-    curve |= {"multiplier": {"estimate": 10}, "learning": {"estimate": -0.2}}
-    model = ok(api.post("/v1/models/from-equation", json=curve), 201)["id"]
-    asked = {"rows": [{"first": 5, "last": 24}], "total": True}
-    total = ok(api.post(f"/v1/models/{model}/predictions", json=asked))["total"]
-    figures = analyst.open(f"/app/models/{model}?first=5&last=24").headlines
-
-    assert shown(figures["Estimate of y for one unit"]) == pytest.approx(total["estimate"] / 20, rel=1e-3)
-    ends = map(shown, figures["80% interval for the whole lot"].split(" to "))
-    assert list(ends) == pytest.approx([total["lower"], total["upper"]], rel=1e-3)
-    assert "reversed in this item" in analyst.fill({"last": "2"}).press("Estimate").fault_at("last")
-
-
-def test_a_refusal_names_a_control_that_mends_it(analyst, api):
-    dataset = upload(api, {"x": [1, 2, 3, 4, 5, 6, 7, 8], "late": [False] * 4 + [True] * 4})
-    analyst.open(f"/app/datasets/{dataset}/fit?target=late&use=x").choose("Method", "Logistic").press("Fit")
-    assert "add a penalty: “Ridge penalty”" in analyst.text
-
-    analyst.press("Tuning").fill({"Ridge penalty": "0.01"}).press("Fit")
-    assert ok(api.get(f"/v1/models/{analyst.id}"))["spec"]["method"]["l2"] == 0.01

@@ -5,7 +5,7 @@ from io import BytesIO
 import pytest
 from openpyxl import load_workbook
 
-from tests.reports.excel.spreadsheets import named, recalculated
+from tests.reports.excel.spreadsheets import named, values_of
 from tests.server.web.browser.analyst import analyst_at
 from tests.server.web.browser.serving import serving
 from tests.server.web.plain import shown
@@ -52,7 +52,7 @@ def test_an_estimator_drops_a_list_and_gets_it_back_priced(analyst, model):
     assert "In row 4, 'x' is outside the range" in said
 
 
-def test_the_workbook_shows_the_pages_own_estimate_and_p80(analyst, server, model, tmp_path):
+def test_the_workbook_shows_the_pages_own_estimate_and_p80(analyst, server, model):
     equation = {"target": "y", "intercept": {"estimate": 2}, "terms": [{"column": "x", "estimate": 3}]}
     published = ok(server.api.post("/v1/models/from-equation", json=equation | {"sigma": 1.5, "n": 12}), 201)["id"]
     analyst.fill({"Key": WRITE_KEY}).press("Sign in")
@@ -60,8 +60,8 @@ def test_the_workbook_shows_the_pages_own_estimate_and_p80(analyst, server, mode
     for id in model, published:
         figures = analyst.open(f"app/models/{id}").fill({"x": "4.5"}).press("Estimate").headlines
         pages[id] = [shown(next(iter(figures.values()))), shown(figures["P80"])]
-        books[id] = load_workbook(BytesIO(analyst.download("Excel workbook").read_bytes()))
+        books[id] = values_of(analyst.download("Excel workbook").read_bytes())
 
     assert pages[published][0] == 2 + 3 * 4.5
-    for id, book in recalculated(books, tmp_path).items():
+    for id, book in books.items():
         assert [named(book, name).value for name in ("estimate", "item_p80")] == pytest.approx(pages[id], abs=0.006)

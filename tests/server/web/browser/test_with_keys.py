@@ -11,7 +11,9 @@ from tests.server.web.browser.analyst import analyst_at
 from tests.server.web.browser.serving import serving
 from tests.server.web.plain import shown
 from tests.support.calls import LINE_CSV, fit, ok, upload
+from tests.support.in_process import sqlite_in
 from tests.support.nginx import running_nginx
+from tests.support.people import KEY_OF, NAMED_KEYS
 from tests.support.service import ESTIMATE_KEY, KEYS, WRITE_KEY
 from tests.support.tools import free_port
 
@@ -86,3 +88,26 @@ def test_a_cookie_from_before_the_root_path_is_not_in_the_way(analyst, old_key):
 
     assert "have been filed for others" in sign_in(analyst, ESTIMATE_KEY).text
     assert "Use the key" in analyst.press("Sign out").open("app/models").text
+
+
+def test_one_person_approves_what_another_filed(page, tmp_path):
+    with (
+        serving(database_url=sqlite_in(tmp_path), api_keys=NAMED_KEYS) as server,
+        analyst_at(page, f"http://127.0.0.1:{server.port}/") as person,
+    ):
+        person.fill({"Key": KEY_OF["ana"]}).press("Sign in").drop(LINE_CSV.decode().replace("y", "cost"))
+        assert page.locator("nav .who").inner_text() == "ana"
+        person.press("More options").choose("Form", "Linear").press("Fit", "File for approval")
+        person.fill({"Name in the library": "line"}).press("File it")
+        assert "No version is approved yet" in person.text and "Approve it" not in person.text
+
+        person.press("Sign out").fill({"Key": KEY_OF["board"]}).press("Sign in", "Library", "line")
+        assert "by ana" in person.text
+        assert "Version 1 is approved, by board" in person.fill({"Why": "Reviewed"}).press("Approve it").text
+
+        person.press("Events")
+        rows = [row.locator("td").all_inner_texts()[1:3] for row in page.locator("tbody tr").all()]
+        assert rows[:2] == [["board", "Set an alias"], ["ana", "Filed a version"]]
+        assert "Approved by board on" in person.open("app/models/line@approved").text
+        page.goto(page.url.replace("/app/", "/v1/") + "/report")
+        assert "Approved by board on" in person.text

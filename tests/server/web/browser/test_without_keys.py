@@ -1,8 +1,7 @@
 """An analyst's work on their own machine."""
 
-import subprocess
+import shutil
 import threading
-from io import BytesIO
 from zipfile import is_zipfile
 
 import pytest
@@ -18,8 +17,7 @@ from tests.server.web.plain import shown
 from tests.support.calls import every, fit, ok, upload
 from tests.support.examples import ROOT
 from tests.support.projects import coefficients, least_squares, projects
-from tests.support.service import PATIENCE_SECONDS
-from tests.support.tools import program
+from tests.support.typing_in_calc import edited
 
 
 @pytest.fixture(scope="module")
@@ -207,26 +205,46 @@ def test_estimating_and_deleting_by_keyboard(analyst, api):
     assert api.get(model).status_code == 404
 
 
-def test_a_breakdown_goes_in_is_edited_in_a_spreadsheet_and_comes_back_as_a_waterfall(analyst, api, page, tmp_path):
+def breakdown():
+    """100 lines in three levels. Each part has one firm price, and its names repeat in every other."""
     lines = ["WBS,Name,Low,Most likely,High"]
-    for phase in range(1, 5):
-        lines.append(f"{phase},Phase {phase},,,")
-        for group in range(1, 5):
-            lines.append(f"{phase}.{group},Group {group},,150,")
-            lines += [f"{phase}.{group}.{n},Part {n},{8 * n},{10 * n},{15 * n}" for n in range(1, 6)]
-    analyst.open("/app/estimates")
-    analyst.drop("\n".join(lines))
-    first = ok(api.get(f"/v1/estimates/{analyst.id}"))
-    assert (len(first["elements"]), first["total"]["point"]) == (100, 2400)
+    for top, system in enumerate(["Air vehicle", "Ground segment", "Training", "Support"], 1):
+        lines.append(f"{top},{system},,,")
+        for middle, part in enumerate(["Design", "Build", "Test", "Integration"], 1):
+            lines += [f"{top}.{middle},{part},,,", f"{top}.{middle}.1,Licences,,20,"]
+            for last in range(2, 6):
+                cost = 10 * (top + middle + last)
+                lines.append(f"{top}.{middle}.{last},Package {last},{cost - 10},{cost},{cost + 40}")
+    return lines
 
-    book = load_workbook(BytesIO(api.get(f"/v1/estimates/{first['id']}/workbook").content))
-    book["Elements"].append(["4.4.10", "Crane", None, None, "=6*7"])
-    book.save(tmp_path / "edited.xlsx")
-    office = [program("soffice"), f"-env:UserInstallation={tmp_path.as_uri()}/profile", "--headless"]
-    subprocess.run([*office, "--convert-to", "ods", "edited.xlsx"], cwd=tmp_path, check=True)
-    analyst.open("/app/estimates")
-    page.set_input_files("#file", tmp_path / "edited.ods")
 
-    expect(page.get_by_role("heading", name="What changed")).to_be_visible(timeout=1000 * PATIENCE_SECONDS)
-    steps = ok(api.get(f"/v1/estimates/{analyst.id}/changes"))["steps"]
-    assert [(one["cause"], one["names"], one["change"]) for one in steps] == [("scope", ["Crane"], pytest.approx(42))]
+def test_a_breakdown_is_edited_in_a_spreadsheet_and_its_revision_says_what_changed(analyst, api, page, tmp_path):
+    lines = breakdown()
+    assert len(lines) == 1 + 100
+    first = analyst.press("Projects").drop("\n".join(lines), "Trainer.csv").id
+    workbook = shutil.copy(analyst.download("Excel workbook"), tmp_path / "Trainer.xlsx")
+
+    sheet = load_workbook(workbook)["Elements"]
+    column = {cell.value: cell.column_letter for cell in sheet[1]}
+    row = {cell.value: cell.row for cell in sheet[column["WBS"]]}
+    code, name, low, cost, high = (column[one] for one in ("WBS", "Name", "Low", "Most likely", "High"))
+    # A firm price rises by 25, a whole range falls by 30, and a line of 45 is added.
+    cells = {f"{cost}{row['2.3.1']}": "=20+25"}
+    cells |= {f"{at}{row['4.4.5']}": value for at, value in ((low, 90), (cost, 100), (high, 140))}
+    cells |= {f"{code}102": "3.2.6", f"{name}102": "Simulator", f"{cost}102": 45}
+    saved = edited(workbook, "Elements", cells, tmp_path / "office")
+
+    with page.expect_response(lambda response: "/app/estimates/" in response.url):
+        analyst.press("Projects").page.set_input_files("#file", saved)
+    page.get_by_role("img", name="Waterfall").wait_for()
+
+    causes = [row.split("\t")[:2] for row in page.locator(".causes").first.locator("tbody tr").all_inner_texts()]
+    assert causes == [["Scope", "+45.00"], ["Inputs", "−5.000"]]
+    assert "The budget is up by 40 " in analyst.settle().text and "Its revisions" in analyst.text
+    rows = [row.split("\t") for row in page.locator(".tree").first.locator("tbody tr").all_inner_texts()]
+    assert ["2.3.1 Licences", "20.00", "45.00", "+25.00", "Inputs"] in rows
+    assert ["3.2.6 Simulator", "–", "45.00", "+45.00", "Added"] in rows
+    changes = ok(api.get(f"/v1/estimates/{analyst.id}/changes"))
+    assert (changes["from_id"], changes["after"] - changes["before"]) == (first, pytest.approx(40))
+    assert sum(bool(one["causes"]) for one in changes["elements"]) == 3
+    assert "has been revised" in analyst.press("The estimate before").text
