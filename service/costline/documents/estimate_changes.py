@@ -21,7 +21,7 @@ class ElementFigures(BaseModel):
 
 
 class ElementChange(BaseModel):
-    """Elements are matched by name, so a renamed one is removed and added. Figures are in the later money."""
+    """Elements are matched by name, and a renamed one by its parent and its content. Figures are in the later money."""
 
     name: str
     code: str | None

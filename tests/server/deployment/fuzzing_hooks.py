@@ -57,6 +57,9 @@ def before_call(context, case, kwargs):
     case.path_parameters = _path_parameters(case)
     if isinstance(case.body, dict):
         case.body = _named(case.body)
+        if case.media_type == "application/json" and case.meta.phase.data.parameter_location != "query":
+            # The query's options are for files. Beside JSON they are refused, before the body is looked at.
+            case.query = {}
         if case.body.get("predictors") == []:
             case.body["predictors"] = COLUMNS
         if case.body.get("challengers") is True and not case.body.get("validation"):

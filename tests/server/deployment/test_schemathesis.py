@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+from collections import Counter
 from pathlib import Path
 
 from costline.server.api.docs import examples
@@ -49,21 +50,16 @@ def test_no_request_gets_a_500_or_an_answer_that_breaks_its_schema(start, tmp_pa
     command = [sys.executable, "-m", "schemathesis.cli", "run", f"{server.url}/openapi.json"]
     command += ["--header", f"Authorization: Bearer {WRITE_KEY}", "--checks", CHECKS]
     command += ["--seed", "1", "--max-examples", "25", "--phases", "examples,coverage,fuzzing"]
-    command += [
-        "--suppress-health-check",
-        "all",
-        "--no-shrink",
-        "--generation-database",
-        "none",
-        "--continue-on-failure",
-    ]
+    command += ["--suppress-health-check", "all", "--no-shrink", "--continue-on-failure"]
+    command += ["--generation-database", "none"]
     command += ["--request-timeout", str(PATIENCE_SECONDS)]
-    # A preview has the body and the code of a stored estimate, whose 800 cases need not be sent twice.
+    # A preview has the body and the code of a stored estimate, whose many cases need not be sent twice.
     command += ["--exclude-path", "/v1/estimates/previews"]
     run = subprocess.run(command, cwd=tmp_path, env=os.environ | hook, capture_output=True, text=True, timeout=900)
 
     assert run.returncode == 0, run.stdout[-8000:] + run.stderr[-2000:]
     assert [line for line in server.log if line["level"] == "error"] == []
-    assert sum(line.get("route") == "/v1/models" and line["status"] == 201 for line in server.log) > 20
+    stored = Counter(line["route"] for line in server.log if line.get("status") == 201)
+    assert stored["/v1/models"] > 20 and stored["/v1/estimates"] > 10
     deleted = {line["route"].split("/")[2] for line in server.log if line.get("status") == 204}
     assert deleted >= {"datasets", "models", "comparisons", "estimates"}
