@@ -1,19 +1,16 @@
 """Finds an estimate's models and index, works out its cost, and stores that or only shows it."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 from costline import progress
 from costline.breakdowns.faults import naming_cells
 from costline.clock import now
-from costline.columns import folded
 from costline.data.tables.table import Table
 from costline.documents.estimates import FileOrigin
 from costline.errors import Refusal, within
 from costline.estimation.prediction.forecast import NamedModel
-from costline.estimation.terms.design import Input
-from costline.limits import Limits
 from costline.server.operations import public_index
 from costline.server.operations.caller import Caller
 from costline.server.operations.predictions.serving import size_in_memory
@@ -23,12 +20,7 @@ from costline.server.schemas.estimates import Estimate, EstimateFromFile, Estima
 from costline.server.schemas.jobs import PinnedEstimate
 from costline.server.storage.records import EstimateRecord
 from costline.simulation.estimate import check_request, cost_of
-from costline.simulation.model_inputs import literal
-from costline.simulation.size import check_parts
-from costline.simulation.units import is_currency, scale_between
-from costline.simulation.values import ValueParser
-from costline.specs.estimates import Element, EstimateSpec, Value
-from costline.specs.outline import Outline
+from costline.specs.estimates import EstimateSpec
 from costline.version import __version__
 
 # By id, the models that one request has loaded.
@@ -64,25 +56,6 @@ def _pinned(workspace: Workspace, request: EstimateSpec, origin: FileOrigin | No
     return PinnedEstimate(
         request=request, model_ids=model_ids, versions=versions, revision_of=revision_of, origin=origin
     )
-
-
-def check_draft(workspace: Workspace, inputs: Mapping[str, Value], elements: Sequence[Element]) -> None:
-    check_parts(inputs, elements, workspace.settings)
-
-
-def literal_test(inputs: Iterable[str], outline: Outline, limits: Limits) -> Callable[[str, Input], bool]:
-    """A test of whether a model's input is typed as a label, a date or a yes or no, and not as a formula."""
-    # A draft may be waiting for a repeated name to be changed.
-    distinct = {folded(name): name for name in inputs if not outline.named(name)}
-    parser = ValueParser(list(distinct.values()), outline, limits)
-    return lambda stated, known: literal(stated, known, parser) is not None
-
-
-def needed_converting(of_model: str | None, of_estimate: str | None) -> bool:
-    """Whether a model in the first unit needs a `convert` in an estimate that is in the second."""
-    if of_model is None:
-        return False
-    return scale_between(of_model, of_estimate) != 1 if of_estimate else not is_currency(of_model)
 
 
 def require_sources(workspace: Workspace, pinned: PinnedEstimate) -> None:

@@ -8,7 +8,7 @@ from costline.documents.estimates import Costing
 from costline.errors import Refusal, quoted
 from costline.messages import option
 from costline.server.api.parsing.bodies import parse_request
-from costline.server.operations import estimates
+from costline.server.operations import drafts
 from costline.server.operations.workspace import Workspace
 from costline.server.web.editing.draft import Draft
 from costline.server.web.editing.model_fields import ModelFields
@@ -57,7 +57,7 @@ class Editor:
         places = []
         for place, (stated, cost) in enumerate(zip(stored.spec.elements, stored.elements, strict=True)):
             model = self.models.fit(cost.model) if stored.method == 1 and stated.times is not None else None
-            if model and estimates.needed_converting(model.document.unit, stored.unit):
+            if model and drafts.needed_converting(model.document.unit, stored.unit):
                 places.append(place)
         if places:
             names = quoted([stored.elements[place].label for place in places])
@@ -188,7 +188,7 @@ class Editor:
         )
 
     def _within_limits(self, draft: Draft) -> Draft:
-        estimates.check_draft(self._workspace, draft.inputs, draft.elements)
+        drafts.check_draft(self._workspace, draft.inputs, draft.elements)
         return draft
 
     def _close(self) -> None:

@@ -8,7 +8,7 @@ from costline.data.formulas.renaming import renamed
 from costline.errors import Refusal
 from costline.limits import Limits
 from costline.progress import stoppable
-from costline.server.operations import estimates
+from costline.server.operations import drafts
 from costline.server.web.editing.draft import Draft
 from costline.server.web.editing.models import DraftModels
 from costline.specs.estimates import Element, Value
@@ -24,7 +24,7 @@ class References:
     def __init__(self, draft: Draft, models: DraftModels, limits: Limits) -> None:
         self._draft, self._models, self._limits = draft, models, limits
         self._inputs = Names(draft.inputs)
-        self._is_literal = estimates.literal_test(draft.inputs, draft.outline, limits)
+        self._is_literal = drafts.literal_test(draft.inputs, draft.outline, limits)
 
     def meaning(self, word: str) -> Part | None:
         found: list[Part] = [*self._inputs.matches(word), *self._draft.outline.matches(word)]
