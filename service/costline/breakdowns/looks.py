@@ -32,9 +32,7 @@ _Tag = tuple[str, dict[str, str]]
 
 
 def looks_in(content: bytes, format: FileFormat, sheet: str, rows: set[int], columns: set[int]) -> Looks:
-    """Of the cells in these rows and columns. The old xls format gives none."""
-    if format == "xls":
-        return {}
+    """Of the cells in these rows and columns. The workbook is an xlsx or an ods."""
     with refusing_damage(), ZipFile(BytesIO(content)) as archive:
         return dict((_in_ods if format == "ods" else _in_xlsx)(archive, sheet, rows, columns))
 

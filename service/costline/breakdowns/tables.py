@@ -122,7 +122,7 @@ def tables_in(content: bytes, options: ReadOptions, limits: Limits, findings: Fi
     allowance = Allowance(limits, len(content))
     if format := workbook_format(content):
         tables = _tables_of_workbook(Workbook.opened(content, format, allowance), options, findings)
-        _read_looks(tables[ELEMENTS.name], content, format)
+        _read_looks(tables[ELEMENTS.name], content, format, findings)
         return tables
     grid, _, separator = read_delimited(content, options, allowance)
     if not (table := _table(grid, ELEMENTS, options, separator)):
@@ -130,12 +130,16 @@ def tables_in(content: bytes, options: ReadOptions, limits: Limits, findings: Fi
     return {ELEMENTS.name: table}
 
 
-def _read_looks(table: Table, content: bytes, format: FileFormat) -> None:
+def _read_looks(table: Table, content: bytes, format: FileFormat, findings: Findings) -> None:
     """The columns Parent and Level say all, so beside them the looks are only decoration."""
-    if not table.has("parent") and not table.has("level"):
-        grid = table.grid
-        columns = {grid.first_column + at for field in ("code", "name", "cost") for at in table.columns.get(field, ())}
-        table.looks = looks_in(content, format, grid.sheet or "", set((grid.lines - 1).tolist()), columns)
+    if table.has("parent") or table.has("level"):
+        return
+    if format == "xls":
+        message = "Bold type and indentation are not read from an xls. If they mark subtotals, save it as xlsx."
+        return findings.warn("possible_total", message)
+    grid = table.grid
+    columns = {grid.first_column + at for field in ("code", "name", "cost") for at in table.columns.get(field, ())}
+    table.looks = looks_in(content, format, grid.sheet or "", set((grid.lines - 1).tolist()), columns)
 
 
 def _tables_of_workbook(book: Workbook, options: ReadOptions, findings: Findings) -> dict[str, Table]:

@@ -25,6 +25,10 @@ class Quantity(NamedTuple):
     family: Family
     parameters: Floats
 
+    @property
+    def has_long_tail(self) -> bool:
+        return self.family is _lognormals
+
 
 def quantity(stated: Distribution) -> Quantity:
     match stated:

@@ -18,7 +18,8 @@ from costline.simulation.values import bits_of
 MOST_TRIALS_FORCED = 5_000
 # The share by which whole trials may miss an event's probability, before its mean is worked out apart.
 _TOLERATED = 0.002
-_FINE_STRATA = 2_000
+# So many midpoints give a distribution's mean.
+_ENOUGH_STRATA, _STRATA_FOR_A_LONG_TAIL = 100, 4_000
 
 
 def stratify_sizes(breakdown: Breakdown, members: Members, scores: Floats) -> None:
@@ -41,17 +42,19 @@ def stratify_sizes(breakdown: Breakdown, members: Members, scores: Floats) -> No
         quantities |= part.modelled.skewed_errors() if part.modelled and events_over(place) else {}
     for events, sources in stoppable(under.items()):
         happens = np.flatnonzero(np.all([scores[event.source] > event.threshold for event in events], axis=0))
-        # A skewed size is above its stratum's midpoint on average, which shows where the strata are few.
-        parts = max(_FINE_STRATA // max(len(happens), 1), 1)
-        fine = midpoints(len(happens) * parts)
+        plain = midpoints(len(happens))
         for source in bits_of(sources & ~elsewhere) if len(happens) else ():
-            strata = _scores_of_means(quantities.get(source), fine, parts) if parts > 1 else fine
+            strata = _at_means(quantities[source], plain) if source in quantities else plain
             scores[source, happens[ascending_order(scores[source, happens])]] = strata
 
 
-def _scores_of_means(quantity: Quantity | None, fine: Floats, parts: int) -> Floats:
-    """For each stratum, the score at which the quantity has its mean there. Each is `parts` of the `fine` scores."""
-    values = quantity.family(quantity.parameters[None], fine[None])[0] if quantity else fine
+def _at_means(quantity: Quantity, strata: Floats) -> Floats:
+    """Moves each stratum's score to where the quantity has its mean there. A few midpoints understate a skewed one."""
+    parts = (_STRATA_FOR_A_LONG_TAIL if quantity.has_long_tail else _ENOUGH_STRATA) // len(strata)
+    if parts < 2:
+        return strata
+    fine = midpoints(len(strata) * parts)
+    values = quantity.family(quantity.parameters[None], fine[None])[0]
     return np.asarray(np.interp(values.reshape(-1, parts).mean(axis=1), values, fine))
 
 
