@@ -239,7 +239,7 @@ def test_a_breakdown_is_edited_in_a_spreadsheet_and_its_revision_says_what_chang
     page.get_by_role("img", name="Waterfall").wait_for()
 
     causes = [row.split("\t")[:2] for row in page.locator(".causes").first.locator("tbody tr").all_inner_texts()]
-    assert causes == [["Scope", "+45.00"], ["Inputs", "−5.000"]]
+    assert causes == [["Scope", "+45"], ["Inputs", "−5"]]
     assert "The budget is up by 40 " in analyst.settle().text and "Its revisions" in analyst.text
     rows = [row.split("\t") for row in page.locator(".tree").first.locator("tbody tr").all_inner_texts()]
     assert ["2.3.1 Licences", "20.00", "45.00", "+25.00", "Inputs"] in rows
