@@ -74,3 +74,17 @@ def test_what_cannot_be_answered_is_refused():
     assert "'x'" in refused("non_positive_value", ask, model, x=0)
     assert "count" in refused("invalid_request", ask, model, 0, x=1)
     assert "published" in refused("invalid_request", ask, published, x=1)
+
+
+def test_a_drop_in_the_latest_lots_is_not_taken_off_them_a_second_time():
+    first = np.arange(1, 80, 10)
+    costs = 100 * (first + 4.5) ** -0.2 * np.array([1, 1.01, 0.99, 1, 1.01, 0.99, 0.8, 0.8])
+    data = read({"first": first.tolist(), "last": (first + 9).tolist(), "y": costs.tolist()})
+    model = data.fit([], form="unit_curve", lots={"first_unit": "first", "last_unit": "last"})
+    exponent = np.log2(model["details"]["learning_slope"])
+    along_the_curve = (np.arange(81, 91) ** exponent).sum() / (np.arange(71, 81) ** exponent).sum()
+
+    answer = ask(model, 1, first=81, last=90)
+
+    assert field(answer, "row") == [8]
+    close(field(answer, "adjusted"), [costs[-1] * along_the_curve])

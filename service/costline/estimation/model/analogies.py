@@ -41,7 +41,9 @@ def analogies(model: FittedModel, source: ColumnSource, training_rows: Ints, ite
     distances = np.concatenate([ruler.distances(values, item) for values in blocks])
     nearest = np.sort(np.argsort(distances, kind="stable")[:count])
     seen, names = Observations.of(model, source, training_rows[nearest]), source.row_names
-    adjusted = _adjusted(seen, model.estimate(model.terms.design(item)).item())
+    design = model.terms.design(item)
+    # A past lot's miss already holds what an anchored curve adds for later units, so the plain line is used.
+    adjusted = _adjusted(seen, model.estimate(design, model.form.line(model.parameters, design)).item())
     found = [
         Analogy(
             row=row,
