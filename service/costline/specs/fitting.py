@@ -145,7 +145,7 @@ class Validation(Request):
     )
     forward: Literal[True] | None = if_given(
         "Forecast the later lots from the earlier ones, in `folds` blocks (left out: up to 5). Always so for "
-        "`anchored`, and in a comparison of lots"
+        "`anchored` and in a comparison of lots, and for any curve that sets no `folds`, `group_by` or `test_fraction`"
     )
     group_by: str | None = Field(
         None, description="A column whose groups stay in one fold. Without `folds`, one group is left out at a time"

@@ -104,7 +104,7 @@ def test_a_fit_that_is_shrunk_is_not_told_to_shrink(method):
 @pytest.mark.parametrize(
     ("predictors", "options", "has_several"),
     [
-        ([], {"form": "unit_curve", "method": "ols", "lots": lots(rate=True)}, False),
+        ([], {"form": "unit_curve", "method": "ols", "lots": lots(rate=True), "validation": {"folds": "loo"}}, False),
         ([{"column": "a", "polynomial": 2}], {}, False),
         (["a", {"column": "b", "fixed": 1}], {}, False),
         (["a", "b"], {}, True),

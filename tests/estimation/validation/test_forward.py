@@ -29,6 +29,14 @@ def test_each_block_is_forecast_from_the_lots_before_it(method, validation, star
     close(scores["rmse"], rmse(COLUMNS["y"][starts[0] :], np.concatenate(forecasts)), 1e-7)
 
 
+def test_a_textbook_curve_is_judged_on_later_lots_unless_it_asks_for_folds():
+    def scored(**options):
+        return read(COLUMNS).fit([], **CURVE, method="ols", **options)["metrics"]["cv"]
+
+    assert scored() == scored(validation={"forward": True})
+    assert (scored()["n"], scored(validation=LOO)["n"]) == (6, 10)
+
+
 def test_a_share_of_test_rows_is_the_latest_lots():
     assert read(COLUMNS).fit([], **CURVE, validation={"test_fraction": 0.2})["rows"]["test_rows"] == [9, 10]
 

@@ -122,13 +122,15 @@ def draw_sample(source: ColumnSource, study: Study, predictors: Iterable[Column]
 
 
 def _lots_judged_forward(study: Study) -> Lots | None:
-    """A textbook curve that is fitted alone keeps its random folds, unless it asks not to."""
+    """Random folds flatter a curve, so only a textbook one that is fitted alone, and asks for them, has them."""
     named = study.candidates or [] if isinstance(study, ComparisonSpec) else []
     lots = study.lots or next((one.lots for one in named if one.lots), None)
     if study.validation.forward and not lots:
         raise invalid(option("forward") + " is for a study of " + option("lots", "lots") + ".", "validation", "forward")
     is_textbook = isinstance(study, FitSpec) and study.method and not isinstance(study.method, Anchored)
-    return None if is_textbook and not study.validation.forward else lots
+    asked = study.validation
+    is_random = not asked.forward and (asked.folds is not None or asked.test_fraction or asked.group_by)
+    return None if is_textbook and is_random else lots
 
 
 def _without_exclusions(exclusions: list[Exclusion], row_count: int) -> tuple[Mask, list[LeftOut]]:
