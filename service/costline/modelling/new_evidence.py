@@ -19,7 +19,7 @@ from costline.specs.priors import ModelPrior, Prior, UpdateRequest
 Spec = UpdateRequest | FitSpec | ComparisonSpec
 # Independent projects miss their models independently. Rows with the same inputs are taken for the same projects if
 # their misses correlate at this p-value. Rows paired only by name or order need misses as alike as one factor leaves.
-_SIGNIFICANCE, _ALL_BUT_IDENTICAL = 0.05, 0.999
+_SIGNIFICANCE, _ALL_BUT_IDENTICAL = 0.001, 0.999
 
 
 @np.errstate(all="ignore")
