@@ -33,7 +33,7 @@ class Supplied:
         if name not in self._objects:
             known = f" Those given are {quoted(list(self._objects))}." if self._objects else ""
             raise Refusal(
-                "not_found", f"Nothing called '{name}' was given. Put the model or the data itself there.{known}"
+                "not_found", f"Nothing called '{name}' was given. Put the model, the data or its Path there.{known}"
             )
         return self._objects[name]
 
