@@ -2,9 +2,10 @@ import threading
 
 import numpy as np
 import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from costline import progress
-from costline.threads import in_threads, one_ahead
+from costline.threads import in_threads, one_ahead, one_blas_thread
 
 
 def test_items_run_side_by_side_and_answer_in_order():
@@ -87,3 +88,15 @@ def test_a_stop_in_either_thread_ends_the_work_in_both(in_the_caller):
     with pytest.raises(progress.Stopped), progress.watching(watcher):
         in_threads(work, range(100))
     assert sorted(started) == sorted(ended) == [0, 1]
+
+
+def test_blas_keeps_to_one_thread_until_the_last_caller_leaves():
+    def counts():
+        return {one["num_threads"] for one in threadpool_info() if one["user_api"] == "blas"}
+
+    with threadpool_limits(2, user_api="blas"):
+        with one_blas_thread:
+            with one_blas_thread:
+                assert counts() == {1}
+            assert counts() == {1}
+        assert counts() == {2}

@@ -23,6 +23,7 @@ from costline.modelling.tied_candidates import tied_fits
 from costline.reports import summary
 from costline.reports.tied_estimates import ComparedItem, compared_item
 from costline.specs.fitting import ComparisonSpec
+from costline.threads import one_blas_thread
 
 
 class Comparison:
@@ -131,7 +132,8 @@ def compare(
         supplied.spec(ComparisonSpec, {"target": target, "predictors": predictors, **options}), dataset.ratings
     )
     cited = references(supplied, priors_of(candidate.method for candidate in spec.candidates or ()))
-    document, fit = compare_models(dataset.table, spec, cited, limits)
+    with one_blas_thread:
+        document, fit = compare_models(dataset.table, spec, cited, limits)
     require_new_evidence(fit, spec, lambda name: as_model(supplied.find(name)).fit)
     warn(unseen_warnings(data, dataset, fit.columns_read))
     return Comparison(document, Model(replace(fit, history=dataset.history), limits), cited, limits)

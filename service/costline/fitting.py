@@ -15,6 +15,7 @@ from costline.modelling.fitting import fit_model, priors_of, publish_equation
 from costline.modelling.new_evidence import require_new_evidence
 from costline.modelling.ratings import rated
 from costline.specs.fitting import EquationRequest, FitSpec
+from costline.threads import one_blas_thread
 
 Predictors = Iterable[str | Mapping[str, Any]]
 
@@ -57,7 +58,8 @@ def fit(data: Data, target: str, predictors: Predictors, *, limits: Limits | Non
     dataset, supplied = as_dataset(data, limits or DEFAULT_LIMITS), Supplied()
     limits = limits or dataset.limits
     spec = rated(supplied.spec(FitSpec, {"target": target, "predictors": predictors, **options}), dataset.ratings)
-    fitted = fit_model(dataset.table, spec, references(supplied, priors_of([spec.method])), limits)
+    with one_blas_thread:
+        fitted = fit_model(dataset.table, spec, references(supplied, priors_of([spec.method])), limits)
     require_new_evidence(fitted, spec, lambda name: as_model(supplied.find(name)).fit)
     warn(unseen_warnings(data, dataset, fitted.columns_read))
     return Model(replace(fitted, history=dataset.history), limits)

@@ -32,6 +32,7 @@ from costline.simulation.totals import require_amounts, total_of_rows
 from costline.specs.fitting import RefitSpec
 from costline.specs.predictions import LEVEL, AnalogyRequest, Cell, PredictionOptions
 from costline.specs.priors import Prior, UpdateRequest
+from costline.threads import one_blas_thread
 
 
 class Scorecard(NamedTuple):
@@ -241,7 +242,8 @@ class Model:
         """
         dataset, spec = as_dataset(data, self._limits), Supplied().spec(RefitSpec, options)
         table, history = self._prepared(dataset, spec.prepare)
-        fit = refitting.refit(self.fit, table, spec, self._limits)[-1]
+        with one_blas_thread:
+            fit = refitting.refit(self.fit, table, spec, self._limits)[-1]
         warn(one for one in fit.document.warnings if one.code == "rows_dropped" and not one.rows)
         warn(() if history is dataset.history else repeating.warnings_of_steps(fit, table, history))
         warn(unseen_warnings(data, dataset, fit.columns_read))

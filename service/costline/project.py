@@ -35,6 +35,7 @@ from costline.simulation.estimate import check_request, cost_of
 from costline.simulation.trials import Project
 from costline.specs.estimates import EstimateSpec
 from costline.specs.reading import ReadOptions
+from costline.threads import one_blas_thread
 from costline.version import __version__
 
 
@@ -184,7 +185,8 @@ def estimate(
         index = as_dataset(supplied.find(request.index.dataset), limits) if request.index else None
         if request.index and index:
             warn(unseen_warnings(supplied.find(request.index.dataset), index))
-        costing = cost_of(request, named, index.table if index else None, limits)
+        with one_blas_thread:
+            costing = cost_of(request, named, index.table if index else None, limits)
     costing.warnings[:0] = origin.warnings if origin else []
     document = EstimateDocument(**vars(costing), created_at=now(), software_version=__version__)
     made_from = Project(request, named, index.table if index else None)

@@ -1,10 +1,15 @@
 """Shares one piece of work among threads. How it is cut never depends on their number, so neither do its digits."""
 
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import ExitStack
 from contextvars import ContextVar, copy_context
+from functools import cached_property
 from typing import TypeVar
+
+from threadpoolctl import ThreadpoolController
 
 from costline.progress import checkpoint
 
@@ -68,3 +73,33 @@ def _next(waiting: deque[Item]) -> Item | None:
         return waiting.popleft()
     except IndexError:
         return None
+
+
+class _OneBlasThread:
+    """A block in which BLAS keeps to one thread, as it does in the service.
+
+    Its threads gain nothing on these small products, and on a busy machine they make a fit many times slower. The
+    setting belongs to the whole process, so it is restored when the last caller leaves.
+    """
+
+    def __init__(self) -> None:
+        self._lock, self._callers, self._limit = threading.Lock(), 0, ExitStack()
+
+    @cached_property
+    def _libraries(self) -> ThreadpoolController:
+        return ThreadpoolController()
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._callers:
+                self._limit.enter_context(self._libraries.limit(limits=1, user_api="blas"))
+            self._callers += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._callers -= 1
+            if not self._callers:
+                self._limit.close()
+
+
+one_blas_thread = _OneBlasThread()
