@@ -15,6 +15,9 @@ from costline.server.settings import Settings
 from costline.server.storage.database import Database
 from costline.server.storage.migrate import migrate
 
+# The document takes half a second to make, so apps with the same root path and routes share one.
+_OPENAPI = {}
+
 
 def migrated_app(database_url, **settings):
     """Jobs wait until the test runs them, unless `run_jobs` is set."""
@@ -25,7 +28,9 @@ def migrated_app(database_url, **settings):
             file.write_bytes(_migrated_sqlite_file())
         else:
             migrate(database)
-    return create_app(settings)
+    app = create_app(settings)
+    app.openapi = _OPENAPI.setdefault((settings.root_path, len(app.routes)), app.openapi)
+    return app
 
 
 def app_client(database_url, headers=None, **settings):

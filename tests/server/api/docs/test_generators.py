@@ -2,14 +2,12 @@
 
 import pytest
 
-from costline.server.app import create_app
-from costline.server.settings import Settings
-from tests.support.in_process import sqlite_in
+from tests.support.in_process import migrated_app, sqlite_in
 
 
 @pytest.fixture(scope="module")
 def document(tmp_path_factory):
-    return create_app(Settings(database_url=sqlite_in(tmp_path_factory.mktemp("openapi")))).openapi()
+    return migrated_app(sqlite_in(tmp_path_factory.mktemp("openapi"))).openapi()
 
 
 def objects_in(node):

@@ -1,4 +1,5 @@
 import json
+from functools import cache
 
 import pytest
 from hypothesis import given, settings
@@ -23,15 +24,20 @@ def depth(value):
     return 1 + max(map(depth, value.values() if isinstance(value, dict) else value), default=0)
 
 
+@cache
+def nesting_up_to(levels):
+    return Settings(max_json_depth=levels)
+
+
 @seeded
 @given(values)
 def test_nesting_is_measured_exactly(value):
     body = {"outer": [value]}
     content = json.dumps(body).encode()
 
-    assert parse_object(content, Settings(max_json_depth=depth(body))) == body
+    assert parse_object(content, nesting_up_to(depth(body))) == body
     with pytest.raises(Refusal, match="COSTLINE_MAX_JSON_DEPTH"):
-        parse_object(content, Settings(max_json_depth=depth(body) - 1))
+        parse_object(content, nesting_up_to(depth(body) - 1))
 
 
 @seeded
@@ -41,7 +47,7 @@ def test_a_repeated_key_is_found_however_it_is_spelled(key, first, second, besid
     content = f'{{"rows": [{json.dumps(beside)}, {{{pairs}}}]}}'.encode()
 
     with pytest.raises(Refusal, match="appears 2 times"):
-        parse_object(content, Settings(max_json_depth=200))
+        parse_object(content, nesting_up_to(200))
 
 
 def test_a_byte_order_mark_and_an_escaped_backslash_are_accepted():

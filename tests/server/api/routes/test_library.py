@@ -10,6 +10,8 @@ from tests.support.calls import LINE, estimate, every, fit, ok, predict, refused
 from tests.support.service import ESTIMATE_KEY, KEYS, WRITE_KEY, bearer
 
 DOUBLED = {"x": LINE["x"], "y": [2 * y for y in LINE["y"]]}
+# A doubled copy would be refused as a prior, since it is the same projects in other money.
+OTHER_PROJECTS = {"x": [6, 7, 9, 12, 13, 15], "y": [64, 66, 95, 117, 135, 146]}
 
 
 def file(client, model_id, name="line", **more):
@@ -20,8 +22,8 @@ def point(client, version, alias="approved", **more):
     return client.put(f"/v1/library/line/aliases/{alias}", json={"version": version, **more})
 
 
-def two_versions(client):
-    ids = [fit(client, upload(client, columns)) for columns in (LINE, DOUBLED)]
+def two_versions(client, second=DOUBLED):
+    ids = [fit(client, upload(client, columns)) for columns in (LINE, second)]
     assert [file(client, id)["version"] for id in ids] == [1, 2]
     return ids
 
@@ -78,11 +80,11 @@ def test_a_cascade_withdraws_a_version_and_nothing_falls_back_to_another(any_cli
 
 
 def test_a_reference_goes_wherever_an_id_does_and_the_id_is_stored(client):
-    first, second = two_versions(client)
+    first, second = two_versions(client, OTHER_PROJECTS)
     name = "n" * 100
     assert file(client, "line@1", name)["model_id"] == first
     priors = [{"kind": "model", "model_id": f"{name}@latest"}]
-    bayes, dataset_id = {"name": "bayes", "priors": priors}, upload(client, DOUBLED)
+    bayes, dataset_id = {"name": "bayes", "priors": priors}, upload(client, OTHER_PROJECTS)
 
     update = ok(client.post("/v1/models/line@2/updates", json={"priors": priors}), 201)
     fitted = client.post("/v1/models", json=study(dataset_id, method=bayes))
