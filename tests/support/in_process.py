@@ -14,6 +14,7 @@ from costline.server.resources import allocator
 from costline.server.settings import Settings
 from costline.server.storage.database import Database
 from costline.server.storage.migrate import migrate
+from tests.support.postgres import is_a_copy
 
 # The document takes half a second to make, so apps with the same root path and routes share one.
 _OPENAPI = {}
@@ -26,7 +27,7 @@ def migrated_app(database_url, **settings):
     with closing(Database(settings.database_url)) as database:
         if database.is_sqlite and not (file := Path(database.location)).stat().st_size:
             file.write_bytes(_migrated_sqlite_file())
-        else:
+        elif not is_a_copy(database_url):
             migrate(database)
     app = create_app(settings)
     app.openapi = _OPENAPI.setdefault((settings.root_path, len(app.routes)), app.openapi)

@@ -31,8 +31,9 @@ class Postgres:
         (self._folder / "password").write_text(self.password)
         if self.user:
             shutil.chown(self._folder, self.user)
+        # The default way to check a password is slow on purpose, and tests connect a thousand times.
         self.run("initdb", "-D", "data", "-U", "costline", "-E", "UTF8", "--no-locale", "--no-sync",
-                 "--auth=password", "--pwfile=password")  # fmt: skip
+                 "--auth=md5", "--pwfile=password")  # fmt: skip
 
     def start(self):
         # fsync guards against the machine's crash. Tests crash only processes.
@@ -47,11 +48,16 @@ class Postgres:
         return f"postgresql://costline:{self.password}@127.0.0.1:{self.port}/{database}"
 
     def new_database(self, copy_of=None):
-        name = f"test_{uuid4().hex}"
+        name = f"{'copy' if copy_of else 'test'}_{uuid4().hex}"
         with psycopg.connect(self.url(), autocommit=True) as connection:
             template = copy_of.rpartition("/")[2] if copy_of else "template1"
             connection.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
         return self.url(name)
+
+
+def is_a_copy(url):
+    """Only a migrated database is ever copied."""
+    return url.startswith("postgres") and url.rpartition("/")[2].startswith("copy_")
 
 
 @contextmanager
