@@ -77,7 +77,8 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
 
 def publish(name: str, lines: Iterable[str], save: bool) -> None:
     """Print a page of results, under the command, machine and versions that gave them, and save it in results/."""
-    command = shlex.join(["python", "-m", f"benchmarks.{Path(sys.argv[0]).stem}", *sys.argv[1:]])
+    module = sys.modules["__main__"].__spec__.name.removesuffix(".__main__")
+    command = shlex.join(["python", "-m", module, *sys.argv[1:]])
     versions = ", ".join(f"{package} {version(package)}" for package in PACKAGES)
     head = [
         f"# {name.capitalize()}",

@@ -12,7 +12,7 @@ from importlib.metadata import version
 from subprocess import CalledProcessError
 from typing import NamedTuple
 
-from benchmarks.measure import Timed, duration, hardware, print_table, verdict
+from benchmarks.measure import Timed, duration, markdown_table, publish, verdict
 from benchmarks.peers import fitting, library, serving, simulation
 from benchmarks.peers.environments import REQUIREMENTS, installed
 from benchmarks.peers.race import Precision, Result, Setting
@@ -112,6 +112,7 @@ def _rows(options: argparse.Namespace, problems: list[str]) -> Iterator[list[obj
     for name in options.jobs or JOBS:
         job = JOBS[name]
         for correlation in options.correlation if job.correlation is None else [job.correlation]:
+            print(f"Running {name} at {correlation}", file=sys.stderr)
             try:
                 with running_costline() as service:
                     rounds = options.rounds or job.rounds
@@ -126,7 +127,7 @@ def _rows(options: argparse.Namespace, problems: list[str]) -> Iterator[list[obj
 
 
 def _versions() -> str:
-    versions = [f"{name} {version(name)}" for name in ("costline", "scikit-learn", "statsmodels")]
+    versions = [f"{name} {version(name)}" for name in ("scikit-learn", "statsmodels")]
     versions += [pins[0].replace("==", " ") for pins in REQUIREMENTS.values()]
     try:
         with fitting.r_session() as ask_r:
@@ -152,10 +153,10 @@ def main() -> None:
             print(installed(peer).parent)
         return
 
-    print(f"{hardware()}.\n{_versions()}.")
     problems: list[str] = []
-    print_table(HEADER, _rows(options, problems))
-    print("\nIn brackets: the largest relative difference between the answers in any round.")
+    table = list(markdown_table(HEADER, _rows(options, problems)))
+    note = "In brackets is the largest relative difference between the answers in any round."
+    publish("peers", [f"The peers are {_versions()}.", *table, "", note], save=not (options.jobs or problems))
     sys.exit("\n".join(problems) or None)
 
 
