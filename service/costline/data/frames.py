@@ -37,6 +37,8 @@ def is_pandas(value: object, kind: str) -> bool:
 
 def as_cell(value: Any) -> Cell:
     """As JSON would give it. Every kind of missing value is None, and anything unknown is text."""
+    if type(value) is str:
+        return value
     if isinstance(value, np.datetime64):
         value = value.astype("datetime64[D]")
     value = value.item() if isinstance(value, np.generic) else value

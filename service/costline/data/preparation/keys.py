@@ -6,8 +6,9 @@ import numpy as np
 
 from costline.data.preparation.rows import codes_of
 from costline.data.tables.grid import Floats, Indexes
+from costline.data.tables.lexicon import distinct_texts
 from costline.data.tables.table import WholeColumn
-from costline.data.tables.values.cells import label_key
+from costline.data.tables.values.cells import label_keys
 from costline.progress import stoppable
 
 NO_KEY = -1
@@ -35,13 +36,11 @@ def matches_among(wanted: Indexes, offered: Indexes) -> tuple[Indexes, Indexes]:
     return counts[wanted], rows[wanted]
 
 
-def _comparable(*wholes: WholeColumn) -> Floats:
+def _comparable(first: WholeColumn, second: WholeColumn) -> Floats:
     """Labels match as they do within a file. So do codes among numbers, such as 4A or 1.10."""
-    if not any(one.column.type == "category" or one.spellings for one in wholes):
-        return np.concatenate([one.column.values for one in wholes])
-    codes: dict[str, int] = {}
-    parts = []
-    for column in (one.as_category() for one in wholes):
-        own = [codes.setdefault(label_key(label), len(codes)) for label in stoppable(column.labels)]
-        parts.append(np.array([*own, np.nan])[codes_of(column)])
-    return np.concatenate(parts)
+    if not any(one.column.type == "category" or one.spellings for one in (first, second)):
+        return np.concatenate([first.column.values, second.column.values])
+    upper, lower = first.as_category(), second.as_category()
+    _, keys = distinct_texts(label_keys(upper.labels + lower.labels))
+    parts = zip(np.split(keys, [len(upper.labels)]), (upper, lower), strict=True)
+    return np.concatenate([np.append(own, np.nan)[codes_of(column)] for own, column in parts])

@@ -10,7 +10,8 @@ import numpy as np
 from costline.columns import Column
 from costline.data.tables.grid import Indexes, Mask
 from costline.data.tables.table import Spellings, WholeColumn
-from costline.data.tables.values.cells import label_key, label_of, tidy
+from costline.data.tables.values.cells import all_tidied
+from costline.data.tables.values.labels import merge_labels
 from costline.progress import stoppable
 
 
@@ -54,12 +55,7 @@ def with_tidy_labels(column: Column) -> Column:
     if column.type != "category":
         return column
     used = np.flatnonzero(_is_used(column))
-    texts = {code: label_of(tidy(column.labels[code])) for code in stoppable(used.tolist())}
-    keys = {code: label_key(text) for code, text in stoppable(texts.items()) if text}
-    spelling = {key: texts[code] for code, key in reversed(keys.items())}
-    place = {key: at for at, key in enumerate(sorted(spelling))}
-    old, new = np.array(list(keys), dtype=np.intp), np.array([place[key] for key in keys.values()], dtype=np.intp)
-    return _recoded(column, old, new, [spelling[key] for key in place])
+    return _recoded(column, *merge_labels(used, all_tidied([column.labels[code] for code in used.tolist()])))
 
 
 def codes_of(column: Column) -> Indexes:

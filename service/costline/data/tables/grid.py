@@ -146,9 +146,9 @@ class Grid:
     def distinct(self, column: int) -> tuple[list[int], list[Cell], Indexes]:
         """A column's codes, their cells, and each row's place among them."""
         checkpoint()
-        codes = np.unique(self.codes[column])
+        codes, place = np.unique(self.codes[column], return_inverse=True)
         cells = [self.lexicon.cells[code] for code in codes.tolist()]
-        return codes.tolist(), cells, np.searchsorted(codes, self.codes[column])
+        return codes.tolist(), cells, place
 
     def text(self, column: int, row: int) -> str:
         code = self.codes[column, row]

@@ -2,7 +2,8 @@
 
 import struct
 from collections.abc import Sequence
-from itertools import count
+from itertools import count, repeat
+from types import NoneType
 from typing import Any
 
 import numpy as np
@@ -11,16 +12,17 @@ from numpy.typing import NDArray
 
 from costline.data.tables.values.cells import (
     BLANK,
-    MAY_BE_VALUE,
+    DATE,
     NUMBER,
-    PLAIN_NAME,
     TEXT,
     Cell,
+    are_plain_names,
     number_text,
     parse_cell,
     text_of,
     without_invisibles,
 )
+from costline.data.tables.values.dates import parse_iso_dates
 from costline.progress import TableSize, checkpoint, report_size, stoppable
 
 # Each cell has a code: EMPTY, a PLAIN number, an AMBIGUOUS one, or its text's place in the lexicon.
@@ -33,7 +35,7 @@ EXACT_INTEGERS = 10**15
 
 Encoded = tuple[NDArray[np.float64], NDArray[np.int8], NDArray[np.int32]]
 
-_FEW_TEXTS = 200
+_FEW_TEXTS, _UNKNOWN = 200, -1
 _TEXT = pl.col("text")
 # 2E1 is left to be read as text, since it may be a code.
 _PLAIN = r"^-?(0|[1-9][0-9]{0,14})([.,][0-9]{1,40})?([eE][+-][0-9]{1,2})?$|^-?[0-9][.,][0-9]{1,40}[eE][0-9]{1,2}$"
@@ -80,18 +82,27 @@ class Lexicon:
         self.raw.append(raw)
 
     def _codes_of(self, distinct: pl.Series) -> NDArray[np.int32]:
-        """A file may have a name for every row, so one regex picks out the plain names, which need no parsing."""
-        texts = distinct.to_list()
+        """A file may have a name and a date for every row, so the plain ones are read in bulk."""
+        texts = distinct.to_numpy()
+        codes = np.fromiter(map(self._codes.get, texts, repeat(_UNKNOWN)), np.int32, len(texts))
         if len(texts) > _FEW_TEXTS:
             report_size(self.table_size._replace(distinct_texts=len(self.cells) + len(texts)))
-            plain = distinct.filter(distinct.str.contains(PLAIN_NAME) & ~distinct.str.contains(MAY_BE_VALUE))
-            checkpoint()
-            names = [name for name in plain.to_list() if name not in self._codes]
-            self._codes.update(zip(names, count(len(self.cells))))
-            self.cells += [Cell(TEXT, name) for name in stoppable(names)]
-            self.kinds += bytes([TEXT]) * len(names)
-            self.raw += names
-        return np.array(list(map(self.code, texts)), np.int32)
+            names = (codes == _UNKNOWN) & are_plain_names(distinct).to_numpy()
+            codes[names] = self._add_tidy(TEXT, texts[names].tolist())
+            years = parse_iso_dates(distinct)
+            dates = (codes == _UNKNOWN) & ~np.isnan(years)
+            codes[dates] = self._add_tidy(DATE, texts[dates].tolist(), years[dates].tolist(), years[dates].tolist())
+        others = codes == _UNKNOWN
+        codes[others] = list(map(self.code, texts[others]))
+        return codes
+
+    def _add_tidy(self, kind: int, texts: list[str], *readings: list[float]) -> NDArray[np.intp]:
+        first = len(self.cells)
+        self._codes.update(zip(texts, count(first)))
+        self.cells += map(Cell, repeat(kind), stoppable(texts), *readings)
+        self.kinds += bytes([kind]) * len(texts)
+        self.raw += texts
+        return np.arange(first, len(self.cells))
 
     def encode_texts(self, texts: pl.Series) -> Encoded:
         parts = texts.str.strip_chars(" ").to_frame("text").select(**_ENCODING).get_columns()
@@ -103,9 +114,7 @@ class Lexicon:
         codes = plain.astype(np.int32) + either
         others = np.flatnonzero(~plain & (length > 0))
         if others.size:
-            rest = texts.gather(others)
-            distinct = rest.unique(maintain_order=True)
-            place = rest.cast(pl.Enum(distinct)).to_physical().to_numpy()
+            distinct, place = distinct_texts(texts.gather(others))
             codes[others] = self._codes_of(distinct)[place]
         return numbers, np.where(comma >= 0, -places, places).astype(np.int8), codes
 
@@ -113,6 +122,8 @@ class Lexicon:
         """Cells that come typed, from JSON or a workbook."""
         if (numbers := only_numbers(values)) is not None and (abs(numbers) < EXACT_INTEGERS).all():
             return encode_numbers(numbers)
+        if set(map(type, values)) <= {str, NoneType} and all(map(str.isprintable, filter(None, values))):
+            return self.encode_texts(pl.Series(values, dtype=pl.String))
         plain = [
             one if one.__class__ is float or (one.__class__ is int and abs(one) < EXACT_INTEGERS) else np.nan
             for one in values
@@ -123,6 +134,12 @@ class Lexicon:
             texts = pl.Series([without_invisibles(text_of(values[at])) for at in others], dtype=pl.String)
             numbers[others], places[others], codes[others] = self.encode_texts(texts)
         return numbers, places, codes
+
+
+def distinct_texts(texts: pl.Series) -> tuple[pl.Series, NDArray[np.intp]]:
+    """In the order in which they first come, and each text's place among them."""
+    distinct = texts.unique(maintain_order=True)
+    return distinct, texts.cast(pl.Enum(distinct)).to_physical().to_numpy().astype(np.intp)
 
 
 def only_numbers(cells: Sequence[Any]) -> NDArray[np.float64] | None:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import date, timedelta
 from itertools import chain
+from types import NoneType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,6 +22,8 @@ from costline.progress import checkpoint
 
 # Python's own objects, with None for a blank.
 Cells = NDArray[np.object_]
+
+_LEAST_WITHOUT_EXPONENT = 1e-4
 
 
 class OwnColumns(NamedTuple):
@@ -59,11 +62,17 @@ def written_cells(grid: Grid, at: int, values: Floats) -> Cells:
     codes, cells, place = grid.distinct(at)
     column = as_cells(unescaped(grid.lexicon.raw[code]) or None for code in codes)[place]
     plain = np.flatnonzero((grid.codes[at] == PLAIN) | (grid.codes[at] == AMBIGUOUS))
-    numbers, places = grid.numbers[at, plain].tolist(), grid.places[at, plain].tolist()
-    texts = list(map(plain_text, numbers, places))
-    has_codes = any(cell.text.replace(".", "").isdigit() for cell in cells)
-    is_exact = texts == list(map(number_text, values[plain].tolist())) and -MANY_PLACES not in places
-    column[plain] = as_cells(map(_plain, numbers) if is_exact and not has_codes else texts)
+    numbers, places = grid.numbers[at, plain], grid.places[at, plain]
+    shortest = _number_texts(pl.Series(numbers))
+    decimals = (shortest.str.len_bytes() - shortest.str.find(".", literal=True) - 1).fill_null(0).to_numpy()
+    others = np.flatnonzero((places != 0) & (places != decimals))
+    texts = shortest.clone().scatter(others, list(map(plain_text, numbers[others].tolist(), places[others].tolist())))
+    is_exact = texts.equals(shortest) and (numbers == values[plain]).all() and -MANY_PLACES not in places
+    if plain.size and is_exact and not any(cell.text.replace(".", "").isdigit() for cell in cells):
+        is_whole = (numbers % 1 == 0) & (abs(numbers) < EXACT_INTEGERS)
+        column[plain[~is_whole]], column[plain[is_whole]] = numbers[~is_whole], numbers[is_whole].astype(np.int64)
+    else:
+        column[plain] = texts.to_numpy()
     return column
 
 
@@ -105,15 +114,27 @@ def _plain(cell: Any) -> Any:
 def series_for(cells: Cells, format: WrittenFormat) -> pl.Series:
     """A sheet's cells each have a type. Parquet has one for a column, so a mixed one is text, as all of CSV is."""
     checkpoint()
-    values = [_text(cell) if _needs_text(cell) else cell for cell in cells.tolist()]
+    values = cells.tolist()
+    kinds = set(map(type, values)) - {NoneType}
+    has_long_integers = int in kinds and any(abs(cell) >= EXACT_INTEGERS for cell in values if type(cell) is int)
+    if has_long_integers or not kinds <= {str, int, float}:
+        values = [_text(cell) if _needs_text(cell) else cell for cell in values]
+        kinds = set(map(type, values)) - {NoneType}
     if format == "xlsx":
         return pl.Series(values=values, dtype=pl.Object)
-    kinds = set(map(type, values)) - {type(None)}
-    if format == "parquet" and kinds == {int, float}:
-        return pl.Series(values=values, dtype=pl.Float64, strict=False)
-    if format == "parquet" and len(kinds) == 1:
+    if kinds == {str} or (format == "parquet" and len(kinds) == 1):
         return pl.Series(values=values)
+    if kinds and kinds <= {int, float}:
+        numbers = pl.Series(values=values, dtype=pl.Float64, strict=False)
+        return numbers if format == "parquet" else _number_texts(numbers)
     return pl.Series(values=[None if cell is None else _text(cell) for cell in values], dtype=pl.String)
+
+
+def _number_texts(numbers: pl.Series) -> pl.Series:
+    """The `number_text` of each. polars agrees with it, except about exponents and what is not a number."""
+    texts = numbers.cast(pl.String).str.strip_suffix(".0")
+    others = (~numbers.abs().is_between(_LEAST_WITHOUT_EXPONENT, EXACT_INTEGERS)).arg_true()
+    return texts.scatter(others, list(map(number_text, numbers.gather(others))))
 
 
 def _needs_text(cell: Any) -> bool:

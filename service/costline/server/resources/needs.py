@@ -15,7 +15,7 @@ from costline.estimation.forms import FORMS
 from costline.estimation.model.contributions import contributor_names
 from costline.estimation.model.fitted import FittedModel
 from costline.limits import Limits
-from costline.progress import DesignSize, FormulaSize, SheetSize, Size, TableSize, TotalSize, stoppable
+from costline.progress import DesignSize, FormulaSize, SheetSize, Size, TableSize, TotalSize, checkpoint, stoppable
 from costline.reports.estimate.project import CostedProject
 from costline.server.resources import memory
 from costline.server.resources.json_size import JsonSize
@@ -240,8 +240,11 @@ def claim_prediction(
 
 def text_bytes(columns: Iterable[Iterable[object]], names: Sequence[str], rows: int) -> int:
     """Of these cells as JSON, with the `names` in each row. Rows that share one long text each write it."""
-    cells = (cell for column in columns for cell in stoppable(column) if isinstance(cell, str | list | dict))
-    return sum(map(len, map(orjson.dumps, cells))) + rows * len(orjson.dumps(names))
+    total, kinds = 0, (str, list, dict)
+    for column in columns:
+        checkpoint()
+        total += sum(map(len, map(orjson.dumps, [cell for cell in column if isinstance(cell, kinds)])))
+    return total + rows * len(orjson.dumps(names))
 
 
 def claim_scores(document: ModelDocument, rows: int) -> None:

@@ -130,8 +130,8 @@ def _fill_block(grid: Grid, block: bytes, rows: slice, separator: str, plan: Bul
                 others[series.gather(others).is_not_null().to_numpy()] if nulls_are_blank and others.size else others
             )
     # As a code, 007 is not 7.
-    has_padding = contains(block, f'[{separator}\n" ]0[0-9]')
-    padded = {at for at, one in columns.items() if has_padding and one.dtype == pl.Int64}
+    integers = {at for at, one in columns.items() if one.dtype == pl.Int64}
+    padded = integers if integers and contains(block, f'[{separator}\n" ]0[0-9]') else set()
     again = [at for at in columns if at in padded or (pending[at].size if at in pending else is_masked)]
     if again:
         frame = pl.read_csv(block, separator=separator, infer_schema=False, columns=again)

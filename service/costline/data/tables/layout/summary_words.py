@@ -32,7 +32,8 @@ _WHOLE_LABEL = re.compile(
     rf"\W*(?:(?P<TOTAL>{_TOTAL}|{_NEVER_AN_ITEM})|(?P<AVERAGE>{_AVERAGE})|(?P<STATISTIC>{_STATISTIC}))\W*"
 )
 _PART_OF_LABEL = re.compile(rf"\b(?:(?P<TOTAL>^all(?![-\w])|{_TOTAL})|(?P<AVERAGE>{_AVERAGE}))\b")
-_ANY_WORD = rf"(?i)\b(?:all|{_TOTAL}|{_AVERAGE}|{_STATISTIC}|{_NEVER_AN_ITEM})\b"
+# Beside an accent, a search for a true word boundary is many times slower.
+_ANY_WORD = rf"(?i)(?:^|[^a-z])(?:all|{_TOTAL}|{_AVERAGE}|{_STATISTIC}|{_NEVER_AN_ITEM})(?:[^a-z]|$)"
 _RATINGS = {"low", "high", "simple", "complex", "easy", "difficult", "poor", "good", "small", "large", "economy"}
 _LONGEST_LABEL = 60
 _FEW_LABELS = 50

@@ -1,15 +1,18 @@
 """What one cell's text can mean, before its column is known."""
 
 import re
+from collections.abc import Sequence
 from datetime import date, datetime, timedelta
 from math import nan
 from typing import NamedTuple
-from unicodedata import normalize
+from unicodedata import is_normalized, normalize
 
+import polars as pl
 from python_calamine import CellError
 
-from costline.data.tables.values.dates import NAME_PREFIXES, parse_date
+from costline.data.tables.values.dates import DATE_START, parse_date
 from costline.data.tables.values.numerals import CURRENCY, DASHES, parse_numeral
+from costline.progress import checkpoint, stoppable
 
 # Plain integers, since they fill arrays. A placeholder, such as n/a, is missing among values but a label among text.
 BLANK, NUMBER, DATE, BOOLEAN, DASH, PLACEHOLDER, ERROR, TEXT = KINDS = range(8)
@@ -25,12 +28,17 @@ _RULE = re.compile(r":?[-=_]{3,}:?")
 _DIGIT = re.compile(r"[0-9]")
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff\ud800-\udfff]")
 _FROM_FULL_WIDTH = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)} | {0xFFE5: 0xA5}
+_FULL_WIDTH = "！-～￥"
 _ZERO_FRACTION = re.compile(r"(-?[0-9]+)\.0+")
 _LONGEST_VALUE = 400
 
-# A text that matches the first and not the second is tidy, and is no value: no need to parse it.
-PLAIN_NAME = r"^[A-Za-z][!-~]*( [!-~]+)*$"
-MAY_BE_VALUE = rf"^({CURRENCY}|Err:|PT)|(?i)^({'|'.join((*NAME_PREFIXES, *_BOOLEANS))})|^({_PLACEHOLDERS.pattern})$"
+_WORDS = r"^\p{L}( ?[^\p{C}\p{Z}])*$"
+_MAY_BE_VALUE = (
+    rf"^({CURRENCY}|Err:|PT)[^A-Za-z]|[{_FULL_WIDTH}]"
+    rf"|(?i)^{DATE_START}|^({'|'.join(_BOOLEANS)}|{_PLACEHOLDERS.pattern})$"
+)
+# Outside these alphabets a letter may fold to something other than its lower case, as ß does to ss.
+_NEEDS_MORE_THAN_LOWER_CASE = rf"[\p{{Cased}}--[A-Za-zÀ-Þà-ňŊ-žЀ-џ]]|[{_FULL_WIDTH}]|\.0*$"
 
 
 class Cell(NamedTuple):
@@ -70,6 +78,11 @@ def parse_cell(raw: str) -> Cell:
     return Cell(ERROR if _ERROR.fullmatch(plain) else TEXT, text)
 
 
+def are_plain_names(texts: pl.Series) -> pl.Series:
+    """True only for a text that is tidy and is no value, so that it needs no parsing."""
+    return texts.str.contains(_WORDS) & ~texts.str.contains(_MAY_BE_VALUE) & (texts.str.normalize("NFC") == texts)
+
+
 def unescaped(text: str) -> str:
     """Without the apostrophe that keeps a spreadsheet from running it as a formula."""
     return text[1:] if text.startswith(("'=", "'+", "'-", "'@")) else text
@@ -88,6 +101,13 @@ def tidy(text: str) -> str:
     return " ".join(normalize("NFC", without_invisibles(text)).split())
 
 
+def all_tidied(texts: list[str]) -> list[str]:
+    """Most lists are tidy already, which is quick to see."""
+    joined = " ".join(["", *texts, ""])
+    is_tidy = joined.isprintable() and "  " not in joined and is_normalized("NFC", joined)
+    return texts if is_tidy else list(map(tidy, stoppable(texts)))
+
+
 def label_of(text: str) -> str:
     """A tidy text as a category. An error is no label."""
     return "" if text.startswith(("#", "Err:")) and _ERROR.fullmatch(text) else text
@@ -97,6 +117,14 @@ def label_key(label: str) -> str:
     """The same for all spellings of one label. 1.0 is 1, but 1.10 is not 1.1."""
     whole = label[-1:] == "0" and _ZERO_FRACTION.fullmatch(label)
     return whole[1] if whole else _from_full_width(label).casefold().removesuffix(".")
+
+
+def label_keys(labels: Sequence[str]) -> pl.Series:
+    """The `label_key` of each, which for most is only a matter of case."""
+    checkpoint()
+    texts = pl.Series(labels, dtype=pl.String)
+    others = texts.str.contains(_NEEDS_MORE_THAN_LOWER_CASE).arg_true()
+    return texts.str.to_lowercase().scatter(others, list(map(label_key, stoppable(texts.gather(others).to_list()))))
 
 
 def number_text(value: float) -> str:

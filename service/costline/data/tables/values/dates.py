@@ -6,6 +6,7 @@ from datetime import date
 from math import nan
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 
 _MONTH_NAMES = "january february march april may june july august september october november december"
@@ -13,7 +14,7 @@ _MONTHS = {
     spelling: number for number, name in enumerate(_MONTH_NAMES.split(), 1) for spelling in (name, name[:3], name[:4])
 }
 _DAY_NAMES = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
-NAME_PREFIXES = (*_DAY_NAMES, *(name[:3] for name in _MONTH_NAMES.split()))
+_NAME_PREFIXES = (*_DAY_NAMES, *(name[:3] for name in _MONTH_NAMES.split()))
 _WEEKDAY = rf"(?:(?:{'|'.join(_DAY_NAMES)})[a-z]*\.?,? )?"
 _TIME = r"(?:(?:t|,? )\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)? ?(?:[ap]m)? ?(?:z|utc|gmt|[+-]\d\d(?::?\d\d)?)?)?"
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|\.)?"
@@ -35,6 +36,8 @@ _SPELLINGS = [
         r"(?P<month>\d\d?)/(?P<year>\d{4})",
     )
 ]
+# Every date starts like this, in lower case.
+DATE_START = rf"{_WEEKDAY}(?:(?:{'|'.join(_MONTHS)})[-/ .,]+)?[0-9]"
 _FISCAL_YEAR = re.compile(r"\d\d(\d\d)[-/](\d\d)")
 _YEAR_LABEL = re.compile(r"[fc]y[-_ ]?['’]?([0-9]{4}|[0-9]{2})|([0-9]{4})(?:\.0+)?", re.IGNORECASE)
 _THREE_PAIRS = re.compile(r"(\d\d)[-/.](\d\d)[-/.](\d\d)")
@@ -47,7 +50,7 @@ _CENTURY_PIVOT = 50
 def parse_date(text: str) -> tuple[float, float] | None:
     """Decimal years with the day first and with the month first; NaN where no such date exists."""
     text = text.lower()
-    if not (text[0].isdigit() or text.startswith(NAME_PREFIXES)):
+    if not (text[0].isdigit() or text.startswith(_NAME_PREFIXES)):
         return None
     found = next(filter(None, (spelling.fullmatch(text) for spelling in _SPELLINGS)), None)
     if not found:
@@ -58,6 +61,14 @@ def parse_date(text: str) -> tuple[float, float] | None:
     day_first = _year_if_valid(year, month, day)
     month_first = _year_if_valid(year, day, month) if "either" in parts else day_first
     return None if day_first != day_first and month_first != month_first else (day_first, month_first)
+
+
+def parse_iso_dates(texts: pl.Series) -> NDArray[np.float64]:
+    """As `parse_date` reads each text such as 2024-01-31, and NaN for any other."""
+    years = np.full(len(texts), nan)
+    is_iso = texts.str.contains(r"^[0-9]{4}-[0-9]{2}-[0-9]{2}$")
+    years[is_iso.to_numpy()] = to_years(texts.filter(is_iso).str.to_date("%Y-%m-%d", strict=False).to_numpy())
+    return np.where((years >= FIRST_YEAR) & (years < LAST_YEAR + 1), years, nan)
 
 
 def parse_year(text: str) -> float:

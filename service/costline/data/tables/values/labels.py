@@ -4,13 +4,12 @@ import re
 from collections import defaultdict
 
 import numpy as np
-import polars as pl
 
 from costline.columns import Column
-from costline.data.tables.grid import Floats, Grid, plain_text
+from costline.data.tables.grid import Floats, Grid, Indexes, plain_text
 from costline.data.tables.lexicon import AMBIGUOUS, PLAIN
 from costline.data.tables.table import Spellings
-from costline.data.tables.values.cells import DATE, NUMBER, TEXT, Cell, label_key, label_of
+from costline.data.tables.values.cells import DATE, NUMBER, TEXT, Cell, label_keys, label_of
 from costline.progress import stoppable
 
 LIKE_EXPONENT = re.compile(r"[0-9]+[eE][0-9]+")
@@ -34,18 +33,23 @@ def category(grid: Grid, at: int, name: str) -> tuple[Column, list[list[str]]]:
         texts, written = texts + numerals, written + numerals
     uses = np.bincount(place, minlength=len(texts))
     # The commonest spelling comes first, and stands for the others.
-    by_use = np.argsort(-uses, kind="stable")[: np.count_nonzero(uses)].tolist()
-    used = [one for one in stoppable(by_use) if label_of(texts[one])]
-    keys = pl.Series([label_key(texts[one]) for one in stoppable(used)], dtype=pl.String)
-    levels = keys.rank("dense").to_numpy().astype(np.intp) - 1
-    _, firsts, sizes = np.unique(levels, return_index=True, return_counts=True)
+    by_use = np.argsort(-uses, kind="stable")[: np.count_nonzero(uses)]
+    used, levels, labels = merge_labels(by_use, [texts[one] for one in by_use.tolist()])
     merged = defaultdict(list)
-    for order in np.flatnonzero(sizes[levels] > 1).tolist():
+    for order in np.flatnonzero(np.bincount(levels)[levels] > 1).tolist():
         merged[levels[order]].append(written[used[order]])
     index = np.full(len(texts), np.nan)
     index[used] = levels
-    labels = tuple(texts[used[first]] for first in firsts.tolist())
     return Column(name, "category", index[place], labels), list(merged.values())
+
+
+def merge_labels(codes: Indexes, texts: list[str]) -> tuple[Indexes, Indexes, tuple[str, ...]]:
+    """The codes whose tidy texts are labels, the level of each, and the sorted labels, each in its first spelling."""
+    labels = np.array(list(map(label_of, texts)), dtype=object)
+    is_label = labels != ""
+    labels = labels[is_label]
+    levels = label_keys(labels.tolist()).rank("dense").to_numpy().astype(np.intp) - 1
+    return codes[is_label], levels, tuple(labels[np.unique(levels, return_index=True)[1]].tolist())
 
 
 def padded_spellings(grid: Grid, values: Floats) -> dict[int, Spellings]:

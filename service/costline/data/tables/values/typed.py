@@ -58,8 +58,9 @@ class TypeInferrer:
                 columns.append(WholeColumn(self._category(at, name), file_unit=unit))
                 continue
             column = Column(name, type, self._typed_values(at, name, type, wanted is not None))
-            codes = code_spellings(grid, at) if grid.has_text[at] and wanted is None else {}
-            spellings = padded.get(at, {}) | codes if type == "number" else {}
+            has_codes = type == "number" and grid.has_text[at] and wanted is None
+            spellings = padded.get(at, {}) if type == "number" else {}
+            spellings |= code_spellings(grid, at) if has_codes else {}
             marks = tuple(self._marks.get(name, ()))
             columns.append(WholeColumn(column, spellings, marks=marks, file_unit=unit))
         for (at, how), lines in grid.changed.items():
