@@ -65,7 +65,7 @@ def test_the_least_table_is_the_request_that_it_spells(estimate):
         ("Name,Cost|Hull,100|Mast,20|Subtotal,120|Trials,7|Crew,2|Total services,9|Grand total,129", 129),
         ("Name,Cost|Hull,100|Credit,-30|Subtotal,70|Refund,-70|Crew,2|Subtotal,-68|Total,2", 2),
         ("Name,Cost|Yard,1e15|Subtotal,1e15|Nut,0.25|Bolt,0.5|Subtotal,0.75", 1e15 + 0.75),
-        ("Name,Qty,Cost|Pump,4,100|Pipe,3,7|Total,,421", 421),
+        ("Name,Qty,Unit cost|Pump,4,100|Pipe,3,7|Total,,421", 421),
         ("WBS,Name,Times,Cost|1,Pumps,7,|1.1,Large,4,100|1.2,Small,3,7", 2947),
         ("WBS,Name,Qty,Unit cost|1,Stations,2,|1.1,Large,4,100|1.2,Small,3,7", 842),
         ("Name,Cost|  Hull,100|  Mast,20|Ship,120|  Dock,4|Yard,4", 124),
@@ -83,7 +83,7 @@ def test_the_least_table_is_the_request_that_it_spells(estimate):
         ("Name,Cost,Low,Most likely,High|Hull,,90,100,140|Mast,20,,,", 120),
         ("Name,Cost|,$K|Hull,100|Name,Cost|Mast,20", 120),
         ("Name,Cost|Hull,$1.2M|Mast,$500K", 1_700_000),
-        ("Name,Cost,Quantity|Hull,100,2|Mast,7,", 207),
+        ("Name,Cost each,Quantity|Hull,100,2|Mast,7,", 207),
         ("Item,Qty,Unit,Unit cost,Total|Deck,40,m2,5,200|Mast,2,each,7,14|Total,,,,214", 214),
         ("Item,Qty,Rate,Cost|Deck,40,5,200|Mast,2,7,14", 214),
         ("Item,Qty,Amount|Deck,40,200|Mast,2,14", 214),
@@ -95,9 +95,10 @@ def test_nothing_is_added_twice_or_left_out(estimate, text, point):
     assert estimate(text).total.point == pytest.approx(point)
 
 
-@pytest.mark.parametrize(("heading", "codes"), [("Cost", ["value_changed"]), ("Unit cost", [])])
-def test_a_cost_that_may_include_its_quantity_is_named(estimate, heading, codes):
-    assert [one.code for one in estimate(f"Name,Qty,{heading}|Pump,4,100|Pipe,3,7").warnings] == codes
+@pytest.mark.parametrize(("costs", "codes"), [((123, 100, 23), ["possible_total"]), ((150, 100, 50), [])])
+def test_a_lone_row_that_adds_up_its_neighbours_is_named_unless_the_figures_are_round(estimate, costs, codes):
+    text = "Name,Cost|Ship,{}|Hull,{}|Mast,{}|Trials,17".format(*costs)
+    assert [one.code for one in estimate(text).warnings] == codes
 
 
 @pytest.mark.parametrize(
@@ -118,7 +119,9 @@ def test_a_cost_that_may_include_its_quantity_is_named(estimate, heading, codes)
         ("WBS,Name,Cost|1,Ship,30|,Hull,10|,Mast,20|2,Fee,5", "C2"),
         ("Name,Cost|Hull,10|Mast,20|Total,30|Inflation,3", "A5"),
         ("WBS,Name,Cost|1,Ship,|1.1,Hull,100|,Keel,60|,Deck,40|1.2,Mast,7|2,Fee,5", "C3"),
-        ("Name,Qty,Cost|Pump,4,100|Pipe,3,7|Total,,107", "C4"),
+        ("Name,Qty,Cost|Pump,4,100|Pipe,3,7", "B1"),
+        ("Name,Cost|Ship,12345|Hull,10022|Mast,2323|Trials,17", "B2"),
+        ("Name,Cost|Crew,4|Trials,17|Dock,3|Hull,100.22|Mast,23.23|Ship,123.45|Fee,9", "B7"),
         ("WBS,Name,Qty,Unit cost|1,Pumps,7,|1.1,Large,4,100|1.2,Small,3,7", "C2"),
         ("WBS,Name,Qty,Unit cost|1,Pumps,4,|1.1,Body,4,100|1.2,Motor,4,7", "C2"),
         ("WBS,Name,Cost,Probability|1,Flood,,30%|1.1,Repairs,100,30%|1.2,Delay,7,30%", "D2"),

@@ -1,7 +1,7 @@
 """Finds the rows that only add up others, and refuses those that seem to without saying so."""
 
 import re
-from math import nan
+from math import gcd, nan
 
 import numpy as np
 
@@ -14,6 +14,8 @@ from costline.specs.outline import code_key
 
 # Where so many of a flat list's rows fall into groups that add up, it is no coincidence.
 _SHARE_IN_GROUPS, _LEAST_IN_GROUPS, _MOST_PARTS = 0.6, 4, 1_000
+# How many such sums a list would hold by luck. Under the first a row is refused, and under the second it is named.
+_NO_COINCIDENCE, _UNLIKELY = 0.01, 0.5
 _WAY_OUT = "Give codes: 1 and 1.1 if it is their parent, or 1, 2 and 3 if not. Or name it Subtotal."
 
 
@@ -68,11 +70,22 @@ def _refuse_hidden_totals(leaves: list[Line], findings: Findings) -> None:
         for line, parts in groups.items():
             rows = sorted(one.row.line for one in parts)
             said = f"'{line.name[:60]}' is the sum of rows {rows[0]} to {rows[-1]}"
-            if _stands_out(line, parts) or (groups is likelier and is_proven and not line.code):
+            coincidences = _chance_of_a_sum(line, parts) * len(leaves)
+            is_sure = (groups is likelier and is_proven) or coincidences < _NO_COINCIDENCE
+            if _stands_out(line, parts) or (is_sure and not line.code):
                 findings.fault(line.row.cell("cost"), f"{said}, so they may be counted twice. {_WAY_OUT}")
-            elif groups is likelier and (is_proven or len(grouped) == len(leaves)):
+            elif (groups is likelier and (is_proven or len(grouped) == len(leaves))) or (
+                coincidences < _UNLIKELY and not line.code
+            ):
                 message = f"{said}, and is added to them. If it is their parent, say so with codes such as 1 and 1.1."
                 findings.warn("possible_total", message, rows=[line.row.line])
+
+
+def _chance_of_a_sum(line: Line, parts: list[Line]) -> float:
+    """Roughly the chance that a row equals a run of others by luck: the step of their figures, over the mean part."""
+    step = 2 * half_unit(line, "cost")
+    steps = [round(abs(one.figures["cost"]) / step) for one in parts] if step else []
+    return gcd(*steps) * len(steps) / sum(steps) if any(steps) else 1
 
 
 def _refuse_prominent_totals(leaves: list[Line], findings: Findings) -> None:

@@ -44,12 +44,11 @@ def settle_quantities(table: Table, findings: Findings) -> None:
     elif table.headings[quantity].words in ("quantity", "qty") and rows.any():
         costs, quantities = (table.header.names[at][:100] for at in (cost, quantity))
         if table.headings[cost].words not in UNIT_COSTS.split(","):
-            table.may_include_quantities = True
             message = (
-                f"'{costs}' is taken to be for one item, and is multiplied by '{quantities}'. "
-                "Head it Unit cost if that is so, or Total if it is for all of them."
+                f"'{costs}' may be for one item, or for the whole of '{quantities}'. If it is for one, head the "
+                f"column '{quantities}' Times instead. If it is for all of them, remove that column."
             )
-            findings.warn("value_changed", message, column=costs)
+            findings.fault(table.heading_cell(quantity), message)
 
 
 def is_row_of_units(row: Row) -> bool:

@@ -117,8 +117,7 @@ def _ways(line: Line, column: str, evaluate: Evaluate) -> list[float]:
     own, ancestors, times = line.figures.get(column), line.ancestors, factor(line)
     cost = own if isinstance(own, float) else number(line, "cost", line.figures.get("cost"))
     chance = prod(one.stated.get("probability", 1) for one in (line, *ancestors))
-    # A total that leaves out the quantities shows that such a column has them already, so it must not pass.
-    factors = times, times if line.row.table.may_include_quantities else 1, times * prod(map(factor, ancestors))
+    factors = times, 1, times * prod(map(factor, ancestors))
     # A spreadsheet's SUM skips a blank, and the text of a formula.
     costs = cost, own if isinstance(own, float) else 0
     return [one * times * risk for one in costs for times in factors for risk in (1, chance == 1, chance)]

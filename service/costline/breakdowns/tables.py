@@ -50,8 +50,6 @@ class Table:
             self.columns[heading.column.field].append(at)
         # Filled in for the elements of a workbook.
         self.looks: Looks = {}
-        # Whether nothing says if its costs are for one item, or for the whole quantity beside them.
-        self.may_include_quantities = False
         # Codes have points in any country, so a column of text says nothing of the decimal mark.
         texts = {at for at, one in self.headings.items() if one.column.kind == "text" and one.column.field != "value"}
         names = ["code" if at in texts else name for at, name in enumerate(header.names)]

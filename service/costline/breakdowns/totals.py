@@ -15,7 +15,6 @@ _FOR_BOLD_TYPE = (
     "Name it Subtotal if it adds up other rows, or make it plain if it is a cost of its own."
 )
 _FOR_A_TOTAL = "If this row is no total, give it a code and a name of its own."
-_FOR_QUANTITIES = "Each cost is multiplied by its quantity. If it includes that already, head its column Total."
 
 # A line, the column in which it is not the sum of its parts, those parts, and the way out.
 _Mismatch = tuple[Line, str, list[int], str]
@@ -31,7 +30,6 @@ def check_totals(sums: Sums, totals: list[Line], findings: Findings) -> None:
             unchecked.append(line)
             continue
         name = f"'{line.name[:60]}'" if line.name else "This row, which has no name,"
-        way_out = _FOR_QUANTITIES if line.row.table.may_include_quantities else way_out
         message = f"{name} says {line.figures[column]:,.10g}, but its parts add up to {plain:,.10g}. {way_out}"
         findings.fault(line.row.cell(column), message)
     if unchecked:
