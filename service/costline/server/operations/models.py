@@ -47,7 +47,7 @@ def publish_equation(workspace: Workspace, request: EquationRequest, model_id: s
 
 
 def update_model(workspace: Workspace, parent_id: str, request: UpdateRequest, model_id: str) -> bytes:
-    parent, unnamed = load_with_rows(workspace, parent_id), document_of(workspace, parent_id, named=False)
+    parent, unnamed = load_whole(workspace, parent_id), document_of(workspace, parent_id, named=False)
     before, request = stored(parent.document), with_ids(workspace, request)
     needs.claim_diagnostics(before)
     parent = replace(parent, unnamed_warnings=unnamed.warnings)
