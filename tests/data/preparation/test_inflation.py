@@ -55,6 +55,23 @@ def test_constant_money_is_not_inflated_twice(again):
     assert "already in the money of 2022" in detail
 
 
+@pytest.mark.parametrize("texts", [["cost * 1.1"], ["cost / 1000", "cost + 5"], ["max(cost * year, 1)", "cost"]])
+def test_nor_is_what_a_formula_makes_of_it(texts):
+    steps = [inflation(into=None), *({"kind": "formula", "column": "cost", "formula": text} for text in texts)]
+
+    detail = refusal("invalid_request", {"year": [2019], "cost": [1]}, *steps, inflation(), index=INDEX)
+
+    assert "already in the money of 2022" in detail
+
+
+def test_a_scaled_cost_can_be_rebased_from_its_own_year():
+    doubled = {"kind": "formula", "column": "cost", "formula": "2 * cost"}
+
+    made = inflated([2019], inflation(into=None), doubled, inflation(year=2022, base_year=2020))
+
+    assert made["real"] == pytest.approx([250])
+
+
 def test_a_row_without_a_year_is_named_and_one_without_a_cost_needs_none():
     made = Prepared({"year": ["FY20", "TBD", None, "FY99"], "cost": [8, 8, 8, None]}, inflation(), index=INDEX)
 

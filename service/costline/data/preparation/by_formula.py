@@ -1,5 +1,6 @@
 """The steps that work a formula out: one keeps rows, and the other makes a column."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from itertools import combinations
 from typing import TypeVar
@@ -59,7 +60,10 @@ def compute_column(table: Table, step: FormulaStep, context: StepContext) -> Ste
             Notice(code="result_missing", message=message, column=step.column, rows=row_numbers(result.not_finite))
         )
     with within("column"):
-        added = with_column(table, step.column, _new_column(table, result.operand), formula.names, context)
+        made = replace(
+            _new_column(table, result.operand), source_year=_source_year(table, result.operand, formula.names)
+        )
+        added = with_column(table, step.column, made, formula.names, context)
     return replace(added, warnings=warnings)
 
 
@@ -75,6 +79,11 @@ def _new_column(table: Table, result: Operand) -> WholeColumn:
         marks=_shared({one.marks for one in parts}, ()),
         file_unit=_shared({one.file_unit for one in parts}, ""),
     )
+
+
+def _source_year(table: Table, result: Operand, read: Iterable[str]) -> int:
+    sources = map(table.whole, result.unit_columns or read)
+    return _shared({one.money.base_year or one.source_year for one in sources} - {0}, 0)
 
 
 def _shared(facts: set[Fact], otherwise: Fact) -> Fact:

@@ -121,8 +121,8 @@ def _check_labels(table: Table, column: Column, without_year: Mask) -> None:
 
 def _check_not_inflated(costs: WholeColumn, years: Floats, as_budget_money: bool) -> None:
     """Inflating a column twice would give a plausible wrong cost."""
-    base_year = costs.money.base_year
-    if base_year is not None and (as_budget_money or (abs(years - base_year) > 0).any()):
+    base_year = costs.money.base_year or costs.source_year
+    if base_year and (as_budget_money or (abs(years - base_year) > 0).any()):
         raise Refusal(
             "invalid_request",
             f"'{costs.column.name}' is already in the money of {base_year}. "
@@ -130,7 +130,8 @@ def _check_not_inflated(costs: WholeColumn, years: Floats, as_budget_money: bool
             + option("year")
             + f" as {base_year}, and no "
             + option("weighted")
-            + ".",
+            + "."
+            + ("" if costs.money.base_year else " If your formula changed its year, state the new base year first."),
         )
 
 

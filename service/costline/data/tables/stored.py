@@ -17,7 +17,14 @@ _FIRST_VERSION, _VERSION = 1, 2
 # A row group is held in memory twice while it is written.
 _GROUP_ROWS = 16_384
 # The fields of `WholeColumn` that the metadata holds by column. An older file lacks some.
-_FACTS = {"spellings": dict, "marks": tuple, "made_from": tuple, "file_unit": str, "numbers_rows": bool}
+_FACTS = {
+    "spellings": dict,
+    "marks": tuple,
+    "made_from": tuple,
+    "file_unit": str,
+    "numbers_rows": bool,
+    "source_year": int,
+}
 
 
 def to_bytes(table: Table) -> bytes:

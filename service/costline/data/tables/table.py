@@ -37,6 +37,8 @@ class WholeColumn:
     file_unit: str = ""
     # Whether it was seen to number the rows, before a step removed or added some.
     numbers_rows: bool = False
+    # For a formula's result that has no base year, such as cost * 1.1: that of the costs that it read, or 0.
+    source_year: int = 0
 
     def as_category(self) -> Column:
         return self.column if self.column.type == "category" else _as_category(self.column, self.spellings)
