@@ -109,7 +109,10 @@ def test_a_table_of_factors_counts_the_projects_behind_each(pages):
             "unit curve",
             ["Learning curve", "Anchored", "Later lots", "Slope prior", "Mean, not median", "Judged forward in time"],
         ),
-        ("textbook curve", ["Learning curve", "What the interval leaves out", "Mean, not median"]),
+        (
+            "textbook curve",
+            ["Learning curve", "What the interval leaves out", "Mean, not median", "Judged forward in time"],
+        ),
     ],
 )
 def test_each_feature_of_a_model_is_explained(pages, kind, remarks):

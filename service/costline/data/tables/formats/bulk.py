@@ -137,7 +137,8 @@ def _fill_block(grid: Grid, block: bytes, rows: slice, separator: str, plan: Bul
         frame = pl.read_csv(block, separator=separator, infer_schema=False, columns=again)
         columns.update(zip(again, frame.get_columns(), strict=True))
     for column in padded:
-        pending[column] = np.union1d(pending[column], columns[column].str.contains("^ *0[0-9]").arg_true())
+        is_padded = columns[column].str.contains("^ *0[0-9]").fill_null(False).to_numpy()
+        pending[column] = np.union1d(pending[column], np.flatnonzero(is_padded))
     for column, currency in plan.currencies.items():
         pending[column] = _put_numbers(grid, column, rows, _amounts(columns[column], plan.mark, currency))
     if whole := [column for column in columns if column not in pending]:
