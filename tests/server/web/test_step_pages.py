@@ -13,8 +13,10 @@ def derived(site, id, *steps):
     return ok(site.post(f"/v1/datasets/{id}/derivations", json={"steps": steps}), 201)["id"]
 
 
-def test_quantities_and_lot_totals_lead_to_a_learning_curve(site):
-    page = step(site, "number their units", {"qty": [2, 5, 8, 9, 9], "lot_cost": [30, 60, 80, 81, 72]})
+@pytest.mark.parametrize("total", ["lot_cost", "Total"])
+def test_quantities_and_lot_totals_lead_to_a_learning_curve(site, total):
+    lots = {"lot": [1, 2, 3, 4, 5], "qty": [2, 5, 8, 9, 9], total: [30, 60, 80, 81, 72]}
+    page = step(site, "number their units", lots)
     page.fill({"Units built before these": "10"}).press("Apply")
 
     assert (column(page, "first_unit"), column(page, "unit_cost")) == ([11, 13, 18, 26, 35], [15, 12, 10, 9, 8])

@@ -54,7 +54,8 @@ def likely_target(table: Table) -> str | None:
 
 
 def is_a_cost(whole: WholeColumn) -> bool:
-    is_named_so = any(not _COST_WORDS.isdisjoint(words(name)) for name in (whole.column.name, *whole.made_from))
+    names = (set(words(name)) for name in (whole.column.name, *whole.made_from))
+    is_named_so = any(said & _COST_WORDS or said == {"total"} for said in names)
     return is_named_so or any(map(_CURRENCY.fullmatch, whole.marks))
 
 
