@@ -24,6 +24,7 @@ COLUMNS = examples.DATASETS["Columns"]["columns"] | {
     "first": list(range(1, 120, 10)),
     "last": list(range(10, 121, 10)),
     "unit_cost": [101, 77, 70, 63, 61, 57, 56, 53, 52, 51, 49, 49],
+    "rework": [0, 1, 0, 2, 0, 3, 6, 0, 9, 7, 0, 14],
 }
 LOTS = {"target": "unit_cost", "predictors": [], "lots": {"first_unit": "first", "last_unit": "last"}}
 FITS = [
@@ -40,6 +41,7 @@ FITS = [
     {"target": "late", "method": {"name": "logistic", "l2": 0.1}},
     {"form": "square_root", "method": "shrinkage", "predictors": ["weight", "band"]},
     {"form": "fourth_root"},
+    {"form": "square_root", "target": "rework", "predictors": ["weight"]},
     {"form": "power", "method": "mupe"},
     {"form": "power", "interval": "by_size"},
     {"form": "power", "predictors": [{"column": "weight", "fixed": 0.5}, {"column": "power", "bounds": [0, 0.2]}]},
@@ -89,6 +91,7 @@ def fill_a_project(client, create, dataset_id, model_ids):
         {"kind": "filter", "where": "weight > 13", "reason": "Too small to compare"},
         {"kind": "describe", "column": "cost", "unit": "$M"},
         {"kind": "inflation", "column": "cost", "year": 2020, "base_year": 2024, "index": index},
+        {"kind": "formula", "column": "with_fee", "formula": "1.1 * cost"},
         {"kind": "label", "column": "delivered"},
         {"kind": "lookup", "dataset_id": rates, "on": ["band"], "take": ["rate"]},
         {"kind": "lots", "quantity": "power"},
