@@ -24,7 +24,8 @@ from benchmarks.service import DATABASES, Costline, running_costline
 GROWTH_LIMIT = 12
 # Below this, a ratio of peaks says more about the allocator than about the work.
 MEMORY_NOISE_BYTES = 5e6
-ROUNDS = Rounds(most=5, patience_seconds=0.1)
+# The first round meets cold memory, so every size needs the same number for their medians to compare.
+ROUNDS = Rounds(most=3, patience_seconds=5)
 INTERFACES = ("Python", "API", "Pages")
 METHOD = """\
 On {database}, with seed {seed}. A time is the median of up to {rounds} rounds{clock}.
