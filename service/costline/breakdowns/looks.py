@@ -10,6 +10,7 @@ from zipfile import ZipFile
 from xlsxwriter.utility import xl_cell_to_rowcol
 
 from costline.data.tables.formats.damage import refusing_damage
+from costline.data.tables.formats.survey import parts_of, xlsx_sheet_paths
 from costline.data.tables.values.cells import without_invisibles
 from costline.documents.datasets import FileFormat
 from costline.progress import checkpoint
@@ -39,13 +40,9 @@ def looks_in(content: bytes, format: FileFormat, sheet: str, rows: set[int], col
 
 def _in_xlsx(archive: ZipFile, sheet: str, rows: set[int], columns: set[int]) -> Iterator[tuple[tuple[int, int], Look]]:
     styles = dict(enumerate(_xlsx_styles(archive)))
-    sheets = (about for tag, about in _tags(archive, "xl/workbook.xml") if tag == "sheet")
-    link = next(about["id"] for about in sheets if without_invisibles(about["name"]) == sheet)
-    target = next(
-        about["Target"] for _, about in _tags(archive, "xl/_rels/workbook.xml.rels") if about.get("Id") == link
-    )
+    path = next(path for name, path in xlsx_sheet_paths(archive).items() if without_invisibles(name) == sheet)
     row, column, last = -1, -1, max(rows)
-    for tag, about in _tags(archive, "xl/" + target.removeprefix("/").removeprefix("xl/")):
+    for tag, about in _tags(archive, path):
         # A row or a cell with no address follows the one before it.
         if tag == "row":
             row, column = int(about.get("r", row + 2)) - 1, -1
@@ -111,7 +108,7 @@ def _tags(archive: ZipFile, part: str) -> Iterator[_Tag]:
     """Each opening tag and its attributes, without their prefixes. A part that is missing has none."""
     parser, found = ParserCreate(), list[_Tag]()
     parser.StartElementHandler = lambda tag, about: found.append((tag, about))
-    if not (name := next((one for one in archive.namelist() if one.lower().replace("\\", "/") == part.lower()), None)):
+    if not (name := parts_of(archive).get(part)):
         return
     with archive.open(name) as file:
         while block := file.read(_BLOCK_BYTES):

@@ -83,19 +83,33 @@ def survey_ods(archive: ZipFile, allowance: Allowance) -> dict[str, Survey]:
     return surveys
 
 
+def parts_of(archive: ZipFile) -> dict[str, str]:
+    """Each part's name in the archive, by its path in lower case with forward slashes."""
+    return {part.lower().replace("\\", "/"): part for part in archive.namelist()}
+
+
+def xlsx_sheet_paths(archive: ZipFile) -> dict[str, str]:
+    """By each sheet's name, its path in `parts_of`."""
+    parts = parts_of(archive)
+    links = {about.get("Id"): about for about in _attributes(archive.open(parts["xl/_rels/workbook.xml.rels"]))}
+    return {
+        about["name"]: "xl/" + links[link]["Target"].lower().removeprefix("/").removeprefix("xl/")
+        for about in _attributes(archive.open(parts["xl/workbook.xml"]))
+        for key, link in about.items()
+        if key.endswith("}id") and "name" in about and link in links
+    }
+
+
 def survey_xlsx(archive: ZipFile, name: str) -> Survey:
-    parts = {part.lower().replace("\\", "/"): part for part in archive.namelist()}
+    parts = parts_of(archive)
     book = _attributes(archive.open(parts["xl/workbook.xml"]))
-    link = next(about[key] for about in book if about.get("name") == name for key in about if key.endswith("}id"))
-    links = _attributes(archive.open(parts["xl/_rels/workbook.xml.rels"]))
-    target = next(about["Target"] for about in links if about.get("Id") == link)
     shared = archive.read(parts["xl/sharedstrings.xml"]) if "xl/sharedstrings.xml" in parts else b""
     lengths = _text(shared).str.split("<si").item().str.len_bytes()[1:]
     # A program that cannot calculate saves 0 for a formula, and asks the spreadsheet to do it on opening.
     distrusts_zero = any(about.get("fullCalcOnLoad") in ("1", "true") for about in book)
     styles = _currency_styles(archive.read(parts["xl/styles.xml"])) if "xl/styles.xml" in parts else {}
     survey, priced = Survey(), []
-    blocks = _blocks(archive.open(parts["xl/" + target.lower().removeprefix("/").removeprefix("xl/")]))
+    blocks = _blocks(archive.open(parts[xlsx_sheet_paths(archive)[name]]))
     for block, addresses in one_ahead(lambda block: (block, _filled_addresses(block)), blocks):
         _measure(survey, block, addresses)
         formulas = _find_all(block, _FORMULA)
