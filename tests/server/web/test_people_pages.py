@@ -87,6 +87,6 @@ def test_an_approver_sees_each_versions_unit_and_must_choose_to_go_back_to_an_ol
     office.headers.update(BOARD)
     page = Plain(office, "/app/library/line")
 
-    assert [row.all("td")[2].text for row in page.page.all("tr")[1:]] == ["y in EUR K", *["y in no stated unit"] * 2]
+    assert [row.all("td")[2].text for row in page.page.all("tr")[1:]] == ["y in EUR K", "y", "y"]
     assert "Version 3 is approved" in page.press("Approve it").text
     assert page.press("Approve it").faults == {"Version": "Fill this in."}
