@@ -78,6 +78,7 @@ def test_an_earlier_database_opens_with_the_same_rows_and_predictions(dump, make
     for model in (model for model in models if model["dataset_id"]):
         again = ok(refit(client, model["id"], model["dataset_id"]), 201)
         assert coefficients(again) == pytest.approx(coefficients(model), rel=1e-5), model["name"]
+        assert again["spec"]["validation"].get("forward") == model["spec"]["validation"].get("forward"), model["name"]
     for id, then in expected["answers"].items():
         now = ok(client.post(f"/v1/models/{id}/predictions", json=expected["question"]))["predictions"]
         for row_now, row_then in zip(now, then, strict=True):

@@ -111,7 +111,9 @@ def _spec_for_new_table(
     excluded = [one for one in spec.exclude[: asked.exclusions] if not (one.automatic or one.row in forgotten)]
     tested = [row for row in spec.validation.test_rows or () if row not in forgotten]
     now = _rows_in_new_table([one.row for one in excluded if one.row], tested, earlier, found.matches)
-    validation = {"folds": asked.folds, "test_rows": [now[row] for row in tested] or None}
+    # A curve that had random folds keeps them, so that its scores and its refit's can be compared.
+    folds = spec.validation.folds if spec.lots and not spec.validation.forward else asked.folds
+    validation = {"folds": folds, "test_rows": [now[row] for row in tested] or None}
     exclude = [Exclusion(row=now[one.row], reason=one.reason) for one in excluded if one.row]
     return spec.model_copy(
         update={
