@@ -6,7 +6,7 @@ from math import gcd, nan
 import numpy as np
 
 from costline.breakdowns.faults import Findings
-from costline.breakdowns.lines import Line
+from costline.breakdowns.lines import Line, without
 from costline.breakdowns.sums import Sums, half_unit, summed_columns
 from costline.columns import folded
 from costline.progress import stoppable
@@ -32,20 +32,15 @@ def find_totals(lines: list[Line], findings: Findings) -> list[Line]:
             findings.warn("possible_total", message, rows=[line.row.line])
     if lines[0].row.table.has("parent") or lines[0].row.table.options.keep_totals:
         return totals
-    leaves = _except([line for line in lines if not line.children], totals)
+    leaves = without([line for line in lines if not line.children], set(totals))
     if parents := {folded(line.name) for line in lines if line.children}:
         # A parent's name may come again under its parts, with their sum.
         totals += [line for line in leaves if not (line.code or line.above) and folded(line.name) in parents]
-        totals += _whole_project(_except(leaves, totals))
-    leaves = _except(leaves, totals)
+        totals += _whole_project(without(leaves, set(totals)))
+    leaves = without(leaves, set(totals))
     _refuse_hidden_totals(leaves, findings)
     _refuse_prominent_totals(leaves, findings)
     return totals
-
-
-def _except(lines: list[Line], others: list[Line]) -> list[Line]:
-    left_out = set(others)
-    return [line for line in lines if line not in left_out]
 
 
 def _whole_project(leaves: list[Line]) -> list[Line]:
@@ -67,16 +62,15 @@ def _refuse_hidden_totals(leaves: list[Line], findings: Findings) -> None:
     grouped = {line for parent, parts in likelier.items() for line in (parent, *parts)}
     is_proven = len(grouped) >= max(_LEAST_IN_GROUPS, _SHARE_IN_GROUPS * len(leaves))
     for groups in above, below:
+        is_sure_pattern = groups is likelier and is_proven
+        is_likely_pattern = is_sure_pattern or (groups is likelier and len(grouped) == len(leaves))
         for line, parts in groups.items():
             rows = sorted(one.row.line for one in parts)
             said = f"'{line.name[:60]}' is the sum of rows {rows[0]} to {rows[-1]}"
             coincidences = _chance_of_a_sum(line, parts) * len(leaves)
-            is_sure = (groups is likelier and is_proven) or coincidences < _NO_COINCIDENCE
-            if _stands_out(line, parts) or (is_sure and not line.code):
+            if _stands_out(line, parts) or (not line.code and (is_sure_pattern or coincidences < _NO_COINCIDENCE)):
                 findings.fault(line.row.cell("cost"), f"{said}, so they may be counted twice. {_WAY_OUT}")
-            elif (groups is likelier and (is_proven or len(grouped) == len(leaves))) or (
-                coincidences < _UNLIKELY and not line.code
-            ):
+            elif is_likely_pattern or (not line.code and coincidences < _UNLIKELY):
                 message = f"{said}, and is added to them. If it is their parent, say so with codes such as 1 and 1.1."
                 findings.warn("possible_total", message, rows=[line.row.line])
 
